@@ -38,7 +38,8 @@ struct change {
     /* For another store's event: what it came with, borrowed from the request. */
     json_t *envelope;
     struct log_event foreign;
-    bool was_taken; /* and not known already */
+    bool is_imported; /* it is part of a whole log, which is to give the same answers here */
+    bool was_taken;   /* and not known already */
 
     /* The runs or readings that it added or forgot, or the nodes that it altered. 0 until it is
      * applied. */

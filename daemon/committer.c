@@ -54,9 +54,19 @@ static struct log_event *wait_for_events(struct committer *committer) {
     return events;
 }
 
-/* Other stores' events can be refused for their order, and must not take this one's with them. */
+/* Events that are refused for a missed turn must not take others with them. */
 static bool share_group(const struct log_event *a, const struct log_event *b) {
-    return a->kind && b->kind && !a->origin == !b->origin;
+    return a->kind && b->kind && a->turn_missed == b->turn_missed;
+}
+
+static int append(struct store *store, struct log_event *events, struct error *error) {
+    if (events->turn_missed && *events->turn_missed)
+        return error_set(error, -EIO, "an earlier event of this import was not stored");
+
+    int r = store_append(store, events, error);
+    if (r < 0 && events->turn_missed)
+        *events->turn_missed = true;
+    return r;
 }
 
 /* Takes an errand, or the events that can share a commit, off the list. */
@@ -69,7 +79,7 @@ static struct group *commit_group(struct store *store, struct log_event **list) 
     *list = TAKE(last->next);
 
     if (last->kind)
-        group->result = store_append(store, group->events, &group->error);
+        group->result = append(store, group->events, &group->error);
     else {
         struct errand *errand = CONTAINER_OF(last, struct errand, turn);
 

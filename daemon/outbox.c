@@ -76,6 +76,8 @@ void outbox_store(struct outbox *outbox, struct service *service, const struct c
 
     json_incref(receipt.id);
     *pending = (struct pending){{change, on_finished}, outbox, receipt};
+    if (change->is_imported)
+        change->foreign.turn_missed = &outbox->import_failed;
     service_write(service, &pending->write, caller);
 
     if (outbox->newest)

@@ -20,7 +20,8 @@ struct outbox {
 
     struct pending *newest;
     size_t n_pending;
-    size_t held_bytes; /* of pending bodies, and of text behind all but the newest */
+    size_t held_bytes;  /* of pending bodies, and of text behind all but the newest */
+    bool import_failed; /* for the events' `turn_missed` */
 
     /* Called when a write has finished. It must not call back into the outbox. */
     void (*wake)(void *outbox);

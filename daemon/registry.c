@@ -4,45 +4,70 @@
 
 #include "common/base/alloc.h"
 #include "common/model/state.h"
+#include "daemon/tape-names.h"
 
 #define ACCOUNT_HALF_LIFE_S (90 * 86400.0)
 
-/* An origin's latest seq, or an account's bytes at some time. */
-struct tally {
+/* The bytes that an ordinary user had stored at some time. */
+struct account {
     struct index_entry entry;
-    double amount, at;
-    uint8_t weight_percent; /* of an origin; 0 for the default */
+    double bytes, at;
 };
 
-static struct tally *find_tally(const struct index *index, const char *name) {
-    struct index_entry *entry = index_find(index, name);
-    return entry ? CONTAINER_OF(entry, struct tally, entry) : NULL;
+static struct origin *find_origin(const struct registry *registry, const char *name) {
+    struct index_entry *entry = index_find(&registry->origins, name);
+    return entry ? CONTAINER_OF(entry, struct origin, entry) : NULL;
 }
 
-static struct tally *ensure_tally(struct index *index, const char *name) {
-    struct tally *tally = find_tally(index, name);
+static struct origin *ensure_origin(struct registry *registry, const char *name) {
+    struct origin *origin = find_origin(registry, name);
 
-    if (!tally) {
-        tally = xcalloc(1, sizeof *tally);
-        tally->entry.name = xstrdup(name);
-        index_insert(index, &tally->entry);
+    if (!origin) {
+        origin = xcalloc(1, sizeof *origin);
+        origin->entry.name = xstrdup(name);
+        index_insert(&registry->origins, &origin->entry);
     }
-    return tally;
+    return origin;
 }
 
-static void tally_free(struct index_entry *entry) {
-    free(entry->name);
-    free(CONTAINER_OF(entry, struct tally, entry));
+static void origin_free(struct origin *origin) {
+    seqs_done(&origin->seqs);
+    free(origin->entry.name);
+    free(origin);
 }
 
-static void clear_tallies(struct registry *registry) {
-    for (struct index_entry *entry;
-         (entry = index_pop(&registry->origins)) || (entry = index_pop(&registry->accounts));)
-        tally_free(entry);
+static struct account *find_account(const struct registry *registry, const char *user) {
+    struct index_entry *entry = index_find(&registry->accounts, user);
+    return entry ? CONTAINER_OF(entry, struct account, entry) : NULL;
+}
+
+static struct account *ensure_account(struct registry *registry, const char *user) {
+    struct account *account = find_account(registry, user);
+
+    if (!account) {
+        account = xcalloc(1, sizeof *account);
+        account->entry.name = xstrdup(user);
+        index_insert(&registry->accounts, &account->entry);
+    }
+    return account;
+}
+
+static void account_free(struct account *account) {
+    free(account->entry.name);
+    free(account);
+}
+
+/* All that tape_state() holds of it. */
+static void clear_state(struct registry *registry) {
+    for (struct index_entry *entry; (entry = index_pop(&registry->origins));)
+        origin_free(CONTAINER_OF(entry, struct origin, entry));
+    for (struct index_entry *entry; (entry = index_pop(&registry->accounts));)
+        account_free(CONTAINER_OF(entry, struct account, entry));
+    registry->events_missing = 0;
 }
 
 void registry_done(struct registry *registry) {
-    clear_tallies(registry);
+    clear_state(registry);
     buffer_done(&registry->checkpoint);
     *registry = (struct registry){0};
 }
@@ -65,26 +90,40 @@ bool fingerprints_match(const struct fingerprint *a, const struct fingerprint *b
     return a->events == b->events && a->hash.high == b->hash.high && a->hash.low == b->hash.low;
 }
 
-static void tape_tallies(struct tape *tape, struct index *index) {
-    const char *name = "";
+/* Origins and accounts once were one kind of record, and each still has room for the other's. */
+static void tape_origins(struct tape *tape, struct registry *registry, uint64_t layout) {
+    for (struct taped_names names = tape_names(tape, &registry->origins); tape_next_name(&names);) {
+        struct origin *origin = ensure_origin(registry, names.name);
+        double latest = (double)origin->seqs.latest, spare = 0;
 
-    for (size_t left = tape_count(tape, index->count, SIZE_MAX); left > 0; left--) {
-        name = tape_text(tape, tape_reads(tape) ? NULL : index_next(index, name)->name);
-        tape->failed |= !*name;
-        if (tape->failed)
-            return;
+        TAPE_FIGURES(tape, &latest, &spare);
+        TAPE_UP_TO(tape, origin->weight_percent, 100);
+        tape->failed |= !(latest >= 0 && latest <= MAX_SEQ);
+        origin->seqs.latest = tape->failed ? 0 : (int64_t)latest;
+        if (layout >= 2)
+            tape_missing_seqs(tape, &origin->seqs);
+        if (tape_reads(tape))
+            registry->events_missing += (double)origin->seqs.events_missing;
+    }
+}
 
-        struct tally *tally = ensure_tally(index, name);
-        TAPE_FIGURES(tape, &tally->amount, &tally->at);
-        TAPE_UP_TO(tape, tally->weight_percent, 100);
+static void tape_accounts(struct tape *tape, struct registry *registry) {
+    for (struct taped_names names = tape_names(tape, &registry->accounts);
+         tape_next_name(&names);) {
+        struct account *account = ensure_account(registry, names.name);
+
+        TAPE_FIGURES(tape, &account->bytes, &account->at);
+        tape_number(tape, 0, 0);
     }
 }
 
 void tape_state(struct tape *tape, struct registry *registry, struct model *model) {
-    tape->failed |= tape_number(tape, STATE_LAYOUT, STATE_LAYOUT) == 0;
+    uint64_t layout = tape_number(tape, STATE_LAYOUT, STATE_LAYOUT);
+
+    tape->failed |= layout == 0;
     tape_model(tape, model);
-    tape_tallies(tape, &registry->origins);
-    tape_tallies(tape, &registry->accounts);
+    tape_origins(tape, registry, layout);
+    tape_accounts(tape, registry);
 }
 
 void registry_make_checkpoint(struct registry *registry, struct model *model,
@@ -92,8 +131,9 @@ void registry_make_checkpoint(struct registry *registry, struct model *model,
     tape_state(&(struct tape){&checkpoint->state}, registry, model);
     checkpoint->covers = must(json_object());
     INDEX_FOREACH (entry, &registry->origins)
-        json_object_set_new_nocheck(checkpoint->covers, entry->name,
-                                    json_real(CONTAINER_OF(entry, struct tally, entry)->amount));
+        json_object_set_new_nocheck(
+            checkpoint->covers, entry->name,
+            json_integer(CONTAINER_OF(entry, struct origin, entry)->seqs.latest));
 }
 
 static void drop_parts(struct registry *registry) {
@@ -109,7 +149,7 @@ static bool restore(struct registry *registry, struct model *model) {
     tape_state(&tape, registry, model);
     if (tape.failed) {
         model_done(model);
-        clear_tallies(registry);
+        clear_state(registry);
     }
     return !tape.failed;
 }
@@ -141,14 +181,17 @@ void registry_apply(struct registry *registry, struct model *model, const struct
     if (registry_has_event(registry, event->origin, event->seq))
         return;
 
-    struct tally *origin = ensure_tally(&registry->origins, event->origin);
-    origin->amount = (double)event->seq;
+    struct origin *origin = ensure_origin(registry, event->origin);
+    int64_t was_missing = origin->seqs.events_missing;
+
+    seqs_add(&origin->seqs, event->seq);
+    registry->events_missing += (double)(origin->seqs.events_missing - was_missing);
     drop_parts(registry);
     if (!event->trusted && *event->user) {
         double before = registry_bytes_of(registry, event->user, event->at);
-        struct tally *account = ensure_tally(&registry->accounts, event->user);
+        struct account *account = ensure_account(registry, event->user);
 
-        account->amount = before + (double)strlen(event->body);
+        account->bytes = before + (double)strlen(event->body);
         account->at = event->at;
     }
     change->was_taken = true;
@@ -182,42 +225,48 @@ int registry_replay(struct registry *registry, struct model *model, const struct
     return 0;
 }
 
-bool registry_has_event(const struct registry *registry, const char *origin, int64_t seq) {
-    const struct tally *latest = find_tally(&registry->origins, origin);
+int64_t registry_latest_seq(const struct registry *registry, const char *name) {
+    const struct origin *origin = find_origin(registry, name);
 
-    return latest && (double)seq <= latest->amount;
+    return origin ? origin->seqs.latest : 0;
+}
+
+bool registry_has_event(const struct registry *registry, const char *name, int64_t seq) {
+    const struct origin *origin = find_origin(registry, name);
+
+    return origin && seqs_has(&origin->seqs, seq);
 }
 
 bool registry_has_events(const struct registry *registry, json_t *covers) {
-    const char *origin;
+    const char *name;
     json_t *seq;
 
-    json_object_foreach (covers, origin, seq) {
-        const struct tally *latest = find_tally(&registry->origins, origin);
+    json_object_foreach (covers, name, seq) {
+        const struct origin *origin = find_origin(registry, name);
 
-        if (!latest || latest->amount < json_number_value(seq))
+        if (!origin || (double)origin->seqs.latest < json_number_value(seq))
             return false;
     }
     return true;
 }
 
-uint8_t registry_weight_of(const struct registry *registry, const char *origin) {
-    const struct tally *tally = find_tally(&registry->origins, origin);
+uint8_t registry_weight_of(const struct registry *registry, const char *name) {
+    const struct origin *origin = find_origin(registry, name);
 
-    return tally && tally->weight_percent > 0 ? tally->weight_percent : DEFAULT_WEIGHT_PERCENT;
+    return origin && origin->weight_percent > 0 ? origin->weight_percent : DEFAULT_WEIGHT_PERCENT;
 }
 
 double registry_bytes_of(const struct registry *registry, const char *user, double now) {
-    const struct tally *account = find_tally(&registry->accounts, user);
+    const struct account *account = find_account(registry, user);
 
-    return account ? account->amount * exp2(fmin(0, account->at - now) / ACCOUNT_HALF_LIFE_S) : 0;
+    return account ? account->bytes * exp2(fmin(0, account->at - now) / ACCOUNT_HALF_LIFE_S) : 0;
 }
 
 void registry_forget_user(struct registry *registry, const char *user) {
-    struct index_entry *entry = index_find(&registry->accounts, user);
+    struct account *account = find_account(registry, user);
 
-    if (entry) {
-        index_remove(&registry->accounts, entry);
-        tally_free(entry);
+    if (account) {
+        index_remove(&registry->accounts, &account->entry);
+        account_free(account);
     }
 }

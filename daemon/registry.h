@@ -5,6 +5,7 @@
 #include "common/base/hash.h"
 #include "common/base/tape.h"
 #include "daemon/change.h"
+#include "daemon/cluster/seqs.h"
 
 /* Tells whether a log still begins with the events that something was derived from. */
 struct fingerprint {
@@ -15,9 +16,17 @@ struct fingerprint {
 void fingerprint_add(struct fingerprint *fingerprint, const struct log_event *event);
 bool fingerprints_match(const struct fingerprint *a, const struct fingerprint *b);
 
+/* A store whose events the log has. */
+struct origin {
+    struct index_entry entry;
+    struct seqs seqs;
+    uint8_t weight_percent; /* its setting; 0 for the default */
+};
+
 struct registry {
     struct fingerprint log;
-    struct index origins;  /* with the latest seq of each, and its `weight` setting */
+    struct index origins;
+    double events_missing; /* of all origins, below their latest */
     struct index accounts; /* with the bytes that each has stored of late */
 
     struct buffer checkpoint; /* the parts so far */
@@ -34,6 +43,9 @@ void registry_apply(struct registry *registry, struct model *model, const struct
  * one that the store itself made must be whole. */
 int registry_replay(struct registry *registry, struct model *model, const struct store *store,
                     const struct log_event *event, struct error *error);
+
+/* 0 if it has had none of the origin's events. */
+int64_t registry_latest_seq(const struct registry *registry, const char *origin);
 
 bool registry_has_event(const struct registry *registry, const char *origin, int64_t seq);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
+#include "common/base/system.h"
 #include "daemon/connection.h"
 #include "daemon/log.h"
 
@@ -22,6 +23,7 @@ enum {
     ON_PAUSE_OVER,
     ON_COMMIT,
     ON_ERRAND,
+    ON_VIGIL,
     ON_RETIRING,
     ON_SIGNAL,
     ON_WATCHDOG,
@@ -74,6 +76,10 @@ static void on_commit(UNUSED evutil_socket_t fd, UNUSED short what, void *contex
     struct server *server = context;
 
     committer_report(server->service->committer);
+}
+
+static void on_vigil(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
+    vigils_end(&((struct server *)context)->service->vigils, system_uptime_s());
 }
 
 /* Only with a retention, so that an idle daemon is otherwise never woken. */
@@ -168,6 +174,7 @@ int server_run(struct service *service, int listener_fd, const sigset_t *signals
     server.events[ON_PAUSE_OVER] = must(evtimer_new(server.base, on_pause_over, &server));
     server.events[ON_COMMIT] = watch_fd(&server, committer_fd(service->committer), on_commit);
     server.events[ON_ERRAND] = watch_fd(&server, errands_fd(service->errands), on_errand);
+    server.events[ON_VIGIL] = watch_fd(&server, service->vigils.timer_fd, on_vigil);
     server.events[ON_RETIRING] = must(event_new(server.base, -1, EV_PERSIST, on_retiring, &server));
     server.events[ON_SIGNAL] = watch_fd(&server, signal_fd, on_signal);
     server.events[ON_WATCHDOG] = start_watchdog(&server);

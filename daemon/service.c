@@ -24,13 +24,17 @@ struct replay {
 
 int service_open(struct service *service, const char *directory, const char *config_path,
                  struct error *error) {
+    int r = vigils_init(&service->vigils, error);
+    if (r < 0)
+        return r;
+
     /* Random per process rather than per store, since stores get copied and restored. */
     if (getrandom(&service->id_prefix, sizeof service->id_prefix, 0) < 0)
         return error_set(error, -EIO, "cannot get random bytes: %s", strerror(errno));
 
     service->config_path = config_path;
 
-    int r = config_load(&service->config, config_path, error);
+    r = config_load(&service->config, config_path, error);
     if (r == 0)
         r = errands_new(&service->errands, error);
     return r < 0 ? r : store_open(directory, &service->store, error);
@@ -90,6 +94,14 @@ static void track_store(struct service *service, int result, const struct error 
         service->store_error = *error;
 }
 
+static void announce(struct service *service, const struct log_event *event) {
+    bool is_own = strcmp(event->origin, store_origin(service->store)) == 0;
+
+    relay_note_event(&service->relay, event->at, is_own);
+    if (is_own)
+        vigils_end(&service->vigils, INFINITY);
+}
+
 static void on_commit(void *context, struct log_event *event, int result,
                       const struct error *error) {
     struct service *service = context;
@@ -103,6 +115,7 @@ static void on_commit(void *context, struct log_event *event, int result,
     track_store(service, result, error);
     if (result == 0) {
         registry_apply(&service->registry, &service->model, event, write->change);
+        announce(service, event);
         latencies_add(&service->metrics.storing, system_uptime_s() - write->began_s);
     } else
         service->metrics.writes_not_stored++;
@@ -113,6 +126,8 @@ int service_load(struct service *service, bool (*keep_going)(void), struct error
     int r = derive_model(service, keep_going, error);
     if (r == 0)
         r = store_approve(service->store, error);
+    if (r == 0)
+        r = relay_load(&service->relay, service->store, error);
     if (r < 0)
         return r;
 
@@ -190,6 +205,9 @@ void service_drain(struct service *service) {
 void service_done(struct service *service) {
     service_drain(service);
     errands_free(TAKE(service->errands), service);
+    vigils_end(&service->vigils, INFINITY);
+    vigils_done(&service->vigils);
+    relay_done(&service->relay);
     store_free(TAKE(service->store));
     live_done(&service->live);
     wrapped_done(&service->wrapped);
@@ -253,6 +271,10 @@ void service_write(struct service *service, struct write *write, const struct ca
 
 void service_flush(struct service *service) {
     committer_flush(service->committer);
+}
+
+int64_t service_last_seq(const struct service *service) {
+    return registry_latest_seq(&service->registry, store_origin(service->store));
 }
 
 void service_make_id(struct service *service, char id[static RUN_ID_SIZE]) {

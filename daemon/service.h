@@ -4,6 +4,8 @@
 
 #include "common/model/selection.h"
 #include "daemon/change.h"
+#include "daemon/cluster/relay.h"
+#include "daemon/cluster/vigil.h"
 #include "daemon/committer.h"
 #include "daemon/live.h"
 #include "daemon/metrics.h"
@@ -20,6 +22,8 @@ struct service {
     struct live live;
     struct wrapped wrapped;
     struct metrics metrics;
+    struct relay relay;
+    struct vigils vigils;
 
     const char *config_path; /* NULL for the default */
     struct config config;
@@ -79,6 +83,9 @@ struct errand *service_reload(struct service *service);
 
 /* Starts retiring the events that are older than the retention, if there is one. */
 void service_retire_old_events(struct service *service);
+
+/* Of the store's own events that have reached the model. */
+int64_t service_last_seq(const struct service *service);
 
 /* An id that no other run has, in any store. */
 void service_make_id(struct service *service, char id[static RUN_ID_SIZE]);

@@ -6,30 +6,9 @@
 
 #include "daemon/store-sql.h"
 
-/* Runs one statement whose parameter ?1 is the text and ?2 the number, as far as it has them.
- * `ret`, if given, gets the first column of its row, unless that is NULL. */
-static int run(struct store *store, const char *sql, const char *text, int64_t number, int64_t *ret,
-               struct error *error) {
-    CLEANUP(statementp) sqlite3_stmt *statement = NULL;
-
-    int r = sql_prepare(store, sql, &statement, error);
-    if (r < 0)
-        return r;
-
-    sqlite3_bind_text(statement, 1, text, -1, SQLITE_STATIC);
-    sqlite3_bind_int64(statement, 2, number);
-
-    int step = sqlite3_step(statement);
-    if (step != SQLITE_ROW && step != SQLITE_DONE)
-        return sql_failure(store, error);
-    if (ret && step == SQLITE_ROW && sqlite3_column_type(statement, 0) != SQLITE_NULL)
-        *ret = sqlite3_column_int64(statement, 0);
-    return 0;
-}
-
 int store_last_of_kind(struct store *store, const char *kind, int64_t *ret, struct error *error) {
     *ret = STORE_START;
-    return run(store, "SELECT max(position) FROM events WHERE kind = ?1", kind, 0, ret, error);
+    return sql_run(store, "SELECT max(position) FROM events WHERE kind = ?1", kind, 0, ret, error);
 }
 
 int store_compact(struct store *store, struct error *error) {
@@ -37,7 +16,7 @@ int store_compact(struct store *store, struct error *error) {
 
     int r = sql_execute(store, "VACUUM", error);
     if (r == 0)
-        r = run(store, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, 0, &busy, error);
+        r = sql_run(store, "PRAGMA wal_checkpoint(TRUNCATE)", NULL, 0, &busy, error);
     store_measure(store);
     return r == 0 && busy ? error_set(error, -EIO, "another program is reading the store") : r;
 }
@@ -46,7 +25,7 @@ bool store_is_mostly_free(struct store *store) {
     struct error ignored;
     int64_t answer = false;
 
-    (void)run(
+    (void)sql_run(
         store,
         "SELECT 2 * freelist_count > page_count FROM pragma_freelist_count, pragma_page_count",
         NULL, 0, &answer, &ignored);
@@ -59,10 +38,11 @@ int store_replace_head(struct store *store, int64_t last_position, double at, si
     struct log_event event = {at, "", true, .origin = store->origin};
     CLEANUP(buffer_done) struct buffer body = {0};
 
-    int r = run(store, "SELECT max(seq) FROM events WHERE origin = ?1 AND position <= ?2",
-                store->origin, last_position, &event.seq, error);
+    int r = sql_run(store, "SELECT max(seq) FROM events WHERE origin = ?1 AND position <= ?2",
+                    store->origin, last_position, &event.seq, error);
     if (r == 0)
-        r = run(store, "DELETE FROM events WHERE position <= ?2", NULL, last_position, NULL, error);
+        r = sql_run(store, "DELETE FROM events WHERE position <= ?2", NULL, last_position, NULL,
+                    error);
 
     for (size_t number = 1; r == 0 && number <= count; number++) {
         int64_t position = last_position - (int64_t)(count - number);
@@ -84,10 +64,10 @@ int store_erase_user(struct store *store, const char *user, uint64_t *changed,
         "WHERE user = ?1 OR json_extract(body, '$.user') = ?1",
     };
 
-    int r = run(store, "REPLACE INTO meta VALUES ('least_seq', ?2)", NULL, store->last_seq, NULL,
-                error);
+    int r = sql_run(store, "REPLACE INTO meta VALUES ('least_seq', ?2)", NULL, store->last_seq,
+                    NULL, error);
     for (size_t i = 0; r == 0 && i < ELEMENTS(steps); i++) {
-        r = run(store, steps[i], user, 0, NULL, error);
+        r = sql_run(store, steps[i], user, 0, NULL, error);
         *changed += (uint64_t)sqlite3_changes(store->db);
     }
     return r;
@@ -100,7 +80,9 @@ int store_copy(struct store *store, int *ret_fd, int64_t *ret_bytes, struct erro
 
     buffer_printf(&path, "%.*s/" STORE_COPY_NAME, (int)(strrchr(log, '/') - log), log);
 
-    int r = run(store, "VACUUM INTO ?1", buffer_string(&path), 0, NULL, error);
+    int r = sql_run(store, "VACUUM INTO ?1", buffer_string(&path), 0, NULL, error);
+    if (r == 0)
+        r = store_mark_copy(store, path.data, error);
     if (r == 0) {
         *ret_fd = openat(store->lock_fd, STORE_COPY_NAME, O_RDONLY | O_CLOEXEC);
         if (*ret_fd >= 0 && fstat(*ret_fd, &file) == 0)

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
-#include "common/base/hash.h"
 #include "daemon/directory.h"
 #include "daemon/store-sql.h"
 
@@ -20,16 +19,13 @@
 /* Twice what the write-ahead log reaches between its checkpoints. */
 #define WAL_KEPT_BYTES 8388608
 
-#define SPELL(number) #number
-#define TEXT_OF(macro) SPELL(macro)
-
 // clang-format off
 static const char schema[] =
     "BEGIN IMMEDIATE;"
     "PRAGMA application_id = " TEXT_OF(APPLICATION_ID) ";"
-    "PRAGMA user_version = " TEXT_OF(STORE_FORMAT) ";"
+    "PRAGMA user_version = " TEXT_OF(STORE_FORMAT_ALONE) ";"
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);"
-    "INSERT INTO meta VALUES ('origin', lower(hex(randomblob(8))));"
+    "INSERT INTO meta VALUES ('origin', " NEW_ORIGIN ");"
     "CREATE TABLE events ("
     "position INTEGER PRIMARY KEY, origin TEXT NOT NULL, seq INTEGER NOT NULL, at REAL NOT NULL, "
     "user TEXT NOT NULL, trusted INTEGER NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL);"
@@ -61,14 +57,31 @@ int sql_prepare(struct store *store, const char *sql, sqlite3_stmt **ret, struct
     return 0;
 }
 
-/* For a query that always gives a row. */
-static int select_row(struct store *store, const char *sql, sqlite3_stmt **ret,
-                      struct error *error) {
+int sql_run(struct store *store, const char *sql, const char *text, int64_t number, int64_t *ret,
+            struct error *error) {
+    CLEANUP(statementp) sqlite3_stmt *statement = NULL;
+
+    int r = sql_prepare(store, sql, &statement, error);
+    if (r < 0)
+        return r;
+
+    sqlite3_bind_text(statement, 1, text, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(statement, 2, number);
+
+    int step = sqlite3_step(statement);
+    if (step != SQLITE_ROW && step != SQLITE_DONE)
+        return sql_failure(store, error);
+    if (ret && step == SQLITE_ROW && sqlite3_column_type(statement, 0) != SQLITE_NULL)
+        *ret = sqlite3_column_int64(statement, 0);
+    return 0;
+}
+
+int sql_select_row(struct store *store, const char *sql, sqlite3_stmt **ret, struct error *error) {
     int r = sql_prepare(store, sql, ret, error);
     return r < 0 || sqlite3_step(*ret) == SQLITE_ROW ? r : sql_failure(store, error);
 }
 
-static const char *column_text(sqlite3_stmt *row, int column) {
+const char *sql_text(sqlite3_stmt *row, int column) {
     const unsigned char *text = sqlite3_column_text(row, column);
     return text ? (const char *)text : "";
 }
@@ -89,7 +102,8 @@ static int lock_directory(struct store *store, const char *directory, struct err
 static int check_format(struct store *store, struct error *error) {
     CLEANUP(statementp) sqlite3_stmt *row = NULL;
 
-    int r = select_row(store,
+    int r =
+        sql_select_row(store,
                        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
                        "FROM pragma_application_id, pragma_user_version",
                        &row, error);
@@ -101,30 +115,34 @@ static int check_format(struct store *store, struct error *error) {
         return 1;
     if (application != APPLICATION_ID)
         return error_set(error, -EIO, "%s is not profd's event log", buffer_string(&store->path));
-    if (format != STORE_FORMAT)
-        return error_set(error, -EIO, "%s has format %d, and this release reads %d; upgrade profd",
-                         buffer_string(&store->path), format, STORE_FORMAT);
+    if (format != STORE_FORMAT_ALONE && format != STORE_FORMAT_RELAYED)
+        return error_set(error, -EIO,
+                         "%s has format %d, and this release reads up to %d; upgrade profd",
+                         buffer_string(&store->path), format, STORE_FORMAT_RELAYED);
+    store->format = format;
     return 0;
 }
 
-static int load_origin(struct store *store, struct error *error) {
+/* The last events may have been erased, and their numbers must not be used again. */
+static int load_last_seq(struct store *store, struct error *error) {
+    return sql_run(store,
+                   "SELECT max(ifnull((SELECT max(seq) FROM events WHERE origin = ?1), 0), "
+                   "ifnull((SELECT value + 0 FROM meta WHERE key = 'least_seq'), 0))",
+                   store->origin, 0, &store->last_seq, error);
+}
+
+int store_load_origin(struct store *store, struct error *error) {
     CLEANUP(statementp) sqlite3_stmt *row = NULL;
 
-    /* The last events may have been erased, and their numbers must not be used again. */
-    int r =
-        select_row(store,
-                   "SELECT own, max(ifnull((SELECT max(seq) FROM events WHERE origin = own), 0), "
-                   "ifnull((SELECT value + 0 FROM meta WHERE key = 'least_seq'), 0)) "
-                   "FROM (SELECT max(value) AS own FROM meta WHERE key = 'origin')",
-                   &row, error);
+    int r = sql_select_row(store, "SELECT max(value) FROM meta WHERE key = 'origin'", &row, error);
     if (r < 0)
         return r;
 
-    store->origin = xstrdup(column_text(row, 0));
-    store->last_seq = sqlite3_column_int64(row, 1);
+    free(store->origin);
+    store->origin = xstrdup(sql_text(row, 0));
     if (!*store->origin)
         return error_set(error, -EIO, "%s has lost its origin", buffer_string(&store->path));
-    return 0;
+    return load_last_seq(store, error);
 }
 
 static int prepare_for_writing(struct store *store, struct error *error) {
@@ -148,7 +166,7 @@ static int open_database(struct store *store, struct error *error) {
     if (r == 0 && empty)
         r = sql_execute(store, schema, error);
     if (r == 0)
-        r = load_origin(store, error);
+        r = store_load_origin(store, error);
     if (r < 0)
         return r;
     return sql_prepare(store,
@@ -161,6 +179,7 @@ int store_open(const char *directory, struct store **ret, struct error *error) {
     struct store *store = xcalloc(1, sizeof *store);
 
     store->lock_fd = -1;
+    store->format = STORE_FORMAT_ALONE;
     /* The dot keeps a directory named "file:..." from being read as a URI. */
     buffer_printf(&store->path, "%s%s/" FILE_NAME, directory[0] == '/' ? "" : "./", directory);
 
@@ -184,13 +203,16 @@ void store_free(struct store *store) {
     if (store->lock_fd >= 0)
         close(store->lock_fd);
     free(store->origin);
-    intmap_done(&store->gaps);
     buffer_done(&store->path);
     free(store);
 }
 
 const char *store_origin(const struct store *store) {
     return store->origin;
+}
+
+int store_format(const struct store *store) {
+    return store->format;
 }
 
 int store_directory_fd(const struct store *store) {
@@ -209,27 +231,27 @@ void store_measure(struct store *store) {
     store->bytes = file.st_size + ahead.st_size;
 }
 
-int store_replay(struct store *store, int64_t after,
-                 int (*visit)(void *context, const struct log_event *event, struct error *error),
-                 void *context, struct error *error) {
+int sql_visit_events(struct store *store, const char *sql, int64_t parameter, store_visitor visit,
+                     void *context, struct error *error) {
     CLEANUP(statementp) sqlite3_stmt *row = NULL;
 
-    int r = sql_prepare(store,
-                        "SELECT at, user, trusted, kind, body, origin, seq, position FROM events "
-                        "WHERE position > ? ORDER BY position",
-                        &row, error);
+    int r = sql_prepare(store, sql, &row, error);
     if (r < 0)
         return r;
 
-    sqlite3_bind_int64(row, 1, after);
+    sqlite3_bind_int64(row, 1, parameter);
     for (int step; r != STORE_STOP && (step = sqlite3_step(row)) != SQLITE_DONE;) {
         if (step != SQLITE_ROW)
             return sql_failure(store, error);
 
-        struct log_event event = {sqlite3_column_double(row, 0), column_text(row, 1),
-                                  sqlite3_column_int(row, 2),    column_text(row, 3),
-                                  column_text(row, 4),           column_text(row, 5),
-                                  sqlite3_column_int64(row, 6),  sqlite3_column_int64(row, 7)};
+        struct log_event event = {sqlite3_column_double(row, 0),
+                                  sql_text(row, 1),
+                                  sqlite3_column_int(row, 2),
+                                  sql_text(row, 3),
+                                  sql_text(row, 4),
+                                  sql_text(row, 5),
+                                  sqlite3_column_int64(row, 6),
+                                  sqlite3_column_int64(row, 7)};
         r = visit(context, &event, error);
         if (r < 0)
             return error_prefix(error, r, "%s: event %lld: ", buffer_string(&store->path),
@@ -238,13 +260,21 @@ int store_replay(struct store *store, int64_t after,
     return 0;
 }
 
+int store_replay(struct store *store, int64_t after, store_visitor visit, void *context,
+                 struct error *error) {
+    return sql_visit_events(store, SELECT_EVENTS "WHERE position > ? ORDER BY position", after,
+                            visit, context, error);
+}
+
 int store_approve(struct store *store, struct error *error) {
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
     /* The side files keep their room, so that the next start succeeds on a full disk. */
     sqlite3_file_control(store->db, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){true});
     unlinkat(store->lock_fd, STORE_COPY_NAME, 0);
     store_measure(store);
-    return prepare_for_writing(store, error);
+
+    int r = prepare_for_writing(store, error);
+    return r < 0 ? r : store_part_from_original(store, error);
 }
 
 int sql_insert(struct store *store, const struct log_event *event, const int64_t *position,
@@ -269,8 +299,12 @@ int sql_insert(struct store *store, const struct log_event *event, const int64_t
     return r;
 }
 
+/* A number that was skipped would count as missing on every other replica, for ever. Whether a
+ * commit that seemed to fail has taken any, only the file can tell. */
 int store_begin(struct store *store, struct error *error) {
-    return sql_execute(store, "BEGIN IMMEDIATE", error);
+    int r = sql_execute(store, "BEGIN IMMEDIATE", error);
+
+    return r == 0 && store->last_seq_in_doubt ? load_last_seq(store, error) : r;
 }
 
 int store_conclude(struct store *store, int result, struct error *error) {
@@ -278,58 +312,24 @@ int store_conclude(struct store *store, int result, struct error *error) {
         result = sql_execute(store, "COMMIT", error);
     if (result < 0 && !sqlite3_get_autocommit(store->db))
         sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    store->last_seq_in_doubt = result < 0;
     store_measure(store);
     return result;
 }
 
-static uint64_t key_of_origin(const struct log_event *event) {
-    struct hash hash = HASH_INIT;
-
-    hash_add_string(&hash, event->origin);
-    return hash_fold(hash);
-}
-
-static bool follows_gap(const struct store *store, const struct log_event *event) {
-    uint64_t gap = intmap_get(&store->gaps, key_of_origin(event));
-
-    return gap != 0 && (uint64_t)event->seq >= gap;
-}
-
-/* Only an origin's latest seq is remembered, so an event that a later one overtook would pass for a
- * duplicate from then on. */
-static int admit_foreign(struct store *store, const struct log_event *event, struct error *error) {
-    if (follows_gap(store, event))
-        return error_set(error, -EIO, "an earlier event of %s was not stored, and must come first",
-                         event->origin);
-
-    intmap_remove(&store->gaps, key_of_origin(event));
-    if (event->seq > store->last_seq && strcmp(event->origin, store->origin) == 0)
+int store_add(struct store *store, struct log_event *event, struct error *error) {
+    if (!event->origin) {
+        event->origin = store->origin;
+        event->seq = ++store->last_seq;
+    } else if (event->seq > store->last_seq && strcmp(event->origin, store->origin) == 0)
         store->last_seq = event->seq;
-    return 0;
-}
-
-static void note_gaps(struct store *store, const struct log_event *failed) {
-    for (; failed; failed = failed->next)
-        if (failed->origin && failed->origin != store->origin && !follows_gap(store, failed))
-            intmap_put(&store->gaps, key_of_origin(failed), (uint64_t)failed->seq + 1);
+    return sql_insert(store, event, NULL, error);
 }
 
 int store_append(struct store *store, struct log_event *events, struct error *error) {
     int r = store_begin(store, error);
 
-    /* A number is not given twice, since a write that seemed to fail may yet be on disk. */
-    for (struct log_event *event = events; r == 0 && event; event = event->next) {
-        if (!event->origin) {
-            event->origin = store->origin;
-            event->seq = ++store->last_seq;
-        } else
-            r = admit_foreign(store, event, error);
-        if (r == 0)
-            r = sql_insert(store, event, NULL, error);
-    }
-
-    r = store_conclude(store, r, error);
-    if (r < 0)
-        note_gaps(store, events);
-    return r;
+    for (struct log_event *event = events; r == 0 && event; event = event->next)
+        r = store_add(store, event, error);
+    return store_conclude(store, r, error);
 }

@@ -8,7 +8,10 @@
 #include "common/base/buffer.h"
 #include "common/base/error.h"
 
-#define STORE_FORMAT 1
+/* The tables are the same. But a store that a relay has reported to holds events out of their
+ * order, which a release that reads only the first format would pass over as duplicates. */
+#define STORE_FORMAT_ALONE 1
+#define STORE_FORMAT_RELAYED 2
 
 /* One change to the model. */
 struct log_event {
@@ -18,11 +21,14 @@ struct log_event {
     const char *kind;
     const char *body; /* JSON */
 
-    /* The store gives these to an event that has no origin. Each origin's events come in order. */
+    /* The store gives these to an event that has no origin. */
     const char *origin;
     int64_t seq;
 
     int64_t position; /* in this store; only when it is read */
+
+    /* Events that must be stored in turn, or not at all, share this. It is the committer's. */
+    bool *turn_missed;
     struct log_event *next;
 };
 
@@ -36,23 +42,37 @@ struct store;
 int store_open(const char *directory, struct store **ret, struct error *error);
 void store_free(struct store *store);
 
-/* These three wait for nothing, and any thread may call them. The origin is random, and fixed for
- * the life of the store. */
+/* These four wait for nothing, and any thread may call them. The origin is random, and fixed once
+ * the store is approved. */
 const char *store_origin(const struct store *store);
+int store_format(const struct store *store);
 int store_directory_fd(const struct store *store);
 int64_t store_bytes(const struct store *store);
 
-/* Visits the events after that position, until the visitor returns STORE_STOP or a negative errno.
- */
-int store_replay(struct store *store, int64_t after,
-                 int (*visit)(void *context, const struct log_event *event, struct error *error),
-                 void *context, struct error *error);
+/* Returns 0 to go on, STORE_STOP, or a negative errno. */
+typedef int (*store_visitor)(void *context, const struct log_event *event, struct error *error);
+
+/* Visits the events after that position. */
+int store_replay(struct store *store, int64_t after, store_visitor visit, void *context,
+                 struct error *error);
+
+/* Visits the events that this store originated, by seq, but not a checkpoint. The first call makes
+ * an index of them. */
+int store_replay_own(struct store *store, int64_t after_seq, store_visitor visit, void *context,
+                     struct error *error);
+
+/* The latest own event that only a checkpoint stands for, or 0. */
+int store_retired_seq(struct store *store, int64_t *ret, struct error *error);
+
+/* Remembers that there is a relay, and its position unless that is NULL. */
+int store_keep_relay(struct store *store, const char *position, struct error *error);
+/* `ret` gets NULL if there is none. Free it. */
+int store_relay_position(struct store *store, char **ret, struct error *error);
 
 /* Until this says that a replay has shown the file to be sound, nothing writes to it. */
 int store_approve(struct store *store, struct error *error);
 
-/* Appends a list of events, all or none. On success they are on disk. Once an event that came with
- * an origin has failed, that origin's later ones are refused until it has come again. */
+/* Appends a list of events, all or none. On success they are on disk. */
 int store_append(struct store *store, struct log_event *events, struct error *error);
 
 /* The position of the last such event, or STORE_START. */
@@ -62,6 +82,9 @@ int store_last_of_kind(struct store *store, const char *kind, int64_t *ret, stru
  * second commits if `result` is 0, and otherwise or on failure rolls back. */
 int store_begin(struct store *store, struct error *error);
 int store_conclude(struct store *store, int result, struct error *error);
+
+/* Appends one event, between those two. */
+int store_add(struct store *store, struct log_event *event, struct error *error);
 
 /* Puts new events in the place of all up to `last_position`. `make` writes the body of each,
  * counted from 1, and returns its kind. */

@@ -74,6 +74,7 @@ static int take_line(struct restoring *restoring, const struct line *line, struc
     if (r != 0)
         return r < 0 ? error_prefix(error, r, "stopped at line %zu: ", line->number) : r;
 
+    json_put(event, "imported", json_true());
     if (strcmp(json_word(event, "kind"), "checkpoint") == 0)
         return send_checkpoint(restoring, event, error);
     channel_request(&restoring->channel, "events.apply", event);

@@ -3,30 +3,44 @@
 #include <stdio.h>
 
 #include "common/base/alloc.h"
+#include "common/base/system.h"
 #include "daemon/methods/method.h"
 
 #define PAGE_BYTES ((size_t)1 << 18)
-/* Positions and sequence numbers travel as JSON numbers. */
+/* Positions travel as JSON numbers. */
 #define MAX_EXACT 9e15
+#define MAX_WAIT_S 60
 
+struct asked {
+    bool own;
+    double after; /* a seq if `own`, and else a position */
+    double limit;
+    double until_s; /* by system_uptime_s() */
+};
+
+/* A request for own events alternates between pages that are read and pages that only wait. */
 struct page {
-    struct errand errand;
-    double after, limit;
+    struct vigil vigil;
+    struct asked asked;
     struct buffer items;
+    size_t count;
+    double last; /* what `after` would be for the next page */
     bool has_more;
+    int64_t last_seq, retired_seq;
 };
 
 static int add_event(void *context, const struct log_event *event, UNUSED struct error *error) {
     struct page *page = context;
     struct writer writer = {&page->items, page->items.length > 0};
 
-    page->has_more = page->limit-- == 0 || page->items.length > PAGE_BYTES;
+    page->has_more = page->count == (size_t)page->asked.limit || page->items.length > PAGE_BYTES;
     if (page->has_more)
         return STORE_STOP;
 
-    page->after = (double)event->position;
+    page->count++;
+    page->last = (double)(page->asked.own ? event->seq : event->position);
     writer_begin_object(&writer, NULL);
-    writer_number(&writer, "position", page->after);
+    writer_number(&writer, "position", (double)event->position);
     writer_string(&writer, "origin", event->origin);
     writer_number(&writer, "seq", (double)event->seq);
     writer_number(&writer, "at", event->at);
@@ -39,8 +53,19 @@ static int add_event(void *context, const struct log_event *event, UNUSED struct
 }
 
 static int read_page(struct errand *errand, struct store *store) {
-    return store_replay(store, (int64_t)((struct page *)errand)->after, add_event, errand,
-                        &errand->error);
+    struct page *page = (struct page *)errand;
+    int64_t after = (int64_t)page->asked.after;
+
+    if (!page->asked.own)
+        return store_replay(store, after, add_event, page, &errand->error);
+
+    int r = store_retired_seq(store, &page->retired_seq, &errand->error);
+    return r < 0 ? r : store_replay_own(store, after, add_event, page, &errand->error);
+}
+
+/* Here, and not with the reply, the model has just the events that the page could have. */
+static void note_last_seq(struct errand *errand, struct service *service) {
+    ((struct page *)errand)->last_seq = service_last_seq(service);
 }
 
 static void page_done(struct errand *errand) {
@@ -57,49 +82,100 @@ static void write_page(struct writer *result, const struct service *service,
     writer_begin_array(result, "events");
     buffer_append(result->out, page->items.data, page->items.length);
     writer_end_array(result);
-    writer_number(result, "next", page->has_more ? page->after : UNKNOWN);
+    writer_number(result, "next", page->has_more ? page->last : UNKNOWN);
+    if (page->asked.own) {
+        writer_number(result, "last_seq", (double)page->last_seq);
+        writer_number(result, "retired_seq", (double)page->retired_seq);
+    }
+}
+
+static int decode_asked(json_t *params, struct asked *asked, struct error *error) {
+    struct given {
+        bool own;
+        double after, after_seq, limit, wait_s;
+    } given = {false, UNKNOWN, UNKNOWN, LIMIT_PAGE, UNKNOWN};
+    static const struct field fields[] = {
+        {"own", offsetof(struct given, own), UNIT_FLAG},
+        {"after", offsetof(struct given, after), UNIT_COUNT, -MAX_EXACT, MAX_EXACT},
+        {"after_seq", offsetof(struct given, after_seq), UNIT_COUNT, 0, MAX_SEQ},
+        {"limit", offsetof(struct given, limit), UNIT_COUNT, 1, LIMIT_PAGE},
+        {"wait_s", offsetof(struct given, wait_s), UNIT_SECONDS, 0, MAX_WAIT_S},
+        {0},
+    };
+
+    int r = FIELDS_DECODE(params, error, {fields, &given});
+    if (r < 0)
+        return r;
+    if (given.own && known(given.after))
+        return error_set(error, -EINVAL, "with own, give after_seq and not after");
+    if (!given.own && (known(given.after_seq) || known(given.wait_s)))
+        return error_set(error, -EINVAL, "after_seq and wait_s need own");
+
+    *asked = (struct asked){
+        .own = given.own,
+        .after = given.own ? known_or(given.after_seq, 0) : known_or(given.after, -MAX_EXACT),
+        .limit = given.limit,
+        .until_s = system_uptime_s() + known_or(given.wait_s, 0),
+    };
+    return 0;
+}
+
+static int await_page(struct request *request, struct asked asked) {
+    struct page *page = xcalloc(1, sizeof *page);
+
+    *page = (struct page){{{read_page, note_last_seq, page_done}}, asked};
+    service_give_turn(request->service, &page->vigil.errand);
+    return request_await(request, &page->vigil.errand);
+}
+
+static int await_own_event(struct request *request, struct asked asked) {
+    struct page *page = xcalloc(1, sizeof *page);
+
+    *page = (struct page){{.until_s = asked.until_s}, asked};
+    vigils_add(&request->service->vigils, &page->vigil);
+    return request_await(request, &page->vigil.errand);
 }
 
 int method_events(struct request *request) {
-    static const struct field fields[] = {
-        {"after", offsetof(struct page, after), UNIT_COUNT, -MAX_EXACT, MAX_EXACT},
-        {"limit", offsetof(struct page, limit), UNIT_COUNT, 1, LIMIT_PAGE},
-        {0},
-    };
-    struct page asked = {{read_page, .done = page_done}, -MAX_EXACT, LIMIT_PAGE};
+    const struct page *page = (struct page *)request->errand;
 
-    if (request->errand) {
-        write_page(&request->result, request->service, (struct page *)request->errand);
-        return 0;
+    if (!page) {
+        struct asked asked;
+
+        int r = decode_asked(request->params, &asked, &request->error);
+        return r < 0 ? r : await_page(request, asked);
     }
 
-    int r = FIELDS_DECODE(request->params, &request->error, {fields, &asked});
-    if (r < 0)
-        return r;
+    if (!page->vigil.errand.work)
+        return await_page(request, page->asked);
+    if (page->count == 0 && system_uptime_s() < page->asked.until_s)
+        return page->last_seq == service_last_seq(request->service)
+                   ? await_own_event(request, page->asked)
+                   : await_page(request, page->asked);
 
-    struct page *page = xcalloc(1, sizeof *page);
-    *page = asked;
-    service_give_turn(request->service, &page->errand);
-    return request_await(request, &page->errand);
+    write_page(&request->result, request->service, page);
+    return 0;
 }
 
 struct foreign_event {
     struct log_event event;
     double seq, position;
     json_t *body;
+    bool imported;
 };
 
 static int decode_event(json_t *params, struct foreign_event *foreign, struct error *error) {
 #define FOREIGN(member) offsetof(struct foreign_event, member)
     static const struct field fields[] = {
         {"origin", FOREIGN(event.origin), UNIT_NAME},
-        {"seq", FOREIGN(seq), UNIT_COUNT, 0, MAX_EXACT},
+        {"seq", FOREIGN(seq), UNIT_COUNT, 0, MAX_SEQ},
         {"at", FOREIGN(event.at), UNIT_UNIX_TIME, 0, 1e11},
         {"trusted", FOREIGN(event.trusted), UNIT_FLAG},
         {"kind", FOREIGN(event.kind), UNIT_NAME},
         {"body", FOREIGN(body), UNIT_JSON},
         {"user", FOREIGN(event.user), UNIT_NAME},
         {"position", FOREIGN(position), UNIT_COUNT, -MAX_EXACT, MAX_EXACT},
+        {"imported", FOREIGN(imported), UNIT_FLAG},
         {0},
     };
     static const size_t n_required = 6;
@@ -160,6 +236,7 @@ int method_events_apply(struct request *request) {
         return is_known;
 
     change->foreign = *event;
+    change->is_imported = foreign.imported;
     change->envelope = json_incref(request->params);
     request->change = TAKE(change);
     request->change_is_moot = is_known;

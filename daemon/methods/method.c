@@ -35,6 +35,8 @@ static const struct method methods[] = {
     {"backup.read", METHOD_READ, method_backup_read, FOR_ADMINS},
     {"events", METHOD_READ, method_events, FOR_ADMINS},
     {"events.apply", METHOD_WRITE, method_events_apply},
+    {"relay.get", METHOD_READ, method_relay_get, FOR_ADMINS},
+    {"relay.report", METHOD_READ, method_relay_report, FOR_ADMINS},
 };
 static_assert(ELEMENTS(methods) <= MAX_METHODS, "the metrics have room for every method");
 
@@ -113,20 +115,23 @@ static const struct index_entry *next_visible(const struct request *request,
     return entry;
 }
 
-int request_list(struct request *request, const char *key, const struct index *index,
-                 void (*write_members)(struct writer *, const struct index_entry *)) {
-    struct page {
-        const char *after;
-        double limit;
-    } page = {"", LIMIT_PAGE};
-    static const struct field page_fields[] = {
-        {"after", offsetof(struct page, after), UNIT_NAME},
-        {"limit", offsetof(struct page, limit), UNIT_COUNT, 1, LIMIT_PAGE},
+int request_decode_page(struct request *request, struct page_asked *page) {
+    static const struct field fields[] = {
+        {"after", offsetof(struct page_asked, after), UNIT_NAME},
+        {"limit", offsetof(struct page_asked, limit), UNIT_COUNT, 1, LIMIT_PAGE},
         {0},
     };
+
+    *page = (struct page_asked){"", LIMIT_PAGE};
+    return FIELDS_DECODE(request->params, &request->error, {fields, page});
+}
+
+int request_list(struct request *request, const char *key, const struct index *index,
+                 void (*write_members)(struct writer *, const struct index_entry *)) {
+    struct page_asked page;
     struct writer *result = &request->result;
 
-    int r = FIELDS_DECODE(request->params, &request->error, {page_fields, &page});
+    int r = request_decode_page(request, &page);
     if (r < 0)
         return r;
 

@@ -95,6 +95,16 @@ int method_backup(struct request *request);
 int method_backup_read(struct request *request);
 int method_events(struct request *request);
 int method_events_apply(struct request *request);
+int method_relay_get(struct request *request);
+int method_relay_report(struct request *request);
+
+struct page_asked {
+    const char *after;
+    double limit;
+};
+
+/* From parameters that have nothing else. */
+int request_decode_page(struct request *request, struct page_asked *page);
 
 /* Answers with the page of an index that the parameters ask for, as the array `key` and `next`.
  * Of the tasks, it has those that the caller may see. */

@@ -1,6 +1,7 @@
 /* The daemon's figures in Prometheus's text format: `metrics`. No user's text is in them. */
 #include <inttypes.h>
 
+#include "common/base/system.h"
 #include "common/wire/scores.h"
 #include "daemon/methods/method.h"
 
@@ -65,6 +66,33 @@ static void write_coverage(struct buffer *out, const struct model *model) {
     }
 }
 
+static void write_relay(struct buffer *out, const struct service *service) {
+    struct relay_health health =
+        relay_health(&service->relay, service_last_seq(service), system_time());
+    const struct {
+        const char *name, *help;
+        double value;
+    } gauges[] = {
+        {"relay_connected", "Whether the relay last reported a broker", health.report.connected},
+        {"relay_unpublished_events", "Own events that are not in the stream yet",
+         health.unpublished},
+        {"relay_behind_messages", "Messages of the stream that are not applied yet",
+         health.report.behind},
+        {"relay_missing_events", "Events that later ones of their origin have overtaken",
+         service->registry.events_missing},
+        {"relay_skipped_messages", "Bad messages since the relay started", health.report.skipped},
+        {"relay_silent_seconds", "Time since the relay last reported", health.silent_s},
+        {"relay_lag_seconds", "How long the events that are still to travel have waited",
+         health.lag_s},
+    };
+
+    for (size_t i = 0; i < ELEMENTS(gauges); i++)
+        if (known(gauges[i].value)) {
+            describe(out, gauges[i].name, "gauge", gauges[i].help);
+            buffer_printf(out, "profd_%s %.12g\n", gauges[i].name, gauges[i].value);
+        }
+}
+
 int method_metrics(struct request *request) {
     const struct service *service = request->service;
     const struct metrics *metrics = &service->metrics;
@@ -96,6 +124,8 @@ int method_metrics(struct request *request) {
     single(out, "tasks", "gauge", "Known tasks", (double)model->tasks.count);
     single(out, "nodes", "gauge", "Known nodes", (double)model->fleet.nodes.count);
     write_coverage(out, model);
+    if (service->relay.exists)
+        write_relay(out, service);
 
     writer_string(&request->result, "text", buffer_string(out));
     return 0;

@@ -1,5 +1,29 @@
 /* The daemon's own state: `status`. */
+#include "common/base/system.h"
 #include "daemon/methods/method.h"
+
+static void write_relay(struct writer *result, const struct service *service) {
+    struct relay_health health =
+        relay_health(&service->relay, service_last_seq(service), system_time());
+
+    if (!service->relay.exists) {
+        writer_json(result, "relay", NULL);
+        return;
+    }
+
+    writer_begin_object(result, "relay");
+    writer_json(result, "publish_only",
+                known(health.silent_s) ? json_boolean(health.report.publish_only) : NULL);
+    writer_bool(result, "connected", health.report.connected);
+    writer_number(result, "published_seq", health.report.published_seq);
+    writer_number(result, "unpublished", health.unpublished);
+    writer_number(result, "behind", health.report.behind);
+    writer_number(result, "missing", service->registry.events_missing);
+    writer_number(result, "skipped", health.report.skipped);
+    writer_number(result, "silent_s", health.silent_s);
+    writer_number(result, "lag_s", health.lag_s);
+    writer_end_object(result);
+}
 
 int method_status(struct request *request) {
     const struct service *service = request->service;
@@ -15,9 +39,10 @@ int method_status(struct request *request) {
     writer_number(result, "tasks", (double)model->tasks.count);
     writer_number(result, "nodes", (double)model->fleet.nodes.count);
     writer_number(result, "events", (double)service->registry.log.events);
-    writer_number(result, "store_format", STORE_FORMAT);
+    writer_number(result, "store_format", store_format(service->store));
     writer_string(result, "store_origin", store_origin(service->store));
     writer_string(result, "store_error",
                   service->store_fails ? service->store_error.message : NULL);
+    write_relay(result, service);
     return 0;
 }

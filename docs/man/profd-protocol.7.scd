@@ -134,8 +134,18 @@ prediction
 *events* [_after_, _limit_]
 	The log from a position.
 
+*events* _own_ [_after_seq_, _limit_, _wait_s_]
+	The events that this store originated, by _seq_. Waits up to _wait_s_ for the
+	first.
+
 *events.apply* an item of *events*
-	Takes another store's event, once for each _origin_ and _seq_.
+	Takes another store's event, in any order, once for each _origin_ and _seq_.
+
+*relay.get* [_after_, _limit_]
+	The relay's _position_, and which events of each origin the store has had.
+
+*relay.report* [_publish_only_, _connected_, _published_seq_, _behind_, _skipped_, _position_]
+	Tells how the relay is doing, and stores its _position_.
 
 # ERRORS
 

@@ -196,11 +196,10 @@ def test_a_disk_that_fails_at_any_point_leaves_all_or_nothing(directory, rng, op
 def test_an_import_that_met_a_failure_can_be_completed(site, directory, rng):
     results(site, history(rng, 1500))
     site.ctl("export", directory / "export")
-    events = site.call("events", limit=2)["events"]
+    events = site.call("events", limit=1)["events"]
     with FailingSite(directory) as target:
         with target.failing(1, "once"):
             assert target.refusal("events.apply", **events[0])["code"] == NOT_STORED
-        assert "must come first" in target.refusal("events.apply", **events[1])["message"]
         with target.failing(20, "once"):
             target.ctl("import", directory / "export", status=1)
         target.ctl("import", directory / "export")

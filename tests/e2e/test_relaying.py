@@ -1,0 +1,137 @@
+"""The methods that serve a relay: own events, events in any order, its position and its reports."""
+
+import shutil
+
+import pytest
+from harness import ROOT, request, wait_until
+from operating import Site, results
+from replicas import apply, exchange, own_events, report, run
+
+
+def observe(site, count, task="t"):
+    results(site, [request("observe", {"task": task, "duration_s": 1})] * count)
+
+
+def missing(site):
+    return {item["origin"]: item["missing"] for item in site.call("relay.get")["origins"]}
+
+
+def test_own_events_come_by_seq_without_the_others(site):
+    for seq in 1, 2, 3:
+        observe(site, 1)
+        apply(site, [run("other", seq)])
+    first = site.call("events", own=True, limit=2)
+    assert [event["seq"] for event in first["events"]] == [1, 2]
+    assert (first["next"], first["last_seq"], first["retired_seq"]) == (2, 3, 0)
+    rest = site.call("events", own=True, after_seq=2)
+    assert [event["seq"] for event in rest["events"]] == [3] and rest["next"] is None
+
+    site.retire_all()
+    observe(site, 1)
+    page = site.call("events", own=True)
+    assert [event["seq"] for event in page["events"]] == [4] and page["retired_seq"] == 3
+
+
+def test_a_wait_ends_with_an_own_event_or_the_time(site):
+    assert site.call("events", own=True, wait_s=0.02)["events"] == []
+    with site.connect() as waiting, site.connect() as left_waiting:
+        waiting.send(request("events", {"own": True, "wait_s": 60}))
+        left_waiting.send(request("events", {"own": True, "wait_s": 60, "after_seq": 9}))
+        apply(site, [run("other", 1)])
+        observe(site, 1, "mine")
+        assert [e["body"]["task"] for e in waiting.receive()["result"]["events"]] == ["mine"]
+        site.restart()
+
+
+@pytest.mark.parametrize(
+    "method, params, complaint",
+    [
+        ("events", {"wait_s": 1}, "need own"),
+        ("events", {"own": True, "after": 1}, "after_seq"),
+        ("events", {"own": True, "wait_s": 61}, "wait_s"),
+        ("relay.report", {"position": 5}, "must be an object"),
+        ("relay.report", {"position": {"a": "x" * 5000}}, "4096 bytes"),
+        ("relay.report", {"as_user": "ann"}, "only an admin"),
+        ("relay.get", {"as_user": "ann"}, "only an admin"),
+    ],
+)
+def test_bad_requests_are_refused(site, method, params, complaint):
+    assert complaint in site.refusal(method, **params)["message"]
+    assert site.call("status")["relay"] is None
+
+
+def test_events_count_once_in_any_order_across_restarts(site, rng):
+    events = [run("o", seq) for seq in range(1, 301)]
+    had = set()
+    for interruption in site.restart, site.retire_all, site.crash_and_restart:
+        batch = rng.choices(events, k=120)
+        new = {event["seq"] for event in batch} - had
+        assert apply(site, batch) == len(new)
+        had |= new
+        interruption()
+        lacking = [seq for first, last in missing(site)["o"] for seq in range(first, last + 1)]
+        assert lacking == sorted(set(range(1, max(had))) - had)
+    assert apply(site, events) == 300 - len(had)
+    assert site.call("status")["runs"] == 300 and missing(site) == {"o": []}
+
+
+def test_origins_come_in_pages(site):
+    apply(site, [run(f"o{number:04}", 2) for number in range(1001)])
+    first = site.call("relay.get")
+    rest = site.call("relay.get", after=first["next"])
+    assert len(first["origins"]) == 1000 and rest["next"] is None
+    assert rest["origins"] == [{"origin": "o1000", "seq": 2, "missing": [[1, 1]]}]
+
+
+def test_a_position_is_kept_and_is_no_event(site):
+    assert site.call("relay.get")["position"] is None
+    report(site, position={"stream": 1})
+    report(site, position={"stream": 2})
+    report(site)
+    site.crash_and_restart()
+    assert site.call("relay.get")["position"] == {"stream": 2}
+    status = site.call("status")
+    assert (status["events"], status["store_format"], status["relay"]["silent_s"]) == (0, 2, None)
+    assert "has not reported" in site.ctl("status").stdout
+
+
+def test_status_and_metrics_show_the_lag(site):
+    observe(site, 3)
+    apply(site, [run("o", 5)])
+    report(site, published_seq=1, behind=7, skipped=2)
+    expected = {"connected": True, "unpublished": 2, "behind": 7, "missing": 4, "skipped": 2}
+    assert expected.items() <= site.call("status")["relay"].items()
+    wait_until(lambda: site.call("status")["relay"]["lag_s"] > 0)
+    assert "2 events to publish and 7 messages to apply" in site.ctl("status").stdout
+
+    report(site, published_seq=3, behind=0, skipped=2)
+    lines = site.ctl("metrics").stdout.splitlines()
+    gauges = dict(line[6:].split() for line in lines if line.startswith("profd_relay"))
+    assert (gauges["relay_lag_seconds"], gauges["relay_missing_events"]) == ("0", "4")
+    manual = (ROOT / "docs" / "operations.md").read_text()
+    assert len(gauges) == 7 and all(f"`{name}`" in manual for name in gauges)
+
+
+def test_a_restored_backup_has_its_own_origin_and_takes_the_old_one_back(site, directory):
+    report(site, position={"stream": 1})
+    observe(site, 2)
+    site.ctl("backup", directory / "backup")
+    observe(site, 2)
+    restored = Site(directory / "restored")
+    restored.state.mkdir()
+    shutil.copy(directory / "backup", restored.store)
+    with restored:
+        known = restored.call("relay.get")
+        assert known["origin"] != site.call("relay.get")["origin"] and known["position"] is None
+        observe(restored, 1)
+        restored.crash_and_restart()
+        assert restored.call("relay.get")["origin"] == known["origin"]
+        exchange(site, restored)
+        assert site.call("status")["runs"] == restored.call("status")["runs"] == 5
+
+
+def test_a_store_takes_its_own_events_back_and_numbers_on_from_them(site):
+    origin = site.call("relay.get")["origin"]
+    assert apply(site, [run(origin, 3), run(origin, 1)]) == 2
+    observe(site, 1)
+    assert [event["seq"] for event in own_events(site)] == [1, 3, 4]
