@@ -220,7 +220,7 @@ DAMAGE = {
         "PRAGMA journal_mode = DELETE; UPDATE events SET kind = 'x' WHERE kind = 'node.remove'"
     ),
     "checkpoint": lambda site: site.alter_store(
-        """UPDATE events SET body = replace(body, '"hex":"01', '"hex":"02')"""
+        """UPDATE events SET body = replace(body, '"hex":"0', '"hex":"1')"""
     ),
     "lost part": lambda site: site.alter_store(
         """UPDATE events SET body = replace(body, '"part":1,"parts":1', '"part":2,"parts":2')"""
