@@ -1,25 +1,37 @@
 #include "daemon/change.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
 
 #define FEW_NODES 16
 
-static int decode_run(struct change *change, struct error *error) {
-    int r = run_decode(change->body, &change->run, error);
-    return r == 0 && !change->run.id ? field_missing(error, "id") : r;
+static struct order order_of(const struct change *change, const struct log_event *event) {
+    return (struct order){change_stamp(change, event->at), order_origin(event->origin), event->seq};
 }
 
-static uint64_t apply_run(const struct change *change, struct model *model,
-                          const struct log_event *event) {
-    struct run run = change->run;
+static struct order order_of_edit(const struct change *change, const struct log_event *event) {
+    return change->stamp > 0 ? order_of(change, event) : (struct order){0};
+}
 
-    run.reporter = *event->user ? event->user : NULL;
-    run.untrusted = !event->trusted;
+static struct source source_of(const struct change *change, const struct log_event *event) {
+    return (struct source){event->user, event->trusted, event->at, change_stamp(change, event->at)};
+}
 
-    bool duplicate = model_observe(model, &run, event->at);
-    return duplicate ? 0 : 1;
+static int decode_run(struct change *change, struct error *error) {
+    const struct run *run = &change->run;
+
+    int r = run_decode(change->body, &change->run, error);
+    change->subject = (struct subject){run->task, run->id, run->node, run->user};
+    return r == 0 && !run->id ? field_missing(error, "id") : r;
+}
+
+static uint64_t apply_run(struct change *change, const struct scene *scene) {
+    struct source source = source_of(change, scene->event);
+
+    return accord_observe(scene->accord, scene->model, &change->run, &source,
+                          order_of(change, scene->event), change->stamp > 0);
 }
 
 static void report_run(const struct change *change, struct writer *result) {
@@ -32,20 +44,39 @@ static void done_run(struct change *change) {
     run_done(&change->run);
 }
 
+static int decode_job_part(struct change *change, struct error *error) {
+    const json_t *body = change->body;
+
+    change->subject = (struct subject){json_text(body, "task"), json_text(body, "id"),
+                                       json_text(body, "node"), json_text(body, "user")};
+    return job_part_decode(change->body, &change->job_part, error);
+}
+
+static uint64_t apply_job_part(struct change *change, const struct scene *scene) {
+    struct source source = source_of(change, scene->event);
+
+    change->job = accord_add_part(scene->accord, scene->model, &change->job_part, &source);
+    return change->job.is_new_run;
+}
+
+static void done_job_part(struct change *change) {
+    job_part_done(&change->job_part);
+}
+
 static int decode_nodes(struct change *change, struct error *error) {
     return node_record_decode(change->body, &change->nodes, error);
 }
 
-static uint64_t apply_nodes(const struct change *change, struct model *model,
-                            UNUSED const struct log_event *event) {
+static uint64_t apply_nodes(struct change *change, const struct scene *scene) {
     const struct node_record *nodes = &change->nodes;
+    struct fleet *fleet = &scene->model->fleet;
     uint64_t changed = 0;
 
     /* Counted first: setting one node of a class changes the others too. */
     HOSTLIST_FOREACH (name, &nodes->names)
-        changed += fleet_would_change(&model->fleet, name, &nodes->update);
-    HOSTLIST_FOREACH (name, &nodes->names)
-        fleet_set(&model->fleet, name, &nodes->update);
+        changed += fleet_would_change(fleet, name, &nodes->update);
+    roster_set(&scene->accord->roster, fleet, &nodes->names, &nodes->update,
+               order_of_edit(change, scene->event));
     return changed;
 }
 
@@ -60,19 +91,25 @@ static void done_nodes(struct change *change) {
 
 static int decode_removal(struct change *change, struct error *error) {
     static const struct field fields[] = {{"names", 0, UNIT_NAMES, 0, LIMIT_HOSTLIST}, {0}};
+    json_t *names = NULL;
 
-    return FIELDS_DECODE(change->body, error, {fields, &change->node_names});
+    int r = FIELDS_DECODE(change->body, error, {fields, &names});
+    for (size_t i = 0; r == 0 && i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+
+        buffer_append(&change->nodes.names.names, name, strlen(name) + 1);
+        change->nodes.names.count++;
+    }
+    return r;
 }
 
-static uint64_t apply_removal(const struct change *change, struct model *model,
-                              UNUSED const struct log_event *event) {
-    uint64_t removed = 0;
-    json_t *name;
-    size_t i;
+static uint64_t apply_removal(struct change *change, const struct scene *scene) {
+    struct fleet *fleet = &scene->model->fleet;
+    size_t had = fleet->nodes.count;
 
-    json_array_foreach (change->node_names, i, name)
-        removed += fleet_remove(&model->fleet, json_string_value(name));
-    return removed;
+    roster_remove(&scene->accord->roster, fleet, &change->nodes.names,
+                  order_of_edit(change, scene->event));
+    return had - min_size(had, fleet->nodes.count);
 }
 
 static void report_removal(const struct change *change, struct writer *result) {
@@ -80,15 +117,21 @@ static void report_removal(const struct change *change, struct writer *result) {
 }
 
 static int decode_reading(struct change *change, struct error *error) {
-    return reading_record_decode(change->body, &change->reading, error);
+    int r = reading_record_decode(change->body, &change->reading, error);
+
+    change->subject.node = change->reading.node;
+    return r;
 }
 
-static uint64_t apply_reading(const struct change *change, struct model *model,
-                              const struct log_event *event) {
+static uint64_t apply_reading(struct change *change, const struct scene *scene) {
     struct power_reading reading = change->reading.reading;
+    struct fleet *fleet = &scene->model->fleet;
 
-    reading.at = event->at;
-    return class_observe_power(fleet_ensure_class(&model->fleet, change->reading.node), &reading);
+    roster_use(&scene->accord->roster, fleet, change->reading.node, order_of(change, scene->event));
+
+    struct node_class *class = fleet_find_class(fleet, change->reading.node);
+    reading.at = scene->event->at;
+    return class && class_observe_power(class, &reading);
 }
 
 static void report_reading(const struct change *change, struct writer *result) {
@@ -96,42 +139,51 @@ static void report_reading(const struct change *change, struct writer *result) {
 }
 
 static int decode_forgetting(struct change *change, struct error *error) {
-    return task_name_decode(change->body, &change->task, error);
+    return task_name_decode(change->body, &change->subject.task, error);
 }
 
-static uint64_t apply_forgetting(const struct change *change, struct model *model,
-                                 UNUSED const struct log_event *event) {
-    return model_forget(model, change->task);
+static uint64_t apply_forgetting(struct change *change, const struct scene *scene) {
+    const char *task = change->subject.task;
+
+    if (change->stamp == 0)
+        return model_forget(scene->model, task);
+
+    cutoff_raise(&scene->accord->forgotten, task, change->stamp);
+    return model_forget_before(scene->model, task, change->stamp);
 }
 
 static void report_forgetting(const struct change *change, struct writer *result) {
-    writer_string(result, "task", change->task);
+    writer_string(result, "task", change->subject.task);
     writer_number(result, "runs", (double)change->effect);
 }
 
 static int decode_run_name(struct change *change, struct error *error) {
     static const struct field fields[] = {
-        {"task", offsetof(struct run_name, task), UNIT_NAME},
-        {"id", offsetof(struct run_name, id), UNIT_NAME},
+        {"task", offsetof(struct subject, task), UNIT_NAME},
+        {"id", offsetof(struct subject, id), UNIT_NAME},
         {0},
     };
 
-    int r = FIELDS_DECODE(change->body, error, {fields, &change->forgotten});
+    int r = FIELDS_DECODE(change->body, error, {fields, &change->subject});
     if (r < 0)
         return r;
-    if (!change->forgotten.task)
+    if (!change->subject.task)
         return field_missing(error, "task");
-    return change->forgotten.id ? 0 : field_missing(error, "id");
+    return change->subject.id ? 0 : field_missing(error, "id");
 }
 
-static uint64_t forget_run(const struct change *change, struct model *model,
-                           UNUSED const struct log_event *event) {
-    return model_forget_run(model, change->forgotten.task, change->forgotten.id);
+static uint64_t forget_run(struct change *change, const struct scene *scene) {
+    const struct subject *run = &change->subject;
+
+    if (change->stamp == 0)
+        return model_forget_run(scene->model, run->task, run->id);
+    return change->stamp >= accord_task_cutoff(scene->accord, run->task) &&
+           model_forget_run_before(scene->model, run->task, run->id, change->stamp);
 }
 
 static void report_forgotten_run(const struct change *change, struct writer *result) {
-    writer_string(result, "task", change->forgotten.task);
-    writer_string(result, "id", change->forgotten.id);
+    writer_string(result, "task", change->subject.task);
+    writer_string(result, "id", change->subject.id);
 }
 
 static int decode_settings(struct change *change, struct error *error) {
@@ -140,10 +192,27 @@ static int decode_settings(struct change *change, struct error *error) {
     return FIELDS_DECODE(change->body, error, {fields, &change->weight});
 }
 
-static uint64_t apply_settings(const struct change *change, struct model *model,
-                               UNUSED const struct log_event *event) {
-    model->weight_percent = (uint8_t)change->weight;
+static uint64_t apply_settings(struct change *change, const struct scene *scene) {
+    scene->model->weight_percent = (uint8_t)change->weight;
     return 1;
+}
+
+static int decode_erasure(struct change *change, struct error *error) {
+    static const struct field fields[] = {{"digest", 0, UNIT_NAME}, {0}};
+
+    int r = FIELDS_DECODE(change->body, error, {fields, &change->erased_digest});
+    return r == 0 && !change->erased_digest ? field_missing(error, "digest") : r;
+}
+
+/* The log's earlier events were cleared of the user when this one was stored. */
+static uint64_t apply_erasure(struct change *change, const struct scene *scene) {
+    cutoff_raise(&scene->accord->erased, change->erased_digest,
+                 change_stamp(change, scene->event->at));
+    return 1;
+}
+
+static int decode_nothing(struct change *change, struct error *error) {
+    return fields_decode(change->body, NULL, 0, error);
 }
 
 static int decode_part(struct change *change, struct error *error) {
@@ -155,14 +224,19 @@ static void done_part(struct change *change) {
 }
 
 static const struct change_kind kinds[] = {
-    {CHANGE_OBSERVE, false, decode_run, apply_run, report_run, done_run},
-    {CHANGE_NODE_SET, false, decode_nodes, apply_nodes, report_nodes, done_nodes},
-    {CHANGE_NODE_REMOVE, true, decode_removal, apply_removal, report_removal, NULL},
-    {CHANGE_POWER_OBSERVE, false, decode_reading, apply_reading, report_reading, NULL},
-    {CHANGE_TASK_FORGET, true, decode_forgetting, apply_forgetting, report_forgetting, NULL},
-    {CHANGE_RUN_FORGET, true, decode_run_name, forget_run, report_forgotten_run, NULL},
-    {CHANGE_SETTINGS, false, decode_settings, apply_settings, NULL, NULL},
-    {CHANGE_CHECKPOINT, true, decode_part, NULL, NULL, done_part},
+    {CHANGE_OBSERVE, false, ORDERING_RECORD, decode_run, apply_run, report_run, done_run},
+    {CHANGE_JOB_PART, false, ORDERING_RECORD, decode_job_part, apply_job_part, NULL, done_job_part},
+    {CHANGE_POWER_OBSERVE, false, ORDERING_RECORD, decode_reading, apply_reading, report_reading},
+    {CHANGE_NODE_SET, false, ORDERING_NODES, decode_nodes, apply_nodes, report_nodes, done_nodes},
+    {CHANGE_NODE_REMOVE, true, ORDERING_NODES, decode_removal, apply_removal, report_removal,
+     done_nodes},
+    {CHANGE_TASK_FORGET, true, ORDERING_TASK, decode_forgetting, apply_forgetting,
+     report_forgetting},
+    {CHANGE_RUN_FORGET, true, ORDERING_RUN, decode_run_name, forget_run, report_forgotten_run},
+    {CHANGE_USER_ERASE, true, ORDERING_NONE, decode_erasure, apply_erasure},
+    {CHANGE_VOID, false, ORDERING_NONE, decode_nothing},
+    {CHANGE_SETTINGS, false, ORDERING_NONE, decode_settings, apply_settings},
+    {CHANGE_CHECKPOINT, true, ORDERING_NONE, decode_part, NULL, NULL, done_part},
 };
 
 int change_new(const char *kind, json_t *body, struct change **ret, struct error *error) {
@@ -183,6 +257,19 @@ int change_new(const char *kind, json_t *body, struct change **ret, struct error
     return 0;
 }
 
+int change_from_event(const char *kind, json_t *body, struct change **ret, struct error *error) {
+    double stamp = json_member(body, "stamp") ? json_figure(body, "stamp") : 0;
+
+    if (!(stamp >= 0 && stamp <= MAX_STAMP && stamp == floor(stamp)))
+        return error_set(error, -EINVAL, "stamp must be a whole number up to %" PRId64, MAX_STAMP);
+
+    json_object_del(body, "stamp");
+    int r = change_new(kind, body, ret, error);
+    if (r == 0)
+        (*ret)->stamp = (int64_t)stamp;
+    return r;
+}
+
 void change_free(struct change *change) {
     if (!change)
         return;
@@ -194,8 +281,28 @@ void change_free(struct change *change) {
     free(change);
 }
 
-void change_apply(struct change *change, struct model *model, const struct log_event *event) {
-    change->effect = change->kind->apply(change, model, event);
+void change_write_body(const struct change *change, struct buffer *out) {
+    struct writer writer = {out, .needs_comma = json_object_size(change->body) > 0};
+
+    writer_json(&(struct writer){out}, NULL, change->body);
+    if (change->stamp == 0)
+        return;
+
+    out->length -= strlen("}");
+    writer_number(&writer, "stamp", (double)change->stamp);
+    writer_end_object(&writer);
+}
+
+int64_t change_stamp(const struct change *change, double at) {
+    return change->stamp > 0 ? change->stamp : stamp_of_time(at);
+}
+
+bool change_is_edit(const struct change *change) {
+    return change->kind->ordering > ORDERING_RECORD;
+}
+
+void change_apply(struct change *change, const struct scene *scene) {
+    change->effect = change->kind->apply ? change->kind->apply(change, scene) : 0;
 }
 
 void change_report(const struct change *change, struct writer *result) {
@@ -206,6 +313,6 @@ void change_report(const struct change *change, struct writer *result) {
 }
 
 bool change_goes_alone(const struct change *change) {
-    return change->kind->deletes ||
+    return change->kind->deletes || change->is_far_back ||
            (change->kind->apply == apply_nodes && change->nodes.names.count > FEW_NODES);
 }

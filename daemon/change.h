@@ -6,6 +6,7 @@
 
 #include "common/wire/records.h"
 #include "daemon/checkpoint.h"
+#include "daemon/cluster/accord.h"
 #include "daemon/store.h"
 
 #define CHANGE_OBSERVE "observe"
@@ -16,29 +17,42 @@
 #define CHANGE_RUN_FORGET "run.forget"
 #define CHANGE_SETTINGS "settings"
 #define CHANGE_CHECKPOINT "checkpoint"
+#define CHANGE_JOB_PART "job.part"
+#define CHANGE_USER_ERASE "user.erase"
+/* Keeps the number of an event that was erased. */
+#define CHANGE_VOID "void"
+
+/* What a change is about. Each may be NULL. */
+struct subject {
+    const char *task, *id, *node, *user;
+};
 
 struct change {
     const struct change_kind *kind;
     json_t *body;
 
+    int64_t stamp; /* 0 for none. In the log it is a member of the body */
+
     /* Decoded from the body. */
+    struct subject subject;
     union {
         struct run run;
         struct node_record nodes;
         struct reading_record reading;
-        json_t *node_names;
-        const char *task;
-        struct run_name {
-            const char *task, *id;
-        } forgotten;
         double weight;
         struct checkpoint_part part;
+        struct {
+            struct job_part job_part;
+            struct job_progress job; /* once it is applied */
+        };
+        const char *erased_digest;
     };
 
     /* For another store's event: what it came with, borrowed from the request. */
     json_t *envelope;
     struct log_event foreign;
     bool is_imported; /* it is part of a whole log, which is to give the same answers here */
+    bool is_far_back; /* many changes to nodes will have to be done again */
     bool was_taken;   /* and not known already */
 
     /* The runs or readings that it added or forgot, or the nodes that it altered. 0 until it is
@@ -46,26 +60,53 @@ struct change {
     uint64_t effect;
 };
 
+/* How its stamp counts. An edit with no stamp is from a release that had none, and acts on
+ * whatever came before it in the log. */
+enum ordering {
+    ORDERING_NONE,
+    ORDERING_RECORD,
+    /* The edits: */
+    ORDERING_TASK,
+    ORDERING_RUN,
+    ORDERING_NODES,
+};
+
+/* All that a change may touch, and the event that it came as. */
+struct scene {
+    struct model *model;
+    struct accord *accord;
+    const struct log_event *event;
+};
+
 struct change_kind {
     const char *name;
     bool deletes;
+    enum ordering ordering;
     int (*decode)(struct change *change, struct error *error);
-    /* NULL for a checkpoint, which is the registry's business. */
-    uint64_t (*apply)(const struct change *change, struct model *model,
-                      const struct log_event *event);
+    /* NULL if it has no effect, and for a checkpoint, which is the registry's business. */
+    uint64_t (*apply)(struct change *change, const struct scene *scene);
     void (*report)(const struct change *change, struct writer *result);
     void (*done)(struct change *change);
 };
 
 /* Takes a reference to the body. */
 int change_new(const char *kind, json_t *body, struct change **ret, struct error *error);
+/* The same for a body as the log has it, which loses its stamp. */
+int change_from_event(const char *kind, json_t *body, struct change **ret, struct error *error);
 void change_free(struct change *change);
 
 static inline void change_freep(struct change **change) {
     change_free(*change);
 }
 
-void change_apply(struct change *change, struct model *model, const struct log_event *event);
+/* As the log has it. */
+void change_write_body(const struct change *change, struct buffer *out);
+
+/* Its own, or that of the event's time. */
+int64_t change_stamp(const struct change *change, double at);
+bool change_is_edit(const struct change *change);
+
+void change_apply(struct change *change, const struct scene *scene);
 
 /* Writes the members of its result. */
 void change_report(const struct change *change, struct writer *result);

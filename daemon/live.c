@@ -10,10 +10,14 @@
 #include "common/base/limits.h"
 #include "common/base/system.h"
 #include "common/model/model.h"
+#include "daemon/change.h"
+#include "daemon/log.h"
 
 static void live_job_free(struct live_job *job) {
     job_done(&job->job);
     json_decref(job->params);
+    intmap_done(&job->unlogged);
+    free(job->sender);
     free(job->entry.name);
     free(job);
 }
@@ -21,6 +25,8 @@ static void live_job_free(struct live_job *job) {
 void live_done(struct live *live) {
     for (struct index_entry *entry; (entry = index_pop(&live->jobs));)
         live_job_free(CONTAINER_OF(entry, struct live_job, entry));
+    for (size_t i = 0; i < HANDED_OVER_KEPT; i++)
+        free(live->handed_over[i]);
 }
 
 static void drop(struct live *live, struct live_job *job) {
@@ -152,6 +158,8 @@ void live_leave(struct live *live, struct live_job *job) {
     job->heard_at_s = system_uptime_s();
     if (--job->streams == 0 && !waits)
         drop(live, job);
+    else
+        live->has_stranded_parts |= job->streams == 0 && job->unlogged.count > 0;
 }
 
 void live_publish(struct live *live, struct live_job *job) {
@@ -165,4 +173,80 @@ void live_publish(struct live *live, struct live_job *job) {
     job->entry.name = TAKE(key);
     job->is_public = true;
     index_insert(&live->jobs, &job->entry);
+}
+
+void live_note_rank(struct live_job *job, int32_t rank, const char *sender, bool is_wrapped) {
+    intmap_put(&job->unlogged, (uint32_t)rank, true);
+    free(job->sender);
+    job->sender = xstrdup(sender);
+    job->is_wrapped = is_wrapped;
+}
+
+static struct live_job *find(const struct live *live, const char *key) {
+    struct index_entry *entry = key ? index_find(&live->jobs, key) : NULL;
+    return entry ? CONTAINER_OF(entry, struct live_job, entry) : NULL;
+}
+
+/* Or else a node would hold an hour's jobs, none of which will ever be whole there. */
+static void keep_for_a_while(struct live *live, const struct live_job *job) {
+    char **keys = live->handed_over;
+
+    for (size_t i = 0; i < HANDED_OVER_KEPT; i++)
+        if (keys[i] && strcmp(keys[i], job->entry.name) == 0)
+            return;
+
+    CLEANUP(freep) char *oldest_key = keys[HANDED_OVER_KEPT - 1];
+    struct live_job *oldest = find(live, oldest_key);
+
+    if (oldest && oldest->streams == 0 && oldest->unlogged.count == 0)
+        drop(live, oldest);
+    memmove(keys + 1, keys, (HANDED_OVER_KEPT - 1) * sizeof *keys);
+    keys[0] = xstrdup(job->entry.name);
+}
+
+void live_hand_over(struct live *live, struct live_job *job, part_taker take, void *context) {
+    const char *owner = json_text(job->params, "as_user");
+    struct caller caller = {owner ? owner : job->sender, .trusted = !owner};
+    json_auto_t *fields = must(json_copy(job->params));
+
+    json_object_del(fields, "as_user");
+    if (owner)
+        json_put_text(fields, "user", owner);
+
+    json_auto_t *bodies = job_parts_encode(&job->job, &job->unlogged, fields, job->is_wrapped);
+    for (size_t i = 0; i < json_array_size(bodies); i++) {
+        struct change *part;
+        struct error error;
+
+        if (change_new(CHANGE_JOB_PART, json_array_get(bodies, i), &part, &error) == 0)
+            take(context, part, &caller);
+        else
+            log_message(LOG_WARNING, "some ranks of a job cannot be relayed: %s", error.message);
+    }
+    intmap_done(&job->unlogged);
+    job->unlogged = (struct intmap){0};
+    keep_for_a_while(live, job);
+}
+
+void live_hand_over_stranded(struct live *live, part_taker take, void *context) {
+    live->has_stranded_parts = false;
+    INDEX_FOREACH (entry, &live->jobs) {
+        struct live_job *job = CONTAINER_OF(entry, struct live_job, entry);
+
+        if (job->streams == 0 && job->unlogged.count > 0 && !has_expired(job))
+            live_hand_over(live, job, take, context);
+    }
+}
+
+void live_take_back_parts(struct live *live, const json_t *body) {
+    CLEANUP(freep) char *key = live_key(body);
+    struct live_job *job = find(live, key);
+
+    if (!job || !job->sender)
+        return;
+
+    for (size_t i = 0; i < job->job.n_parts; i++)
+        if (job->job.parts[i]->finished && job->job.parts[i]->rank != NO_RANK)
+            intmap_put(&job->unlogged, (uint32_t)job->job.parts[i]->rank, true);
+    live->has_stranded_parts = true;
 }

@@ -24,11 +24,20 @@ struct buffer *outbox_tail(struct outbox *outbox) {
     return outbox->newest ? &outbox->newest->following : &outbox->ready;
 }
 
+static struct verdict verdict_on(const struct change *change) {
+    struct verdict verdict = {change->subject.id, .complete = true, .recorded = change->effect > 0};
+
+    if (strcmp(change->kind->name, CHANGE_JOB_PART) == 0) {
+        verdict.missing_ranks = change->job.missing_ranks;
+        verdict.held = change->job.is_held;
+    }
+    verdict.duplicate = !verdict.recorded && !verdict.held && verdict.missing_ranks == 0;
+    return verdict;
+}
+
 static void write_receipt(struct buffer *out, const struct change *change, struct receipt receipt) {
     if (receipt.form == RECEIPT_TRACE_DONE)
-        reply_trace_done(
-            out, (struct verdict){change->run.id, true, change->effect > 0, change->effect == 0}, 0,
-            NULL);
+        reply_trace_done(out, verdict_on(change), 0, NULL);
     if (receipt.form == RECEIPT_REPLY) {
         struct writer result = reply_begin(out, receipt.id);
 
@@ -41,7 +50,7 @@ static void write_refusal(struct buffer *out, const struct change *change, struc
                           int code, struct error error) {
     error_prepend(&error, "not stored: ");
     if (receipt.form == RECEIPT_TRACE_DONE)
-        reply_trace_done(out, (struct verdict){change->run.id, true}, code, &error);
+        reply_trace_done(out, (struct verdict){change->subject.id, true}, code, &error);
     if (receipt.form == RECEIPT_REPLY)
         reply_error(out, receipt.id, code, &error);
 }

@@ -64,6 +64,7 @@ static void clear_state(struct registry *registry) {
     for (struct index_entry *entry; (entry = index_pop(&registry->accounts));)
         account_free(CONTAINER_OF(entry, struct account, entry));
     registry->events_missing = 0;
+    accord_done(&registry->accord);
 }
 
 void registry_done(struct registry *registry) {
@@ -96,12 +97,20 @@ static void tape_origins(struct tape *tape, struct registry *registry, uint64_t 
         struct origin *origin = ensure_origin(registry, names.name);
         double latest = (double)origin->seqs.latest, spare = 0;
 
+        /* An origin that the log had before an imported checkpoint starts afresh. */
+        if (tape_reads(tape)) {
+            registry->events_missing -= (double)origin->seqs.events_missing;
+            origin->seqs.n_missing = 0;
+            origin->seqs.events_missing = 0;
+        }
         TAPE_FIGURES(tape, &latest, &spare);
         TAPE_UP_TO(tape, origin->weight_percent, 100);
         tape->failed |= !(latest >= 0 && latest <= MAX_SEQ);
         origin->seqs.latest = tape->failed ? 0 : (int64_t)latest;
-        if (layout >= 2)
+        if (layout >= 2) {
             tape_missing_seqs(tape, &origin->seqs);
+            TAPE_UP_TO(tape, origin->weight_seq, MAX_SEQ);
+        }
         if (tape_reads(tape))
             registry->events_missing += (double)origin->seqs.events_missing;
     }
@@ -121,9 +130,13 @@ void tape_state(struct tape *tape, struct registry *registry, struct model *mode
     uint64_t layout = tape_number(tape, STATE_LAYOUT, STATE_LAYOUT);
 
     tape->failed |= layout == 0;
-    tape_model(tape, model);
+    tape_model_of_layout(tape, model, layout);
     tape_origins(tape, registry, layout);
     tape_accounts(tape, registry);
+    if (layout >= 2)
+        tape_accord(tape, &registry->accord);
+    else if (!tape->failed)
+        roster_adopt(&registry->accord.roster, &model->fleet);
 }
 
 void registry_make_checkpoint(struct registry *registry, struct model *model,
@@ -146,6 +159,7 @@ static bool restore(struct registry *registry, struct model *model) {
     struct tape tape = {.next = bytes->data, .end = bytes->data + bytes->length};
 
     model_done(model);
+    accord_done(&registry->accord);
     tape_state(&tape, registry, model);
     if (tape.failed) {
         model_done(model);
@@ -198,8 +212,11 @@ void registry_apply(struct registry *registry, struct model *model, const struct
 
     /* A run weighs what it did where it was recorded, or an import would give other answers. */
     model->weight_percent = origin->weight_percent;
-    change_apply(change, model, event);
-    origin->weight_percent = model->weight_percent;
+    change_apply(change, &(struct scene){model, &registry->accord, event});
+    if (strcmp(event->kind, CHANGE_SETTINGS) == 0 && event->seq >= origin->weight_seq) {
+        origin->weight_percent = model->weight_percent;
+        origin->weight_seq = event->seq;
+    }
 }
 
 int registry_replay(struct registry *registry, struct model *model, const struct store *store,
@@ -214,7 +231,7 @@ int registry_replay(struct registry *registry, struct model *model, const struct
     if (r < 0)
         return r;
 
-    r = change_new(event->kind, body, &change, error);
+    r = change_from_event(event->kind, body, &change, error);
     if (r < 0)
         return r;
 
@@ -262,11 +279,12 @@ double registry_bytes_of(const struct registry *registry, const char *user, doub
     return account ? account->bytes * exp2(fmin(0, account->at - now) / ACCOUNT_HALF_LIFE_S) : 0;
 }
 
-void registry_forget_user(struct registry *registry, const char *user) {
-    struct account *account = find_account(registry, user);
-
-    if (account) {
-        index_remove(&registry->accounts, &account->entry);
-        account_free(account);
-    }
+void registry_erase_user(struct registry *registry, struct model *model, const char *digest) {
+    accord_erase_user(&registry->accord, model, digest);
+    INDEX_FOREACH (entry, &registry->accounts)
+        if (user_has_digest(entry->name, digest)) {
+            index_remove(&registry->accounts, entry);
+            account_free(CONTAINER_OF(entry, struct account, entry));
+            return;
+        }
 }

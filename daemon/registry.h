@@ -1,5 +1,5 @@
-/* What the daemon derives from the log beside the model: which events it has had, and how much each
- * ordinary user has stored. All zeros is that of an empty log. */
+/* What the daemon derives from the log beside the model: which events it has had, how much each
+ * ordinary user has stored, and what replicas need to agree. All zeros is that of an empty log. */
 #pragma once
 
 #include "common/base/hash.h"
@@ -21,6 +21,7 @@ struct origin {
     struct index_entry entry;
     struct seqs seqs;
     uint8_t weight_percent; /* its setting; 0 for the default */
+    int64_t weight_seq;     /* of the event that set it */
 };
 
 struct registry {
@@ -28,6 +29,7 @@ struct registry {
     struct index origins;
     double events_missing; /* of all origins, below their latest */
     struct index accounts; /* with the bytes that each has stored of late */
+    struct accord accord;
 
     struct buffer checkpoint; /* the parts so far */
     double parts_gathered;
@@ -57,11 +59,13 @@ uint8_t registry_weight_of(const struct registry *registry, const char *origin);
 
 /* Each byte counts half as much after 90 days. */
 double registry_bytes_of(const struct registry *registry, const char *user, double now);
-void registry_forget_user(struct registry *registry, const char *user);
+
+/* Leaves nothing of the user with that digest, in the model either. */
+void registry_erase_user(struct registry *registry, struct model *model, const char *digest);
 
 /* The checkpoint must be zeroed. */
 void registry_make_checkpoint(struct registry *registry, struct model *model,
                               struct checkpoint *checkpoint);
 
-/* The model, the origins and the accounts. Reads into an empty registry and model. */
+/* The model, the origins, the accounts and the accord. Reads into an empty registry and model. */
 void tape_state(struct tape *tape, struct registry *registry, struct model *model);

@@ -7,6 +7,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/system.h"
+#include "daemon/cluster/stamping.h"
 #include "daemon/log.h"
 #include "daemon/snapshot.h"
 #include "daemon/upkeep.h"
@@ -24,6 +25,9 @@ struct replay {
 
 int service_open(struct service *service, const char *directory, const char *config_path,
                  struct error *error) {
+    TAILQ_INIT(&service->pending_edits);
+    TAILQ_INIT(&service->pending_records);
+
     int r = vigils_init(&service->vigils, error);
     if (r < 0)
         return r;
@@ -94,7 +98,11 @@ static void track_store(struct service *service, int result, const struct error 
         service->store_error = *error;
 }
 
-static void announce(struct service *service, const struct log_event *event) {
+static struct writes *pending_like(struct service *service, const struct write *write) {
+    return change_is_edit(write->change) ? &service->pending_edits : &service->pending_records;
+}
+
+void service_announce(struct service *service, const struct log_event *event) {
     bool is_own = strcmp(event->origin, store_origin(service->store)) == 0;
 
     relay_note_event(&service->relay, event->at, is_own);
@@ -112,13 +120,17 @@ static void on_commit(void *context, struct log_event *event, int result,
     }
 
     struct write *write = CONTAINER_OF(event, struct write, event);
+    TAILQ_REMOVE(pending_like(service, write), write, link);
     track_store(service, result, error);
     if (result == 0) {
         registry_apply(&service->registry, &service->model, event, write->change);
-        announce(service, event);
+        service_announce(service, event);
         latencies_add(&service->metrics.storing, system_uptime_s() - write->began_s);
-    } else
+    } else {
         service->metrics.writes_not_stored++;
+        if (strcmp(event->kind, CHANGE_JOB_PART) == 0)
+            live_take_back_parts(&service->live, write->change->body);
+    }
     write->finished(write, result, error);
 }
 
@@ -224,14 +236,16 @@ void write_done(struct write *write) {
 }
 
 static void queue_write(struct service *service, struct write *write, const struct caller *caller) {
-    writer_json(&(struct writer){&write->body}, NULL, write->change->body);
     write->began_s = system_uptime_s();
     if (write->change->envelope)
         write->event = write->change->foreign;
     else {
         write->user = xstrdup(caller->user);
         write->event = (struct log_event){system_time(), write->user, caller->trusted};
+        write->change->stamp = stamping_choose(service, write->change, &write->event);
     }
+    change_write_body(write->change, &write->body);
+    TAILQ_INSERT_TAIL(pending_like(service, write), write, link);
     write->event.kind = write->change->kind->name;
     write->event.body = buffer_string(&write->body);
     committer_add(service->committer, &write->event);
@@ -267,6 +281,26 @@ void service_write(struct service *service, struct write *write, const struct ca
     if (!write->change->envelope && service->weight_in_log != service->config.weight)
         record_settings(service);
     queue_write(service, write, caller);
+}
+
+static void free_write(struct write *write, UNUSED int result, UNUSED const struct error *error) {
+    write_done(write);
+    free(write);
+}
+
+static void hand_over(void *context, struct change *part, const struct caller *caller) {
+    struct write *write = xcalloc(1, sizeof *write);
+
+    *write = (struct write){part, free_write};
+    service_write(context, write, caller);
+}
+
+void service_hand_over_parts(struct service *service) {
+    if (!service->relay.exists || !service->committer || !service->live.has_stranded_parts)
+        return;
+
+    live_hand_over_stranded(&service->live, hand_over, service);
+    service_flush(service);
 }
 
 void service_flush(struct service *service) {

@@ -2,6 +2,8 @@
  * the log's order. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "common/model/selection.h"
 #include "daemon/change.h"
 #include "daemon/cluster/relay.h"
@@ -14,6 +16,8 @@
 #include "daemon/wrapped.h"
 
 #define RUN_ID_SIZE 40
+
+TAILQ_HEAD(writes, write);
 
 struct service {
     struct model model;
@@ -32,6 +36,7 @@ struct service {
     struct errands *errands;
     struct store *store;
     struct committer *committer;
+    struct writes pending_edits, pending_records; /* by change_is_edit() */
 
     struct fingerprint snapshot; /* of the log, as of the last one */
     uint64_t rewrites;           /* of the log's past */
@@ -51,6 +56,7 @@ struct write {
     struct buffer body;
     char *user;
     double began_s;
+    TAILQ_ENTRY(write) link;
 };
 
 /* Frees the change too. */
@@ -74,6 +80,12 @@ void service_done(struct service *service);
 /* Borrows the write until it is finished. It starts at the next service_flush(). */
 void service_write(struct service *service, struct write *write, const struct caller *caller);
 void service_flush(struct service *service);
+
+/* Logs the finished ranks that no stream is left to log, if there is a relay to carry them. */
+void service_hand_over_parts(struct service *service);
+
+/* Tells the relay's figures, and whoever waits, of an event that has been stored. */
+void service_announce(struct service *service, const struct log_event *event);
 
 /* Has the writer thread run the errand, after the writes so far and before any later ones. */
 void service_give_turn(struct service *service, struct errand *errand);

@@ -24,6 +24,7 @@ void session_abandon(struct session *session) {
     session->abandoned = true;
     json_decref(TAKE(session->line));
     stream_free(TAKE(session->stream));
+    service_hand_over_parts(session->service);
     wrapped_leave(&session->service->wrapped, TAKE(session->reported));
     errand_release(TAKE(session->errand));
 }
@@ -249,6 +250,39 @@ static int record_trace(struct session *session, json_t *run, struct error *erro
     return r;
 }
 
+/* The last part of several gets the receipt, so each is held until the next comes. */
+struct handing_over {
+    struct session *session;
+    struct change *part;
+    struct caller caller;
+};
+
+static void store_part(struct handing_over *handing, struct receipt receipt) {
+    struct session *session = handing->session;
+
+    outbox_store(&session->outbox, session->service, &handing->caller, handing->part, receipt);
+}
+
+static void take_part(void *context, struct change *part, const struct caller *caller) {
+    struct handing_over *handing = context;
+
+    if (handing->part)
+        store_part(handing, (struct receipt){RECEIPT_NONE});
+    handing->part = part;
+    handing->caller = *caller;
+}
+
+/* Returns whether any is being stored, and `trace.done` follows that. */
+static bool record_parts(struct session *session) {
+    struct handing_over handing = {session};
+
+    if (session->service->relay.exists)
+        stream_hand_over(session->stream, &session->service->model, take_part, &handing);
+    if (handing.part)
+        store_part(&handing, (struct receipt){RECEIPT_TRACE_DONE});
+    return handing.part;
+}
+
 static void continue_trace(struct session *session) {
     struct span bytes = lines_take_rest(&session->input);
     json_auto_t *run = NULL;
@@ -266,12 +300,13 @@ static void continue_trace(struct session *session) {
                              &run);
     if (run)
         r = record_trace(session, run, &error);
-    if (!run || r < 0)
+    if (r < 0 || (!run && !record_parts(session)))
         reply_trace_done(outbox_tail(&session->outbox),
                          stream_verdict(session->stream, &session->service->model), r, &error);
 
     end_line(session);
     stream_free(TAKE(session->stream));
+    service_hand_over_parts(session->service);
     session->stage = SESSION_OVER;
 }
 

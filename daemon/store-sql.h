@@ -53,6 +53,7 @@ int sql_insert(struct store *store, const struct log_event *event, const int64_t
                struct error *error);
 
 void store_measure(struct store *store);
+int store_add_functions(struct store *store, struct error *error);
 int store_load_origin(struct store *store, struct error *error);
 
 /* In a cluster the original has gone on numbering its events, and may still be running. So a backup

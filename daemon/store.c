@@ -166,6 +166,8 @@ static int open_database(struct store *store, struct error *error) {
     if (r == 0 && empty)
         r = sql_execute(store, schema, error);
     if (r == 0)
+        r = store_add_functions(store, error);
+    if (r == 0)
         r = store_load_origin(store, error);
     if (r < 0)
         return r;

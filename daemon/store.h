@@ -96,6 +96,14 @@ int store_replace_head(struct store *store, int64_t last_position, double at, si
  * there were to `changed`. */
 int store_erase_user(struct store *store, const char *user, uint64_t *changed, struct error *error);
 
+/* The same among replicas, for the user with that digest and the events before that stamp. An event
+ * is not deleted but made void, so that its number stays taken. */
+int store_void_user(struct store *store, const char *digest, int64_t before, uint64_t *changed,
+                    struct error *error);
+/* Of the events that would be changed, or 0. */
+int store_newest_stamp_of_user(struct store *store, const char *digest, int64_t *ret,
+                               struct error *error);
+
 /* Writes the files anew, so that they hold no trace of what was deleted. */
 int store_compact(struct store *store, struct error *error);
 bool store_is_mostly_free(struct store *store);

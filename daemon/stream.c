@@ -15,6 +15,7 @@ struct stream {
 
     struct live_job *job; /* once the file has begun */
     struct part *part;    /* until it has ended */
+    char *sender;
     double most_jobs;
     size_t decoder_bytes; /* as counted in the job's */
     bool resend, is_wrapped, is_held;
@@ -55,20 +56,7 @@ static int on_definition(void *context, const struct trace_definition *definitio
     return states_define(&((struct stream *)context)->part->context->states, definition, error);
 }
 
-/* A mistake should show now, and not after the whole trace has been sent. */
-static int check_run_fields(json_t *params, struct error *error) {
-    json_auto_t *whole = must(json_copy(params));
-    CLEANUP(run_done) struct run run = {0};
-
-    if (json_member(params, "duration_s") || json_member(params, "phases") ||
-        json_member(params, "progress"))
-        return error_set(error, -EINVAL, "duration_s, phases and progress come from the trace");
-
-    json_put_figure(whole, "duration_s", 0);
-    return run_decode(whole, &run, error);
-}
-
-int stream_new(struct live *live, json_t *params, const char *owner, double most_jobs,
+int stream_new(struct live *live, json_t *params, const struct caller *caller, double most_jobs,
                struct stream **ret, struct error *error) {
     json_auto_t *run_fields = must(json_copy(params));
     json_auto_t *own_fields = must(json_object());
@@ -87,19 +75,24 @@ int stream_new(struct live *live, json_t *params, const char *owner, double most
         FIELDS_DECODE(own_fields, error, {stream_own_fields, &given}, {wrapped_field, &is_wrapped});
     if (r == 0 && is_wrapped && !json_member(params, "id"))
         r = field_missing(error, "with wrapped, id");
+    /* A mistake should show now, and not after the whole trace has been sent. */
     if (r == 0)
-        r = check_run_fields(run_fields, error);
+        r = run_check_fields_for_trace(run_fields, error);
     if (r < 0)
         return r;
 
     /* It goes into the job's fields, so a run that the user had any part in gets the user's rights.
      */
-    if (owner)
-        json_put_text(run_fields, "as_user", owner);
+    if (!caller->trusted)
+        json_put_text(run_fields, "as_user", caller->user);
 
     struct stream *stream = *ret = xcalloc(1, sizeof *stream);
-    *stream = (struct stream){live, TAKE(run_fields), given, .is_wrapped = is_wrapped,
-                              .most_jobs = most_jobs};
+    *stream = (struct stream){live,
+                              TAKE(run_fields),
+                              given,
+                              .is_wrapped = is_wrapped,
+                              .most_jobs = most_jobs,
+                              .sender = xstrdup(caller->user)};
     clog_init(&stream->decoder, (struct trace_sink){on_begin, on_event, on_definition, stream},
               (int32_t)known_or(given.rank, NO_RANK));
     return 0;
@@ -123,6 +116,7 @@ void stream_free(struct stream *stream) {
     }
     clog_done(&stream->decoder);
     json_decref(stream->params);
+    free(stream->sender);
     free(stream);
 }
 
@@ -159,15 +153,20 @@ int stream_finish(struct stream *stream, json_t **ret, struct error *error) {
         return r;
 
     name_by_trace(live_job->params, &stream->decoder.header);
+
+    int32_t rank = stream->part->rank;
     r = job_finish_part(&live_job->job, TAKE(stream->part), error);
     if (r < 0)
         return r == -ESTALE ? ask_for_resend(stream, error) : r;
 
-    if (job_missing_ranks(&live_job->job) > 0)
-        return live_job->is_public ? 0
-                                   : error_set(error, -EINVAL,
-                                               "this is one rank's file, and it does not name its "
-                                               "job; send every rank's file with the same id");
+    if (job_missing_ranks(&live_job->job) > 0 && !live_job->is_public)
+        return error_set(error, -EINVAL,
+                         "this is one rank's file, and it does not name its job; send every "
+                         "rank's file with the same id");
+    if (job_missing_ranks(&live_job->job) > 0) {
+        live_note_rank(live_job, rank, stream->sender, stream->is_wrapped);
+        return 0;
+    }
 
     r = job_make_run(&live_job->job, &run, error);
     if (r < 0)
@@ -184,6 +183,21 @@ void stream_await_wrapper(struct stream *stream, struct wrapped *wrapped, const 
     stream->is_held = stream->is_wrapped && wrapped_hold_trace(wrapped, model, *run);
     if (stream->is_held)
         json_decref(TAKE(*run));
+}
+
+void stream_hand_over(struct stream *stream, const struct model *model, part_taker take,
+                      void *context) {
+    struct live_job *job = stream->job;
+
+    if (job_missing_ranks(&job->job) == 0)
+        return;
+
+    /* Sending a known job's files again must not make the log grow. */
+    if (stream_verdict(stream, model).duplicate) {
+        intmap_done(&job->unlogged);
+        job->unlogged = (struct intmap){0};
+    } else if (job->streams == 1)
+        live_hand_over(stream->live, job, take, context);
 }
 
 struct verdict stream_verdict(const struct stream *stream, const struct model *model) {

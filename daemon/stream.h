@@ -17,9 +17,8 @@ struct verdict {
     size_t missing_ranks;
 };
 
-/* Checks the parameters of `trace.stream`. */
-/* `owner` is the ordinary user who sends it, who may have `most_jobs`, or NULL for an admin. */
-int stream_new(struct live *live, json_t *params, const char *owner, double most_jobs,
+/* Checks the parameters of `trace.stream`. An ordinary user may have `most_jobs`. */
+int stream_new(struct live *live, json_t *params, const struct caller *caller, double most_jobs,
                struct stream **ret, struct error *error);
 
 /* Whatever it brought is dropped, unless it was finished. */
@@ -34,6 +33,11 @@ int stream_finish(struct stream *stream, json_t **ret, struct error *error);
 /* Takes the finished run, and leaves NULL, if it has to wait for a wrapper's record. */
 void stream_await_wrapper(struct stream *stream, struct wrapped *wrapped, const struct model *model,
                           json_t **run);
+
+/* For a stream that has finished without a run. The job's last open stream hands over the ranks of
+ * all, so that a node's ranks share an event. */
+void stream_hand_over(struct stream *stream, const struct model *model, part_taker take,
+                      void *context);
 
 /* For a stream that has failed or has finished without a run. */
 struct verdict stream_verdict(const struct stream *stream, const struct model *model);

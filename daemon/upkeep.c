@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/base/system.h"
 #include "daemon/log.h"
 #include "daemon/service.h"
 #include "daemon/snapshot.h"
@@ -67,18 +68,17 @@ static int replace_head(struct upkeep *upkeep, struct store *store) {
     int r = store_last_of_kind(store, CHANGE_CHECKPOINT, &head.last_position, error);
     if (r == 0)
         r = store_replay(store, STORE_START, measure_head, &head, error);
-    if (r < 0 || (upkeep->user ? head.events : head.plain_events) == 0)
+    if (r < 0 || (upkeep->digest ? head.events : head.plain_events) == 0)
         return r;
 
     upkeep->store = store;
     r = store_replay(store, STORE_START, on_head_event, &head, error);
     /* Retiring can wait for the rest of a checkpoint that is being imported. Erasing cannot. */
-    if (r < 0 || (upkeep->registry.parts_gathered > 0 && !upkeep->user))
+    if (r < 0 || (upkeep->registry.parts_gathered > 0 && !upkeep->digest))
         return r;
-    if (upkeep->user) {
-        model_forget_user(&upkeep->model, upkeep->user);
-        registry_forget_user(&upkeep->registry, upkeep->user);
-    } else
+    if (upkeep->digest)
+        registry_erase_user(&upkeep->registry, &upkeep->model, upkeep->digest);
+    else
         upkeep->events_changed = head.plain_events;
 
     registry_make_checkpoint(&upkeep->registry, &upkeep->model, &checkpoint);
@@ -116,6 +116,36 @@ static int retire(struct errand *errand, struct store *store) {
     return r;
 }
 
+/* The event names nobody: not the user, and not the admin, who may be the same. */
+static int erase_among_replicas(struct upkeep *upkeep, struct store *store) {
+    struct error *error = &upkeep->errand.error;
+    CLEANUP(buffer_done) struct buffer body = {0};
+    struct log_event event = upkeep->event;
+    struct writer writer = {&body};
+    int64_t newest = 0;
+
+    int r = event.origin ? 0 : store_newest_stamp_of_user(store, upkeep->digest, &newest, error);
+    if (r < 0)
+        return r;
+
+    int64_t stamp = stamp_later(upkeep->stamp, newest + (newest < MAX_STAMP));
+    writer_begin_object(&writer, NULL);
+    writer_string(&writer, "digest", upkeep->digest);
+    writer_number(&writer, "stamp", (double)stamp);
+    writer_end_object(&writer);
+    event.body = buffer_string(&body);
+
+    r = store_void_user(store, upkeep->digest, stamp, &upkeep->events_changed, error);
+    return r < 0 ? r : store_add(store, &event, error);
+}
+
+static int erase_events(struct upkeep *upkeep, struct store *store) {
+    upkeep->is_shared = !upkeep->user || store_format(store) == STORE_FORMAT_RELAYED;
+    if (upkeep->is_shared)
+        return erase_among_replicas(upkeep, store);
+    return store_erase_user(store, upkeep->user, &upkeep->events_changed, &upkeep->errand.error);
+}
+
 static int erase(struct errand *errand, struct store *store) {
     struct upkeep *upkeep = (struct upkeep *)errand;
 
@@ -126,7 +156,7 @@ static int erase(struct errand *errand, struct store *store) {
     if (r == 0)
         r = replace_head(upkeep, store);
     if (r == 0)
-        r = store_erase_user(store, upkeep->user, &upkeep->events_changed, &errand->error);
+        r = erase_events(upkeep, store);
     if (r == 0)
         r = rebuild(errand, store);
     r = store_conclude(store, r, &errand->error);
@@ -135,8 +165,12 @@ static int erase(struct errand *errand, struct store *store) {
 }
 
 static void upkeep_done(struct errand *errand) {
-    forget_state((struct upkeep *)errand);
-    free(((struct upkeep *)errand)->user);
+    struct upkeep *upkeep = (struct upkeep *)errand;
+
+    forget_state(upkeep);
+    free(upkeep->digest);
+    free(upkeep->user);
+    free(upkeep->origin);
 }
 
 static struct upkeep *upkeep_new(int (*work)(struct errand *, struct store *),
@@ -166,9 +200,20 @@ static void adopt_model(struct errand *errand, struct service *service) {
     upkeep->model = (struct model){0};
 
     selections_done(&service->selections);
-    service->rewrites += upkeep->user != NULL;
+    service->rewrites += upkeep->digest != NULL;
     service->snapshot = (struct fingerprint){0};
     errands_start(service->errands, &old->errand);
+}
+
+static void adopt_erasure(struct errand *errand, struct service *service) {
+    const struct upkeep *upkeep = (struct upkeep *)errand;
+    struct log_event event = upkeep->event;
+
+    adopt_model(errand, service);
+    if (!event.origin)
+        event.origin = store_origin(service->store);
+    if (upkeep->is_shared)
+        service_announce(service, &event);
 }
 
 static void adopt_fingerprint(struct errand *errand, struct service *service) {
@@ -191,9 +236,32 @@ struct upkeep *upkeep_retire(double before) {
     return upkeep;
 }
 
-struct upkeep *upkeep_erase(const char *user) {
-    struct upkeep *upkeep = upkeep_new(erase, adopt_model);
+static struct upkeep *erasure_new(const char *digest, double at, int64_t stamp) {
+    struct upkeep *upkeep = upkeep_new(erase, adopt_erasure);
 
+    upkeep->digest = xstrdup(digest);
+    upkeep->event = (struct log_event){at, "", true, CHANGE_USER_ERASE};
+    upkeep->stamp = stamp;
+    return upkeep;
+}
+
+struct upkeep *upkeep_erase(const char *user) {
+    char digest[HASH_HEX_SIZE];
+    double now = system_time();
+
+    user_digest(user, digest);
+
+    struct upkeep *upkeep = erasure_new(digest, now, stamp_of_time(now));
     upkeep->user = xstrdup(user);
+    return upkeep;
+}
+
+struct upkeep *upkeep_erase_as_asked(const struct change *change) {
+    const struct log_event *event = &change->foreign;
+    struct upkeep *upkeep =
+        erasure_new(change->erased_digest, event->at, change_stamp(change, event->at));
+
+    upkeep->event.origin = upkeep->origin = xstrdup(event->origin);
+    upkeep->event.seq = event->seq;
     return upkeep;
 }

@@ -8,7 +8,13 @@
 struct upkeep {
     struct errand errand;
     double before; /* Unix time */
-    char *user;
+
+    /* For erasing. */
+    char *digest;
+    char *user, *origin;    /* the first if an admin here asks for it, the second if a store does */
+    struct log_event event; /* that says so */
+    int64_t stamp;          /* of that, at least */
+    bool is_shared;         /* so the event is stored */
 
     const struct store *store; /* while it works */
     uint64_t events_changed;
@@ -24,5 +30,9 @@ struct upkeep *upkeep_rebuild(void);
 /* Replaces the events that arrived before that time by a checkpoint. */
 struct upkeep *upkeep_retire(double before);
 
-/* Removes the user's tasks and name from the store, and derives the model afresh. */
+/* Removes the user's tasks and name from the store, and derives the model afresh. Where there is a
+ * relay, an event asks the other replicas to do the same. */
 struct upkeep *upkeep_erase(const char *user);
+
+/* The same for such an event, which it stores. */
+struct upkeep *upkeep_erase_as_asked(const struct change *change);

@@ -147,6 +147,14 @@ static bool is_recorded(const struct model *model, const json_t *params) {
     return task && task_find_id(task, json_word(params, "id")).fields != 0;
 }
 
+bool wrapped_fit_to_model(const struct model *model, json_t *trace) {
+    if (!is_recorded(model, trace))
+        return false;
+
+    fit_trace(trace, recorded_duration_s(model, trace));
+    return true;
+}
+
 void wrapped_add_trace(const struct wrapped *wrapped, json_t *record, double duration_s,
                        bool is_trusted) {
     const struct wrapped_job *job = wrapped_find(wrapped, record);
@@ -221,10 +229,8 @@ static bool make_room_in_share(struct wrapped *wrapped, const json_t *trace) {
 }
 
 bool wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, json_t *trace) {
-    if (is_recorded(model, trace)) {
-        fit_trace(trace, recorded_duration_s(model, trace));
+    if (wrapped_fit_to_model(model, trace))
         return false;
-    }
 
     struct wrapped_job *job = hear_of(wrapped, trace);
     if (job && known(job->ended_after_s)) {

@@ -47,6 +47,10 @@ void wrapped_add_trace(const struct wrapped *wrapped, json_t *record, double dur
 /* For a record that is on its way to the store. */
 void wrapped_end(struct wrapped *wrapped, const json_t *record, double duration_s);
 
+/* Makes the run of a whole trace fit the wrapper's record. Returns false if the model lacks that.
+ */
+bool wrapped_fit_to_model(const struct model *model, json_t *trace);
+
 /* Takes the run that a whole trace made. Returns true if it has to wait for the wrapper, and else
  * makes it fit the wrapper's record, so that it can be stored as a duplicate. */
 bool wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, json_t *trace);

@@ -1,7 +1,7 @@
 /* The lines of an export: a heading, the events, and an ending. docs/operations.md shows them.
  *
- * Each event has a `sum` of itself and all before it. An event that is skipped can never be added
- * later, so an import has to see a lost or altered line before it sends the next. */
+ * Each event has a `sum` of itself and all before it. The order of events shapes the answers, so
+ * an import has to see a lost or altered line before it sends the next. */
 #pragma once
 
 #include "common/base/buffer.h"
@@ -9,7 +9,7 @@
 #include "common/wire/json.h"
 
 #define EXPORT_FORMAT "profd-export"
-#define EXPORT_VERSION 1
+#define EXPORT_VERSION 2
 
 /* What has been written or read so far. */
 struct export {

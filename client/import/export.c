@@ -113,7 +113,8 @@ int read_export(struct reading *reading, struct error *error) {
 
     if (!reading->events)
         return error_set(error, -EINVAL, "it is an export, which only 'profctl import' reads");
-    if (json_figure(heading, "version") != EXPORT_VERSION)
+    if (!(json_figure(heading, "version") >= 1 &&
+          json_figure(heading, "version") <= EXPORT_VERSION))
         return error_set(error, -EINVAL, "it is an export from a newer release; upgrade profd");
 
     const struct channel *daemon = reading->events->daemon;

@@ -191,3 +191,12 @@ bool fleet_remove(struct fleet *fleet, const char *name) {
     node_free(node);
     return true;
 }
+
+void fleet_set_class_spec(struct fleet *fleet, const char *name, const union spec *spec) {
+    struct node_class *class = class_named(fleet, name);
+
+    if (class && !spec_equal(&class->spec, spec)) {
+        class_set_spec(class, spec);
+        class->revision = ++fleet->revision;
+    }
+}

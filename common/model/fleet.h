@@ -51,3 +51,6 @@ bool fleet_would_change(const struct fleet *fleet, const char *name,
 /* Both return whether anything changed. */
 bool fleet_set(struct fleet *fleet, const char *name, const struct node_update *update);
 bool fleet_remove(struct fleet *fleet, const char *name);
+
+/* Exactly that, so figures may become unknown too. It makes no class. */
+void fleet_set_class_spec(struct fleet *fleet, const char *name, const union spec *spec);

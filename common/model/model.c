@@ -236,18 +236,33 @@ static void amend_run(struct model *model, struct task *task, struct sample *sam
         profile_amend(task_ensure_profile(task, old_class), sample, added & HAS_MEASURES);
 }
 
-bool model_observe(struct model *model, const struct run *run, double arrived_at) {
-    assert(run->task && run->id);
+static struct task *ensure_task(struct model *model, const char *name) {
+    struct task *task = task_named(model, name);
 
-    struct task *task = task_named(model, run->task);
     if (!task) {
-        task = task_new(run->task);
+        task = task_new(name);
         index_insert(&model->tasks, &task->entry);
     }
+    return task;
+}
 
+bool model_observe(struct model *model, const struct run *run, double arrived_at) {
+    return model_observe_stamped(model, run, arrived_at, 0);
+}
+
+bool model_observe_stamped(struct model *model, const struct run *run, double arrived_at,
+                           int64_t stamp) {
+    assert(run->task && run->id);
+
+    struct task *task = ensure_task(model, run->task);
     model_catch_up(model, run->task);
 
     struct id_record id = task_find_id(task, run->id);
+    if (id.fields == ID_FORGOTTEN && id.stamp > 0 && stamp >= id.stamp)
+        id.fields = 0;
+    if (id.fields != ID_FORGOTTEN && stamp > id.stamp)
+        id.stamp = stamp;
+
     bool duplicate = id.fields != 0;
     uint32_t added = fields_added(model, run, id.fields);
     struct node_class *class =
@@ -297,6 +312,22 @@ uint64_t model_forget(struct model *model, const char *name) {
     return runs;
 }
 
+uint64_t model_forget_before(struct model *model, const char *name, int64_t stamp) {
+    struct task *task = task_named(model, name);
+
+    if (!task || task_newest_stamp(task) < stamp)
+        return model_forget(model, name);
+
+    model_catch_up(model, name);
+
+    uint64_t forgotten = task->runs - task_keep_from(task, stamp);
+    task->runs -= forgotten;
+    model->runs -= forgotten;
+    INDEX_FOREACH (entry, &model->users)
+        task_prune_ring(task, &CONTAINER_OF(entry, struct user, entry)->ring);
+    return forgotten;
+}
+
 bool model_has_id(const struct model *model, const char *name, const char *id) {
     const struct task *task = task_named(model, name);
     uint32_t fields = task ? task_find_id(task, id).fields : 0;
@@ -312,13 +343,24 @@ bool model_forget_run(struct model *model, const char *name, const char *id) {
     struct id_record record = task_find_id(task, id);
 
     model_catch_up(model, name);
-    record.fields = ID_FORGOTTEN;
-    task_store_id(task, record);
+    task_store_id(task, (struct id_record){record.key, .fields = ID_FORGOTTEN});
     task->runs--;
     model->runs--;
     drop_from_users(model, task, &record.key);
     task_drop_sample(task, record.key);
     return true;
+}
+
+bool model_forget_run_before(struct model *model, const char *name, const char *id, int64_t stamp) {
+    struct task *task = ensure_task(model, name);
+    struct id_record record = task_find_id(task, id);
+
+    if (record.stamp >= stamp)
+        return false;
+
+    bool had_run = model_forget_run(model, name, id);
+    task_store_id(task, (struct id_record){record.key, stamp, ID_FORGOTTEN});
+    return had_run;
 }
 
 void model_forget_user(struct model *model, const char *name) {

@@ -47,8 +47,15 @@ bool model_has_phases(const struct model *model, const char *name, const char *i
  */
 bool model_observe(struct model *model, const struct run *run, double arrived_at);
 
+/* The same, and a record that is not older than the forgetting of its run is new. */
+bool model_observe_stamped(struct model *model, const struct run *run, double arrived_at,
+                           int64_t stamp);
+
 /* Returns how many runs the task had. What they taught about nodes and the site stays. */
 uint64_t model_forget(struct model *model, const char *name);
+
+/* The same for what has an earlier stamp. The task stays if anything is left of it. */
+uint64_t model_forget_before(struct model *model, const char *name, int64_t stamp);
 
 /* Whether the task has a run with that id which has not been forgotten. */
 bool model_has_id(const struct model *model, const char *name, const char *id);
@@ -56,6 +63,9 @@ bool model_has_id(const struct model *model, const char *name, const char *id);
 /* Returns whether there was such a run. Its id stays taken, so that it is not recorded again, and
  * what it taught about nodes and caution stays. */
 bool model_forget_run(struct model *model, const char *name, const char *id);
+
+/* The same unless the run has a record from that stamp on. It need not have come yet. */
+bool model_forget_run_before(struct model *model, const char *name, const char *id, int64_t stamp);
 
 /* Forgets the user's own tasks and all that is kept about the user. */
 void model_forget_user(struct model *model, const char *name);

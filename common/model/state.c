@@ -16,6 +16,7 @@ struct numbering {
 struct walk {
     struct tape *tape;
     struct model *model;
+    uint64_t layout;
     struct numbering classes, samples;
 };
 
@@ -211,7 +212,9 @@ static void tape_ring(struct walk *walk, const struct task *task, struct ring *r
     }
 }
 
-static void tape_ids(struct tape *tape, struct intmap *ids) {
+static void tape_ids(struct walk *walk, struct task *task) {
+    struct tape *tape = walk->tape;
+    struct intmap *ids = &task->ids;
     size_t count = tape_count(tape, ids->count, SIZE_MAX), slot = 0;
 
     if (tape_reads(tape))
@@ -221,7 +224,10 @@ static void tape_ids(struct tape *tape, struct intmap *ids) {
 
         TAPE_NUMBER(tape, key);
         TAPE_NUMBER(tape, value);
-        if (tape_reads(tape) && value != 0)
+        /* Layout 1 had more of the hash above the fields, and no stamp. */
+        if (walk->layout == 1 && (uint32_t)value != 0)
+            task_store_id(task, (struct id_record){key, .fields = (uint32_t)value});
+        else if (tape_reads(tape) && value != 0)
             intmap_put(ids, key, value);
     }
 }
@@ -286,7 +292,7 @@ static void tape_task(struct walk *walk, struct index_entry *entry, const char *
         series->reference.class = tape_link(tape, &walk->classes, series->reference.class);
         tape_scorecards(tape, task->cards[quantity]);
     }
-    tape_ids(tape, &task->ids);
+    tape_ids(walk, task);
     tape_ring(walk, task, &task->ring, TASK_RING_RUNS);
     tape_profiles(walk, task);
 }
@@ -303,7 +309,11 @@ static void tape_user(struct walk *walk, struct index_entry *entry, const char *
 }
 
 void tape_model(struct tape *tape, struct model *model) {
-    struct walk walk = {tape, model};
+    tape_model_of_layout(tape, model, STATE_LAYOUT);
+}
+
+void tape_model_of_layout(struct tape *tape, struct model *model, uint64_t layout) {
+    struct walk walk = {tape, model, layout};
 
     TAPE_NUMBER(tape, model->runs);
     TAPE_NUMBER(tape, model->fleet.revision);

@@ -12,3 +12,4 @@
 
 /* Reads into an empty model. If the tape fails, that is fit only for model_done(). */
 void tape_model(struct tape *tape, struct model *model);
+void tape_model_of_layout(struct tape *tape, struct model *model, uint64_t layout);

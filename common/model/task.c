@@ -1,6 +1,8 @@
 #include "common/model/task.h"
 
+#include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
@@ -26,23 +28,41 @@ void task_free(struct task *task) {
     free(task);
 }
 
-/* An id costs 16 bytes: 96 bits of its hash, too many to collide by chance, and its fields. */
+/* An id costs 16 bytes: 64 bits of its hash, its stamp and its fields. Among a million runs of one
+ * task, two share a hash once in 37 million times. */
+#define FIELD_BITS (64 - STAMP_BITS)
+#define ALL_FIELDS ((1U << FIELD_BITS) - 1)
+/* Every run has a duration. */
+#define FORGOTTEN_FIELDS (ALL_FIELDS & ~HAS_MEASURE(MEASURE_DURATION))
+static_assert(HAS_PROGRESS <= ALL_FIELDS, "an id has room for every field");
+
+static struct id_record unpack_id(uint64_t key, uint64_t stored) {
+    uint32_t fields = stored & ALL_FIELDS;
+
+    return (struct id_record){key, (int64_t)(stored >> FIELD_BITS),
+                              fields == FORGOTTEN_FIELDS ? ID_FORGOTTEN : fields};
+}
+
 struct id_record task_find_id(const struct task *task, const char *id) {
     struct hash hash = HASH_INIT;
 
     hash_add_string(&hash, id);
-
-    struct id_record record = {.key = hash_fold(hash), .check = (uint32_t)hash_mix(hash.low)};
-    for (uint64_t stored; (stored = intmap_get(&task->ids, record.key)) != 0; record.key++)
-        if (stored >> 32 == record.check) {
-            record.fields = (uint32_t)stored;
-            break;
-        }
-    return record;
+    return unpack_id(hash_fold(hash), intmap_get(&task->ids, hash_fold(hash)));
 }
 
 void task_store_id(struct task *task, struct id_record record) {
-    intmap_put(&task->ids, record.key, (uint64_t)record.check << 32 | record.fields);
+    intmap_put(&task->ids, record.key,
+               (uint64_t)record.stamp << FIELD_BITS |
+                   (record.fields == ID_FORGOTTEN ? FORGOTTEN_FIELDS : record.fields));
+}
+
+int64_t task_newest_stamp(const struct task *task) {
+    uint64_t key, newest = 0;
+    size_t slot = 0;
+
+    for (uint64_t stored; (stored = intmap_next(&task->ids, &slot, &key)) != 0;)
+        newest = stored > newest ? stored : newest;
+    return unpack_id(0, newest).stamp;
 }
 
 struct sample *task_find_sample(const struct task *task, uint64_t id_key) {
@@ -149,6 +169,40 @@ void task_drop_sample(struct task *task, uint64_t id_key) {
     ring_drop(&task->ring, task, &id_key);
     task_relearn_series(task);
     task_relearn_profile(task, class, older_runs);
+}
+
+void task_prune_ring(const struct task *task, struct ring *ring) {
+    for (size_t i = ring->count; i-- > 0;) {
+        uint64_t key = ring->samples[i]->id_key;
+
+        if (ring->samples[i]->task == task && !intmap_get(&task->ids, key))
+            ring_drop(ring, task, &key);
+    }
+}
+
+uint64_t task_keep_from(struct task *task, int64_t stamp) {
+    CLEANUP(intmap_done) struct intmap all = task->ids;
+    uint64_t key, runs = 0;
+    size_t slot = 0;
+
+    task->ids = (struct intmap){0};
+    intmap_reserve(&task->ids, all.count);
+    for (uint64_t stored; (stored = intmap_next(&all, &slot, &key)) != 0;)
+        if (unpack_id(key, stored).stamp >= stamp) {
+            intmap_put(&task->ids, key, stored);
+            runs += unpack_id(key, stored).fields != ID_FORGOTTEN;
+        }
+    if (task->ids.count == all.count)
+        return runs;
+
+    task_prune_ring(task, &task->ring);
+    task_relearn_series(task);
+    for (size_t i = 0; i < task->n_profiles; i++)
+        if (task->profiles[i].runs > 0)
+            relearn(task, &task->profiles[i], 0);
+    memset(task->caution, 0, sizeof task->caution);
+    memset(task->cards, 0, sizeof task->cards);
+    return runs;
 }
 
 void task_add_to_profile(struct task *task, const struct sample *sample, bool late) {

@@ -15,7 +15,7 @@ struct task {
     uint64_t runs; /* of every outcome */
     double last_ended_at;
     bool has_untrusted; /* an ordinary user has shaped it, so it must not move what all share */
-    struct intmap ids;  /* of all its runs, with the fields that each has */
+    struct intmap ids;  /* of all its runs, with the fields and the stamp that each has */
 
     struct ring ring;
     struct series series[N_QUANTITIES];
@@ -30,10 +30,14 @@ struct task {
 /* The fields of a run that was forgotten: no record can add to them. */
 #define ID_FORGOTTEN UINT32_MAX
 
+/* A stamp orders the records and forgettings of several daemons. 0 is before all others. */
+#define STAMP_BITS 41
+#define MAX_STAMP (((int64_t)1 << STAMP_BITS) - 1)
+
 /* What a task knows of a run's id. */
 struct id_record {
-    uint64_t key;    /* unique within the task */
-    uint32_t check;  /* more of the id's hash */
+    uint64_t key;
+    int64_t stamp;   /* of its latest record, or of its forgetting */
     uint32_t fields; /* 0 if the id is new */
 };
 
@@ -42,6 +46,15 @@ void task_free(struct task *task);
 
 struct id_record task_find_id(const struct task *task, const char *id);
 void task_store_id(struct task *task, struct id_record record);
+
+int64_t task_newest_stamp(const struct task *task);
+
+/* Keeps only the ids from that stamp on, and learns again from their runs. Returns how many runs
+ * that leaves, whether or not the ring has them. */
+uint64_t task_keep_from(struct task *task, int64_t stamp);
+
+/* Drops the task's runs whose ids are gone. */
+void task_prune_ring(const struct task *task, struct ring *ring);
 
 /* NULL once the run has left the ring. */
 struct sample *task_find_sample(const struct task *task, uint64_t id_key);

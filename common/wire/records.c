@@ -190,6 +190,18 @@ int run_decode(json_t *json, struct run *run, struct error *error) {
     return confidence_check(run->confidence, error);
 }
 
+int run_check_fields_for_trace(json_t *fields, struct error *error) {
+    json_auto_t *whole = must(json_copy(fields));
+    CLEANUP(run_done) struct run run = {0};
+
+    if (json_member(fields, "duration_s") || json_member(fields, "phases") ||
+        json_member(fields, "progress"))
+        return error_set(error, -EINVAL, "duration_s, phases and progress come from the trace");
+
+    json_put_figure(whole, "duration_s", 0);
+    return run_decode(whole, &run, error);
+}
+
 json_t *phase_to_json(const struct phase *phase) {
     json_t *json = must(json_pack("{ss}", "name", phase->name));
 

@@ -19,6 +19,9 @@ extern const struct field run_own_fields[];
 /* Sets up the run; run_done() is due whatever the result. */
 int run_decode(json_t *json, struct run *run, struct error *error);
 
+/* Checks the fields that are given beside a trace. */
+int run_check_fields_for_trace(json_t *fields, struct error *error);
+
 /* Gives a record the phases and progress of the run, and its id and figures where it has none. */
 void run_fill_json(json_t *record, const struct run *run);
 json_t *phase_to_json(const struct phase *phase);

@@ -4,7 +4,9 @@
 
 #include "common/base/alloc.h"
 #include "common/base/system.h"
+#include "daemon/log.h"
 #include "daemon/methods/method.h"
+#include "daemon/upkeep.h"
 
 #define PAGE_BYTES ((size_t)1 << 18)
 /* Positions travel as JSON numbers. */
@@ -216,28 +218,87 @@ static int check_part(struct request *request, const struct checkpoint_part *par
     return 0;
 }
 
-int method_events_apply(struct request *request) {
-    CLEANUP(change_freep) struct change *change = NULL;
+/* What an erasure has overtaken must not bring the name back into the store. */
+static void clear_of_erased(const struct accord *accord, struct log_event *event, json_t *body) {
+    double given = json_figure(body, "stamp");
+    double stamp = given >= 1 ? given : (double)stamp_of_time(event->at);
+
+    if (stamp < (double)accord_owner_cutoff(accord, json_text(body, "task"))) {
+        *event = (struct log_event){
+            event->at, "", true, CHANGE_VOID, .origin = event->origin, .seq = event->seq};
+        json_object_clear(body);
+    }
+    if (stamp < (double)accord_user_cutoff(accord, event->user))
+        event->user = "";
+    if (stamp < (double)accord_user_cutoff(accord, json_text(body, "user")))
+        json_object_del(body, "user");
+}
+
+/* Works on a copy of the body, since a request that has to wait is decoded again. */
+static int decode_change(struct request *request, struct change **ret) {
+    const struct accord *accord = &request->service->registry.accord;
     struct foreign_event foreign;
-    const struct log_event *event = &foreign.event;
 
     int r = decode_event(request->params, &foreign, &request->error);
     if (r < 0)
         return r;
 
-    r = change_new(event->kind, foreign.body, &change, &request->error);
+    json_auto_t *body = must(json_copy(foreign.body));
+    clear_of_erased(accord, &foreign.event, body);
+    r = change_from_event(foreign.event.kind, body, ret, &request->error);
     if (r < 0)
         return r;
 
+    struct change *change = *ret;
+    change->foreign = foreign.event;
+    change->envelope = json_incref(request->params);
+    change->is_imported = foreign.imported;
+
+    /* An edit with no stamp would act on whatever happened to arrive first. */
+    if (change_is_edit(change) && !change->is_imported)
+        change->stamp = change_stamp(change, foreign.event.at);
+    change->is_far_back = change->kind->ordering == ORDERING_NODES && change->stamp > 0 &&
+                          roster_is_far_back(&accord->roster, change->stamp);
+    return 0;
+}
+
+/* An earlier write of the connection may be the same event. */
+static int start_erasing(struct request *request, const struct change *change) {
+    if (!request->settled)
+        return REQUEST_UNSETTLED;
+
+    struct upkeep *upkeep = upkeep_erase_as_asked(change);
+    service_give_turn(request->service, &upkeep->errand);
+    return request_await(request, &upkeep->errand);
+}
+
+static int finish_erasing(struct request *request, const struct upkeep *upkeep) {
+    if (upkeep->left_traces)
+        log_message(LOG_WARNING, "an erased user is still in the store's files: %s",
+                    upkeep->errand.error.message);
+    writer_bool(&request->result, "duplicate", false);
+    return 0;
+}
+
+int method_events_apply(struct request *request) {
+    CLEANUP(change_freep) struct change *change = NULL;
+
+    if (request->errand)
+        return finish_erasing(request, (struct upkeep *)request->errand);
+
+    int r = decode_change(request, &change);
+    if (r < 0)
+        return r;
+
+    const struct log_event *event = &change->foreign;
     int is_known = strcmp(event->kind, CHANGE_CHECKPOINT) == 0
                        ? check_part(request, &change->part, event->origin)
                        : registry_has_event(&request->service->registry, event->origin, event->seq);
     if (is_known < 0)
         return is_known;
+    if (!is_known && strcmp(event->kind, CHANGE_USER_ERASE) == 0)
+        return start_erasing(request, change);
 
-    change->foreign = *event;
-    change->is_imported = foreign.imported;
-    change->envelope = json_incref(request->params);
     request->change = TAKE(change);
     request->change_is_moot = is_known;
     return 0;

@@ -84,6 +84,7 @@ static void adopt_report(struct errand *errand, struct service *service) {
     }
     relay->unpublished_at = reporting->unpublished_at;
     relay_take_report(relay, &reporting->report, system_time());
+    service_hand_over_parts(service);
 }
 
 static void reporting_done(struct errand *errand) {

@@ -65,9 +65,8 @@ int method_trace_stream(struct request *request) {
     if (r == 0 && json_is_true(json_member(request->params, "wrapped")))
         r = request_check_wrapped_jobs(request);
     if (r == 0)
-        r = stream_new(&request->service->live, request->params,
-                       caller->trusted ? NULL : caller->user, request->service->config.live_jobs,
-                       &request->stream, &request->error);
+        r = stream_new(&request->service->live, request->params, caller,
+                       request->service->config.live_jobs, &request->stream, &request->error);
     if (r < 0)
         return r;
 

@@ -105,7 +105,7 @@ int method_run_forget(struct request *request) {
     if (r < 0)
         return r;
 
-    const struct run_name *run = &change->forgotten;
+    const struct subject *run = &change->subject;
     if (!model_has_id(&request->service->model, run->task, run->id))
         return explain_missing(request, error_set(&request->error, -ENOENT,
                                                   "\"%s\" has no run with the id \"%s\"", run->task,
