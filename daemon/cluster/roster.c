@@ -298,6 +298,13 @@ static void settle(struct roster *roster, struct fleet *fleet, struct order orde
     keep_at_most(roster, order.stamp > 0 ? MAX_ROSTER_STEPS : 0);
 }
 
+/* After an edit with no stamp, any use is a first one, however old. */
+static void forget_first_uses(struct name *name) {
+    name->first_use = (struct order){0};
+    if (name->is.class)
+        name->is.class->first_use = (struct order){0};
+}
+
 static struct edit *add_edit_of(struct roster *roster, enum edit_kind kind, struct order order,
                                 const struct hostlist *names) {
     if (order.stamp == 0)
@@ -306,8 +313,12 @@ static struct edit *add_edit_of(struct roster *roster, enum edit_kind kind, stru
     struct edit *edit = add_edit(roster, kind, order, names->count);
     struct step *step = edit->steps;
 
-    HOSTLIST_FOREACH (name, names)
-        step++->node = ensure_name(roster, name);
+    HOSTLIST_FOREACH (name, names) {
+        step->node = ensure_name(roster, name);
+        if (order.stamp == 0)
+            forget_first_uses(step->node);
+        step++;
+    }
     return edit;
 }
 

@@ -25,7 +25,7 @@ static int64_t stamp_record(const struct service *service, const struct change *
     stamp = stamp_later(stamp, accord_user_cutoff(accord, user));
     stamp = stamp_later(stamp, accord_user_cutoff(accord, subject->user));
     if (subject->node && stamp <= accord->roster.newest.stamp &&
-        !fleet_find_class(&service->model.fleet, subject->node))
+        !fleet_find_node(&service->model.fleet, subject->node))
         stamp = after_order(service, accord->roster.newest);
 
     TAILQ_FOREACH (write, &service->pending_edits, link) {

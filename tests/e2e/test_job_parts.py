@@ -27,11 +27,11 @@ def learned(daemon, task="t"):
         for key, value in phase.items():
             if isinstance(value, dict):
                 figures[f"{place} {phase['name']} {key}"] = value["average"]
-    return pytest.approx(figures, rel=1e-9, abs=1e-12)
+    return figures
 
 
 def same_run(daemon, other, task="t"):
-    return learned(daemon, task).expected == learned(other, task)
+    return learned(daemon, task) == pytest.approx(learned(other, task), rel=1e-9, abs=1e-12)
 
 
 def rank_file(rank, ranks=2, job=1):
@@ -102,7 +102,10 @@ def test_ranks_that_stream_together_share_an_event_even_if_the_last_breaks_off(s
     nodes[1].stream(rank_file(3, 4), task="t", node="n2")
     apply(site, [*own_events(nodes[1]), part])
     assert [node["name"] for node in site.call("node.list")["nodes"]] == ["n1"]
-    assert learned(site).expected["0 solve threads"] == 4
+    assert learned(site)["0 solve threads"] == 4
+    # A record that adds nothing is not logged, so the run has these.
+    site.call("observe", task="t", id=part["body"]["id"], duration_s=1, cores=4, node_count=2)
+    assert own_events(site) == []
 
 
 def test_only_a_daemon_with_a_relay_logs_parts_and_then_those_that_waited_too(site, other_site):
@@ -155,7 +158,7 @@ def test_a_wrappers_record_and_the_parts_make_one_run(site, other_site, nodes, r
     site.retire_all()
     site.crash_and_restart()
     apply(site, events)
-    assert same_run(site, other_site) and learned(site).expected["duration_s"] == 10
+    assert same_run(site, other_site) and learned(site)["duration_s"] == 10
 
 
 def test_a_job_that_nodes_read_differently_has_its_time_and_no_phases(site, nodes):

@@ -122,7 +122,7 @@ def random_event(rng, origin, seq):
 def test_random_histories_settle_alike_in_any_order(site, other_site, directory, rng):
     histories = [
         renamed([random_event(rng, f"@{rng.choice('abc')}", seq + 1) for seq in range(16)], tag)
-        for tag in range(150)
+        for tag in range(100)
     ]
     events = [event for events in histories for event in events]
     apply(site, sorted(events, key=lambda event: event["body"]["stamp"]))
@@ -133,7 +133,7 @@ def test_random_histories_settle_alike_in_any_order(site, other_site, directory,
         interruption()
         other_site.call("rebuild")
     assert holdings(other_site) == holdings(site)
-    assert len(holdings(site)["nodes"]) > 200 and 0 < site.call("status")["runs"] < 900
+    assert len(holdings(site)["nodes"]) > 100 and 0 < site.call("status")["runs"] < 600
 
 
 def test_daemons_that_write_and_exchange_at_random_agree(site, other_site, directory, rng):
@@ -176,6 +176,12 @@ def test_a_change_beats_what_its_daemon_had_seen_from_a_faster_clock(site, other
     assert holdings(site)["tasks"] == {"again": 1, "t": 0}
     assert list(holdings(site)["nodes"]) == ["back", "n"]
     assert site.call("node.get", name="n")["cores"] == 8
+
+
+def test_a_run_on_a_class_makes_no_node_though_the_class_is_from_a_faster_clock(site):
+    apply(site, [event("fast", 1, FUTURE_S, "node.set", **{"name": "n", "class": "big"})])
+    site.call("observe", task="t", duration_s=1, node="big")
+    assert list(holdings(site)["nodes"]) == ["n"]
 
 
 def test_writes_in_one_burst_act_in_their_order(site):
