@@ -26,27 +26,8 @@ if get_option('fuzzers')
     )
 endif
 
-benchmark('rank', executable('bench-rank', 'bench/rank.c', dependencies: common, build_by_default: false))
-benchmark(
-    'run',
-    find_program('bench/run.py'),
-    env: {'PROFD_BUILD': meson.project_build_root()},
-    depends: [profctl, profd],
-    timeout: 300,
-)
-
 subdir('mpi')
-benchmark(
-    'tracer',
-    find_program('python3', required: false, disabler: true),
-    args: [
-        files('bench/tracer.py'),
-        tracer,
-        executable('bench-tracer', 'bench/tracer.c', dependencies: mpi_program, build_by_default: false),
-    ],
-    env: {'PROFD_BUILD': meson.project_build_root()},
-    timeout: 300,
-)
+subdir('bench')
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()

@@ -1,0 +1,34 @@
+python = find_program('/usr/bin/python3', 'python3', required: false, disabler: true)
+bench_env = {'PROFD_BUILD': meson.project_build_root()}
+
+load = executable('bench-load', 'load.c', dependencies: common, build_by_default: false)
+echo = executable(
+    'bench-echo',
+    'echo.c',
+    dependencies: [common, dependency('libevent_core')],
+    build_by_default: false,
+)
+
+foreach name : ['serve', 'traces', 'history', 'run']
+    benchmark(
+        name,
+        python,
+        args: files(name + '.py'),
+        env: bench_env,
+        depends: [profctl, profd, load, echo],
+        timeout: 0,
+    )
+endforeach
+
+benchmark('rank', executable('bench-rank', 'rank.c', dependencies: common, build_by_default: false))
+benchmark(
+    'tracer',
+    python,
+    args: [
+        files('tracer.py'),
+        tracer,
+        executable('bench-tracer', 'tracer.c', dependencies: mpi_program, build_by_default: false),
+    ],
+    env: bench_env,
+    timeout: 0,
+)
