@@ -12,6 +12,8 @@ add_project_arguments(
     '-DPROFD_VERSION="@0@"'.format(meson.project_version()),
     # Fused multiply-add would make a replayed log give other answers on another processor.
     '-ffp-contract=off',
+    # Nothing reads errno after mathematics, so a square root can be one instruction.
+    '-fno-math-errno',
     '-fstack-protector-strong',
     '-Wconversion',
     '-Wformat=2',

@@ -41,7 +41,6 @@ common = declare_dependency(
         'model/scoreboard.c',
         'model/scorecard.c',
         'model/selection.c',
-        'model/series.c',
         'model/spec.c',
         'model/state-figures.c',
         'model/state.c',

@@ -20,10 +20,7 @@ char *xstrdup(const char *text) {
     return must(strdup(text));
 }
 
-void *xgrow(void *items, size_t *capacity, size_t needed, size_t item_size) {
-    if (needed <= *capacity)
-        return items;
-
+void *xgrow_now(void *items, size_t *capacity, size_t needed, size_t item_size) {
     *capacity = needed > 2 * *capacity ? needed : 2 * *capacity;
     return must(reallocarray(items, *capacity, item_size));
 }

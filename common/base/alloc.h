@@ -13,8 +13,14 @@ void *must(void *allocated) __attribute__((returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 
+/* For xgrow(). */
+void *xgrow_now(void *items, size_t *capacity, size_t needed, size_t item_size)
+    __attribute__((returns_nonnull));
+
 /* Returns the array with room for at least `needed` items, growing it geometrically. */
-void *xgrow(void *items, size_t *capacity, size_t needed, size_t item_size);
+static inline void *xgrow(void *items, size_t *capacity, size_t needed, size_t item_size) {
+    return needed <= *capacity ? items : xgrow_now(items, capacity, needed, item_size);
+}
 
 /* For CLEANUP() on any pointer from the heap. */
 void freep(void *pointer_to_pointer);

@@ -14,20 +14,11 @@ void buffer_done(struct buffer *buffer) {
     *buffer = (struct buffer){0};
 }
 
-char *buffer_reserve(struct buffer *buffer, size_t extra) {
+void buffer_grow(struct buffer *buffer, size_t extra) {
     size_t needed = buffer->length + extra;
 
     buffer->data = xgrow(buffer->data, &buffer->capacity,
                          needed > FIRST_CAPACITY ? needed : FIRST_CAPACITY, 1);
-    return buffer->data + buffer->length;
-}
-
-void buffer_append(struct buffer *buffer, const void *bytes, size_t length) {
-    if (length == 0)
-        return;
-
-    memcpy(buffer_reserve(buffer, length), bytes, length);
-    buffer->length += length;
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...) {

@@ -2,9 +2,15 @@
 #include "common/base/index.h"
 
 #include <assert.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "common/base/alloc.h"
 #include "common/base/hash.h"
+
+/* A smaller tree is as quick without shortcuts. */
+#define SHORTCUTS_FROM 32
+#define SHORTCUTS_PER_ENTRY 4
 
 static uint64_t priority(const struct index_entry *entry) {
     return hash_mix((uintptr_t)entry);
@@ -14,11 +20,39 @@ static struct index_entry **towards(struct index_entry *entry, const char *name)
     return strcmp(name, entry->name) < 0 ? &entry->before : &entry->after;
 }
 
-struct index_entry *index_find(const struct index *index, const char *name) {
-    struct index_entry *entry = index->root;
+/* Names that collide only lose their shortcuts, so any hash will do. */
+static struct index_entry **shortcut_for(const struct index *index, const char *name) {
+    uint64_t hash = 0;
 
+    while (*name)
+        hash = 127 * hash + (unsigned char)*name++;
+    return &index->shortcuts[hash_mix(hash) & (index->n_shortcuts - 1)];
+}
+
+/* They start empty again, so growing takes no pause. */
+static void resize_shortcuts(struct index *index, size_t count) {
+    free(index->shortcuts);
+    index->shortcuts = count > 0 ? xcalloc(count, sizeof(struct index_entry *)) : NULL;
+    index->n_shortcuts = count;
+}
+
+static struct index_entry *descend(struct index_entry *entry, const char *name) {
     for (int order; entry && (order = strcmp(name, entry->name)) != 0;)
         entry = order < 0 ? entry->before : entry->after;
+    return entry;
+}
+
+struct index_entry *index_find(const struct index *index, const char *name) {
+    if (!index->shortcuts)
+        return descend(index->root, name);
+
+    struct index_entry **shortcut = shortcut_for(index, name);
+    if (*shortcut && strcmp(name, (*shortcut)->name) == 0)
+        return *shortcut;
+
+    struct index_entry *entry = descend(index->root, name);
+    if (entry)
+        *shortcut = entry;
     return entry;
 }
 
@@ -55,6 +89,12 @@ void index_insert(struct index *index, struct index_entry *entry) {
     *before = *after = NULL;
     *link = entry;
     index->count++;
+
+    if (index->count >= SHORTCUTS_FROM && SHORTCUTS_PER_ENTRY * index->count > index->n_shortcuts)
+        resize_shortcuts(index, index->shortcuts ? 2 * index->n_shortcuts
+                                                 : SHORTCUTS_PER_ENTRY * SHORTCUTS_FROM);
+    if (index->shortcuts)
+        *shortcut_for(index, entry->name) = entry;
 }
 
 void index_remove(struct index *index, struct index_entry *entry) {
@@ -79,6 +119,11 @@ void index_remove(struct index *index, struct index_entry *entry) {
         }
     *link = before ? before : after;
     index->count--;
+
+    if (index->shortcuts)
+        *shortcut_for(index, entry->name) = NULL;
+    if (index->count == 0)
+        resize_shortcuts(index, 0);
 }
 
 struct index_entry *index_pop(struct index *index) {

@@ -1,4 +1,4 @@
-/* Objects by name, in byte order. All zeros is an empty index.
+/* Objects by name, in byte order. All zeros is an empty index, and an empty one holds no memory.
  *
  * A tree rather than a hash table: a listing can resume after any name, and growth never pauses to
  * rehash. Objects embed their entry, and own the name that it points to. */
@@ -14,6 +14,11 @@ struct index_entry {
 struct index {
     struct index_entry *root;
     size_t count;
+
+    /* Entries that were found lately, by a hash of the name. Each step down a large tree would be
+     * a miss in the processor's cache. */
+    struct index_entry **shortcuts;
+    size_t n_shortcuts; /* 0 or a power of two */
 };
 
 struct index_entry *index_find(const struct index *index, const char *name);

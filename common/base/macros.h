@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #define ELEMENTS(array) (sizeof(array) / sizeof((array)[0]))
+#define ALWAYS_INLINE __attribute__((always_inline))
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 #define UNUSED __attribute__((unused))
@@ -35,6 +36,15 @@ static inline double known_or(double value, double fallback) {
 /* Unknown equals only unknown. */
 static inline bool same_figure(double a, double b) {
     return a == b || (!known(a) && !known(b));
+}
+
+/* As fmin() and fmax(), which on x86-64 are calls that an inner loop cannot afford. */
+static inline double lesser(double a, double b) {
+    return a < b || !known(b) ? a : b;
+}
+
+static inline double greater(double a, double b) {
+    return a > b || !known(b) ? a : b;
 }
 
 static inline double square(double value) {

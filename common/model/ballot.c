@@ -12,17 +12,6 @@ void ballot_add(struct ballot *ballot, double value, double weight) {
     ballot_add_split(ballot, value, weight, weight);
 }
 
-void ballot_add_split(struct ballot *ballot, double value, double weight, double quantile_weight) {
-    if (!isnormal(value) || value < 0 || !(weight + quantile_weight > 0))
-        return;
-    assert(ballot->count < BALLOT_MAX_VOTES);
-
-    size_t i = ballot->count++;
-    for (; i > 0 && ballot->votes[i - 1].value > value; i--)
-        ballot->votes[i] = ballot->votes[i - 1];
-    ballot->votes[i] = (struct vote){value, weight, quantile_weight};
-}
-
 double ballot_drop_up_to(struct ballot *ballot, double floor) {
     double weight = 0;
     size_t dropped = 0;
@@ -36,7 +25,7 @@ double ballot_drop_up_to(struct ballot *ballot, double floor) {
 
 void ballot_lower_to(struct ballot *ballot, double cap) {
     for (size_t i = 0; i < ballot->count; i++)
-        ballot->votes[i].value = fmin(ballot->votes[i].value, cap);
+        ballot->votes[i].value = lesser(ballot->votes[i].value, cap);
 }
 
 /* The vote with most support, where each vote lends its weight times smaller / larger. */

@@ -125,12 +125,6 @@ void class_imagine(struct node_class *class, const struct node_class *like,
     class->speed_variance = like->speed_variance;
 }
 
-struct node_class *class_resolve(struct node_class *class) {
-    while (class && class->merged_into)
-        class = class->merged_into;
-    return class;
-}
-
 bool class_observe_power(struct node_class *class, const struct power_reading *reading) {
     struct gauge **gauge = &class->gauges[reading->scope];
     struct power_curve expected = {POWER_NONE};
@@ -145,24 +139,10 @@ bool class_observe_power(struct node_class *class, const struct power_reading *r
     return accepted;
 }
 
-static double declared_slowdown(const struct node_class *from, const struct node_class *to) {
-    return known_or(from->score_pace / to->score_pace, from->clock_pace / to->clock_pace);
-}
-
-double class_slowdown(const struct node_class *from, const struct node_class *to) {
-    if (!from || !to || from == to)
-        return 1;
-    return from->speed / to->speed * known_or(declared_slowdown(from, to), 1);
-}
-
-double class_link_slowdown(const struct node_class *from, const struct node_class *to) {
-    return from && to ? known_or(from->spec.net_bytes_per_s / to->spec.net_bytes_per_s, 1) : 1;
-}
-
 bool class_speeds_compare(const struct node_class *a, const struct node_class *b) {
     if (!a || !b)
         return false;
-    return a == b || known(declared_slowdown(a, b)) || (a->speed != 1 && b->speed != 1);
+    return a == b || known(class_declared_slowdown(a, b)) || (a->speed != 1 && b->speed != 1);
 }
 
 static void correct_speed(struct node_class *class, double cpu_share, double innovation_variance,

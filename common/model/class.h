@@ -36,16 +36,37 @@ void class_imagine(struct node_class *class, const struct node_class *like,
                    const union spec *changes);
 
 /* The class that stands for this one now. NULL gives NULL. */
-struct node_class *class_resolve(struct node_class *class);
+static inline struct node_class *class_resolve(struct node_class *class) {
+    while (class && class->merged_into)
+        class = class->merged_into;
+    return class;
+}
+
+static inline uint64_t class_revision(const struct node_class *class) {
+    return class ? class->revision : 0;
+}
 
 /* Returns whether the reading was accepted. */
 bool class_observe_power(struct node_class *class, const struct power_reading *reading);
 
+/* UNKNOWN unless both declare a score, or both a clock rate. */
+static inline double class_declared_slowdown(const struct node_class *from,
+                                             const struct node_class *to) {
+    return known_or(from->score_pace / to->score_pace, from->clock_pace / to->clock_pace);
+}
+
 /* How many times as long CPU work takes on `to` as on `from`; 1 if either is NULL. */
-double class_slowdown(const struct node_class *from, const struct node_class *to);
+static inline double class_slowdown(const struct node_class *from, const struct node_class *to) {
+    if (!from || !to || from == to)
+        return 1;
+    return from->speed / to->speed * known_or(class_declared_slowdown(from, to), 1);
+}
 
 /* The same for network traffic. */
-double class_link_slowdown(const struct node_class *from, const struct node_class *to);
+static inline double class_link_slowdown(const struct node_class *from,
+                                         const struct node_class *to) {
+    return from && to ? known_or(from->spec.net_bytes_per_s / to->spec.net_bytes_per_s, 1) : 1;
+}
 
 /* Whether class_slowdown() rests on anything. */
 bool class_speeds_compare(const struct node_class *a, const struct node_class *b);

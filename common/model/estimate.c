@@ -130,35 +130,68 @@ static struct estimate read_poll(struct poll *poll, const struct series *series,
     return estimate;
 }
 
+static double request_of(const struct poll *poll) {
+    return poll->quantity == QUANTITY_TIME ? poll->setting->requested_s
+                                           : poll->setting->requested_bytes;
+}
+
+static bool trusts_request(const struct evidence *evidence, const struct poll *poll,
+                           double elapsed_s) {
+    return evidence->user && request_of(poll) > known_or(elapsed_s, 0) &&
+           user_requests_are_better(evidence->user, poll->quantity);
+}
+
+static void hold_poll(struct poll *poll, const struct evidence *evidence, double elapsed_s) {
+    if (evidence->task)
+        poll_task(poll, evidence->task);
+    if (evidence->user &&
+        poll->runs < (trusts_request(evidence, poll, elapsed_s) ? 1 : USER_HEARD_BELOW_RUNS))
+        poll_user(poll, &evidence->user->ring, evidence->task);
+}
+
+/* Uses the poll up. */
+static struct estimate conclude(struct poll *poll, const struct evidence *evidence,
+                                double elapsed_s) {
+    static const struct series no_series;
+    const struct task *task = evidence->task;
+    enum quantity quantity = poll->quantity;
+    double request = request_of(poll);
+
+    double caution = caution_total(evidence->site_caution[quantity],
+                                   task && poll->runs > 0 ? task->caution[quantity] : 0);
+    struct estimate estimate =
+        read_poll(poll, task ? &task->series[quantity] : &no_series, caution, elapsed_s);
+    if (poll->runs > 0)
+        return estimate;
+
+    if (trusts_request(evidence, poll, elapsed_s))
+        return (struct estimate){request, request, request, .by_other_tasks = estimate.point};
+    estimate.by_other_tasks = estimate.point;
+    return estimate;
+}
+
 struct estimate estimate_quantity(const struct evidence *evidence, enum quantity quantity,
                                   const struct setting *setting, double confidence,
                                   double elapsed_s) {
-    static const struct series no_series;
-    const struct task *task = evidence->task;
-    const struct user *user = evidence->user;
-    double request = quantity == QUANTITY_TIME ? setting->requested_s : setting->requested_bytes;
     struct poll poll;
 
     if (quantity != QUANTITY_TIME)
         elapsed_s = UNKNOWN;
-    bool trusts_request =
-        user && request > known_or(elapsed_s, 0) && user_requests_are_better(user, quantity);
-
     poll_init(&poll, quantity, setting, confidence);
-    if (task)
-        poll_task(&poll, task);
-    if (user && poll.runs < (trusts_request ? 1 : USER_HEARD_BELOW_RUNS))
-        poll_user(&poll, &user->ring, task);
+    hold_poll(&poll, evidence, elapsed_s);
+    return conclude(&poll, evidence, elapsed_s);
+}
 
-    double caution = caution_total(evidence->site_caution[quantity],
-                                   task && poll.runs > 0 ? task->caution[quantity] : 0);
-    struct estimate estimate =
-        read_poll(&poll, task ? &task->series[quantity] : &no_series, caution, elapsed_s);
-    if (poll.runs > 0)
-        return estimate;
+void estimate_twice(const struct evidence *evidence, enum quantity quantity,
+                    const struct setting *setting, const double confidences[static 2],
+                    struct estimate estimates[static 2]) {
+    struct poll first, second;
 
-    if (trusts_request)
-        return (struct estimate){request, request, request, .by_other_tasks = estimate.point};
-    estimate.by_other_tasks = estimate.point;
-    return estimate;
+    poll_init(&first, quantity, setting, confidences[0]);
+    hold_poll(&first, evidence, UNKNOWN);
+    if (!poll_reuse(&second, &first, confidences[1]))
+        hold_poll(&second, evidence, UNKNOWN);
+
+    estimates[0] = conclude(&first, evidence, UNKNOWN);
+    estimates[1] = conclude(&second, evidence, UNKNOWN);
 }

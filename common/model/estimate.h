@@ -27,3 +27,8 @@ struct estimate {
 struct estimate estimate_quantity(const struct evidence *evidence, enum quantity quantity,
                                   const struct setting *setting, double confidence,
                                   double elapsed_s);
+
+/* For two confidences, at little more than the cost of one. */
+void estimate_twice(const struct evidence *evidence, enum quantity quantity,
+                    const struct setting *setting, const double confidences[static 2],
+                    struct estimate estimates[static 2]);

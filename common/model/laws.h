@@ -1,7 +1,7 @@
 /* Fitting how a quantity depends on size, cores and the request. */
 #pragma once
 
-#include "common/model/series.h"
+#include "common/model/move.h"
 
 struct lesson_run {
     struct sample *sample;

@@ -1,6 +1,7 @@
 #include "common/model/poll.h"
 
 #include <assert.h>
+#include <string.h>
 
 #include "common/model/user.h"
 
@@ -97,7 +98,7 @@ static double aged(const struct poll *poll, double likeness, double *newer) {
 static double request_bonus(const struct poll *poll, double value) {
     double used = poll->quantity == QUANTITY_TIME ? value / poll->setting->requested_s : UNKNOWN;
 
-    return known(used) ? 1 + USED_REQUEST_BONUS * sqrt(fmin(1, used)) : 1;
+    return known(used) ? 1 + USED_REQUEST_BONUS * sqrt(lesser(1, used)) : 1;
 }
 
 void poll_init(struct poll *poll, enum quantity quantity, const struct setting *setting,
@@ -110,8 +111,20 @@ void poll_init(struct poll *poll, enum quantity quantity, const struct setting *
     poll->best_nearness = 1;
     poll->cut_short_vote = 0;
     poll->least_cores = poll->most_cores = UNKNOWN;
-    poll->several_classes = poll->sized_runs_only = false;
+    poll->several_classes = poll->sized_runs_only = poll->depends_on_confidence = false;
     poll->sums = (struct poll_sums){0};
+}
+
+bool poll_reuse(struct poll *poll, const struct poll *held, double confidence) {
+    if (held->depends_on_confidence) {
+        poll_init(poll, held->quantity, held->setting, confidence);
+        return false;
+    }
+
+    memcpy(poll, held,
+           offsetof(struct poll, ballot.votes) + held->ballot.count * sizeof(struct vote));
+    poll->confidence = confidence;
+    return true;
 }
 
 static void add_votes(struct ballot *ballot, double value, double step, double point_weight,
@@ -147,8 +160,8 @@ static void hear_run(struct poll *poll, const struct series *series, const struc
         poll->cut_short_vote = sample_is_cut_short(sample, poll->quantity) ? value : 0;
         newer->class = run->class;
     }
-    poll->least_cores = fmin(poll->least_cores, run->cores);
-    poll->most_cores = fmax(poll->most_cores, run->cores);
+    poll->least_cores = lesser(poll->least_cores, run->cores);
+    poll->most_cores = greater(poll->most_cores, run->cores);
     poll->unconverted_runs += !other_class;
     poll->several_classes |= run->class != newer->class;
 
@@ -162,6 +175,7 @@ static void hear_run(struct poll *poll, const struct series *series, const struc
     if (series_is_stray(series, age)) {
         struct newer unaffected = *newer;
 
+        poll->depends_on_confidence = series->stray_is_high;
         if (series->stray_is_high && series->runs * (1 - poll->confidence) < 1)
             add_votes(&poll->ballot, value, series_step(series, age), 0,
                       aged(poll, heard * match_for_bound(poll, sample, run, &unaffected),
@@ -175,7 +189,7 @@ static void hear_run(struct poll *poll, const struct series *series, const struc
     add_votes(&poll->ballot, value, series_step(series, age),
               aged(poll, likeness, &newer->for_point) * request_bonus(poll, value), weight);
 
-    poll->best_nearness = fmax(poll->best_nearness, nearness);
+    poll->best_nearness = greater(poll->best_nearness, nearness);
     poll->sums.weight += weight;
     poll->sums.squared_weight += weight * weight;
     poll->sums.size_gap += weight * size_gap;
@@ -192,7 +206,7 @@ static bool has_enough_sized_runs(const struct ring *ring, enum quantity quantit
     return count == ENOUGH_SIZED_RUNS;
 }
 
-void poll_task(struct poll *poll, const struct task *task) {
+static void hear_task(struct poll *restrict poll, const struct task *restrict task) {
     const struct series *series = &task->series[poll->quantity];
     const struct place to = series_place(series, *poll->setting);
     struct newer newer = {.batch_began_at = UNKNOWN};
@@ -202,6 +216,16 @@ void poll_task(struct poll *poll, const struct task *task) {
     for (size_t i = task->ring.count; i-- > 0;)
         if (known(task->ring.samples[i]->value[poll->quantity]))
             hear_run(poll, series, &to, task->ring.samples[i], &newer);
+}
+
+/* The compiler makes a loop for each quantity, and memory's has no nodes, cores or requests. */
+__attribute__((flatten)) void poll_task(struct poll *restrict poll,
+                                        const struct task *restrict task) {
+    // NOLINTNEXTLINE(bugprone-branch-clone)
+    if (poll->quantity == QUANTITY_TIME)
+        hear_task(poll, task);
+    else
+        hear_task(poll, task);
 }
 
 void poll_user(struct poll *poll, const struct ring *runs, const struct task *task) {

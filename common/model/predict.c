@@ -28,10 +28,10 @@ static struct coverage survey(const struct task *task, const struct setting *ask
             continue;
 
         struct setting run = sample_setting(sample);
-        seen.least_size = fmin(seen.least_size, run.size);
-        seen.most_size = fmax(seen.most_size, run.size);
-        seen.least_cores = fmin(seen.least_cores, known_or(run.cores, run.usable_cores));
-        seen.most_cores = fmax(seen.most_cores, known_or(run.cores, run.usable_cores));
+        seen.least_size = lesser(seen.least_size, run.size);
+        seen.most_size = greater(seen.most_size, run.size);
+        seen.least_cores = lesser(seen.least_cores, known_or(run.cores, run.usable_cores));
+        seen.most_cores = greater(seen.most_cores, known_or(run.cores, run.usable_cores));
         seen.on_class |= run.class == asked->class;
         seen.speed_compares |= class_speeds_compare(run.class, asked->class);
         seen.used_gpus |= run.gpus > 0;
@@ -106,7 +106,7 @@ static struct phase_cost move_phase(const struct phase_stats *stats, const struc
     phase.received_bytes = phase_stats_at(stats, MEASURE_RECEIVED, to->size);
     if (usage.has_cpu)
         phase.busy_cores =
-            fmin(to->usable_cores, (usage.busy_cores * slowdown + usage.polling_cores) / factor);
+            lesser(to->usable_cores, (usage.busy_cores * slowdown + usage.polling_cores) / factor);
     if (to->class)
         phase.load = clamp(phase.busy_cores / (to->node_count * to->class->spec.cores), 0, 1);
     return phase;
@@ -177,7 +177,7 @@ static void predict_energy(const struct setting *asked, struct prediction *predi
         prediction->notes[NOTE_PACKAGE_POWER] = asked->class->power.scope == POWER_OF_PACKAGES;
 
         double idle_j = power_at(&asked->class->power, 0) * total.duration_s * asked->node_count;
-        prediction->added_energy_j = fmax(0, total.energy_j - idle_j);
+        prediction->added_energy_j = greater(0, total.energy_j - idle_j);
     }
 }
 
@@ -186,6 +186,8 @@ void model_predict(const struct model *model, const struct question *question,
     struct evidence evidence = model_evidence(model, question->task, question->user);
     struct setting asked = setting_of(&question->shape, question->class);
 
+    if (evidence.task)
+        ring_prefetch(&evidence.task->ring);
     prediction->phases = phases;
     prediction->runs = evidence.task ? evidence.task->runs : 0;
     prediction->cores = known_or(asked.cores, asked.usable_cores);

@@ -14,20 +14,20 @@ static struct judgement judgement_of_sample(const struct sample *sample, enum qu
 }
 
 /* Most sites ask at one confidence only. Each run is also judged at one other, picked by its id,
- * which draws the whole curve for the price of one estimate. */
-static void trace_curve(struct coverage_curve *curve, const struct evidence *evidence,
-                        const struct sample *sample, const struct judgement *issued) {
+ * which in time draws the whole curve. */
+static double other_confidence(const struct sample *sample) {
+    return coverage_levels[sample->id_key % COVERAGE_LEVELS];
+}
+
+static void trace_curve(struct coverage_curve *curve, const struct judgement *issued,
+                        double confidence, double bound) {
     struct judgement other = *issued;
-    struct setting setting = sample_setting(sample);
 
+    other.confidence = confidence;
+    other.bound = bound;
     coverage_curve_add(curve, issued);
-    other.confidence = coverage_levels[sample->id_key % COVERAGE_LEVELS];
-    if (other.confidence == issued->confidence)
-        return;
-
-    other.bound =
-        estimate_quantity(evidence, other.quantity, &setting, other.confidence, UNKNOWN).bound;
-    coverage_curve_add(curve, &other);
+    if (other.confidence != issued->confidence)
+        coverage_curve_add(curve, &other);
 }
 
 /* `site_caution` is NULL if the run must not move it. */
@@ -58,21 +58,24 @@ void review_run(struct model *model, struct task *task, struct user *user, enum 
 
     struct evidence evidence = {task, user, model->site_caution};
     struct setting setting = sample_setting(sample);
-    double confidence = known_or(run->confidence, DEFAULT_CONFIDENCE);
-    struct estimate estimate =
-        estimate_quantity(&evidence, quantity, &setting, confidence, UNKNOWN);
+    double confidences[] = {known_or(run->confidence, DEFAULT_CONFIDENCE),
+                            other_confidence(sample)};
+    struct estimate estimates[2], *estimate = &estimates[0];
+
+    ring_prefetch(&task->ring);
+    estimate_twice(&evidence, quantity, &setting, confidences, estimates);
 
     struct judgement issued = judgement_of_sample(sample, quantity);
-    issued.point = estimate.point;
-    issued.bound = run->issued_bound[quantity] > 0 ? run->issued_bound[quantity] : estimate.bound;
-    issued.confidence = confidence;
+    issued.point = estimate->point;
+    issued.bound = run->issued_bound[quantity] > 0 ? run->issued_bound[quantity] : estimate->bound;
+    issued.confidence = confidences[0];
 
     bool is_shared = !task->has_untrusted;
     struct scoreboard *board = is_shared ? &model->scoreboards[quantity] : NULL;
     scoreboard_add(board, task->cards[quantity], &issued, model_last_two(model, run, quantity));
     if (board)
-        trace_curve(&board->curve, &evidence, sample, &issued);
-    calibrate(is_shared ? &model->site_caution[quantity] : NULL, task, &issued, &estimate);
+        trace_curve(&board->curve, &issued, confidences[1], estimates[1].bound);
+    calibrate(is_shared ? &model->site_caution[quantity] : NULL, task, &issued, estimate);
     if (user)
-        user_judge_guesses(user, quantity, estimate.by_other_tasks, issued.request, issued.truth);
+        user_judge_guesses(user, quantity, estimate->by_other_tasks, issued.request, issued.truth);
 }

@@ -9,6 +9,8 @@
 /* A run that hit its limit is taken to have needed this many times as much. */
 #define CUT_SHORT_ALLOWANCE 1.5
 
+#define CACHE_LINE_BYTES 64
+
 /* One allocation holds the phases and, behind them, their names. */
 static struct phase *copy_phases(const struct phase *phases, size_t count) {
     size_t size = count * sizeof *phases;
@@ -25,15 +27,12 @@ static struct phase *copy_phases(const struct phase *phases, size_t count) {
     return copy;
 }
 
-static struct usage derive_usage(const struct sample *sample, const struct setting *setting) {
+struct usage sample_derive_usage(const struct sample *sample) {
+    struct setting setting = sample_setting(sample);
     struct phase phases[LIMIT_PHASES];
     size_t count = phases_complete(&sample->measures, sample->phases, sample->n_phases, phases);
 
-    return usage_of_phases(phases, count, setting);
-}
-
-static uint64_t revision_of(const struct setting *setting) {
-    return setting->class ? setting->class->revision : 0;
+    return usage_of_phases(phases, count, &setting);
 }
 
 bool sample_is_cut_short(const struct sample *sample, enum quantity quantity) {
@@ -79,9 +78,8 @@ void sample_fill(struct sample *sample, const struct run *run, struct node_class
         sample->value[quantity] = sample_measurement(sample, quantity) *
                                   (sample_is_cut_short(sample, quantity) ? CUT_SHORT_ALLOWANCE : 1);
 
-    struct setting setting = sample_setting(sample);
-    sample->usage = derive_usage(sample, &setting);
-    sample->usage_revision = revision_of(&setting);
+    sample->usage = sample_derive_usage(sample);
+    sample->usage_revision = class_revision(class_resolve(sample->class));
 }
 
 struct sample *sample_new(const struct task *task, uint64_t id_key, const struct run *run,
@@ -114,20 +112,17 @@ void sample_unref(struct sample *sample) {
     free(sample);
 }
 
-struct setting sample_setting(const struct sample *sample) {
-    return setting_of(&sample->shape, class_resolve(sample->class));
-}
-
-struct usage sample_usage(const struct sample *sample, const struct setting *setting) {
-    return sample->usage_revision == revision_of(setting) ? sample->usage
-                                                          : derive_usage(sample, setting);
-}
-
 void ring_done(struct ring *ring) {
     for (size_t i = 0; i < ring->count; i++)
         sample_unref(ring->samples[i]);
     free(ring->samples);
     *ring = (struct ring){0};
+}
+
+void ring_prefetch(const struct ring *ring) {
+    for (size_t i = ring->count; i-- > 0;)
+        for (size_t offset = 0; offset < sizeof(struct sample); offset += CACHE_LINE_BYTES)
+            __builtin_prefetch((const char *)ring->samples[i] + offset);
 }
 
 double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit) {

@@ -47,8 +47,17 @@ void sample_unref(struct sample *sample);
 /* Takes from a second record whatever the sample lacks. */
 void sample_fill(struct sample *sample, const struct run *run, struct node_class *class);
 
-struct setting sample_setting(const struct sample *sample);
-struct usage sample_usage(const struct sample *sample, const struct setting *setting);
+static inline struct setting sample_setting(const struct sample *sample) {
+    return setting_of(&sample->shape, class_resolve(sample->class));
+}
+
+struct usage sample_derive_usage(const struct sample *sample);
+
+static inline struct usage sample_usage(const struct sample *sample,
+                                        const struct setting *setting) {
+    return sample->usage_revision == class_revision(setting->class) ? sample->usage
+                                                                    : sample_derive_usage(sample);
+}
 
 /* Whether the run was stopped at its limit, so that it needed more than was measured. */
 bool sample_is_cut_short(const struct sample *sample, enum quantity quantity);
@@ -63,6 +72,9 @@ struct ring {
 };
 
 void ring_done(struct ring *ring);
+
+/* Has the processor fetch all the samples at once, and not wait for each in turn. */
+void ring_prefetch(const struct ring *ring);
 
 /* Of the measurements of at most that many runs. UNKNOWN if none has the quantity. */
 double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit);

@@ -8,6 +8,9 @@
 #include "common/model/trend.h"
 #include "common/stats/average.h"
 
+/* Runs before a pause show the task's laws, but newer ones soon overrule them. */
+#define BEFORE_PAUSE_WEIGHT 0.1
+
 /* Multiplying the runs of that age and older by the factor brings them to today's level. */
 struct shift {
     uint32_t age; /* 0 if there is no shift */
@@ -39,40 +42,26 @@ struct series {
     bool steady;             /* they are small, and one says nothing about the next */
 };
 
-/* The factors that turn a run's value into what it would have been in another setting. Each is 1
- * where either side lacks what it needs. */
-struct move {
-    double size, node, cores, request;
-};
-
-static inline double move_factor(const struct move *move) {
-    return move->size * move->node * move->cores * move->request;
-}
-
-/* What the trend is a function of. */
-static inline double series_load(const struct series *series, const struct setting *setting) {
-    return series->per_core ? setting->size / setting->usable_cores : setting->size;
-}
-
 static inline bool series_is_stray(const struct series *series, size_t age) {
     return series->has_stray && age == series->stray_age;
 }
 
-struct place {
-    struct setting setting;
-    struct law_values laws;
-};
+static inline bool shift_applies_to(const struct shift *shift, size_t age) {
+    return shift->age > 0 && age >= shift->age;
+}
 
-struct place series_place(const struct series *series, struct setting setting);
+/* The step's part in series_shift(). */
+static inline double series_step(const struct series *series, size_t age) {
+    return shift_applies_to(&series->step, age) ? series->step.factor : 1;
+}
 
-/* `from` is the sample's own. */
-struct move series_move(const struct series *series, enum quantity quantity,
-                        const struct sample *sample, const struct place *from,
-                        const struct place *to);
-
-/* The factor that brings a run of that age to today's level, and the step's part in it. */
-double series_shift(const struct series *series, size_t age);
-double series_step(const struct series *series, size_t age);
+/* The factor that brings a run of that age to today's level. */
+static inline double series_shift(const struct series *series, size_t age) {
+    return (shift_applies_to(&series->pause, age) ? series->pause.factor : 1) *
+           series_step(series, age);
+}
 
 /* How much a run of that age still counts for having been before a pause. */
-double series_relevance(const struct series *series, size_t age);
+static inline double series_relevance(const struct series *series, size_t age) {
+    return shift_applies_to(&series->pause, age) ? BEFORE_PAUSE_WEIGHT : 1;
+}

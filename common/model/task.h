@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/base/intmap.h"
+#include "common/model/move.h"
 #include "common/model/profile.h"
 #include "common/model/scoreboard.h"
-#include "common/model/series.h"
 
 #define TASK_RING_RUNS 64
 /* Each undeclared node is a class, so a task can meet thousands. The longest unused gives way. */

@@ -25,7 +25,7 @@ static double line_at(const struct trend_line *line, double x) {
 }
 
 static double floored_line_at(const struct trend_line *line, double size) {
-    return fmax(line_at(line, size), LINE_FLOOR * line->y * size / line->x);
+    return greater(line_at(line, size), LINE_FLOOR * line->y * size / line->x);
 }
 
 double size_fit_slope(const struct fit *fit) {
@@ -42,9 +42,9 @@ double trend_at(const struct trend *trend, double size) {
 
     double value = floored_line_at(&trend->line, size);
     if (trend->form == TREND_KNEE)
-        return fmin(value, floored_line_at(&trend->beyond, size));
+        return lesser(value, floored_line_at(&trend->beyond, size));
     if (trend->form == TREND_PLATEAU)
-        return fmin(value, line_at(&trend->beyond, 1 / fmax(size, trend->plateau_from)));
+        return lesser(value, line_at(&trend->beyond, 1 / greater(size, trend->plateau_from)));
     return value;
 }
 
@@ -87,11 +87,11 @@ static struct trend fit_power(struct survey *survey) {
 }
 
 static struct trend_line pulled_line(const struct fit *fit, const struct survey *survey) {
-    double noise = fmin(survey->noise, fit_residual_variance(fit) / (fit->mean_y * fit->mean_y));
+    double noise = lesser(survey->noise, fit_residual_variance(fit) / (fit->mean_y * fit->mean_y));
     double slope = fit_ridge_slope(fit, ridge_for(fit, noise) * fit->mean_x * fit->mean_x,
                                    survey->prior_exponent * fit->mean_y / fit->mean_x);
 
-    return (struct trend_line){fit->mean_x, fit->mean_y, fmax(0, slope)};
+    return (struct trend_line){fit->mean_x, fit->mean_y, greater(0, slope)};
 }
 
 static struct trend fit_line(struct survey *survey) {
@@ -138,7 +138,7 @@ static struct trend fit_plateau(const struct survey *survey, struct trend_line l
                          survey->points[i].weight);
 
     struct trend_line beyond = {inverse.fit.mean_x, inverse.fit.mean_y,
-                                fmin(0, fit_slope(&inverse.fit))};
+                                lesser(0, fit_slope(&inverse.fit))};
     return judged((struct trend){TREND_PLATEAU, line, beyond, survey->points[first - 1].size},
                   survey);
 }

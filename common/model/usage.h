@@ -3,6 +3,9 @@
 
 #include "common/model/class.h"
 
+/* No hardware speeds anything up a billionfold, and a factor of 0 could not be undone. */
+#define MIN_NODE_FACTOR 1e-9
+
 /* Where and how a job runs, whether it has run or is being asked about. */
 struct setting {
     const struct node_class *class;            /* NULL if no node was named */
@@ -19,7 +22,24 @@ struct usage {
     bool has_cpu;         /* if not, both counts of cores are 0 and cpu_share is assumed */
 };
 
-struct setting setting_of(const union shape *shape, const struct node_class *class);
+static inline double positive_or_unknown(double value) {
+    return value > 0 ? value : UNKNOWN;
+}
+
+static inline struct setting setting_of(const union shape *shape, const struct node_class *class) {
+    double node_count = known_or(shape->node_count, 1);
+
+    return (struct setting){
+        .class = class,
+        .size = positive_or_unknown(shape->size),
+        .requested_s = positive_or_unknown(shape->requested_s),
+        .requested_bytes = positive_or_unknown(shape->requested_bytes),
+        .cores = shape->cores,
+        .gpus = shape->gpus,
+        .node_count = node_count,
+        .usable_cores = lesser(shape->cores, class ? node_count * class->spec.cores : UNKNOWN),
+    };
+}
 
 struct usage usage_of(const union measures *measures, const struct setting *setting);
 
@@ -28,7 +48,14 @@ struct usage usage_of_phases(const struct phase *phases, size_t n_phases,
                              const struct setting *setting);
 
 /* The factor on the duration when CPU work and traffic take that many times as long. */
-double usage_node_factor(const struct usage *usage, double slowdown, double link_slowdown);
+static inline double usage_node_factor(const struct usage *usage, double slowdown,
+                                       double link_slowdown) {
+    /* Traffic that overlaps computing costs nothing until it alone outlasts the rest. */
+    double exposed = lesser(usage->net_share, 1 - usage->cpu_share);
+    double serial = 1 + usage->cpu_share * (slowdown - 1) + exposed * (link_slowdown - 1);
+
+    return greater(greater(serial, usage->net_share * link_slowdown), MIN_NODE_FACTOR);
+}
 
 /* The factor on the duration for another number of usable cores. Without a known parallel share,
  * more cores gain nothing, and fewer cost only as far as the work kept more busy. */

@@ -7,6 +7,9 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "common/base/macros.h"
 
 /* Between these, 17 digits fit 128-bit arithmetic and every power of ten involved is exact. */
 #define LEAST_PLAIN 1e-5
@@ -16,47 +19,71 @@ static const double powers_of_ten[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6, 
                                        1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
                                        1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
-/* Writes digits / 10^decimals. */
-static size_t write_plain(uint64_t digits, unsigned decimals, char *text) {
-    char reversed[NUMBER_TEXT_SIZE];
-    size_t count = 0, length = 0;
+#define LOG10_OF_2 0.30103
 
+#define TEN_PAIRS(tens)                                                                            \
+    tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+static const char digit_pairs[] = TEN_PAIRS("0") TEN_PAIRS("1") TEN_PAIRS("2") TEN_PAIRS("3")
+    TEN_PAIRS("4") TEN_PAIRS("5") TEN_PAIRS("6") TEN_PAIRS("7") TEN_PAIRS("8") TEN_PAIRS("9");
+
+/* Writes the lowest digits of the number so that they end at `end`, and returns what is left of it.
+ */
+static inline uint64_t write_digits(uint64_t number, size_t count, char *end) {
+    for (; count >= 2; count -= 2, number /= 100)
+        memcpy(end -= 2, &digit_pairs[2 * (number % 100)], 2);
+    if (count == 0)
+        return number;
+
+    end[-1] = (char)('0' + number % 10);
+    return number / 10;
+}
+
+/* Writes digits / 10^decimals, whose whole part is that of `value`. */
+static size_t write_plain(double value, uint64_t digits, unsigned decimals, char *text) {
+    size_t whole = 1;
+
+    while (value >= powers_of_ten[whole])
+        whole++;
+    for (; decimals >= 4 && digits % 10000 == 0; decimals -= 4)
+        digits /= 10000;
     for (; decimals > 0 && digits % 10 == 0; decimals--)
         digits /= 10;
-    for (; digits > 0 || count <= decimals; digits /= 10)
-        reversed[count++] = (char)('0' + digits % 10);
 
-    while (count > 0) {
-        if (count == decimals)
-            text[length++] = '.';
-        text[length++] = reversed[--count];
-    }
+    size_t length = decimals > 0 ? whole + 1 + decimals : whole;
+    text[whole] = '.';
     text[length] = '\0';
+    write_digits(write_digits(digits, decimals, text + length), whole, text + whole);
     return length;
 }
 
 static size_t format_plain(double value, char *text) {
-    unsigned decimals = 0;
+    const uint64_t leading_one = (uint64_t)1 << (DBL_MANT_DIG - 1);
+    uint64_t bits;
 
-    if (value == floor(value))
-        return write_plain((uint64_t)value, 0, text);
+    if (value == (double)(int64_t)value)
+        return write_plain(value, (uint64_t)(int64_t)value, 0, text);
+
+    /* As frexp() would: the value is mantissa * 2^(exponent - 53), and below 2^exponent. */
+    memcpy(&bits, &value, sizeof bits);
+    int exponent = (int)(bits / leading_one) + DBL_MIN_EXP - 1;
+    uint64_t mantissa = leading_one + bits % leading_one;
+
+    unsigned decimals = (unsigned)greater(0, DBL_DIG - 1 - exponent * LOG10_OF_2);
+    while (value * powers_of_ten[decimals] < powers_of_ten[DBL_DIG - 1])
+        decimals++;
 
     /* Figures that people typed have few digits. Dividing two exact doubles rounds as a parser
      * does, so this tests whether 15 are enough. */
-    while (value * powers_of_ten[decimals] < powers_of_ten[DBL_DIG - 1])
-        decimals++;
-    double rounded = rint(value * powers_of_ten[decimals]);
-    if (rounded / powers_of_ten[decimals] == value)
-        return write_plain((uint64_t)rounded, decimals, text);
+    long long rounded = llrint(value * powers_of_ten[decimals]);
+    if ((double)rounded / powers_of_ten[decimals] == value)
+        return write_plain(value, (uint64_t)rounded, decimals, text);
 
-    int exponent;
-    uint64_t mantissa = (uint64_t)ldexp(frexp(value, &exponent), DBL_MANT_DIG);
-    unsigned shift = (unsigned)(DBL_MANT_DIG - exponent);
-
+    /* A power of ten is one of five, which fits 64 bits, and a shift. */
     decimals += DBL_DECIMAL_DIG - DBL_DIG;
-    __uint128_t scaled = mantissa * (__uint128_t)powers_of_ten[decimals];
-    return write_plain((uint64_t)((scaled + ((__uint128_t)1 << (shift - 1))) >> shift), decimals,
-                       text);
+    int64_t fives = (int64_t)(powers_of_ten[decimals] / (1 << decimals));
+    unsigned shift = (unsigned)(DBL_MANT_DIG - exponent) - decimals;
+    __uint128_t halves = (__uint128_t)mantissa * (uint64_t)fives >> (shift - 1);
+    return write_plain(value, (uint64_t)(halves + 1) / 2, decimals, text);
 }
 
 size_t number_format(double value, char text[static NUMBER_TEXT_SIZE]) {

@@ -24,7 +24,12 @@ static size_t write_character(struct buffer *out, const char *text) {
     return length > 0 ? length : 1;
 }
 
-static void write_quoted(struct buffer *out, const char *text) {
+void writer_quote(struct buffer *out, const char *text) {
+    if (!text) {
+        buffer_append_string(out, "null");
+        return;
+    }
+
     buffer_append_char(out, '"');
     while (*text) {
         size_t plain = 0;
@@ -39,19 +44,8 @@ static void write_quoted(struct buffer *out, const char *text) {
     buffer_append_char(out, '"');
 }
 
-static struct buffer *begin_value(struct writer *writer, const char *key) {
-    if (writer->needs_comma)
-        buffer_append_char(writer->out, ',');
-    if (key) {
-        write_quoted(writer->out, key);
-        buffer_append_char(writer->out, ':');
-    }
-    writer->needs_comma = true;
-    return writer->out;
-}
-
 void writer_begin_object(struct writer *writer, const char *key) {
-    buffer_append_char(begin_value(writer, key), '{');
+    buffer_append_char(writer_begin_value(writer, key), '{');
     writer->needs_comma = false;
 }
 
@@ -61,7 +55,7 @@ void writer_end_object(struct writer *writer) {
 }
 
 void writer_begin_array(struct writer *writer, const char *key) {
-    buffer_append_char(begin_value(writer, key), '[');
+    buffer_append_char(writer_begin_value(writer, key), '[');
     writer->needs_comma = false;
 }
 
@@ -70,9 +64,7 @@ void writer_end_array(struct writer *writer) {
     writer->needs_comma = true;
 }
 
-void writer_number(struct writer *writer, const char *key, double value) {
-    struct buffer *out = begin_value(writer, key);
-
+void writer_spell_number(struct buffer *out, double value) {
     if (isfinite(value))
         out->length += number_format(value, buffer_reserve(out, NUMBER_TEXT_SIZE));
     else
@@ -80,14 +72,7 @@ void writer_number(struct writer *writer, const char *key, double value) {
 }
 
 void writer_bool(struct writer *writer, const char *key, bool value) {
-    buffer_append_string(begin_value(writer, key), value ? "true" : "false");
-}
-
-void writer_string(struct writer *writer, const char *key, const char *text) {
-    if (text)
-        write_quoted(begin_value(writer, key), text);
-    else
-        buffer_append_string(begin_value(writer, key), "null");
+    buffer_append_string(writer_begin_value(writer, key), value ? "true" : "false");
 }
 
 /* The parser bounds the depth. */
@@ -109,7 +94,8 @@ void writer_json(struct writer *writer, const char *key, json_t *json) {
         writer_end_array(writer);
     } else if (json_is_integer(json) && fabs(json_number_value(json)) > UINT32_MAX)
         /* An id must come back with every digit, and a double may not hold them. */
-        buffer_printf(begin_value(writer, key), "%" JSON_INTEGER_FORMAT, json_integer_value(json));
+        buffer_printf(writer_begin_value(writer, key), "%" JSON_INTEGER_FORMAT,
+                      json_integer_value(json));
     else if (json_is_number(json))
         writer_number(writer, key, json_number_value(json));
     else if (json_is_boolean(json))

@@ -134,7 +134,9 @@ class Redis(Server):
 
     def queries(self, questions, **load):
         call = self.script("query.lua")
-        requests = [resp(*call, q["task"], q["node"], q["size"]) for q in questions]
+        requests = [
+            resp(*call, q["task"], q["node"], q["size"], q.get("phases", True)) for q in questions
+        ]
         return self.loader(requests, "memory_bound_bytes", lines=2, **load)
 
     def observes(self, runs, **load):

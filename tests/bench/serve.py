@@ -7,6 +7,7 @@ import made_up
 from rig import Echo, Profd, Redis, column, interleaved, show_ratio
 
 TASKS = 2000
+NO_TARGETS = [""] * 4
 BUSY = {"clients": 50, "depth": 16}
 
 
@@ -20,27 +21,18 @@ def compare(key, *pairs):
     return [column(result, key) for result in results]
 
 
-def ask(profd, redis, echo, targets):
-    questions = made_up.questions(TASKS)
+def ask(servers, targets, **options):
+    questions = made_up.questions(TASKS, **options)
 
-    for label, load, target in zip(
-        ("50 clients", "50 clients 16 deep"), ({"clients": 50}, BUSY), targets
-    ):
-        peer, own, floor = compare(
-            "cpu_s", *((s, s.queries(questions, count=40000, **load)) for s in (redis, profd, echo))
-        )
-        show_ratio(f"  queries per CPU second over Redis's, {label}", peer, own, target)
-        show_ratio(f"  CPU of a query over the echo's, {label}", own, floor)
+    for label, load, target in zip(("", " 16 deep"), ({"clients": 50}, BUSY), targets):
+        loaders = [(s, s.queries(questions, count=40000, **load)) for s in servers]
+        own, peer, floor = compare("cpu_s", *loaders)
+        show_ratio(f"  queries per CPU second over Redis's, 50 clients{label}", peer, own, target)
+        show_ratio("    CPU of a query over the echo's", own, floor)
 
-    brief = made_up.questions(TASKS, phases=False)
-    own, own_brief, floor = compare(
-        "median_s",
-        (profd, profd.queries(questions)),
-        (profd, profd.queries(brief)),
-        (echo, echo.queries(questions)),
-    )
+    own, peer, floor = compare("median_s", *((s, s.queries(questions)) for s in servers))
     show_ratio("  one client's round trip over the echo's", own, floor, targets[2])
-    show_ratio("  the same with phases: false", own_brief, floor)
+    show_ratio("    Redis's", peer, floor)
 
 
 def write_once(server_type, form, history, more):
@@ -64,12 +56,14 @@ def write(history, phases, target):
 def measure(each, phases, targets):
     print(f"{TASKS} tasks of {each} runs" + (f" and {phases} phases" if phases else ""))
     history = list(made_up.runs(TASKS, each, phases))
+    write(history, phases, targets[3])
     with Profd() as profd, Redis() as redis, Echo() as echo:
         fill(profd, history)
-        fill(redis, history)
-        ask(profd, redis, echo, targets)
-    write(history, phases, targets[3])
+        fill(redis, history[: 4 * TASKS])
+        ask((profd, redis, echo), targets)
+        print("The same, asked with phases: false")
+        ask((profd, redis, echo), NO_TARGETS, phases=False)
 
 
 measure(16, 0, ["at least 2", "at least 3", "at most 2", "at least 1"])
-measure(64, 8, [""] * 4)
+measure(64, 8, NO_TARGETS)
