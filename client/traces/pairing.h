@@ -8,15 +8,22 @@
 #include "common/trace/states.h"
 #include "common/trace/timelines.h"
 
+/* A state that is nested in itself. Some of the original tools let each end close the oldest start.
+ */
+struct nesting {
+    struct lengths oldest_first;
+    double *stack, *queue; /* the open starts, for each of the two ways */
+    size_t stack_capacity, queue_head, queue_capacity;
+};
+
 /* One state on one timeline. */
 struct pairing_cell {
     uint32_t state, timeline;
-    struct lengths lengths;      /* with each end closing the newest start */
-    struct lengths oldest_first; /* as some of the original tools pair a state nested in itself */
+    struct lengths lengths; /* with each end closing the newest start */
     double unmatched_ends;
-
-    double *stack, *queue; /* the open starts, for each of those two ways */
-    size_t depth, stack_capacity, queue_head, queue_capacity;
+    size_t depth;
+    double start_s;          /* while there is no nesting */
+    struct nesting *nesting; /* NULL until two starts have been open at once */
 };
 
 struct pairing_state {
@@ -31,6 +38,7 @@ struct pairing {
     struct pairing_cell *cells;
     size_t n_cells, cells_capacity;
     struct intmap by_state_and_timeline; /* to position + 1 */
+    struct intmap leads;                 /* from a mark straight to its cell; see pairing.c */
     struct pairing_state *by_state;
     size_t n_states, states_capacity;
     double messages[2], bytes[2]; /* sent, received */

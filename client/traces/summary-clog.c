@@ -22,6 +22,7 @@ static int read_through(FILE *file, struct clog *decoder, struct error *error) {
     char bytes[TRACE_CHUNK_BYTES];
     int r = 0;
 
+    decoder->is_anonymous = true;
     rewind(file);
     for (size_t length; r == 0 && (length = fread(bytes, 1, sizeof bytes, file)) > 0;)
         r = clog_feed(decoder, bytes, length, error);
@@ -61,7 +62,7 @@ static void add_timelines(json_t *summary, const struct timelines *timelines) {
 
 static void add_cell(struct named *named, const struct pairing_cell *cell, int32_t rank) {
     lengths_join(&named->lengths, cell->lengths);
-    lengths_join(&named->oldest_first, cell->oldest_first);
+    lengths_join(&named->oldest_first, cell->nesting ? cell->nesting->oldest_first : cell->lengths);
     named->unmatched_starts += (double)cell->depth;
     named->unmatched_ends += cell->unmatched_ends;
     if (!named->per_rank)

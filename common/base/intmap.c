@@ -5,25 +5,10 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/base/hash.h"
-
-struct intmap_slot {
-    uint64_t key;
-    uint64_t value;
-};
 
 void intmap_done(struct intmap *map) {
     free(map->slots);
     *map = (struct intmap){0};
-}
-
-/* The slot that holds the key, or the empty one where it belongs. */
-static size_t find_slot(const struct intmap *map, uint64_t key) {
-    size_t mask = map->capacity - 1, i = hash_mix(key) & mask;
-
-    while (map->slots[i].value != 0 && map->slots[i].key != key)
-        i = (i + 1) & mask;
-    return i;
 }
 
 static void grow(struct intmap *map) {
@@ -33,7 +18,7 @@ static void grow(struct intmap *map) {
     map->slots = xcalloc(map->capacity, sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].value != 0)
-            map->slots[find_slot(map, old.slots[i].key)] = old.slots[i];
+            map->slots[intmap_find_slot(map, old.slots[i].key)] = old.slots[i];
     free(old.slots);
 }
 
@@ -57,15 +42,11 @@ uint64_t intmap_next(const struct intmap *map, size_t *slot, uint64_t *key) {
     return 0;
 }
 
-uint64_t intmap_get(const struct intmap *map, uint64_t key) {
-    return map->count > 0 ? map->slots[find_slot(map, key)].value : 0;
-}
-
 void intmap_put(struct intmap *map, uint64_t key, uint64_t value) {
     assert(value != 0);
     intmap_reserve(map, map->count + 1);
 
-    struct intmap_slot *slot = &map->slots[find_slot(map, key)];
+    struct intmap_slot *slot = &map->slots[intmap_find_slot(map, key)];
     map->count += slot->value == 0;
     *slot = (struct intmap_slot){key, value};
 }
@@ -74,7 +55,7 @@ void intmap_remove(struct intmap *map, uint64_t key) {
     if (intmap_get(map, key) == 0)
         return;
 
-    size_t mask = map->capacity - 1, hole = find_slot(map, key);
+    size_t mask = map->capacity - 1, hole = intmap_find_slot(map, key);
     map->slots[hole].value = 0;
     map->count--;
 
@@ -82,6 +63,6 @@ void intmap_remove(struct intmap *map, uint64_t key) {
     for (size_t i = (hole + 1) & mask; map->slots[i].value != 0; i = (i + 1) & mask) {
         struct intmap_slot moved = map->slots[i];
         map->slots[i].value = 0;
-        map->slots[find_slot(map, moved.key)] = moved;
+        map->slots[intmap_find_slot(map, moved.key)] = moved;
     }
 }

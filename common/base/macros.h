@@ -7,6 +7,8 @@
 
 #define ELEMENTS(array) (sizeof(array) / sizeof((array)[0]))
 #define ALWAYS_INLINE __attribute__((always_inline))
+#define COLD __attribute__((cold))
+#define FLATTEN __attribute__((flatten))
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define PRINTF(string, first) __attribute__((format(printf, string, first)))
 #define UNUSED __attribute__((unused))

@@ -219,8 +219,7 @@ static void hear_task(struct poll *restrict poll, const struct task *restrict ta
 }
 
 /* The compiler makes a loop for each quantity, and memory's has no nodes, cores or requests. */
-__attribute__((flatten)) void poll_task(struct poll *restrict poll,
-                                        const struct task *restrict task) {
+FLATTEN void poll_task(struct poll *restrict poll, const struct task *restrict task) {
     // NOLINTNEXTLINE(bugprone-branch-clone)
     if (poll->quantity == QUANTITY_TIME)
         hear_task(poll, task);

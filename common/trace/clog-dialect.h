@@ -20,13 +20,42 @@ struct clog_dialect {
     /* A record's whole length, from its first clog_lead_bytes(). */
     int (*measure)(const struct clog *clog, const uint8_t *record, struct error *error);
 
-    /* Passes a whole record to the sink. Returns its role. */
-    int (*decode)(struct clog *clog, const uint8_t *record, struct error *error);
+    /* Passes the whole records among the bytes to the sink, up to one that is not data, and moves
+     * the offset past them. Returns the role of the last. See clog_decode_each(). */
+    int (*decode)(struct clog *clog, const uint8_t *bytes, size_t length, struct error *error);
 };
 
 /* The size of a record's header. */
 static inline size_t clog_lead_bytes(const struct clog *clog) {
     return clog->header.format == TRACE_CLOG2 && !clog->has_threads ? 16 : 24;
+}
+
+/* A dialect's `decode`, from its functions for one record. It is inline so that they are too. */
+static inline ALWAYS_INLINE int
+clog_decode_each(struct clog *clog, const uint8_t *bytes, size_t length,
+                 int (*measure)(const struct clog *, const uint8_t *, struct error *),
+                 int (*decode_one)(struct clog *, const uint8_t *, struct error *),
+                 struct error *error) {
+    const uint8_t *end = bytes + length;
+    const ptrdiff_t lead = (ptrdiff_t)clog_lead_bytes(clog);
+    int role = RECORD_IS_DATA;
+
+    while (role == RECORD_IS_DATA && end - bytes >= lead) {
+        int size = measure(clog, bytes, error);
+        if (size < 0)
+            return size;
+        if (size > end - bytes)
+            break;
+
+        role = decode_one(clog, bytes, error);
+        if (role < 0)
+            return role;
+        if (!clog->header.has_job_id && role == RECORD_IS_DATA && !clog->is_anonymous)
+            hash_add(&clog->header.job, bytes, (size_t)size);
+        bytes += size;
+        clog->offset += (size_t)size;
+    }
+    return role;
 }
 
 /* From this many bytes at the start of a file. */

@@ -39,14 +39,6 @@ static const uint8_t *peek(struct clog *clog, struct input *input, size_t length
     return hold(clog, input, length) ? clog->held : NULL;
 }
 
-/* Moves past the longest piece that peek() has returned. */
-static void consume(struct clog *clog, struct input *input, size_t length) {
-    if (clog->n_held == 0)
-        advance(input, length);
-    clog->n_held = 0;
-    clog->offset += length;
-}
-
 static void begin_block(struct clog *clog) {
     clog->stage = CLOG_IN_BLOCK;
     clog->block_end = clog->offset + (clog->block_bytes ? clog->block_bytes : CLOG1_BLOCK_BYTES);
@@ -63,7 +55,9 @@ static void end_block(struct clog *clog, enum record_role role) {
     clog->stage = role == RECORD_ENDS_LOG ? CLOG_IN_LAST_JUNK : CLOG_IN_JUNK;
 }
 
-static int decode_record(struct clog *clog, struct input *input, struct error *error) {
+/* Decodes the next record, however it is cut, and with it as many more as lie whole in the input.
+ */
+static int decode_records(struct clog *clog, struct input *input, struct error *error) {
     const uint8_t *record = peek(clog, input, clog_lead_bytes(clog));
     if (!record)
         return 0;
@@ -76,13 +70,16 @@ static int decode_record(struct clog *clog, struct input *input, struct error *e
     if (!(record = peek(clog, input, (size_t)length)))
         return 0;
 
-    int role = clog->dialect->decode(clog, record, error);
+    uint64_t began = clog->offset;
+    size_t most =
+        clog->n_held > 0 ? (size_t)length : min_size(input->length, clog->block_end - began);
+    int role = clog->dialect->decode(clog, record, most, error);
     if (role < 0)
         return role;
-    if (role == RECORD_IS_DATA && !clog->header.has_job_id)
-        hash_add(&clog->header.job, record, (size_t)length);
 
-    consume(clog, input, (size_t)length);
+    if (clog->n_held == 0)
+        advance(input, clog->offset - began);
+    clog->n_held = 0;
     if (role != RECORD_IS_DATA)
         end_block(clog, (enum record_role)role);
     return 0;
@@ -91,8 +88,10 @@ static int decode_record(struct clog *clog, struct input *input, struct error *e
 static void skip_junk(struct clog *clog, struct input *input) {
     bool is_last = clog->stage == CLOG_IN_LAST_JUNK;
     uint64_t end = clog->block_end + (is_last ? 0 : clog->gap_bytes);
+    size_t length = min_size(end - clog->offset, input->length);
 
-    consume(clog, input, min_size(end - clog->offset, input->length));
+    advance(input, length);
+    clog->offset += length;
     if (clog->offset == end && is_last)
         clog->stage = CLOG_ENDED;
     else if (clog->offset == end)
@@ -101,7 +100,7 @@ static void skip_junk(struct clog *clog, struct input *input) {
 
 static int decode_blocks(struct clog *clog, struct input input, struct error *error) {
     while (input.length > 0 && clog->stage != CLOG_ENDED) {
-        int r = clog->stage == CLOG_IN_BLOCK ? decode_record(clog, &input, error) : 0;
+        int r = clog->stage == CLOG_IN_BLOCK ? decode_records(clog, &input, error) : 0;
         if (r < 0)
             return r;
         if (clog->stage != CLOG_IN_BLOCK)

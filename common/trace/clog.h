@@ -19,6 +19,8 @@
 struct clog {
     struct trace_sink sink;
     const struct clog_dialect *dialect;
+    bool
+        is_anonymous; /* the owner may set it, to save hashing a trace that does not name its job */
 
     /* Known once it has begun. */
     struct trace_header header;

@@ -140,7 +140,7 @@ static int decode_definition(struct clog *clog, bool is_state, const uint8_t *bo
     return clog->sink.define(clog->sink.context, &definition, error);
 }
 
-static int decode(struct clog *clog, const uint8_t *record, struct error *error) {
+static int decode_one(struct clog *clog, const uint8_t *record, struct error *error) {
     int32_t type = read_i32(record + 8, clog->big_endian);
     struct trace_event event = {
         .time_s = read_f64(record, clog->big_endian),
@@ -165,6 +165,11 @@ static int decode(struct clog *clog, const uint8_t *record, struct error *error)
     clog->records[type]++;
     r = clog->sink.event(clog->sink.context, &event, error);
     return r < 0 ? r : RECORD_IS_DATA;
+}
+
+FLATTEN static int decode(struct clog *clog, const uint8_t *bytes, size_t length,
+                          struct error *error) {
+    return clog_decode_each(clog, bytes, length, measure, decode_one, error);
 }
 
 const struct clog_dialect clog1_dialect = {

@@ -53,6 +53,9 @@ static struct record record_at(const struct clog *clog, const uint8_t *bytes) {
 static int measure(const struct clog *clog, const uint8_t *bytes, struct error *error) {
     int32_t type = type_of(clog, bytes);
 
+    /* As a branch, the usual case lets the processor run ahead to the next record. */
+    if (__builtin_expect(type == TYPE_EVENT, true))
+        return (int)clog_lead_bytes(clog) + body_bytes[TYPE_EVENT];
     if (type < 0 || type >= CLOG_RECORD_TYPES)
         return error_set(error, -EINVAL, "unknown record type %" PRId32, type);
     return (int)clog_lead_bytes(clog) + (type == TYPE_COMMUNICATOR && !clog->has_threads
@@ -210,7 +213,7 @@ static int find_rank(const struct clog *clog, const struct record *record, struc
     return check_rank(clog, rank, error) < 0 ? -EINVAL : rank;
 }
 
-static int decode(struct clog *clog, const uint8_t *bytes, struct error *error) {
+static int decode_one(struct clog *clog, const uint8_t *bytes, struct error *error) {
     struct record record = record_at(clog, bytes);
     struct trace_event event = {.thread = record.thread};
 
@@ -236,6 +239,11 @@ static int decode(struct clog *clog, const uint8_t *bytes, struct error *error) 
     clog->records[record.type]++;
     r = clog->sink.event(clog->sink.context, &event, error);
     return r < 0 ? r : RECORD_IS_DATA;
+}
+
+FLATTEN static int decode(struct clog *clog, const uint8_t *bytes, size_t length,
+                          struct error *error) {
+    return clog_decode_each(clog, bytes, length, measure, decode_one, error);
 }
 
 const struct clog_dialect clog2_dialect = {

@@ -30,10 +30,3 @@ void communicators_leave(struct communicators *map, int32_t communicator, int32_
         intmap_remove(&map->members, earlier);
     intmap_put(&map->last_freed, timeline, member);
 }
-
-int32_t communicators_world_rank(const struct communicators *map, int32_t communicator,
-                                 int32_t rank) {
-    if (communicator == WORLD_COMMUNICATOR)
-        return rank;
-    return (int32_t)((int64_t)intmap_get(&map->members, intmap_pair(communicator, rank)) - 1);
-}

@@ -23,5 +23,9 @@ void communicators_leave(struct communicators *map, int32_t communicator, int32_
                          int32_t thread);
 
 /* Negative if the member is unknown. */
-int32_t communicators_world_rank(const struct communicators *map, int32_t communicator,
-                                 int32_t rank);
+static inline int32_t communicators_world_rank(const struct communicators *map,
+                                               int32_t communicator, int32_t rank) {
+    if (communicator == WORLD_COMMUNICATOR)
+        return rank;
+    return (int32_t)((int64_t)intmap_get(&map->members, intmap_pair(communicator, rank)) - 1);
+}

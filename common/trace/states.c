@@ -95,7 +95,7 @@ int states_define(struct states *states, const struct trace_definition *definiti
     return 0;
 }
 
-static int guess(struct states *states, int32_t id, struct error *error) {
+int states_guess(struct states *states, int32_t id, struct error *error) {
     struct convention meaning = predefined_convention(states->format, id);
 
     if (state_of(states, meaning.start_id) || state_of(states, meaning.end_id))
@@ -107,17 +107,4 @@ static int guess(struct states *states, int32_t id, struct error *error) {
         claim_id(states, meaning.end_id, &states->all[position]);
     }
     return position;
-}
-
-int states_resolve(struct states *states, int32_t id, struct mark *ret, struct error *error) {
-    uint64_t number = intmap_get(&states->by_id, (uint32_t)id);
-    int position = number > 0 ? (int)(number - 1) : guess(states, id, error);
-
-    if (position < 0)
-        return position;
-
-    struct state *state = &states->all[position];
-    state->used = true;
-    *ret = (struct mark){(uint32_t)position, state->kind, id == state->start_id};
-    return 0;
 }

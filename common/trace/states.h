@@ -35,4 +35,20 @@ struct mark {
 void states_done(struct states *states);
 int states_define(struct states *states, const struct trace_definition *definition,
                   struct error *error);
-int states_resolve(struct states *states, int32_t id, struct mark *ret, struct error *error);
+
+/* Returns the position of the state that convention gives to an id that has none. */
+int states_guess(struct states *states, int32_t id, struct error *error) COLD;
+
+static inline int states_resolve(struct states *states, int32_t id, struct mark *ret,
+                                 struct error *error) {
+    uint64_t number = intmap_get(&states->by_id, (uint32_t)id);
+    int position = number > 0 ? (int)(number - 1) : states_guess(states, id, error);
+
+    if (position < 0)
+        return position;
+
+    struct state *state = &states->all[position];
+    state->used = true;
+    *ret = (struct mark){(uint32_t)position, state->kind, id == state->start_id};
+    return 0;
+}

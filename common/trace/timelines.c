@@ -15,13 +15,14 @@ void timelines_done(struct timelines *timelines) {
     intmap_done(&timelines->by_rank_and_thread);
 }
 
-static int add_timeline(struct timelines *timelines, const struct trace_event *event,
-                        struct error *error) {
+int timelines_add(struct timelines *timelines, const struct trace_event *event,
+                  struct error *error) {
     if (timelines->count == MAX_TIMELINES || event->rank >= MAX_TIMELINES)
         return error_set(error, -E2BIG, "the trace has more than %d ranks and threads",
                          MAX_TIMELINES);
     if (timelines->count == 0)
         timelines->first_s = timelines->last_s = event->time_s;
+    timelines->first_s = fmin(timelines->first_s, event->time_s);
     if (event->rank > timelines->highest_rank)
         timelines->highest_rank = event->rank;
 
@@ -34,8 +35,8 @@ static int add_timeline(struct timelines *timelines, const struct trace_event *e
     return (int)(timelines->count - 1);
 }
 
-static int admit_earlier(struct timelines *timelines, struct timeline *timeline,
-                         const struct trace_event *event, struct error *error) {
+int timelines_go_back(struct timelines *timelines, struct timeline *timeline,
+                      const struct trace_event *event, struct error *error) {
     double allowed_s = fmax(SETBACK_S, SETBACK_SHARE * (timelines->last_s - timelines->first_s));
     bool changes_nothing = event->kind == TRACE_PRESENCE && event->time_s >= timelines->first_s;
 
@@ -47,27 +48,7 @@ static int admit_earlier(struct timelines *timelines, struct timeline *timeline,
     if (timeline->latest_s - event->time_s > allowed_s && !changes_nothing)
         return error_set(error, -EINVAL, "the time of rank %" PRId32 " goes back from %g to %g s",
                          event->rank, timeline->latest_s, event->time_s);
+
+    timelines->first_s = fmin(timelines->first_s, event->time_s);
     return 0;
-}
-
-int timelines_admit(struct timelines *timelines, const struct trace_event *event,
-                    struct error *error) {
-    uint64_t number =
-        intmap_get(&timelines->by_rank_and_thread, intmap_pair(event->rank, event->thread));
-    int position = number > 0 ? (int)(number - 1) : add_timeline(timelines, event, error);
-
-    if (position < 0)
-        return position;
-
-    struct timeline *timeline = &timelines->all[position];
-    if (event->time_s >= timeline->latest_s)
-        timeline->latest_s = event->time_s;
-    else if (admit_earlier(timelines, timeline, event, error) < 0)
-        return -EINVAL;
-
-    if (event->time_s < timelines->first_s)
-        timelines->first_s = event->time_s;
-    if (event->time_s > timelines->last_s)
-        timelines->last_s = event->time_s;
-    return position;
 }
