@@ -34,7 +34,7 @@ void histogram_count(struct histogram *histogram, double time_s) {
     if (histogram->bins_per_s == 0)
         histogram_begin(histogram, time_s);
     reach(histogram, time_s);
-    histogram->bins[(size_t)position_of(histogram, time_s)]++;
+    histogram->bins[(int)position_of(histogram, time_s)]++;
 }
 
 void histogram_cover(struct histogram *histogram, double from_s, double to_s) {
@@ -45,14 +45,14 @@ void histogram_cover(struct histogram *histogram, double from_s, double to_s) {
 
     reach(histogram, to_s);
     double from = position_of(histogram, from_s), to = position_of(histogram, to_s);
-    for (size_t bin = (size_t)from; bin < (size_t)to; bin++) {
+    for (int bin = (int)from; bin < (int)to; bin++) {
         double covered_s = ((double)bin + 1 - from) / histogram->bins_per_s;
 
         histogram->bins[bin] += covered_s;
         from_s += covered_s;
         from = (double)bin + 1;
     }
-    histogram->bins[(size_t)to] += to_s - from_s;
+    histogram->bins[(int)to] += to_s - from_s;
 }
 
 double histogram_until(const struct histogram *histogram, double time_s) {

@@ -30,11 +30,17 @@ static inline size_t clog_lead_bytes(const struct clog *clog) {
     return clog->header.format == TRACE_CLOG2 && !clog->has_threads ? 16 : 24;
 }
 
-/* A dialect's `decode`, from its functions for one record. It is inline so that they are too. */
+static inline bool clog_hashes_records(const struct clog *clog) {
+    return !clog->header.has_job_id && !clog->is_anonymous;
+}
+
+/* A dialect's `decode`, from its functions for one record. It is inline so that they are too.
+ * `skim`, if there is one, is a quicker way through the commonest records. */
 static inline ALWAYS_INLINE int
 clog_decode_each(struct clog *clog, const uint8_t *bytes, size_t length,
                  int (*measure)(const struct clog *, const uint8_t *, struct error *),
                  int (*decode_one)(struct clog *, const uint8_t *, struct error *),
+                 ptrdiff_t (*skim)(struct clog *, const uint8_t *, size_t, struct error *),
                  struct error *error) {
     const uint8_t *end = bytes + length;
     const ptrdiff_t lead = (ptrdiff_t)clog_lead_bytes(clog);
@@ -50,10 +56,16 @@ clog_decode_each(struct clog *clog, const uint8_t *bytes, size_t length,
         role = decode_one(clog, bytes, error);
         if (role < 0)
             return role;
-        if (!clog->header.has_job_id && role == RECORD_IS_DATA && !clog->is_anonymous)
+        if (role == RECORD_IS_DATA && clog_hashes_records(clog))
             hash_add(&clog->header.job, bytes, (size_t)size);
         bytes += size;
         clog->offset += (size_t)size;
+
+        ptrdiff_t skimmed =
+            skim && role == RECORD_IS_DATA ? skim(clog, bytes, (size_t)(end - bytes), error) : 0;
+        if (skimmed < 0)
+            return (int)skimmed;
+        bytes += skimmed;
     }
     return role;
 }

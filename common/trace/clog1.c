@@ -169,7 +169,7 @@ static int decode_one(struct clog *clog, const uint8_t *record, struct error *er
 
 FLATTEN static int decode(struct clog *clog, const uint8_t *bytes, size_t length,
                           struct error *error) {
-    return clog_decode_each(clog, bytes, length, measure, decode_one, error);
+    return clog_decode_each(clog, bytes, length, measure, decode_one, NULL, error);
 }
 
 const struct clog_dialect clog1_dialect = {

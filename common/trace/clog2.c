@@ -10,6 +10,7 @@
 #define LAST_VERSION "CLOG-02.44"
 #define NAME_BYTES 32
 #define HOST_BYTES 20
+#define BARE_EVENT_BYTES 32
 #define OLD_COMMUNICATOR_BYTES 16
 /* The time of a merged file's last record. */
 #define END_OF_TIME_S 1e8
@@ -53,9 +54,6 @@ static struct record record_at(const struct clog *clog, const uint8_t *bytes) {
 static int measure(const struct clog *clog, const uint8_t *bytes, struct error *error) {
     int32_t type = type_of(clog, bytes);
 
-    /* As a branch, the usual case lets the processor run ahead to the next record. */
-    if (__builtin_expect(type == TYPE_EVENT, true))
-        return (int)clog_lead_bytes(clog) + body_bytes[TYPE_EVENT];
     if (type < 0 || type >= CLOG_RECORD_TYPES)
         return error_set(error, -EINVAL, "unknown record type %" PRId32, type);
     return (int)clog_lead_bytes(clog) + (type == TYPE_COMMUNICATOR && !clog->has_threads
@@ -241,9 +239,44 @@ static int decode_one(struct clog *clog, const uint8_t *bytes, struct error *err
     return r < 0 ? r : RECORD_IS_DATA;
 }
 
+/* Most of a trace is bare events of the world communicator. This takes such as are plainly sound,
+ * and leaves the first other record to decode_one(). Returns how many bytes it took. */
+static inline ALWAYS_INLINE ptrdiff_t skim_in_order(struct clog *clog, const uint8_t *bytes,
+                                                    size_t length, bool big_endian,
+                                                    struct error *error) {
+    const struct trace_header header = clog->header;
+    const uint32_t ranks = header.ranks > 0 ? (uint32_t)header.ranks : INT32_MAX;
+    struct trace_event event = {.kind = TRACE_MARK};
+    const uint8_t *record = bytes, *end = bytes + length;
+    int r = 0;
+
+    for (; end - record >= BARE_EVENT_BYTES && read_i32(record + 20, big_endian) == TYPE_EVENT;
+         record += BARE_EVENT_BYTES) {
+        event.time_s = read_f64(record, big_endian) + clog->shift_s;
+        event.rank = header.local ? header.rank : read_i32(record + 12, big_endian);
+        event.thread = read_i32(record + 16, big_endian);
+        event.id = read_i32(record + 24, big_endian);
+        if (read_i32(record + 8, big_endian) != WORLD_COMMUNICATOR ||
+            (uint32_t)event.rank >= ranks || event.thread < 0 ||
+            !(fabs(event.time_s) < END_OF_TIME_S) ||
+            (r = clog->sink.event(clog->sink.context, &event, error)) < 0)
+            break;
+    }
+    clog->records[TYPE_EVENT] += (size_t)(record - bytes) / BARE_EVENT_BYTES + (r < 0);
+    clog->offset += (size_t)(record - bytes);
+    return r < 0 ? r : record - bytes;
+}
+
+static ptrdiff_t skim(struct clog *clog, const uint8_t *bytes, size_t length, struct error *error) {
+    if (!clog->has_threads || clog_hashes_records(clog))
+        return 0;
+    return clog->big_endian ? skim_in_order(clog, bytes, length, true, error)
+                            : skim_in_order(clog, bytes, length, false, error);
+}
+
 FLATTEN static int decode(struct clog *clog, const uint8_t *bytes, size_t length,
                           struct error *error) {
-    return clog_decode_each(clog, bytes, length, measure, decode_one, error);
+    return clog_decode_each(clog, bytes, length, measure, decode_one, skim, error);
 }
 
 const struct clog_dialect clog2_dialect = {
