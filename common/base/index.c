@@ -68,6 +68,22 @@ struct index_entry *index_next(const struct index *index, const char *name) {
     return next;
 }
 
+/* The depth is logarithmic. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void walk(struct index_entry *entry, void (*visit)(void *, struct index_entry *),
+                 void *context) {
+    for (; entry; entry = entry->after) {
+        __builtin_prefetch(entry->after);
+        walk(entry->before, visit, context);
+        visit(context, entry);
+    }
+}
+
+void index_walk(const struct index *index, void (*visit)(void *context, struct index_entry *entry),
+                void *context) {
+    walk(index->root, visit, context);
+}
+
 void index_insert(struct index *index, struct index_entry *entry) {
     struct index_entry **link = &index->root;
 

@@ -33,6 +33,11 @@ void index_remove(struct index *index, struct index_entry *entry);
 /* Removes and returns some entry, or NULL when none is left. */
 struct index_entry *index_pop(struct index *index);
 
+/* In order, and for a large index several times as fast as INDEX_FOREACH. The index must not
+ * change. */
+void index_walk(const struct index *index, void (*visit)(void *context, struct index_entry *entry),
+                void *context);
+
 #define INDEX_FOREACH(entry, index)                                                                \
     for (struct index_entry * (entry) = index_next(index, ""); (entry);                            \
          (entry) = index_next(index, (entry)->name))

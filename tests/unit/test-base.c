@@ -26,6 +26,14 @@ TEST(intmap_acts_like_an_array) {
     }
 }
 
+static void expect_next(void *context, struct index_entry *entry) {
+    struct index *walked = context;
+
+    assert_true(!walked->root || strcmp(walked->root->name, entry->name) < 0);
+    walked->root = entry;
+    walked->count++;
+}
+
 TEST(index_keeps_names_in_order) {
     static char names[KEYS][8];
     struct index_entry entries[KEYS] = {0};
@@ -47,7 +55,20 @@ TEST(index_keeps_names_in_order) {
             next++;
         assert_ptr_equal(index_find(&index, names[key]), present[key] ? &entries[key] : NULL);
         assert_ptr_equal(index_next(&index, names[key]), next < KEYS ? &entries[next] : NULL);
+
+        key = random_below(KEYS);
+        assert_ptr_equal(index_find(&index, names[key]), present[key] ? &entries[key] : NULL);
     }
+
+    struct index walked = {0};
+    index_walk(&index, expect_next, &walked);
+    assert_int_equal(walked.count, index.count);
+
+    assert_non_null(index.shortcuts);
+    while (index_pop(&index))
+        walked.count--;
+    assert_int_equal(walked.count, 0);
+    assert_null(index.shortcuts);
 }
 
 static void describe_lines(const char *text, size_t most_at_once, struct buffer *out) {
@@ -117,6 +138,16 @@ TEST(numbers_read_back_to_the_same_bits) {
     assert_string_equal(text, "0.95");
     number_format(4194304, text);
     assert_string_equal(text, "4194304");
+
+    /* Where the count of digits changes. */
+    for (int power = -6; power <= 16; power++)
+        for (int side = -1; side <= 1; side++) {
+            double value = nextafter(pow(10, power), pow(10, power + side));
+
+            size_t length = number_format(value, text);
+            assert_int_equal(length, strlen(text));
+            assert_within(strtod(text, NULL), value, 0);
+        }
 }
 
 TEST(the_hash_is_fnv_1a) {

@@ -197,12 +197,40 @@ TEST(a_nodes_speed_is_learned_from_other_tasks) {
     assert_about(ask(&model, "'node':'B'")->time, 200, 239);
 }
 
+TEST(one_poll_serves_two_confidences) {
+    MODEL;
+    size_t strays = 0;
+
+    for (int i = 0; i < 400; i++) {
+        observe(&model, "'task':'t%zu','user':'u','size':%f,'duration_s':%f", (size_t)i % 12,
+                random_between(95, 105), random_between(9, 11) * (i == 120 ? 30 : 1));
+
+        struct evidence evidence = model_evidence(&model, "t0", "u");
+        struct setting setting = setting_of(
+            &(union shape){{100, UNKNOWN, UNKNOWN, 1, i % 2 ? 200 : UNKNOWN, UNKNOWN}}, NULL);
+        double confidences[] = {random_between(0.5, 0.999), random_between(0.9, 0.999)};
+        struct estimate both[2];
+
+        estimate_twice(&evidence, QUANTITY_TIME, &setting, confidences, both);
+        for (size_t j = 0; j < 2; j++) {
+            struct estimate alone =
+                estimate_quantity(&evidence, QUANTITY_TIME, &setting, confidences[j], UNKNOWN);
+
+            assert_true(same_figure(both[j].point, alone.point));
+            assert_true(same_figure(both[j].bound, alone.bound));
+        }
+        strays += evidence.task && evidence.task->series[QUANTITY_TIME].has_stray;
+    }
+    assert_true(strays > 0);
+}
+
 int main(void) {
-    return RUN_TESTS(T(three_plain_runs), T(across_sizes_and_nodes),
-                     T(one_users_jobs_with_requests), T(nothing_to_learn_from_gives_no_figures),
-                     T(steady_runs_at_any_scale), T(time_follows_size),
-                     T(timeouts_lift_the_bound_past_the_limit), T(memory_kills_do_not_compound),
-                     T(a_step_is_followed_within_five_runs), T(time_follows_amdahls_law),
+    return RUN_TESTS(T(one_poll_serves_two_confidences), T(three_plain_runs),
+                     T(across_sizes_and_nodes), T(one_users_jobs_with_requests),
+                     T(nothing_to_learn_from_gives_no_figures), T(steady_runs_at_any_scale),
+                     T(time_follows_size), T(timeouts_lift_the_bound_past_the_limit),
+                     T(memory_kills_do_not_compound), T(a_step_is_followed_within_five_runs),
+                     T(time_follows_amdahls_law),
                      T(only_cpu_work_follows_the_processor_and_only_traffic_the_link),
                      T(a_nodes_speed_is_learned_from_other_tasks));
 }
