@@ -28,10 +28,11 @@ static int decode_run(struct change *change, struct error *error) {
 }
 
 static uint64_t apply_run(struct change *change, const struct scene *scene) {
-    struct source source = source_of(change, scene->event);
+    struct passage passage = {source_of(change, scene->event), order_of(change, scene->event),
+                              .is_shared = change->stamp > 0};
 
-    return accord_observe(scene->accord, scene->model, &change->run, &source,
-                          order_of(change, scene->event), change->stamp > 0);
+    passage.may_be_old = passage.is_shared && scene->origins > 1;
+    return accord_observe(scene->accord, scene->model, &change->run, &passage);
 }
 
 static void report_run(const struct change *change, struct writer *result) {

@@ -76,6 +76,7 @@ struct scene {
     struct model *model;
     struct accord *accord;
     const struct log_event *event;
+    size_t origins; /* of the log so far */
 };
 
 struct change_kind {

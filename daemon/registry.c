@@ -212,7 +212,7 @@ void registry_apply(struct registry *registry, struct model *model, const struct
 
     /* A run weighs what it did where it was recorded, or an import would give other answers. */
     model->weight_percent = origin->weight_percent;
-    change_apply(change, &(struct scene){model, &registry->accord, event});
+    change_apply(change, &(struct scene){model, &registry->accord, event, registry->origins.count});
     if (strcmp(event->kind, CHANGE_SETTINGS) == 0 && event->seq >= origin->weight_seq) {
         origin->weight_percent = model->weight_percent;
         origin->weight_seq = event->seq;

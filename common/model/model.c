@@ -159,12 +159,13 @@ static void drop_from_users(struct model *model, const struct task *task, const 
 }
 
 /* Nothing ends after it is reported, and a run that does not say is the task's newest. */
-static double place_in_time(const struct task *task, const struct run *run, double arrived_at) {
+static double place_in_time(const struct task *task, const struct run *run,
+                            struct arrival arrival) {
     const struct ring *ring = &task->ring;
 
-    if (known(run->ended_at))
-        return fmin(run->ended_at, arrived_at);
-    return ring->count > 0 ? fmax(arrived_at, ring->samples[ring->count - 1]->at) : arrived_at;
+    if (known(run->ended_at) || arrival.may_be_old)
+        return fmin(run->ended_at, arrival.at);
+    return ring->count > 0 ? fmax(arrival.at, ring->samples[ring->count - 1]->at) : arrival.at;
 }
 
 /* Whether the task's newest run began after this one ended. Runs that overlap arrive in any order.
@@ -247,21 +248,20 @@ static struct task *ensure_task(struct model *model, const char *name) {
 }
 
 bool model_observe(struct model *model, const struct run *run, double arrived_at) {
-    return model_observe_stamped(model, run, arrived_at, 0);
+    return model_observe_arrival(model, run, (struct arrival){arrived_at});
 }
 
-bool model_observe_stamped(struct model *model, const struct run *run, double arrived_at,
-                           int64_t stamp) {
+bool model_observe_arrival(struct model *model, const struct run *run, struct arrival arrival) {
     assert(run->task && run->id);
 
     struct task *task = ensure_task(model, run->task);
     model_catch_up(model, run->task);
 
     struct id_record id = task_find_id(task, run->id);
-    if (id.fields == ID_FORGOTTEN && id.stamp > 0 && stamp >= id.stamp)
+    if (id.fields == ID_FORGOTTEN && id.stamp > 0 && arrival.stamp >= id.stamp)
         id.fields = 0;
-    if (id.fields != ID_FORGOTTEN && stamp > id.stamp)
-        id.stamp = stamp;
+    if (id.fields != ID_FORGOTTEN && arrival.stamp > id.stamp)
+        id.stamp = arrival.stamp;
 
     bool duplicate = id.fields != 0;
     uint32_t added = fields_added(model, run, id.fields);
@@ -284,12 +284,11 @@ bool model_observe_stamped(struct model *model, const struct run *run, double ar
 
     model->runs++;
     task->runs++;
-    task->last_ended_at = fmax(task->last_ended_at, known_or(run->ended_at, arrived_at));
+    task->last_ended_at = fmax(task->last_ended_at, known_or(run->ended_at, arrival.at));
     if (run->outcome == OUTCOME_FAILED || run->outcome == OUTCOME_CANCELLED)
         return false;
 
-    struct sample *sample =
-        sample_new(task, id.key, run, class, place_in_time(task, run, arrived_at));
+    struct sample *sample = sample_new(task, id.key, run, class, place_in_time(task, run, arrival));
     sample->weight_percent = model_weight_percent(model);
     add_run(model, task, run, sample);
     sample_unref(sample);

@@ -47,9 +47,13 @@ bool model_has_phases(const struct model *model, const char *name, const char *i
  */
 bool model_observe(struct model *model, const struct run *run, double arrived_at);
 
-/* The same, and a record that is not older than the forgetting of its run is new. */
-bool model_observe_stamped(struct model *model, const struct run *run, double arrived_at,
-                           int64_t stamp);
+struct arrival {
+    double at;
+    int64_t stamp;   /* a record that is not older than the forgetting of its run is new */
+    bool may_be_old; /* `at` is when another daemon took it, and newer runs may have come first */
+};
+
+bool model_observe_arrival(struct model *model, const struct run *run, struct arrival arrival);
 
 /* Returns how many runs the task had. What they taught about nodes and the site stays. */
 uint64_t model_forget(struct model *model, const char *name);

@@ -51,21 +51,23 @@ static bool names_its_node(const struct model *model, const struct run *run, boo
 }
 
 /* Only the roster may make a node. One that was removed after the run stays so. */
-static bool learn(struct model *model, struct run run, double at, int64_t stamp) {
+static bool learn(struct model *model, struct run run, struct arrival arrival) {
     if (run.node && !fleet_find_class(&model->fleet, run.node))
         run.node = NULL;
-    return !model_observe_stamped(model, &run, at, stamp);
+    return !model_observe_arrival(model, &run, arrival);
 }
 
 /* A run that is forgotten by the time it comes leaves its node, as it would have otherwise. */
-static bool record(struct accord *accord, struct model *model, struct run run, double at,
-                   struct order order, bool is_shared) {
-    if (order.stamp < accord_owner_cutoff(accord, run.task))
+static bool record(struct accord *accord, struct model *model, const struct run *given,
+                   const struct passage *passage) {
+    struct arrival arrival = {passage->source.at, passage->order.stamp, passage->may_be_old};
+    struct run run = with_source(given, &passage->source);
+
+    if (arrival.stamp < accord_owner_cutoff(accord, run.task))
         return false;
-    if (names_its_node(model, &run, is_shared))
-        roster_use(&accord->roster, &model->fleet, run.node, order);
-    return order.stamp >= cutoff_of(&accord->forgotten, run.task) &&
-           learn(model, run, at, order.stamp);
+    if (names_its_node(model, &run, passage->is_shared))
+        roster_use(&accord->roster, &model->fleet, run.node, passage->order);
+    return arrival.stamp >= cutoff_of(&accord->forgotten, run.task) && learn(model, run, arrival);
 }
 
 /* The job is dropped, unless it has to wait for its wrapper. Whether a wrapped run exists is the
@@ -84,24 +86,24 @@ static struct job_progress finish(struct accord *accord, struct model *model,
     /* Sums past a run's limits would have been refused from one daemon's streams too. */
     bool is_sound = run_decode(fields, &run, &ignored) == 0 && run.id;
     if (is_sound && job->assembly.is_wrapped)
-        learn(model, with_source(&run, &source), source.at, 0);
+        learn(model, with_source(&run, &source), (struct arrival){source.at});
     else if (is_sound)
-        progress.is_new_run = record(accord, model, with_source(&run, &source), source.at,
-                                     (struct order){source.stamp}, true);
+        progress.is_new_run =
+            record(accord, model, &run, &(struct passage){source, {source.stamp}, true, true});
     unfinished_drop(&accord->unfinished, job);
     return progress;
 }
 
 bool accord_observe(struct accord *accord, struct model *model, const struct run *run,
-                    const struct source *source, struct order order, bool is_shared) {
-    bool is_new = record(accord, model, with_source(run, source), source->at, order, is_shared);
+                    const struct passage *passage) {
+    bool is_new = record(accord, model, run, passage);
     struct unfinished *table = &accord->unfinished;
 
     for (struct unfinished_job *job = unfinished_next(table, run->task, run->id, NULL), *next; job;
          job = next) {
         next = unfinished_next(table, run->task, run->id, job);
         /* A record with progress is from a daemon that had the whole trace. */
-        if (progress_total(&run->progress) > 0 && job->assembly.stamp <= order.stamp)
+        if (progress_total(&run->progress) > 0 && job->assembly.stamp <= passage->order.stamp)
             unfinished_drop(table, job);
         else if (assembly_missing_ranks(&job->assembly) == 0)
             finish(accord, model, job);

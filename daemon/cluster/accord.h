@@ -23,10 +23,17 @@ int64_t accord_owner_cutoff(const struct accord *accord, const char *task);
 /* The same for the task, whether it was forgotten or erased. */
 int64_t accord_task_cutoff(const struct accord *accord, const char *task);
 
-/* Returns whether the run is new. `is_shared` says that its origin stamped it for other replicas.
- */
+/* How a run has reached the log. */
+struct passage {
+    struct source source;
+    struct order order;
+    bool is_shared;  /* its origin stamped it for other replicas */
+    bool may_be_old; /* that, and the log has had several origins */
+};
+
+/* Returns whether the run is new. */
 bool accord_observe(struct accord *accord, struct model *model, const struct run *run,
-                    const struct source *source, struct order order, bool is_shared);
+                    const struct passage *passage);
 
 /* What became of a part's job. */
 struct job_progress {

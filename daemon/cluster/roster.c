@@ -26,7 +26,10 @@ struct name {
      */
     struct order first_use, last_use;
     bool last_use_is_edit;
-    bool is_noted;
+
+    /* While it is among the notes. */
+    bool is_noted, is_noted_as_class;
+    struct name *class_before, *next_noted;
 };
 
 /* What an edit does to one node, and how to undo that. */
@@ -52,13 +55,9 @@ struct edit {
     struct step steps[];
 };
 
-/* The names that may have changed, with what they were. */
+/* The names that may have changed. */
 struct notes {
-    struct note {
-        struct name *name;
-        struct standing was;
-    } * all;
-    size_t count, capacity;
+    struct name *first;
 };
 
 static struct name *find_name(const struct roster *roster, const char *text) {
@@ -104,14 +103,15 @@ void roster_done(struct roster *roster) {
     *roster = (struct roster){0};
 }
 
-/* `notes` may be NULL, and so may the name. */
-static void note(struct notes *notes, struct name *name) {
-    if (!notes || !name || name->is_noted)
+static void note(struct notes *notes, struct name *name, bool as_class) {
+    name->is_noted_as_class |= as_class;
+    if (name->is_noted)
         return;
 
     name->is_noted = true;
-    notes->all = xgrow(notes->all, &notes->capacity, notes->count + 1, sizeof *notes->all);
-    notes->all[notes->count++] = (struct note){name, name->is};
+    name->class_before = name->is.class;
+    name->next_noted = notes->first;
+    notes->first = name;
 }
 
 static void move_node(struct name *node, struct name *class) {
@@ -140,10 +140,16 @@ static void set_node(struct name *node, struct name *class, const union spec *ch
     move_node(node, class);
 }
 
+/* `notes` may be NULL. */
 static void note_step(struct notes *notes, const struct step *step) {
-    note(notes, step->node);
-    note(notes, step->old_class);
-    note(notes, step->new_class);
+    if (!notes)
+        return;
+
+    note(notes, step->node, false);
+    if (step->old_class)
+        note(notes, step->old_class, false);
+    if (step->new_class)
+        note(notes, step->new_class, true);
 }
 
 static void take_step(const struct edit *edit, struct step *step, struct notes *notes) {
@@ -242,13 +248,10 @@ static struct edit *add_use(struct roster *roster, struct name *name, struct ord
 static bool add_later_uses(struct roster *roster, const struct notes *notes, struct order after) {
     size_t n_edits = roster->n_edits;
 
-    for (size_t i = 0; i < notes->count; i++) {
-        struct name *name = notes->all[i].name;
-
+    for (struct name *name = notes->first; name; name = name->next_noted)
         if (!is_known(name) && !name->last_use_is_edit &&
             order_is_before(order_later(after, name->removed), name->last_use))
             add_use(roster, name, name->last_use);
-    }
     return roster->n_edits > n_edits;
 }
 
@@ -270,18 +273,14 @@ static void show_node(struct fleet *fleet, const struct name *name) {
     show_class(fleet, class);
 }
 
-static void show_changes(struct fleet *fleet, struct notes *notes) {
-    for (size_t i = 0; i < notes->count; i++) {
-        struct name *name = notes->all[i].name;
-        const struct standing *was = &notes->all[i].was;
-
-        name->is_noted = false;
-        if (name->is.class != was->class)
+static void show_changes(struct fleet *fleet, const struct notes *notes) {
+    for (struct name *name = notes->first; name; name = name->next_noted) {
+        if (name->is.class != name->class_before)
             show_node(fleet, name);
-        if (name->is.is_class != was->is_class || !spec_equal(&name->is.spec, &was->spec))
+        if (name->is_noted_as_class)
             show_class(fleet, name);
+        name->is_noted = name->is_noted_as_class = false;
     }
-    free(notes->all);
 }
 
 /* Gives effect to the edit that has just been added. */

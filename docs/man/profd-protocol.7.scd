@@ -79,7 +79,7 @@ prediction
 	The nodes.
 
 *status*
-	The version and counts.
+	The version and counts, and how the relay is doing.
 
 *metrics*
 	A _text_ in Prometheus's format.
@@ -138,7 +138,7 @@ prediction
 	The events that this store originated, by _seq_. Waits up to _wait_s_ for the
 	first.
 
-*events.apply* an item of *events*
+*events.apply* an item of *events*, [_imported_]
 	Takes another store's event, in any order, once for each _origin_ and _seq_.
 
 *relay.get* [_after_, _limit_]

@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import Daemon, request  # noqa: E402
 from operating import results  # noqa: E402
-from replicas import EPOCH, apply  # noqa: E402
+from replicas import EPOCH, apply, stamp_of  # noqa: E402
 
 SEED = 1
 RUNS = 20_000
@@ -60,6 +60,7 @@ def as_events(runs):
     for number, (at, origin, question, seconds) in enumerate(runs):
         seqs[origin] += 1
         body = {**question, "id": str(number), "duration_s": seconds}
+        body["stamp"] = stamp_of(EPOCH + at)
         envelope = {"origin": str(origin), "seq": seqs[origin], "at": EPOCH + at, "trusted": True}
         yield {**envelope, "kind": "observe", "body": body}
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from harness import TRACES
 from operating import Site, history, results
+from replicas import apply, event, report, run
 
 CHECKS = [
     ("status", {}, "runs tasks nodes events"),
@@ -27,11 +28,37 @@ CHECKS = [
 ]
 
 
+def later_checks(last_part):
+    """Events that arrive after the checkpoint, and must meet what it keeps for replicas."""
+    arrivals = [
+        run("far", 2, task="late"),
+        run("far", 4, task="gone"),
+        run("far", 5, task="erin/own"),
+        event("far", 6, 0, "node.set", name="d", cores=2, gpus=1),
+        {**last_part, "origin": "far", "seq": 7},
+    ]
+    return [
+        *(("events.apply", arrival, "duplicate") for arrival in arrivals),
+        ("events.apply", run("far", 3, task="late"), "duplicate"),
+        ("node.get", {"name": "c"}, "cores gpus"),
+        ("task.get", {"task": "spanning"}, "runs last_duration_s"),
+        ("status", {}, "runs tasks store_format"),
+        ("relay.get", {}, "position"),
+    ]
+
+
+def stream_rank(site, rank):
+    data = (TRACES / f"kept_latenames_p2_r{rank}.local").read_bytes()
+    site.stream(data, task="spanning", node="b")
+
+
 def fill(site):
     def align(size):
         figures = {"size": size, "duration_s": size, "peak_memory_bytes": size << 20}
         site.call("observe", task="align", id=str(size), node="c", user="bob", **figures)
 
+    report(site, position={"stream": 7})
+    apply(site, [run("far", 1, task="late"), run("far", 3, task="late")])
     results(site, history(random.Random(1), 14))
     for size in 100, 110, 120, 130:
         align(size)
@@ -40,6 +67,8 @@ def fill(site):
     site.stream((TRACES / "jacobi_n256_p2.clog2").read_bytes(), task="traced", node="b")
     site.call("observe", task="t0", duration_s=1, node="e")
     site.call("node.set", **{"name": "e", "class": "thin"})
+    stream_rank(site, 0)
+    site.call("user.erase", user="erin")
     site.retire_all()
     align(140)
 
@@ -59,8 +88,12 @@ def expect(site, method, params, keys):
 if __name__ == "__main__":
     path = Path(sys.argv[1])
     with tempfile.TemporaryDirectory() as directory:
+        with Site(Path(directory) / "node") as node:
+            report(node)
+            stream_rank(node, 1)
+            checks = CHECKS + later_checks(node.call("events")["events"][0])
         with Site(Path(directory), settings="[model]\nweight = 40\n") as site:
             fill(site)
             path.write_text("\n".join(dump(site.store)) + "\n")
-            lines = [expect(site, method, params, keys.split()) for method, params, keys in CHECKS]
+            lines = [expect(site, method, params, keys.split()) for method, params, keys in checks]
     path.with_suffix(".expected.json").write_text("[\n" + ",\n".join(lines) + "\n]\n")

@@ -9,6 +9,10 @@ from operating import results
 EPOCH = 1.78e9
 
 
+def stamp_of(at):
+    return int((at - 946684800) * 1000)
+
+
 def report(daemon, **fields):
     return daemon.call("relay.report", **{"connected": True, "published_seq": 0, **fields})
 

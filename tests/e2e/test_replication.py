@@ -7,7 +7,7 @@ import time
 import pytest
 from harness import request
 from operating import Site, answers, history, results
-from replicas import EPOCH, apply, event, exchange, holdings, own_events, report, run
+from replicas import EPOCH, apply, event, exchange, holdings, own_events, report, run, stamp_of
 
 # Far enough ahead that no daemon's clock reaches it.
 FUTURE_S = time.time() + 86400 - EPOCH
@@ -62,6 +62,12 @@ def test_a_run_that_outlives_a_late_forgetting_is_all_that_is_learned_from(site)
     assert (phase["runs"], phase["duration_s"]["average"]) == (1, 5)
     assert site.call("query", task="new", user="ann")["basis"] == "none"
     assert not site.call("observe", task="t", id="a1", duration_s=1)["duplicate"]
+
+
+def test_a_run_that_comes_late_is_not_taken_for_the_newest(site):
+    for origin, after_s in ("new", 1000), ("old", 10):
+        apply(site, [run(origin, 1, after_s, duration_s=after_s, stamp=stamp_of(EPOCH + after_s))])
+    assert site.call("task.get", task="t")["last_duration_s"] == 1000
 
 
 def test_a_forgotten_run_stays_out_even_if_it_comes_after_its_forgetting(site):
