@@ -47,15 +47,15 @@ int registry_replay(struct registry *registry, struct model *model, const struct
                     const struct log_event *event, struct error *error);
 
 /* 0 if it has had none of the origin's events. */
-int64_t registry_latest_seq(const struct registry *registry, const char *origin);
+int64_t registry_latest_seq(const struct registry *registry, const char *name);
 
-bool registry_has_event(const struct registry *registry, const char *origin, int64_t seq);
+bool registry_has_event(const struct registry *registry, const char *name, int64_t seq);
 
 /* Whether it has had all the events that a checkpoint stands for. */
 bool registry_has_events(const struct registry *registry, json_t *covers);
 
 /* The `weight` that the origin's next run will get. */
-uint8_t registry_weight_of(const struct registry *registry, const char *origin);
+uint8_t registry_weight_of(const struct registry *registry, const char *name);
 
 /* Each byte counts half as much after 90 days. */
 double registry_bytes_of(const struct registry *registry, const char *user, double now);

@@ -29,11 +29,11 @@ void roster_set(struct roster *roster, struct fleet *fleet, const struct hostlis
 void roster_remove(struct roster *roster, struct fleet *fleet, const struct hostlist *names,
                    struct order order);
 
-/* A run or a reading has named it, which makes it a node if it was not known at the time. */
-void roster_use(struct roster *roster, struct fleet *fleet, const char *name, struct order order);
+/* A run or a reading has given that name, which becomes a node if it was not known at the time. */
+void roster_use(struct roster *roster, struct fleet *fleet, const char *text, struct order order);
 
 /* Of the name, or of its node's class. */
-struct order roster_last_use(const struct roster *roster, const char *name);
+struct order roster_last_use(const struct roster *roster, const char *text);
 
 /* Whether a change there would have many to be done again. */
 bool roster_is_far_back(const struct roster *roster, int64_t stamp);

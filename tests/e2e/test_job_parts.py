@@ -123,6 +123,17 @@ def test_only_a_daemon_with_a_relay_logs_parts_and_then_those_that_waited_too(si
     assert site.stream(rank_file(0), task="t")["duplicate"] and len(own_events(site)) == 1
 
 
+def test_many_waiting_ranks_go_in_a_few_events(site, other_site):
+    for rank in range(800):
+        site.stream(rank_file(rank, 801), task="t")
+    report(site)
+    assert apply(other_site, own_events(site)) == 2
+    report(other_site)
+    for daemon in site, other_site:
+        assert daemon.stream(rank_file(800, 801), task="t")["recorded"]
+    assert same_run(site, other_site)
+
+
 def test_a_job_that_is_whole_on_one_node_is_one_run_too(site, nodes):
     for rank in 0, 1:
         nodes[0].stream(rank_file(rank), task="t")
