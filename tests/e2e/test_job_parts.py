@@ -4,9 +4,11 @@ import contextlib
 
 import clog2
 import pytest
-from harness import TRACES, request, wait_until
+from harness import MPIEXEC, TRACES, request, wait_until
 from operating import Site
 from replicas import apply, exchange, own_events, report
+from test_tracer import TRACER, command
+from wrapping import Wrapper
 
 RECORDED = {"clocksync_p2": 2, "intercomm_p4": 4, "latenames_p2": 2, "v220_p2": 2, "v241_p2": 2}
 
@@ -170,6 +172,22 @@ def test_a_wrappers_record_and_the_parts_make_one_run(site, other_site, nodes, r
     site.crash_and_restart()
     apply(site, events)
     assert same_run(site, other_site) and learned(site)["duration_s"] == 10
+
+
+@pytest.mark.skipif(not TRACER.exists(), reason="built without MPI")
+def test_a_real_program_on_two_nodes_is_one_run(site, nodes):
+    program = command("conduct names")
+    elsewhere = ["env", f"PROFD_TRACE_SOCKET={nodes[1].socket}", *program]
+    launch = [*MPIEXEC, "-n", 1, *program, ":", "-n", 1, *elsewhere]
+    record = Wrapper(nodes[0]).record("--mpi", "--regions", *launch)
+
+    wait_until(lambda: apply(site, own_events(nodes[1])))
+    wait_until(lambda: len(own_events(nodes[0])) == 2)
+    apply(site, own_events(nodes[0]))
+    phases = {phase["name"]: phase for phase in site.call("task.get", task="t")["phases"]}
+    assert site.call("status")["runs"] == 1 and "step 0" in phases
+    total_s = sum(phase["duration_s"]["average"] for phase in phases.values())
+    assert total_s == pytest.approx(record["duration_s"])
 
 
 def test_a_job_that_nodes_read_differently_has_its_time_and_no_phases(site, nodes):
