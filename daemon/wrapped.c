@@ -138,7 +138,7 @@ static double recorded_duration_s(const struct model *model, const json_t *param
     const struct sample *sample =
         task ? task_find_sample(task, task_find_id(task, json_word(params, "id")).key) : NULL;
 
-    return sample ? sample->measures.duration_s : UNKNOWN;
+    return sample ? sample_duration_s(sample) : UNKNOWN;
 }
 
 static bool is_recorded(const struct model *model, const json_t *params) {

@@ -95,6 +95,7 @@ static int predict_here(struct report *report, json_t *question, double *bounds)
     int r = query_decode(question, &report->model.fleet, &query, &report->invocation->error);
     if (r < 0)
         return r;
+    model_catch_up(&report->model, query.question.task);
     model_predict(&report->model, &query.question, &prediction, phases);
     bounds[QUANTITY_TIME] = prediction.time.bound;
     bounds[QUANTITY_MEMORY] = prediction.memory.bound;

@@ -8,7 +8,7 @@ static bool teach(const struct sample *sample, const union measures *measures,
                   const struct usage *usage) {
     struct node_class *class = class_resolve(sample->class);
     const struct gauge *gauge = class->gauges[POWER_OF_NODE];
-    double nodes = known_or(sample->shape.node_count, 1);
+    double nodes = known_or(sample_shape(sample).node_count, 1);
     struct power_reading reading = {
         .scope = POWER_OF_NODE,
         .load =
@@ -27,17 +27,19 @@ static bool teach(const struct sample *sample, const union measures *measures,
 }
 
 void energy_teach_class(struct sample *sample) {
-    if (sample->has_taught_power || sample->untrusted || !sample->class)
+    const struct sample_detail *detail = sample->detail; /* where energy is kept */
+
+    if (sample->has_taught_power || sample->untrusted || !sample->class || !detail)
         return;
 
     /* Phases show the curve at several loads, where their mean would blur it. */
     struct setting setting = sample_setting(sample);
-    for (size_t i = 0; i < sample->n_phases; i++) {
-        struct usage usage = usage_of(&sample->phases[i].measures, &setting);
-        sample->has_taught_power |= teach(sample, &sample->phases[i].measures, &usage);
+    for (size_t i = 0; i < detail->n_phases; i++) {
+        struct usage usage = usage_of(&detail->phases[i].measures, &setting);
+        sample->has_taught_power |= teach(sample, &detail->phases[i].measures, &usage);
     }
     if (!sample->has_taught_power) {
         struct usage usage = sample_usage(sample, &setting);
-        sample->has_taught_power = teach(sample, &sample->measures, &usage);
+        sample->has_taught_power = teach(sample, &detail->measures, &usage);
     }
 }

@@ -264,7 +264,8 @@ void history_learn(struct series *series, enum quantity quantity, const struct r
     if (!sound)
         *series = (struct series){.runs = series->runs, .log_level = UNKNOWN};
     for (struct lesson_run *run = lesson.runs; run < lesson.runs + lesson.count; run++)
-        run->sample->laws[quantity] = sound ? run->laws : (struct law_values){UNKNOWN, UNKNOWN};
+        sample_set_laws(run->sample, quantity,
+                        sound ? run->laws : (struct law_values){UNKNOWN, UNKNOWN});
 }
 
 static bool is_expected(const struct series *series, enum quantity quantity,
@@ -294,7 +295,7 @@ void history_add(struct series *series, enum quantity quantity, const struct rin
         struct place place = series_place(series, sample_setting(sample));
 
         if (is_expected(series, quantity, sample, &place)) {
-            sample->laws[quantity] = place.laws;
+            sample_set_laws(sample, quantity, place.laws);
             grow_older(series);
             return;
         }

@@ -49,12 +49,20 @@ const struct task *model_find_task(const struct model *model, const char *name) 
     return task_named(model, name);
 }
 
-void model_catch_up(struct model *model, const char *name) {
-    struct task *task = model->fleet.n_merged > 0 ? task_named(model, name) : NULL;
-
-    if (task && task->merges_seen != model->fleet.n_merged) {
+static void follow_merges(const struct model *model, struct task *task) {
+    if (task->merges_seen != model->fleet.n_merged) {
+        task_make_profiles(task);
         task_join_profiles(task);
         task->merges_seen = model->fleet.n_merged;
+    }
+}
+
+void model_catch_up(struct model *model, const char *name) {
+    struct task *task = task_named(model, name);
+
+    if (task) {
+        task_make_profiles(task);
+        follow_merges(model, task);
     }
 }
 
@@ -174,7 +182,7 @@ static bool is_superseded(const struct task *task, const struct sample *sample) 
     const struct sample *newest =
         task->ring.count > 0 ? task->ring.samples[task->ring.count - 1] : NULL;
 
-    return newest && sample->at < newest->at - newest->measures.duration_s;
+    return newest && sample->at < newest->at - sample_duration_s(newest);
 }
 
 static void add_run(struct model *model, struct task *task, const struct run *run,
@@ -190,9 +198,7 @@ static void add_run(struct model *model, struct task *task, const struct run *ru
 
     energy_teach_class(sample);
 
-    task_add_to_ring(task, sample);
-    if (profile_accepts(sample))
-        task_add_to_profile(task, sample, superseded);
+    task_add_sample(task, sample, superseded);
     if (run->user || run->reporter)
         add_to_user(model, run->user ? run->user : run->reporter, sample);
 }
@@ -211,13 +217,8 @@ static void amend_run(struct model *model, struct task *task, struct sample *sam
         added &= ~(uint32_t)HAS_OUTCOME;
     sample_fill(sample, run, class);
 
-    double memory = sample->value[QUANTITY_MEMORY];
-    if (!had_memory && known(memory)) {
-        /* The run must not vote on the bound that it is judged against. */
-        sample->value[QUANTITY_MEMORY] = UNKNOWN;
-        review_run(model, task, user_named(model, run->user), QUANTITY_MEMORY, sample, run);
-        sample->value[QUANTITY_MEMORY] = memory;
-    }
+    if (!had_memory && known(sample->value[QUANTITY_MEMORY]))
+        review_late_memory(model, task, user_named(model, run->user), sample, run);
     if (added & HAS_NODE)
         learn_node_speeds(task, sample);
     energy_teach_class(sample);
@@ -255,7 +256,7 @@ bool model_observe_arrival(struct model *model, const struct run *run, struct ar
     assert(run->task && run->id);
 
     struct task *task = ensure_task(model, run->task);
-    model_catch_up(model, run->task);
+    follow_merges(model, task);
 
     struct id_record id = task_find_id(task, run->id);
     if (id.fields == ID_FORGOTTEN && id.stamp > 0 && arrival.stamp >= id.stamp)
@@ -277,8 +278,10 @@ bool model_observe_arrival(struct model *model, const struct run *run, struct ar
 
     if (duplicate) {
         struct sample *sample = task_find_sample(task, id.key);
-        if (sample && added != 0)
+        if (sample && added != 0) {
+            task_make_profiles(task);
             amend_run(model, task, sample, run, added, class);
+        }
         return true;
     }
 

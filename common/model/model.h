@@ -26,7 +26,7 @@ bool model_is_empty(const struct model *model);
 
 const struct task *model_find_task(const struct model *model, const char *name);
 
-/* Due before a task's phases are read. Merging classes would otherwise have to visit every task;
+/* Due before a task's phases are read. It does what was put off to save time and memory, and
  * the result is the same whenever, and however often, this is called. */
 void model_catch_up(struct model *model, const char *name);
 

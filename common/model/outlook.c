@@ -32,7 +32,7 @@ struct comparison {
 };
 
 static bool is_comparable(const struct sample *sample) {
-    return sample->progress && progress_total(sample->progress) >= MIN_STEPS &&
+    return sample_progress(sample) && progress_total(sample_progress(sample)) >= MIN_STEPS &&
            known(sample->value[QUANTITY_TIME]) && !sample_is_cut_short(sample, QUANTITY_TIME);
 }
 
@@ -41,9 +41,9 @@ static double steps_exponent(const struct ring *ring) {
     struct fit fit = {0};
 
     for (size_t i = 0; i < ring->count; i++)
-        if (is_comparable(ring->samples[i]) && ring->samples[i]->shape.size > 0)
-            fit_add(&fit, log(ring->samples[i]->shape.size),
-                    log(progress_total(ring->samples[i]->progress)), fit_next_gain(&fit, 0));
+        if (is_comparable(ring->samples[i]) && ring->samples[i]->size > 0)
+            fit_add(&fit, log(ring->samples[i]->size),
+                    log(progress_total(sample_progress(ring->samples[i]))), fit_next_gain(&fit, 0));
     return fit.variance_x > EXPONENT_RIDGE ? fit_ridge_slope(&fit, EXPONENT_RIDGE, 0) : UNKNOWN;
 }
 
@@ -103,10 +103,10 @@ static size_t compare_runs(struct comparison *comparison, const struct ring *rin
                           (1 + SIZE_DISTANCE * distance * distance);
         double weight = likeness / (1 + AGEING * newer);
 
-        compare(comparison, ring->samples[i]->progress, exp(known_or(exponent, 0) * distance),
-                weight);
+        compare(comparison, sample_progress(ring->samples[i]),
+                exp(known_or(exponent, 0) * distance), weight);
         if (!known(exponent) && distance != 0)
-            compare(comparison, ring->samples[i]->progress, exp(distance),
+            compare(comparison, sample_progress(ring->samples[i]), exp(distance),
                     PROPORTIONAL_WEIGHT * weight);
         newer += likeness;
         runs++;

@@ -81,7 +81,7 @@ static double match_for_bound(const struct poll *poll, const struct sample *samp
 
     bool same_batch = sample->ended_at > newer->batch_began_at;
     if (!same_batch)
-        newer->batch_began_at = sample->ended_at - sample->measures.duration_s;
+        newer->batch_began_at = sample->ended_at - sample_duration_s(sample);
     return (same_batch ? SAME_BATCH_WEIGHT : 1) *
            (same_figure(run->requested_s, asked->requested_s) ? 1 : MISMATCH_BOUND_WEIGHT) *
            (same_figure(run->cores, asked->cores) ? 1 : MISMATCH_BOUND_WEIGHT);
@@ -141,7 +141,7 @@ static void add_votes(struct ballot *ballot, double value, double step, double p
 
 static void hear_run(struct poll *poll, const struct series *series, const struct place *to,
                      const struct sample *sample, struct newer *newer) {
-    const struct place from = {sample_setting(sample), sample->laws[poll->quantity]};
+    const struct place from = {sample_setting(sample), sample_laws(sample, poll->quantity)};
     const struct setting *run = &from.setting, *asked = poll->setting;
     struct move move = series_move(series, poll->quantity, sample, &from, to);
     size_t age = poll->runs++;
@@ -202,7 +202,7 @@ static bool has_enough_sized_runs(const struct ring *ring, enum quantity quantit
     size_t count = 0;
 
     for (size_t i = 0; i < ring->count && count < ENOUGH_SIZED_RUNS; i++)
-        count += known(ring->samples[i]->value[quantity]) && ring->samples[i]->shape.size > 0;
+        count += known(ring->samples[i]->value[quantity]) && ring->samples[i]->size > 0;
     return count == ENOUGH_SIZED_RUNS;
 }
 

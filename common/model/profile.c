@@ -55,7 +55,7 @@ static struct phase_stats *append_phase(struct profile *profile, const char *nam
 
 static void add_measure(struct phase_stats *phase, enum measure measure, double value,
                         const struct sample *sample) {
-    double size = sample->shape.size;
+    double size = sample->size;
 
     if (!phase->measures[measure])
         phase->measures[measure] = xcalloc(1, sizeof(struct measure_stats));
@@ -85,7 +85,7 @@ static void add_measures(struct phase_stats *phase, const union measures *measur
 
     if (evidence(measured) >= evidence(&phase->latest)) {
         phase->latest = *measured;
-        phase->latest_shape = sample->shape;
+        phase->latest_shape = sample_shape(sample);
     }
 }
 
@@ -102,7 +102,7 @@ static void drop_phases_missed(struct profile *profile, uint64_t runs) {
 
 void profile_add(struct profile *profile, const struct sample *sample) {
     struct phase phases[LIMIT_PHASES];
-    size_t count = phases_complete(&sample->measures, sample->phases, sample->n_phases, phases);
+    size_t count = sample_complete_phases(sample, phases);
 
     profile->runs++;
     for (size_t i = 0; i < count; i++) {
@@ -110,7 +110,7 @@ void profile_add(struct profile *profile, const struct sample *sample) {
         if (!phase)
             phase = append_phase(profile, phases[i].name);
 
-        phase->is_whole_run = sample->n_phases == 0;
+        phase->is_whole_run = sample_count_phases(sample) == 0;
         phase->runs++;
         phase->last_seen = profile->runs;
         add_measures(phase, &phases[i].measures, HAS_MEASURES, sample);
@@ -129,15 +129,16 @@ void profile_add(struct profile *profile, const struct sample *sample) {
 
 void profile_amend(struct profile *profile, const struct sample *sample, uint32_t measures) {
     struct phase phases[LIMIT_PHASES];
-    size_t count = phases_complete(&sample->measures, sample->phases, sample->n_phases, phases);
+    size_t count = sample_complete_phases(sample, phases);
 
     for (size_t i = 0; i < count; i++) {
         struct phase_stats *phase = find_phase(profile, phases[i].name, i);
         uint32_t gained = measures;
 
         /* What the phase measured for itself is in already. */
-        for (enum measure measure = 0; sample->n_phases > 0 && measure < N_MEASURES; measure++)
-            if (known(sample->phases[i].measures.all[measure]))
+        for (enum measure measure = 0; sample_count_phases(sample) > 0 && measure < N_MEASURES;
+             measure++)
+            if (known(sample->detail->phases[i].measures.all[measure]))
                 gained &= ~HAS_MEASURE(measure);
         if (phase)
             add_measures(phase, &phases[i].measures, gained, sample);

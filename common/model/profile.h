@@ -28,7 +28,7 @@ struct phase_stats {
 struct profile {
     struct node_class *class; /* NULL for runs on no named node; may need class_resolve() */
     uint64_t runs;
-    uint64_t last_used;         /* the task's count of runs at that time */
+    uint64_t last_used;         /* higher than the task's others' if it was used later */
     struct phase_stats *phases; /* in order of first appearance */
     size_t n_phases, capacity;
 };

@@ -5,10 +5,9 @@
 static struct judgement judgement_of_sample(const struct sample *sample, enum quantity quantity) {
     return (struct judgement){
         .quantity = quantity,
-        .request =
-            quantity == QUANTITY_TIME ? sample->shape.requested_s : sample->shape.requested_bytes,
+        .request = quantity == QUANTITY_TIME ? sample->requested_s : sample->requested_bytes,
         .truth = sample_measurement(sample, quantity),
-        .duration_s = sample->measures.duration_s,
+        .duration_s = sample_duration_s(sample),
         .cut_short = sample_is_cut_short(sample, quantity),
     };
 }
@@ -50,8 +49,10 @@ static void calibrate(double *site_caution, struct task *task, const struct judg
             caution_of_site(*site_caution, quantity, issued->confidence, missed && !capped);
 }
 
-void review_run(struct model *model, struct task *task, struct user *user, enum quantity quantity,
-                const struct sample *sample, const struct run *run) {
+static void review(struct model *model, struct task *task, struct user *user,
+                   struct judgement issued, const struct sample *sample, const struct run *run) {
+    enum quantity quantity = issued.quantity;
+
     /* Through its votes, what an ordinary user has reported would move what all share. */
     if (user && user->untrusted_tasks > 0 && !task->has_untrusted)
         user = NULL;
@@ -65,7 +66,6 @@ void review_run(struct model *model, struct task *task, struct user *user, enum 
     ring_prefetch(&task->ring);
     estimate_twice(&evidence, quantity, &setting, confidences, estimates);
 
-    struct judgement issued = judgement_of_sample(sample, quantity);
     issued.point = estimate->point;
     issued.bound = run->issued_bound[quantity] > 0 ? run->issued_bound[quantity] : estimate->bound;
     issued.confidence = confidences[0];
@@ -78,4 +78,20 @@ void review_run(struct model *model, struct task *task, struct user *user, enum 
     calibrate(is_shared ? &model->site_caution[quantity] : NULL, task, &issued, estimate);
     if (user)
         user_judge_guesses(user, quantity, estimate->by_other_tasks, issued.request, issued.truth);
+}
+
+void review_run(struct model *model, struct task *task, struct user *user, enum quantity quantity,
+                const struct sample *sample, const struct run *run) {
+    review(model, task, user, judgement_of_sample(sample, quantity), sample, run);
+}
+
+void review_late_memory(struct model *model, struct task *task, struct user *user,
+                        struct sample *sample, const struct run *run) {
+    struct judgement issued = judgement_of_sample(sample, QUANTITY_MEMORY);
+    double memory = sample->value[QUANTITY_MEMORY];
+
+    /* The run must not vote on the bound that it is judged against. */
+    sample->value[QUANTITY_MEMORY] = UNKNOWN;
+    review(model, task, user, issued, sample, run);
+    sample->value[QUANTITY_MEMORY] = memory;
 }

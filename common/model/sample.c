@@ -27,12 +27,18 @@ static struct phase *copy_phases(const struct phase *phases, size_t count) {
     return copy;
 }
 
+size_t sample_complete_phases(const struct sample *sample, struct phase *out) {
+    union measures measures = sample_measures(sample);
+
+    return phases_complete(&measures, sample->detail ? sample->detail->phases : NULL,
+                           sample_count_phases(sample), out);
+}
+
 struct usage sample_derive_usage(const struct sample *sample) {
     struct setting setting = sample_setting(sample);
     struct phase phases[LIMIT_PHASES];
-    size_t count = phases_complete(&sample->measures, sample->phases, sample->n_phases, phases);
 
-    return usage_of_phases(phases, count, &setting);
+    return usage_of_phases(phases, sample_complete_phases(sample, phases), &setting);
 }
 
 bool sample_is_cut_short(const struct sample *sample, enum quantity quantity) {
@@ -40,12 +46,12 @@ bool sample_is_cut_short(const struct sample *sample, enum quantity quantity) {
 }
 
 static double peak_memory(const struct sample *sample) {
-    double peak = sample->measures.peak_memory_bytes;
+    double peak = sample_measures(sample).peak_memory_bytes;
 
-    for (size_t i = 0; i < sample->n_phases; i++)
-        peak = fmax(peak, sample->phases[i].measures.peak_memory_bytes);
+    for (size_t i = 0; i < sample_count_phases(sample); i++)
+        peak = fmax(peak, sample->detail->phases[i].measures.peak_memory_bytes);
     /* Sampling misses the spike that a memory kill answers; the limit is the better witness. */
-    return sample->outcome == OUTCOME_OOM ? fmax(peak, sample->shape.requested_bytes) : peak;
+    return sample->outcome == OUTCOME_OOM ? fmax(peak, sample->requested_bytes) : peak;
 }
 
 double sample_measurement(const struct sample *sample, enum quantity quantity) {
@@ -53,33 +59,75 @@ double sample_measurement(const struct sample *sample, enum quantity quantity) {
         (sample->outcome == OUTCOME_OOM && quantity == QUANTITY_TIME))
         return UNKNOWN;
 
-    double value = quantity == QUANTITY_TIME ? sample->measures.duration_s : peak_memory(sample);
+    double value = quantity == QUANTITY_TIME ? sample_duration_s(sample) : peak_memory(sample);
     return value > 0 ? value : UNKNOWN;
 }
 
+/* Decoders refuse other counts, but a damaged checkpoint may hold any figure. */
+static int32_t figure_as_count(double figure) {
+    return figure >= 0 && figure <= INT32_MAX ? (int32_t)figure : UNKNOWN_COUNT;
+}
+
+static void set_shape(struct sample *sample, const union shape *shape) {
+    sample->size = shape->size;
+    sample->requested_s = shape->requested_s;
+    sample->requested_bytes = shape->requested_bytes;
+    sample->cores = figure_as_count(shape->cores);
+    sample->gpus = figure_as_count(shape->gpus);
+    sample->node_count = figure_as_count(shape->node_count);
+}
+
+static void fill_detail(struct sample_detail *detail, const struct run *run) {
+    figures_fill(detail->measures.all, run->measures.all, N_MEASURES);
+    if (detail->n_phases == 0 && run->n_phases > 0) {
+        detail->phases = copy_phases(run->phases, run->n_phases);
+        detail->n_phases = run->n_phases;
+    }
+    if (!detail->progress && progress_total(&run->progress) > 0) {
+        detail->progress = xcalloc(1, sizeof *detail->progress);
+        *detail->progress = run->progress;
+    }
+}
+
+/* Whether a sample that has no detail loses nothing by that. */
+static bool can_do_without(const struct sample *sample, const struct sample_detail *detail) {
+    union measures kept = sample_measures(sample);
+
+    for (size_t i = 0; i < N_MEASURES; i++)
+        if (!same_figure(kept.all[i], detail->measures.all[i]))
+            return false;
+    return detail->n_phases == 0 && !detail->progress && known(kept.duration_s) &&
+           sample->outcome <= OUTCOME_OK;
+}
+
 void sample_fill(struct sample *sample, const struct run *run, struct node_class *class) {
-    figures_fill(sample->shape.all, run->shape.all, N_SHAPE_FIGURES);
-    figures_fill(sample->measures.all, run->measures.all, N_MEASURES);
+    struct sample_detail detail =
+        sample->detail ? *sample->detail : (struct sample_detail){sample_measures(sample)};
+    union shape shape = sample_shape(sample);
+
+    figures_fill(shape.all, run->shape.all, N_SHAPE_FIGURES);
+    set_shape(sample, &shape);
     sample->untrusted |= run->untrusted;
     if (!sample->class)
         sample->class = class;
     if (sample->outcome == OUTCOME_UNSTATED)
         sample->outcome = run->outcome;
-    if (sample->n_phases == 0 && run->n_phases > 0) {
-        sample->phases = copy_phases(run->phases, run->n_phases);
-        sample->n_phases = (uint32_t)run->n_phases;
-    }
-    if (!sample->progress && progress_total(&run->progress) > 0) {
-        sample->progress = xcalloc(1, sizeof *sample->progress);
-        *sample->progress = run->progress;
-    }
 
+    free(sample->detail);
+    fill_detail(sample->detail = &detail, run);
+    sample->cpu_s = detail.measures.cpu_s;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         sample->value[quantity] = sample_measurement(sample, quantity) *
                                   (sample_is_cut_short(sample, quantity) ? CUT_SHORT_ALLOWANCE : 1);
 
-    sample->usage = sample_derive_usage(sample);
-    sample->usage_revision = class_revision(class_resolve(sample->class));
+    sample->detail = NULL;
+    if (can_do_without(sample, &detail))
+        return;
+
+    sample->detail = xcalloc(1, sizeof detail);
+    *sample->detail = detail;
+    sample->detail->usage = sample_derive_usage(sample);
+    sample->detail->usage_revision = class_revision(class_resolve(sample->class));
 }
 
 struct sample *sample_new(const struct task *task, uint64_t id_key, const struct run *run,
@@ -91,10 +139,11 @@ struct sample *sample_new(const struct task *task, uint64_t id_key, const struct
         .id_key = id_key,
         .at = at,
         .ended_at = run->ended_at,
-        .shape = run->shape,
-        .measures = run->measures,
+        .value = {UNKNOWN, UNKNOWN},
+        .cpu_s = UNKNOWN,
         .references = 1,
     };
+    set_shape(sample, &run->shape);
     sample_fill(sample, run, class);
     return sample;
 }
@@ -107,8 +156,11 @@ struct sample *sample_ref(struct sample *sample) {
 void sample_unref(struct sample *sample) {
     if (!sample || --sample->references > 0)
         return;
-    free(sample->phases);
-    free(sample->progress);
+    if (sample->detail) {
+        free(sample->detail->phases);
+        free(sample->detail->progress);
+    }
+    free(sample->detail);
     free(sample);
 }
 

@@ -14,29 +14,44 @@ struct law_values {
     double trend, request;
 };
 
+/* What most runs do without. */
+struct sample_detail {
+    union measures measures;
+    struct phase *phases;
+    size_t n_phases;
+    struct progress *progress; /* NULL unless it came from a trace */
+
+    struct usage usage; /* valid while the class has this revision */
+    uint64_t usage_revision;
+};
+
+#define UNKNOWN_COUNT (-1)
+
+/* Samples are most of the daemon's memory, hence the packing. */
 struct sample {
     const struct task *task;
     uint64_t id_key;
     double at;                /* its place in time */
     double ended_at;          /* as reported, if it was */
     struct node_class *class; /* read it with sample_setting() */
-    union shape shape;
-    union measures measures;
-    struct phase *phases;
-    struct progress *progress; /* NULL unless it came from a trace */
-    uint32_t n_phases;
-    uint32_t references;
-    enum outcome outcome;
-    bool has_taught_power;
-    bool untrusted;         /* an ordinary user reported some of it */
-    uint8_t weight_percent; /* that it has in its phases' averages */
 
     /* What predictions learn from; UNKNOWN if the run says nothing of that quantity. */
     double value[N_QUANTITIES];
-    struct law_values laws[N_QUANTITIES]; /* kept with each fit, to spare every question the work */
+    double cpu_s;
+    struct sample_detail *detail; /* NULL if those are all that was measured */
 
-    struct usage usage; /* valid while the class has this revision */
-    uint64_t usage_revision;
+    /* Kept with each fit, to spare every question the work. Only time has a law of requests. */
+    double trend_law[N_QUANTITIES], request_law;
+
+    /* Read these with sample_shape(). */
+    double size, requested_s, requested_bytes;
+    int32_t cores, gpus, node_count;
+
+    uint8_t references;
+    uint8_t weight_percent; /* that it has in its phases' averages */
+    enum outcome outcome : 8;
+    bool has_taught_power : 1;
+    bool untrusted : 1; /* an ordinary user reported some of it */
 };
 
 struct sample *sample_new(const struct task *task, uint64_t id_key, const struct run *run,
@@ -47,15 +62,66 @@ void sample_unref(struct sample *sample);
 /* Takes from a second record whatever the sample lacks. */
 void sample_fill(struct sample *sample, const struct run *run, struct node_class *class);
 
+static inline double count_as_figure(int32_t count) {
+    return count == UNKNOWN_COUNT ? UNKNOWN : count;
+}
+
+static inline union shape sample_shape(const struct sample *sample) {
+    return (union shape){{sample->size, count_as_figure(sample->cores),
+                          count_as_figure(sample->gpus), count_as_figure(sample->node_count),
+                          sample->requested_s, sample->requested_bytes}};
+}
+
 static inline struct setting sample_setting(const struct sample *sample) {
-    return setting_of(&sample->shape, class_resolve(sample->class));
+    union shape shape = sample_shape(sample);
+
+    return setting_of(&shape, class_resolve(sample->class));
+}
+
+static inline union measures sample_measures(const struct sample *sample) {
+    if (sample->detail)
+        return sample->detail->measures;
+    return (union measures){{sample->value[QUANTITY_TIME], sample->cpu_s, UNKNOWN, UNKNOWN, UNKNOWN,
+                             UNKNOWN, sample->value[QUANTITY_MEMORY], UNKNOWN}};
+}
+
+static inline double sample_duration_s(const struct sample *sample) {
+    return sample_measures(sample).duration_s;
+}
+
+static inline size_t sample_count_phases(const struct sample *sample) {
+    return sample->detail ? sample->detail->n_phases : 0;
+}
+
+static inline struct progress *sample_progress(const struct sample *sample) {
+    return sample->detail ? sample->detail->progress : NULL;
+}
+
+/* See phases_complete(). */
+size_t sample_complete_phases(const struct sample *sample, struct phase *out);
+
+static inline struct law_values sample_laws(const struct sample *sample, enum quantity quantity) {
+    return (struct law_values){sample->trend_law[quantity],
+                               quantity == QUANTITY_TIME ? sample->request_law : UNKNOWN};
+}
+
+static inline void sample_set_laws(struct sample *sample, enum quantity quantity,
+                                   struct law_values laws) {
+    sample->trend_law[quantity] = laws.trend;
+    if (quantity == QUANTITY_TIME)
+        sample->request_law = laws.request;
 }
 
 struct usage sample_derive_usage(const struct sample *sample);
 
+/* `setting` is the sample's own. */
 static inline struct usage sample_usage(const struct sample *sample,
                                         const struct setting *setting) {
-    return sample->usage_revision == class_revision(setting->class) ? sample->usage
+    const struct sample_detail *detail = sample->detail;
+
+    if (!detail)
+        return usage_of_one_thread(sample->value[QUANTITY_TIME], sample->cpu_s);
+    return detail->usage_revision == class_revision(setting->class) ? detail->usage
                                                                     : sample_derive_usage(sample);
 }
 

@@ -141,11 +141,12 @@ static struct sample *tape_report(struct walk *walk, const struct task *task,
                                   struct sample *sample) {
     struct tape *tape = walk->tape;
     struct sample kept = sample ? *sample : (struct sample){0};
+    struct sample_detail detail = kept.detail ? *kept.detail : (struct sample_detail){0};
     struct run run = {.outcome = kept.outcome,
                       .ended_at = kept.ended_at,
-                      .shape = kept.shape,
-                      .measures = kept.measures,
-                      .phases = kept.phases};
+                      .shape = sample_shape(&kept),
+                      .measures = sample_measures(&kept),
+                      .phases = detail.phases};
     CLEANUP(freep) struct phase *phases = NULL;
 
     TAPE_NUMBER(tape, kept.id_key);
@@ -155,7 +156,7 @@ static struct sample *tape_report(struct walk *walk, const struct task *task,
     tape_figures(tape, run.shape.all, N_SHAPE_FIGURES);
     tape_figures(tape, run.measures.all, N_MEASURES);
 
-    run.n_phases = tape_count(tape, kept.n_phases, LIMIT_PHASES);
+    run.n_phases = tape_count(tape, detail.n_phases, LIMIT_PHASES);
     if (!sample && run.n_phases > 0) {
         phases = xcalloc(run.n_phases, sizeof *phases);
         run.phases = phases;
@@ -164,8 +165,8 @@ static struct sample *tape_report(struct walk *walk, const struct task *task,
         run.phases[i].name = tape_text(tape, run.phases[i].name);
         tape_figures(tape, run.phases[i].measures.all, N_MEASURES);
     }
-    if (tape_number(tape, kept.progress != NULL, true)) {
-        struct progress *progress = kept.progress ? kept.progress : &run.progress;
+    if (tape_number(tape, detail.progress != NULL, true)) {
+        struct progress *progress = detail.progress ? detail.progress : &run.progress;
 
         TAPE_FIGURES(tape, &progress->span_s);
         tape_figures(tape, progress->steps, PROGRESS_KNOTS);
@@ -179,7 +180,10 @@ static struct sample *tape_sample(struct walk *walk, const struct task *task,
     struct tape *tape = walk->tape;
     struct sample *seen = tape_link(tape, &walk->samples, sample);
 
-    if (seen)
+    /* Only its task and one user refer to a sample. */
+    if (seen && !sample && seen->references > 1)
+        tape->failed = true;
+    else if (seen)
         return sample ? sample : sample_ref(seen);
     if (!task)
         task =
@@ -189,11 +193,15 @@ static struct sample *tape_sample(struct walk *walk, const struct task *task,
         return NULL;
 
     sample = tape_report(walk, task, sample);
-    TAPE_NUMBER(tape, sample->has_taught_power);
-    TAPE_NUMBER(tape, sample->untrusted);
+    sample->has_taught_power = tape_number(tape, sample->has_taught_power, true);
+    sample->untrusted = tape_number(tape, sample->untrusted, true);
     TAPE_UP_TO(tape, sample->weight_percent, 100);
-    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        TAPE_FIGURES(tape, &sample->laws[quantity].trend, &sample->laws[quantity].request);
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
+        struct law_values laws = sample_laws(sample, quantity);
+
+        TAPE_FIGURES(tape, &laws.trend, &laws.request);
+        sample_set_laws(sample, quantity, laws);
+    }
     if (tape_number(tape, sample->references > 1, true))
         give_number(&walk->samples, sample);
     return sample;

@@ -3,10 +3,14 @@
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
 #include "common/model/history.h"
+
+/* With more runs, making the profiles would be a burden on the first question. */
+#define RUNS_WITHOUT_PROFILES 32
 
 struct task *task_new(const char *name) {
     struct task *task = xcalloc(1, sizeof *task);
@@ -108,14 +112,38 @@ static struct profile *spare_profile(struct task *task) {
     return &task->profiles[task->n_profiles++];
 }
 
-struct profile *task_ensure_profile(struct task *task, struct node_class *class) {
-    struct profile *profile = task_profile_on(task, class);
+static struct profile *use_profile(struct task *task, struct profile *profile,
+                                   struct node_class *class) {
+    uint64_t latest = 0;
 
+    for (size_t i = 0; i < task->n_profiles; i++)
+        latest = MAX(latest, task->profiles[i].last_used);
     if (!profile)
         profile = spare_profile(task);
     profile->class = class;
-    profile->last_used = task->runs;
+    profile->last_used = latest + 1;
     return profile;
+}
+
+struct profile *task_ensure_profile(struct task *task, struct node_class *class) {
+    return use_profile(task, task_profile_on(task, class), class);
+}
+
+/* By the classes as they were, so that those which have merged since are joined as usual. */
+void task_make_profiles(struct task *task) {
+    if (task->n_profiles > 0)
+        return;
+
+    for (size_t i = 0; i < task->ring.count; i++) {
+        const struct sample *sample = task->ring.samples[i];
+        struct profile *profile = NULL;
+
+        for (size_t j = 0; j < task->n_profiles; j++)
+            if (task->profiles[j].class == sample->class)
+                profile = &task->profiles[j];
+        if (profile_accepts(sample))
+            profile_add(use_profile(task, profile, sample->class), sample);
+    }
 }
 
 void task_relearn_series(struct task *task) {
@@ -123,7 +151,7 @@ void task_relearn_series(struct task *task) {
         history_learn(&task->series[quantity], quantity, &task->ring);
 }
 
-void task_add_to_ring(struct task *task, struct sample *sample) {
+static void add_to_ring(struct task *task, struct sample *sample) {
     if (!ring_insert(&task->ring, sample, TASK_RING_RUNS))
         return;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
@@ -205,7 +233,7 @@ uint64_t task_keep_from(struct task *task, int64_t stamp) {
     return runs;
 }
 
-void task_add_to_profile(struct task *task, const struct sample *sample, bool late) {
+static void add_to_profile(struct task *task, const struct sample *sample, bool late) {
     struct profile *profile = task_ensure_profile(task, sample->class);
 
     if (!late || profile->runs == 0) {
@@ -216,6 +244,18 @@ void task_add_to_profile(struct task *task, const struct sample *sample, bool la
     profile_set_runs(profile, profile->runs + 1);
     if (task_find_sample(task, sample->id_key))
         relearn(task, profile, task_older_runs(task, sample->class));
+}
+
+void task_add_sample(struct task *task, struct sample *sample, bool late) {
+    const struct ring *ring = &task->ring;
+    bool can_wait = task->n_profiles == 0 && ring->count < RUNS_WITHOUT_PROFILES &&
+                    (ring->count == 0 || sample->at >= ring->samples[ring->count - 1]->at);
+
+    if (!can_wait)
+        task_make_profiles(task);
+    add_to_ring(task, sample);
+    if (!can_wait && profile_accepts(sample))
+        add_to_profile(task, sample, late);
 }
 
 /* The result takes the first one's place. Returns whether there was another. */

@@ -64,13 +64,16 @@ struct profile *task_profile_on(const struct task *task, const struct node_class
 struct profile *task_fullest_profile(const struct task *task);
 struct profile *task_ensure_profile(struct task *task, struct node_class *class);
 
-void task_add_to_ring(struct task *task, struct sample *sample);
+/* A `late` sample is older than others of the task. */
+void task_add_sample(struct task *task, struct sample *sample, bool late);
+
+/* Most tasks run a few times and are never asked about, so profiles are made only when they are
+ * needed, or can no longer be made from the ring. Due before anything else reads or changes them.
+ */
+void task_make_profiles(struct task *task);
 
 /* Learns again without the run, if it is in the ring. */
 void task_drop_sample(struct task *task, uint64_t id_key);
-
-/* A `late` sample is older than others in the profile, and the ring has been offered it. */
-void task_add_to_profile(struct task *task, const struct sample *sample, bool late);
 
 /* Makes one profile of those whose classes have merged. */
 void task_join_profiles(struct task *task);

@@ -43,6 +43,15 @@ static inline struct setting setting_of(const union shape *shape, const struct n
 
 struct usage usage_of(const union measures *measures, const struct setting *setting);
 
+/* The same where nothing else was measured. The duration must be above 0. */
+static inline struct usage usage_of_one_thread(double duration_s, double cpu_s) {
+    double busy_cores = cpu_s / duration_s;
+
+    if (!known(cpu_s))
+        return (struct usage){.cpu_share = 1};
+    return (struct usage){busy_cores, .cpu_share = lesser(1, busy_cores), .has_cpu = true};
+}
+
 /* The mean over phases, weighted by their durations. */
 struct usage usage_of_phases(const struct phase *phases, size_t n_phases,
                              const struct setting *setting);

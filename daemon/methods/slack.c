@@ -9,7 +9,10 @@ static void write_slack(struct writer *result, const struct index_entry *entry) 
     for (size_t i = 0; i < task->ring.count; i++) {
         const struct sample *sample = task->ring.samples[i];
 
-        slack_add(&slack, &sample->shape, &sample->measures, sample->outcome);
+        union shape shape = sample_shape(sample);
+        union measures measures = sample_measures(sample);
+
+        slack_add(&slack, &shape, &measures, sample->outcome);
     }
     writer_string(result, "task", task->entry.name);
     writer_bool(result, "partial",
