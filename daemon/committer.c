@@ -153,14 +153,21 @@ void committer_add_errand(struct committer *committer, struct errand *errand) {
     committer_add(committer, &errand->turn);
 }
 
-void committer_flush(struct committer *committer) {
-    if (!committer->added.first)
-        return;
-
+static void hand_over(struct committer *committer, struct event_chain events) {
     pthread_mutex_lock(&committer->mutex);
-    chain_join(&committer->queued, committer->added);
+    chain_join(&committer->queued, events);
     pthread_mutex_unlock(&committer->mutex);
     pthread_cond_signal(&committer->has_work);
+}
+
+void committer_run_ahead(struct committer *committer, struct errand *errand) {
+    errand->turn = (struct log_event){0};
+    hand_over(committer, (struct event_chain){&errand->turn, &errand->turn});
+}
+
+void committer_flush(struct committer *committer) {
+    if (committer->added.first)
+        hand_over(committer, committer->added);
     committer->added.first = NULL;
 }
 

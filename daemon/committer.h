@@ -25,6 +25,8 @@ void committer_add(struct committer *committer, struct log_event *event);
 /* The errand gets the store to itself, in its turn. The callback gets its `turn`, which has no
  * kind. */
 void committer_add_errand(struct committer *committer, struct errand *errand);
+/* The same at once, ahead of whatever waits for committer_flush(). */
+void committer_run_ahead(struct committer *committer, struct errand *errand);
 void committer_flush(struct committer *committer);
 
 /* When this is readable, committer_report() has callbacks to make. */

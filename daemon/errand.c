@@ -99,6 +99,22 @@ void errands_start(struct errands *errands, struct errand *errand) {
     hand_back(errand);
 }
 
+struct closing {
+    struct errand errand;
+    int fd;
+};
+
+static int close_file(struct errand *errand, UNUSED struct store *store) {
+    return close(((struct closing *)errand)->fd);
+}
+
+void errands_close(struct errands *errands, int fd) {
+    struct closing *closing = xcalloc(1, sizeof *closing);
+
+    *closing = (struct closing){{close_file}, fd};
+    errands_start(errands, &closing->errand);
+}
+
 int errands_fd(const struct errands *errands) {
     return errands->fd;
 }

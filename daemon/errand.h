@@ -42,6 +42,9 @@ void errands_free(struct errands *errands, struct service *service);
 
 void errands_start(struct errands *errands, struct errand *errand);
 
+/* For a large file with no name: closing it waits until its blocks are free. */
+void errands_close(struct errands *errands, int fd);
+
 /* When this is readable, errands_report() has some to finish. */
 int errands_fd(const struct errands *errands);
 void errands_report(struct errands *errands, struct service *service);

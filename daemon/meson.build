@@ -57,6 +57,7 @@ daemon = declare_dependency(
         'service.c',
         'session.c',
         'snapshot.c',
+        'snapshotting.c',
         'store-relay.c',
         'store-upkeep.c',
         'store.c',

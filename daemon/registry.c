@@ -57,7 +57,7 @@ static void account_free(struct account *account) {
     free(account);
 }
 
-/* All that tape_state() holds of it. */
+/* All that tape_registry() holds of it. */
 static void clear_state(struct registry *registry) {
     for (struct index_entry *entry; (entry = index_pop(&registry->origins));)
         origin_free(CONTAINER_OF(entry, struct origin, entry));
@@ -73,22 +73,23 @@ void registry_done(struct registry *registry) {
     *registry = (struct registry){0};
 }
 
-void fingerprint_add(struct fingerprint *fingerprint, const struct log_event *event) {
-    struct hash *hash = &fingerprint->hash;
+static uint64_t sum_up_text(uint64_t sum, const char *text) {
+    return checksum_add(sum, text, strlen(text) + 1);
+}
 
-    if (fingerprint->events++ == 0)
-        *hash = HASH_INIT;
-    hash_add_string(hash, event->origin);
-    hash_add_number(hash, (double)event->seq);
-    hash_add_number(hash, event->at);
-    hash_add_string(hash, event->user);
-    hash_add_number(hash, event->trusted);
-    hash_add_string(hash, event->kind);
-    hash_add_string(hash, event->body);
+void fingerprint_add(struct fingerprint *fingerprint, const struct log_event *event) {
+    const double figures[] = {(double)event->seq, event->at, event->trusted};
+    uint64_t sum = checksum_add(fingerprint->sum, figures, sizeof figures);
+
+    sum = sum_up_text(sum, event->origin);
+    sum = sum_up_text(sum, event->user);
+    sum = sum_up_text(sum, event->kind);
+    fingerprint->sum = sum_up_text(sum, event->body);
+    fingerprint->events++;
 }
 
 bool fingerprints_match(const struct fingerprint *a, const struct fingerprint *b) {
-    return a->events == b->events && a->hash.high == b->hash.high && a->hash.low == b->hash.low;
+    return a->events == b->events && a->sum == b->sum;
 }
 
 /* Origins and accounts once were one kind of record, and each still has room for the other's. */
@@ -126,17 +127,22 @@ static void tape_accounts(struct tape *tape, struct registry *registry) {
     }
 }
 
-void tape_state(struct tape *tape, struct registry *registry, struct model *model) {
-    uint64_t layout = tape_number(tape, STATE_LAYOUT, STATE_LAYOUT);
-
-    tape->failed |= layout == 0;
-    tape_model_of_layout(tape, model, layout);
+void tape_registry(struct tape *tape, struct registry *registry, struct model *model,
+                   uint64_t layout) {
     tape_origins(tape, registry, layout);
     tape_accounts(tape, registry);
     if (layout >= 2)
         tape_accord(tape, &registry->accord);
     else if (!tape->failed)
         roster_adopt(&registry->accord.roster, &model->fleet);
+}
+
+static void tape_state(struct tape *tape, struct registry *registry, struct model *model) {
+    uint64_t layout = tape_number(tape, STATE_LAYOUT, STATE_LAYOUT);
+
+    tape->failed |= layout == 0;
+    tape_model(tape, model, layout);
+    tape_registry(tape, registry, model, layout);
 }
 
 void registry_make_checkpoint(struct registry *registry, struct model *model,

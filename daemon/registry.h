@@ -9,8 +9,7 @@
 
 /* Tells whether a log still begins with the events that something was derived from. */
 struct fingerprint {
-    uint64_t events;
-    struct hash hash;
+    uint64_t events, sum;
 };
 
 void fingerprint_add(struct fingerprint *fingerprint, const struct log_event *event);
@@ -67,5 +66,7 @@ void registry_erase_user(struct registry *registry, struct model *model, const c
 void registry_make_checkpoint(struct registry *registry, struct model *model,
                               struct checkpoint *checkpoint);
 
-/* The model, the origins, the accounts and the accord. Reads into an empty registry and model. */
-void tape_state(struct tape *tape, struct registry *registry, struct model *model);
+/* The origins, the accounts and the accord, which follow the model. Reads into an empty registry.
+ */
+void tape_registry(struct tape *tape, struct registry *registry, struct model *model,
+                   uint64_t layout);

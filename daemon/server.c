@@ -10,6 +10,7 @@
 #include "common/base/system.h"
 #include "daemon/connection.h"
 #include "daemon/log.h"
+#include "daemon/snapshotting.h"
 
 #define ACCEPTS_PER_TURN 32
 #define ACCEPT_PAUSE_US 100000
@@ -17,6 +18,9 @@
 #define SPARE_DESCRIPTORS 24
 #define MAX_CONNECTIONS 65536
 #define MAX_RETIRING_PAUSE_S 86400.0
+/* Writes wait for a snapshot, so it waits for a lull in them, though not for ever. */
+#define LULL_S 1
+#define LULL_PATIENCE_S 300
 
 enum {
     ON_CLIENT,
@@ -24,6 +28,7 @@ enum {
     ON_COMMIT,
     ON_ERRAND,
     ON_VIGIL,
+    ON_LULL,
     ON_RETIRING,
     ON_SIGNAL,
     ON_WATCHDOG,
@@ -36,6 +41,7 @@ struct server {
     struct event *events[N_SERVER_EVENTS];
     struct connections connections;
     time_t retiring_pause_s;
+    double snapshot_due_since_s;
     bool accept_fails; /* and the backlog has not been emptied since */
 };
 
@@ -72,10 +78,29 @@ static void on_client(evutil_socket_t listener_fd, UNUSED short what, void *cont
     }
 }
 
+static void plan_snapshot(struct server *server) {
+    struct event *lull = server->events[ON_LULL];
+
+    if (!snapshotting_is_due(server->service))
+        return;
+    if (!evtimer_pending(lull, NULL))
+        server->snapshot_due_since_s = system_uptime_s();
+    if (system_uptime_s() - server->snapshot_due_since_s < LULL_PATIENCE_S)
+        evtimer_add(lull, &(struct timeval){.tv_sec = LULL_S});
+}
+
+static void on_lull(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
+    struct server *server = context;
+
+    if (snapshotting_is_due(server->service))
+        snapshotting_start(server->service);
+}
+
 static void on_commit(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
     struct server *server = context;
 
     committer_report(server->service->committer);
+    plan_snapshot(server);
 }
 
 static void on_vigil(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
@@ -175,10 +200,12 @@ int server_run(struct service *service, int listener_fd, const sigset_t *signals
     server.events[ON_COMMIT] = watch_fd(&server, committer_fd(service->committer), on_commit);
     server.events[ON_ERRAND] = watch_fd(&server, errands_fd(service->errands), on_errand);
     server.events[ON_VIGIL] = watch_fd(&server, service->vigils.timer_fd, on_vigil);
+    server.events[ON_LULL] = must(evtimer_new(server.base, on_lull, &server));
     server.events[ON_RETIRING] = must(event_new(server.base, -1, EV_PERSIST, on_retiring, &server));
     server.events[ON_SIGNAL] = watch_fd(&server, signal_fd, on_signal);
     server.events[ON_WATCHDOG] = start_watchdog(&server);
     plan_retiring(&server);
+    plan_snapshot(&server);
 
     sd_notify(false, "READY=1\nSTATUS=Serving");
     int r = event_base_dispatch(server.base);
@@ -186,9 +213,10 @@ int server_run(struct service *service, int listener_fd, const sigset_t *signals
 
     for (size_t i = 0; i < N_SERVER_EVENTS; i++)
         event_free(server.events[i]);
+    snapshotting_finish(service);
     service_drain(service);
     connections_close(&server.connections);
-    service_take_snapshot(service);
+    snapshotting_run(service);
     event_base_free(server.base);
     close(signal_fd);
     return r < 0 ? error_set(error, -EIO, "the event loop failed") : 0;

@@ -13,8 +13,6 @@
 #include "daemon/upkeep.h"
 
 #define EVENTS_BETWEEN_CHECKS 16384
-/* A start that had to replay more leaves a snapshot, in case the next stop is no cleaner. */
-#define EVENTS_WORTH_A_SNAPSHOT 10000
 
 struct replay {
     struct service *service;
@@ -144,19 +142,11 @@ int service_load(struct service *service, bool (*keep_going)(void), struct error
         return r;
 
     service->weight_in_log = registry_weight_of(&service->registry, store_origin(service->store));
-    if (service->registry.log.events - service->snapshot.events >= EVENTS_WORTH_A_SNAPSHOT)
-        service_take_snapshot(service);
 
     r = committer_new(service->store, on_commit, service, &service->committer, error);
     if (r == 0)
         service_retire_old_events(service);
     return r;
-}
-
-void service_take_snapshot(struct service *service) {
-    if (!fingerprints_match(&service->snapshot, &service->registry.log))
-        snapshot_save(store_directory_fd(service->store), &service->registry, &service->model);
-    service->snapshot = service->registry.log;
 }
 
 struct reload {
@@ -304,7 +294,8 @@ void service_hand_over_parts(struct service *service) {
 }
 
 void service_flush(struct service *service) {
-    committer_flush(service->committer);
+    if (!service->holds_writes)
+        committer_flush(service->committer);
 }
 
 int64_t service_last_seq(const struct service *service) {

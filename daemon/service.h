@@ -39,6 +39,7 @@ struct service {
     struct writes pending_edits, pending_records; /* by change_is_edit() */
 
     struct fingerprint snapshot; /* of the log, as of the last one */
+    bool holds_writes;           /* while the next is taken */
     uint64_t rewrites;           /* of the log's past */
     bool store_fails;            /* the last commit did, with that error */
     struct error store_error;
@@ -72,9 +73,6 @@ int service_load(struct service *service, bool (*keep_going)(void), struct error
 
 /* Finishes the writes that are under way. No more may follow. */
 void service_drain(struct service *service);
-
-/* After draining, to make the next start quick. */
-void service_take_snapshot(struct service *service);
 void service_done(struct service *service);
 
 /* Borrows the write until it is finished. It starts at the next service_flush(). */

@@ -1,7 +1,5 @@
 #include "daemon/session.h"
 
-#include <unistd.h>
-
 #include "common/base/alloc.h"
 #include "common/base/system.h"
 #include "daemon/methods/method.h"
@@ -9,6 +7,10 @@
 
 /* How long a busy client can keep another waiting, beyond its one request in hand. */
 #define TURN_S 0.0005
+
+/* Counting what a usual request holds would take a fiftieth of its time, so that is reckoned. */
+#define SHORT_LINE_BYTES 256
+#define SHORT_LINE_COST 16
 
 struct envelope {
     json_t *id;
@@ -33,7 +35,7 @@ void session_done(struct session *session) {
     session_abandon(session);
     outbox_done(&session->outbox);
     if (session->backup_fd >= 0)
-        close(session->backup_fd);
+        errands_close(session->service->errands, session->backup_fd);
 }
 
 bool session_is_idle(const struct session *session) {
@@ -207,7 +209,9 @@ static bool continue_line(struct session *session) {
 }
 
 static int parse_line(struct session *session, struct span text, struct error *error) {
-    struct json_census census = json_take_census(text.bytes, text.length);
+    struct json_census census = text.length > SHORT_LINE_BYTES
+                                    ? json_take_census(text.bytes, text.length)
+                                    : (struct json_census){.bytes = SHORT_LINE_COST * text.length};
 
     if (census.values > LIMIT_LINE_VALUES)
         return error_set(error, -E2BIG, "the line has more than %d values", LIMIT_LINE_VALUES);

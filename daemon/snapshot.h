@@ -8,7 +8,16 @@
  * caller has yet to compare the registry's fingerprint with the log. */
 void snapshot_load(int directory_fd, struct registry *registry, struct model *model);
 
-/* A failure is only logged. */
-void snapshot_save(int directory_fd, struct registry *registry, struct model *model);
+/* One that is being written. The registry and the model must not change meanwhile. */
+struct snapshot;
+
+/* NULL while the state is not fit for one. */
+struct snapshot *snapshot_new(int directory_fd, struct registry *registry, struct model *model);
+void snapshot_free(struct snapshot *snapshot);
+
+/* These two take turns until the second returns false. The first reads the model, for about a
+ * millisecond. The second waits for the disk, on any thread, and only logs a failure. */
+void snapshot_gather(struct snapshot *snapshot);
+bool snapshot_write(struct snapshot *snapshot);
 
 void snapshot_remove(int directory_fd);

@@ -221,6 +221,7 @@ static void adopt_fingerprint(struct errand *errand, struct service *service) {
 
     if (upkeep->events_changed > 0) {
         service->registry.log = upkeep->registry.log;
+        service->snapshot = (struct fingerprint){0};
         service->rewrites++;
     }
 }

@@ -30,3 +30,20 @@ void hash_add_number(struct hash *hash, double number) {
 void hash_to_hex(struct hash hash, char hex[static HASH_HEX_SIZE]) {
     snprintf(hex, HASH_HEX_SIZE, "%016" PRIx64 "%016" PRIx64, hash.high, hash.low);
 }
+
+/* The constant keeps zeros from leaving a sum of 0 as it is. */
+uint64_t checksum_add(uint64_t sum, const void *bytes, size_t length) {
+    const char *next = bytes;
+    uint64_t word;
+
+    for (; length >= sizeof word; length -= sizeof word, next += sizeof word) {
+        memcpy(&word, next, sizeof word);
+        sum = hash_mix(sum + word) + 1;
+    }
+    if (length == 0)
+        return sum;
+
+    for (word = 1; length > 0; length--)
+        word = word << 8 | (unsigned char)*next++;
+    return hash_mix(sum + word) + 1;
+}

@@ -32,3 +32,7 @@ static inline uint64_t hash_mix(uint64_t key) {
 static inline uint64_t hash_fold(struct hash hash) {
     return hash_mix(hash.high) ^ hash.low;
 }
+
+/* For telling damage or change, at several times the speed. Its values are of this machine and this
+ * release only. A text may be summed in pieces, if all but the last are whole words. */
+uint64_t checksum_add(uint64_t sum, const void *bytes, size_t length);

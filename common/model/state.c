@@ -13,11 +13,14 @@ struct numbering {
     size_t count, capacity;
 };
 
-struct walk {
+struct model_walk {
     struct tape *tape;
     struct model *model;
     uint64_t layout;
     struct numbering classes, samples;
+
+    size_t stages_begun, left; /* of the index in hand */
+    const char *name;          /* of its last entry so far */
 };
 
 static void numbering_done(struct numbering *numbering) {
@@ -40,27 +43,7 @@ static void *tape_link(struct tape *tape, const struct numbering *numbering, con
     return number > 0 && numbering->objects ? numbering->objects[number - 1] : NULL;
 }
 
-/* Calls `tape_item` with each entry when writing, and with NULL and a new name when reading. */
-static void tape_index(struct walk *walk, struct index *index,
-                       void (*tape_item)(struct walk *, struct index_entry *, const char *name)) {
-    struct tape *tape = walk->tape;
-    struct index_entry *entry = NULL;
-    const char *name = "";
-
-    for (size_t left = tape_count(tape, index->count, SIZE_MAX); left > 0; left--) {
-        const char *previous = name;
-
-        if (!tape_reads(tape))
-            entry = index_next(index, previous);
-        name = tape_text(tape, entry ? entry->name : NULL);
-        tape->failed |= strcmp(previous, name) >= 0 || strlen(name) > LIMIT_NAME_BYTES;
-        if (tape->failed)
-            return;
-        tape_item(walk, entry, name);
-    }
-}
-
-static struct node_class *tape_class(struct walk *walk, struct node_class *class,
+static struct node_class *tape_class(struct model_walk *walk, struct node_class *class,
                                      const char *name) {
     struct tape *tape = walk->tape;
     struct gauge gauges[N_POWER_SCOPES] = {0};
@@ -87,7 +70,7 @@ static struct node_class *tape_class(struct walk *walk, struct node_class *class
     return class;
 }
 
-static void tape_named_class(struct walk *walk, struct index_entry *entry, const char *name) {
+static void tape_named_class(struct model_walk *walk, struct index_entry *entry, const char *name) {
     struct node_class *class =
         tape_class(walk, entry ? CONTAINER_OF(entry, struct node_class, entry) : NULL, name);
 
@@ -97,7 +80,8 @@ static void tape_named_class(struct walk *walk, struct index_entry *entry, const
 }
 
 /* The latest first, since each merged into one that had not merged yet. */
-static void tape_merged_classes(struct walk *walk, struct fleet *fleet) {
+static void tape_merged_classes(struct model_walk *walk) {
+    struct fleet *fleet = &walk->model->fleet;
     struct tape *tape = walk->tape;
 
     fleet->n_merged = tape_count(tape, fleet->n_merged, SIZE_MAX);
@@ -113,7 +97,7 @@ static void tape_merged_classes(struct walk *walk, struct fleet *fleet) {
     }
 }
 
-static void tape_node(struct walk *walk, struct index_entry *entry, const char *name) {
+static void tape_node(struct model_walk *walk, struct index_entry *entry, const char *name) {
     struct tape *tape = walk->tape;
     struct node *node = entry ? CONTAINER_OF(entry, struct node, entry) : xcalloc(1, sizeof *node);
     struct buffer *partitions = &node->partitions;
@@ -137,7 +121,7 @@ static void tape_node(struct walk *walk, struct index_entry *entry, const char *
 }
 
 /* What was reported of a run. The sample is made from that as it was the first time. */
-static struct sample *tape_report(struct walk *walk, const struct task *task,
+static struct sample *tape_report(struct model_walk *walk, const struct task *task,
                                   struct sample *sample) {
     struct tape *tape = walk->tape;
     struct sample kept = sample ? *sample : (struct sample){0};
@@ -175,7 +159,7 @@ static struct sample *tape_report(struct walk *walk, const struct task *task,
 }
 
 /* `task` is NULL in a user's ring. What is read is a new reference, or NULL on failure. */
-static struct sample *tape_sample(struct walk *walk, const struct task *task,
+static struct sample *tape_sample(struct model_walk *walk, const struct task *task,
                                   struct sample *sample) {
     struct tape *tape = walk->tape;
     struct sample *seen = tape_link(tape, &walk->samples, sample);
@@ -207,7 +191,8 @@ static struct sample *tape_sample(struct walk *walk, const struct task *task,
     return sample;
 }
 
-static void tape_ring(struct walk *walk, const struct task *task, struct ring *ring, size_t limit) {
+static void tape_ring(struct model_walk *walk, const struct task *task, struct ring *ring,
+                      size_t limit) {
     size_t count = tape_count(walk->tape, ring->count, limit);
 
     if (tape_reads(walk->tape) && count > 0)
@@ -220,7 +205,7 @@ static void tape_ring(struct walk *walk, const struct task *task, struct ring *r
     }
 }
 
-static void tape_ids(struct walk *walk, struct task *task) {
+static void tape_ids(struct model_walk *walk, struct task *task) {
     struct tape *tape = walk->tape;
     struct intmap *ids = &task->ids;
     size_t count = tape_count(tape, ids->count, SIZE_MAX), slot = 0;
@@ -259,7 +244,7 @@ static void tape_phase_stats(struct tape *tape, struct phase_stats *phase) {
     tape->failed |= !phase->measures[MEASURE_DURATION];
 }
 
-static void tape_profiles(struct walk *walk, struct task *task) {
+static void tape_profiles(struct model_walk *walk, struct task *task) {
     struct tape *tape = walk->tape;
 
     task->n_profiles = tape_count(tape, task->n_profiles, TASK_PROFILES);
@@ -282,7 +267,7 @@ static void tape_profiles(struct walk *walk, struct task *task) {
     }
 }
 
-static void tape_task(struct walk *walk, struct index_entry *entry, const char *name) {
+static void tape_task(struct model_walk *walk, struct index_entry *entry, const char *name) {
     struct task *task = entry ? CONTAINER_OF(entry, struct task, entry) : task_new(name);
     struct tape *tape = walk->tape;
 
@@ -305,7 +290,7 @@ static void tape_task(struct walk *walk, struct index_entry *entry, const char *
     tape_profiles(walk, task);
 }
 
-static void tape_user(struct walk *walk, struct index_entry *entry, const char *name) {
+static void tape_user(struct model_walk *walk, struct index_entry *entry, const char *name) {
     struct user *user = entry ? CONTAINER_OF(entry, struct user, entry) : user_new(name);
 
     if (!entry)
@@ -316,12 +301,9 @@ static void tape_user(struct walk *walk, struct index_entry *entry, const char *
     tape_ring(walk, NULL, &user->ring, USER_RING_RUNS);
 }
 
-void tape_model(struct tape *tape, struct model *model) {
-    tape_model_of_layout(tape, model, STATE_LAYOUT);
-}
-
-void tape_model_of_layout(struct tape *tape, struct model *model, uint64_t layout) {
-    struct walk walk = {tape, model, layout};
+static void tape_site(struct model_walk *walk) {
+    struct model *model = walk->model;
+    struct tape *tape = walk->tape;
 
     TAPE_NUMBER(tape, model->runs);
     TAPE_NUMBER(tape, model->fleet.revision);
@@ -329,13 +311,75 @@ void tape_model_of_layout(struct tape *tape, struct model *model, uint64_t layou
     tape_figures(tape, model->site_caution, N_QUANTITIES);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         tape_scoreboard(tape, &model->scoreboards[quantity]);
+}
 
-    tape_index(&walk, &model->fleet.classes, tape_named_class);
-    tape_merged_classes(&walk, &model->fleet);
-    tape_index(&walk, &model->fleet.nodes, tape_node);
-    tape_index(&walk, &model->tasks, tape_task);
-    tape_index(&walk, &model->users, tape_user);
+static const struct stage {
+    void (*tape_before)(struct model_walk *walk);
+    size_t index_offset;
+    /* Gets each entry when writing, and NULL and a new name when reading. */
+    void (*tape_entry)(struct model_walk *walk, struct index_entry *entry, const char *name);
+} stages[] = {
+    {tape_site, offsetof(struct model, fleet.classes), tape_named_class},
+    {tape_merged_classes, offsetof(struct model, fleet.nodes), tape_node},
+    {NULL, offsetof(struct model, tasks), tape_task},
+    {NULL, offsetof(struct model, users), tape_user},
+};
 
-    numbering_done(&walk.classes);
-    numbering_done(&walk.samples);
+static const struct index *index_of(const struct model_walk *walk, const struct stage *stage) {
+    return (const void *)((const char *)walk->model + stage->index_offset);
+}
+
+static void begin_stage(struct model_walk *walk, const struct stage *stage) {
+    if (stage->tape_before)
+        stage->tape_before(walk);
+    walk->left = tape_count(walk->tape, index_of(walk, stage)->count, SIZE_MAX);
+    walk->name = "";
+}
+
+static void continue_stage(struct model_walk *walk, const struct stage *stage) {
+    struct tape *tape = walk->tape;
+    const char *previous = walk->name;
+    struct index_entry *entry =
+        tape_reads(tape) ? NULL : index_next(index_of(walk, stage), previous);
+
+    walk->left--;
+    walk->name = tape_text(tape, entry ? entry->name : NULL);
+    tape->failed |= strcmp(previous, walk->name) >= 0 || strlen(walk->name) > LIMIT_NAME_BYTES;
+    if (!tape->failed)
+        stage->tape_entry(walk, entry, walk->name);
+}
+
+struct model_walk *model_walk_new(struct tape *tape, struct model *model, uint64_t layout) {
+    struct model_walk *walk = xcalloc(1, sizeof *walk);
+
+    *walk = (struct model_walk){tape, model, layout};
+    return walk;
+}
+
+void model_walk_free(struct model_walk *walk) {
+    if (!walk)
+        return;
+
+    numbering_done(&walk->classes);
+    numbering_done(&walk->samples);
+    free(walk);
+}
+
+bool model_walk_step(struct model_walk *walk) {
+    if (walk->tape->failed || (walk->left == 0 && walk->stages_begun == ELEMENTS(stages)))
+        return false;
+
+    if (walk->left == 0)
+        begin_stage(walk, &stages[walk->stages_begun++]);
+    else
+        continue_stage(walk, &stages[walk->stages_begun - 1]);
+    return true;
+}
+
+void tape_model(struct tape *tape, struct model *model, uint64_t layout) {
+    struct model_walk *walk = model_walk_new(tape, model, layout);
+
+    while (model_walk_step(walk))
+        continue;
+    model_walk_free(walk);
 }

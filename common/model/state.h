@@ -11,5 +11,12 @@
 #define STATE_LAYOUT 2
 
 /* Reads into an empty model. If the tape fails, that is fit only for model_done(). */
-void tape_model(struct tape *tape, struct model *model);
-void tape_model_of_layout(struct tape *tape, struct model *model, uint64_t layout);
+void tape_model(struct tape *tape, struct model *model, uint64_t layout);
+
+/* The same, a node, a task or a user at a time. Between steps the model may be asked, but must not
+ * change. */
+struct model_walk *model_walk_new(struct tape *tape, struct model *model, uint64_t layout);
+void model_walk_free(struct model_walk *walk);
+
+/* False if nothing was left to do. */
+bool model_walk_step(struct model_walk *walk);

@@ -2,21 +2,30 @@
 #include "common/wire/scores.h"
 #include "daemon/methods/method.h"
 
+struct search {
+    const struct request *request;
+    struct worst_tasks worst[N_QUANTITIES];
+};
+
+static void consider(void *context, struct index_entry *entry) {
+    const struct task *task = CONTAINER_OF(entry, struct task, entry);
+    struct search *search = context;
+
+    if (trust_may_see(&search->request->service->config, &search->request->caller, entry->name))
+        for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+            worst_tasks_consider(&search->worst[quantity], entry->name,
+                                 &task->cards[quantity][PREDICTOR_PROFD]);
+}
+
 static void write_site(struct request *request) {
     const struct model *model = &request->service->model;
     struct writer *result = &request->result;
-    struct worst_tasks worst[N_QUANTITIES] = {0};
+    struct search search = {request};
 
-    INDEX_FOREACH (entry, &model->tasks)
-        for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-            if (trust_may_see(&request->service->config, &request->caller, entry->name))
-                worst_tasks_consider(
-                    &worst[quantity], entry->name,
-                    &CONTAINER_OF(entry, struct task, entry)->cards[quantity][PREDICTOR_PROFD]);
-
+    index_walk(&model->tasks, consider, &search);
     writer_string(result, "task", NULL);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        scoreboard_encode(result, quantity, &model->scoreboards[quantity], &worst[quantity]);
+        scoreboard_encode(result, quantity, &model->scoreboards[quantity], &search.worst[quantity]);
 }
 
 int method_accuracy(struct request *request) {

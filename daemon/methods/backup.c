@@ -10,6 +10,7 @@
 /* The errand owns the copy while it runs, since the connection may end meanwhile. */
 struct fetch {
     struct errand errand;
+    struct errands *errands;
     int fd;
     int64_t bytes;
     struct buffer hex;
@@ -19,7 +20,7 @@ static void fetch_done(struct errand *errand) {
     struct fetch *fetch = (struct fetch *)errand;
 
     if (fetch->fd >= 0)
-        close(fetch->fd);
+        errands_close(fetch->errands, fetch->fd);
     buffer_done(&fetch->hex);
 }
 
@@ -46,7 +47,8 @@ static int begin(struct request *request, int (*work)(struct errand *, struct st
         return r;
 
     struct fetch *fetch = xcalloc(1, sizeof *fetch);
-    *fetch = (struct fetch){{work, .done = fetch_done}, *request->backup_fd};
+    *fetch =
+        (struct fetch){{work, .done = fetch_done}, request->service->errands, *request->backup_fd};
     *request->backup_fd = -1;
     service_give_turn(request->service, &fetch->errand);
     return request_await(request, &fetch->errand);

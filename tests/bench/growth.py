@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""What grows faster than its work: the daemon's CPU for each unit, at a usual size and ten times it.
+"""What grows faster than its work: the daemon's CPU per unit, at a usual size and ten times it.
 
 Each trial prepares a new daemon, and returns the work and how many units that is."""
 

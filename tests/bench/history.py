@@ -40,6 +40,10 @@ def restart(profd, stop, expected):
     return elapsed_s
 
 
+def await_snapshot(profd):
+    wait_until((profd.daemon.state / "snapshot").exists)
+
+
 def retire(profd):
     profd.config.write_text("[store]\nretention_days = 0.00001\n")
     profd.call("reload")
@@ -55,6 +59,8 @@ def wake_ups(profd):
 
 
 def at_rest(profd):
+    profd.call("events", limit=1)  # which takes its turn after all upkeep
+    time.sleep(0.1)
     before = wake_ups(profd)
     time.sleep(REST_S)
     return wake_ups(profd) - before
@@ -68,21 +74,26 @@ def one_round(large, small):
 
     with Profd() as profd, Echo() as echo:
         profd.set_nodes(made_up.NODES)
+        probes = [server.queries(made_up.questions(TASKS), count=0) for server in (profd, echo)]
         result["whole"] = timed(profd.ctl, "import", large)
         assert profd.call("status")["runs"] == TASKS * EACH
-        result["resident"] = profd.resident_bytes()
 
+        def during(name, work):
+            waits = waits_during(lambda: work(profd), *probes)
+            result[name], result[name, "echo"] = column(waits, "worst_s")
+
+        during("a snapshot", await_snapshot)
+        result["resident"] = profd.resident_bytes()
         expected = answers(profd)
         result["crash"] = restart(profd, profd.process.kill, expected)
         result["restart"] = restart(profd, profd.process.terminate, expected)
+        (profd.daemon.state / "snapshot").unlink()
+        result["replay"] = restart(profd, profd.process.kill, expected)
+        await_snapshot(profd)
 
-        probes = [server.queries(made_up.questions(TASKS), count=0) for server in (profd, echo)]
         for name, work in UPKEEP.items():
-            result[name], result[name, "echo"] = column(
-                waits_during(lambda: work(profd), *probes), "worst_s"
-            )
+            during(name, work)
         assert answers(profd) == expected
-        time.sleep(1)
         result["wake-ups"] = at_rest(profd)
     return result
 
@@ -104,7 +115,8 @@ show_ratio(
     "time of a restart over the import's", column(results, "restart"), whole, "at most 0.1", "s"
 )
 show_ratio("  after kill -9", column(results, "crash"), whole, unit="s")
-for name in UPKEEP:
+show_ratio("  with no snapshot, as after an upgrade", column(results, "replay"), whole, unit="s")
+for name in "a snapshot", *UPKEEP:
     show(f"longest wait of a query during {name}, ms", column(results, name), "at most 20", 1e3)
     show("  of the echo's meanwhile", column(results, (name, "echo")), scale=1e3)
 show(f"wake-ups in {REST_S} s at rest", column(results, "wake-ups"), "none")

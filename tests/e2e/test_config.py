@@ -38,7 +38,7 @@ def padding(site):
         ("[model]\nweight = 0\n", ":2: weight must be a whole number from 1 to 100"),
         ("[model]\nweight = 2.5\n", ":2: weight must be a whole"),
         ("[model]\npadding = nan\n", ":2: padding must be"),
-        ("[store]\nretention_days = 30d\n", ':2: retention_days must be a number from 0'),
+        ("[store]\nretention_days = 30d\n", ":2: retention_days must be a number from 0"),
         ("[store]\nretention_days =\n", ":2: retention_days must be"),
         ("[access]\nprivate_tasks = maybe\n", ":2: private_tasks must be yes or no"),
         ("[access]\nadmins = root, no-such-user\n", ':2: admins: no user is named "no-such-user"'),

@@ -8,6 +8,7 @@
 
 #include "common/base/alloc.h"
 #include "daemon/session.h"
+#include "daemon/snapshotting.h"
 #include "tests/fuzz/targets.h"
 
 struct holdings {
@@ -44,7 +45,9 @@ static void await_threads(struct service *service) {
     struct pollfd waits[] = {{committer_fd(service->committer), POLLIN},
                              {errands_fd(service->errands), POLLIN}};
 
-    poll(waits, ELEMENTS(waits), -1);
+    /* A request that waits for events would otherwise hold the fuzzer for a minute. */
+    vigils_end(&service->vigils, INFINITY);
+    poll(waits, ELEMENTS(waits), 10);
     committer_report(service->committer);
     errands_report(service->errands, service);
 }
@@ -93,7 +96,7 @@ static void check_restart(const char *directory, const struct holdings *before, 
     assert(!has_snapshot || service.registry.parts_gathered > 0 ||
            fingerprints_match(&service.snapshot, &after.log));
     service_drain(&service);
-    service_take_snapshot(&service);
+    snapshotting_run(&service);
 }
 
 static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int kind,

@@ -81,7 +81,7 @@ static char *all_answers(struct model *model) {
 static bool read_back(const struct buffer *bytes, size_t length, struct model *model) {
     struct tape tape = {.next = bytes->data, .end = bytes->data + length};
 
-    tape_model(&tape, model);
+    tape_model(&tape, model, STATE_LAYOUT);
     return !tape.failed && tape.next == tape.end;
 }
 
@@ -97,7 +97,7 @@ TEST(a_copy_answers_and_learns_as_the_original_does) {
             continue;
 
         CLEANUP(buffer_done) struct buffer bytes = {0};
-        tape_model(&(struct tape){&bytes}, &models[1]);
+        tape_model(&(struct tape){&bytes}, &models[1], STATE_LAYOUT);
         model_done(&models[1]);
         assert_true(read_back(&bytes, bytes.length, &models[1]));
 
@@ -108,13 +108,38 @@ TEST(a_copy_answers_and_learns_as_the_original_does) {
     model_done(&models[1]);
 }
 
+/* Questions make profiles, which would otherwise wait. */
+TEST(being_asked_changes_no_later_answer) {
+    for (int trial = 0; trial < 40; trial++) {
+        struct model models[2] = {0};
+        struct buffer tapes[2] = {0};
+
+        for (size_t i = 0; i < ELEMENTS(models); i++)
+            set_node(&models[i], "'name':'b','cores':8");
+        for (int step = 0; step < 5 * trial; step++) {
+            change_all(models, ELEMENTS(models), step);
+            free(all_answers(&models[1]));
+        }
+
+        for (size_t i = 0; i < ELEMENTS(models); i++) {
+            free(all_answers(&models[i]));
+            tape_model(&(struct tape){&tapes[i]}, &models[i], STATE_LAYOUT);
+            model_done(&models[i]);
+        }
+        assert_int_equal(tapes[0].length, tapes[1].length);
+        assert_memory_equal(tapes[0].data, tapes[1].data, tapes[0].length);
+        buffer_done(&tapes[0]);
+        buffer_done(&tapes[1]);
+    }
+}
+
 TEST(a_cut_tape_fails_and_a_damaged_one_does_no_harm) {
     CLEANUP(buffer_done) struct buffer bytes = {0};
     MODEL;
 
     for (int step = 0; step < 100; step++)
         change_all(&model, 1, step);
-    tape_model(&(struct tape){&bytes}, &model);
+    tape_model(&(struct tape){&bytes}, &model, STATE_LAYOUT);
 
     for (int trial = 0; trial < 500; trial++) {
         CLEANUP(model_done) struct model cut = {0}, damaged = {0};
@@ -130,5 +155,6 @@ TEST(a_cut_tape_fails_and_a_damaged_one_does_no_harm) {
 
 int main(void) {
     return RUN_TESTS(T(a_copy_answers_and_learns_as_the_original_does),
+                     T(being_asked_changes_no_later_answer),
                      T(a_cut_tape_fails_and_a_damaged_one_does_no_harm));
 }
