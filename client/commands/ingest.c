@@ -157,7 +157,7 @@ static void show(const char *path, const json_t *params, const json_t *done) {
     if (json_is_true(json_member(done, "duplicate")))
         say("%s: already known as a run of %s", path, json_word(params, "task"));
     else if (json_member(done, "missing_ranks"))
-        say("%s: not recorded yet; profd waits up to an hour for %s", path,
+        say("%s: not recorded yet; profd waits for %s", path,
             format_count(json_figure(done, "missing_ranks"), "more rank").text);
     else
         say("%s: recorded a run of %s", path, json_word(params, "task"));

@@ -37,11 +37,13 @@ static inline ALWAYS_INLINE struct buffer *writer_begin_value(struct writer *wri
 
     /* A literal is one of the program's own words, and has nothing to escape. */
     if (key && __builtin_constant_p(strlen(key))) {
-        char *quoted = buffer_reserve(out, strlen(key) + 3);
+        char *next = buffer_reserve(out, strlen(key) + 3);
 
-        *quoted = '"';
-        memcpy(mempcpy(quoted + 1, key, strlen(key)), "\":", 2);
-        out->length += strlen(key) + 3;
+        *next++ = '"';
+        next = mempcpy(next, key, strlen(key));
+        *next++ = '"';
+        *next++ = ':';
+        out->length = (size_t)(next - out->data);
     } else if (key) {
         writer_quote(out, key);
         buffer_append_char(out, ':');
