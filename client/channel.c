@@ -51,6 +51,14 @@ int channel_result(struct channel *channel, json_t **ret, struct error *error) {
     return conclude(channel, r, error);
 }
 
+int channel_flush(struct channel *channel, struct error *error) {
+    int r = transport_flush(&channel->connection.transport, next_deadline_s(channel), error);
+
+    if (r < 0)
+        connection_close(&channel->connection);
+    return conclude(channel, r < 0 ? r : 0, error);
+}
+
 int channel_stream(struct channel *channel, const void *bytes, size_t length, struct error *error) {
     int r = connection_stream(&channel->connection, bytes, length, next_deadline_s(channel), error);
     return conclude(channel, r, error);

@@ -169,5 +169,14 @@ client = declare_dependency(
 install_data('profctl.bash', rename: 'profctl', install_dir: get_option('datadir') / 'bash-completion/completions')
 profctl = executable('profctl', 'main.c', dependencies: client, install: true)
 
+libnats = dependency('libnats', version: '>= 3.4.1', required: get_option('nats'))
+if libnats.found()
+    subdir('relay')
+    profd_relay = executable('profd-relay', 'relay/main.c', dependencies: relay, install: true)
+else
+    relay = disabler()
+    profd_relay = disabler()
+endif
+
 subdir('tracer')
 subdir('slurm/hook')

@@ -1,0 +1,113 @@
+#include "client/relay/batch.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+
+/* Enough to spread the cost of a sync, and little enough to leave time for publishing. */
+#define FULL_COUNT 2048
+#define FULL_BYTES ((size_t)2 << 20)
+
+void batch_done(struct batch *batch) {
+    for (size_t i = 0; i < batch->count; i++) {
+        message_done(&batch->items[i].message);
+        free(batch->items[i].fault);
+    }
+    free(batch->items);
+}
+
+bool batch_is_full(const struct batch *batch) {
+    return batch->count >= FULL_COUNT || batch->events >= FULL_COUNT || batch->bytes >= FULL_BYTES;
+}
+
+static void blame(struct batch_item *item, const struct error *fault) {
+    if (!item->fault)
+        item->fault = xstrdup(fault->message);
+}
+
+static bool is_echo(const struct store *store, const struct message *message) {
+    return message->origin && strcmp(message->origin, store->origin) == 0 &&
+           message->range.to <= store->position.published_seq;
+}
+
+static void send_events(struct batch *batch, struct batch_item *item) {
+    for (;;) {
+        json_auto_t *event = NULL;
+        struct error fault;
+
+        int r = message_next_event(&item->message, &event, &fault);
+        if (r == 0)
+            return;
+        /* The daemon would take these for the relay's own words. */
+        if (r > 0 && (json_object_get(event, "as_user") || json_object_get(event, "imported")))
+            r = error_set(&fault, -EINVAL, "an event may not have as_user or imported");
+        if (r < 0) {
+            blame(item, &fault);
+            continue;
+        }
+
+        channel_request(&batch->store->channel, "events.apply", event);
+        item->events_sent++;
+        batch->events++;
+    }
+}
+
+/* Returns 1 if the item now holds a whole message, whose text may be in `joined`. */
+static int unpack(struct batch *batch, struct message *message, struct span text, struct mark mark,
+                  struct buffer *joined, struct error *fault) {
+    int r = message_parse(message, text, fault);
+    if (r < 0 || !message_is_piece(message))
+        return r < 0 ? r : 1;
+
+    r = joiner_add(batch->joiner, message, mark.stored_ns, joined, fault);
+    message_done(message);
+    *message = (struct message){0};
+    if (r <= 0)
+        return r;
+
+    r = message_parse(message, (struct span){joined->data, joined->length}, fault);
+    return r < 0 ? r : 1;
+}
+
+void batch_add(struct batch *batch, struct span text, struct mark mark) {
+    CLEANUP(buffer_done) struct buffer joined = {0};
+    struct error fault;
+
+    batch->items = xgrow(batch->items, &batch->capacity, batch->count + 1, sizeof *batch->items);
+    struct batch_item *item = &batch->items[batch->count++];
+    *item = (struct batch_item){mark.seq};
+    batch->bytes += text.length;
+
+    joiner_expire(batch->joiner, mark.stored_ns);
+    int r = unpack(batch, &item->message, text, mark, &joined, &fault);
+    if (r < 0)
+        blame(item, &fault);
+    else if (r > 0 && !is_echo(batch->store, &item->message))
+        send_events(batch, item);
+}
+
+static bool is_the_events_fault(int refusal) {
+    return refusal == -EINVAL || refusal == -E2BIG || refusal == -ENOENT || refusal == -EBADMSG ||
+           refusal == -EBADRQC;
+}
+
+int batch_finish(struct batch *batch, struct error *error) {
+    int failure = 0;
+
+    for (struct batch_item *item = batch->items; item < batch->items + batch->count; item++)
+        for (size_t i = 0; i < item->events_sent; i++) {
+            json_auto_t *result = NULL;
+            struct error refusal;
+
+            int r = channel_result(&batch->store->channel, &result, &refusal);
+            if (r == -ENOTCONN)
+                return error_set(error, r, "%s", refusal.message);
+            if (is_the_events_fault(r))
+                blame(item, &refusal);
+            else if (r < 0 && failure == 0)
+                failure =
+                    error_set(error, -EIO, "profd did not store an event: %s", refusal.message);
+        }
+    return failure;
+}

@@ -1,0 +1,118 @@
+#include "client/relay/link.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <systemd/sd-daemon.h>
+
+#include "common/base/system.h"
+
+#define PERIOD_S_PER_ORIGIN 0.02
+#define SHORTEST_PERIOD_S 1
+#define LONGEST_PERIOD_S 300
+#define LONGEST_PAUSE_S 30
+/* Longer than an election. After that, this server may be cut off from the others. */
+#define SERVER_PATIENCE_S 15
+
+double link_period_s(const struct link *link) {
+    return clamp((double)link->most_origins * PERIOD_S_PER_ORIGIN, SHORTEST_PERIOD_S,
+                 LONGEST_PERIOD_S);
+}
+
+void link_close(struct link *link) {
+    broker_close(&link->broker);
+    link->is_up = false;
+}
+
+void link_doubt(struct link *link) {
+    link->inspection_due_s = 0;
+}
+
+void link_fail(struct link *link, const struct error *cause) {
+    link->is_up = false;
+    retry_fail(&link->retry, fmin(link_period_s(link), LONGEST_PAUSE_S), cause);
+    sd_notifyf(false, "STATUS=Waiting for NATS");
+}
+
+static enum link_news connect_to_broker(struct link *link) {
+    struct error error;
+
+    if (broker_connect(&link->broker, link->settings, &error) < 0) {
+        link_fail(link, &error);
+        return LINK_BROKEN;
+    }
+    link->connected_s = system_uptime_s();
+    link->inspection_due_s = 0;
+    return LINK_CONNECTED;
+}
+
+static int find_stream(const struct link *link, struct stream *ret, struct error *error) {
+    int r = stream_inspect(&link->broker, ret, error);
+    if (r != -ENOENT)
+        return r;
+
+    r = stream_create(&link->broker, error);
+    return r < 0 ? r : stream_inspect(&link->broker, ret, error);
+}
+
+/* Left to the replicas, which are few. */
+static void widen_stream(struct link *link) {
+    struct error error;
+
+    if (!link->stream.can_widen || link->settings->publish_only ||
+        system_uptime_s() < link->widening.due_s)
+        return;
+    if (stream_widen(&link->broker, &error) < 0)
+        retry_fail(&link->widening, LONGEST_PAUSE_S, &error);
+    else
+        retry_succeed(&link->widening, "added a replica to the stream");
+}
+
+static void come_up(struct link *link) {
+    log_throttled(&link->retry.throttle, "%s stream %s at %s, which has %" PRId64 " replica%s",
+                  link->settings->publish_only ? "publishing to" : "relaying",
+                  link->settings->stream, broker_server(&link->broker).text, link->stream.replicas,
+                  link->stream.replicas == 1 ? "" : "s");
+    sd_notify(false, "STATUS=Relaying");
+    retry_succeed(&link->retry, NULL);
+    link->is_up = true;
+}
+
+static enum link_news inspect(struct link *link) {
+    double began_s = system_uptime_s();
+    struct stream stream;
+    struct error error;
+
+    if (find_stream(link, &stream, &error) < 0) {
+        link_fail(link, &error);
+        return began_s > fmax(link->connected_s, link->retry.failing_since_s) + SERVER_PATIENCE_S
+                   ? LINK_BROKEN
+                   : LINK_NO_NEWS;
+    }
+
+    link->changed_since_s = stream.last_seq != link->stream.last_seq ? link->inspected_s : 0;
+    link->stream = stream;
+    if (stream.origins > link->most_origins)
+        link->most_origins = stream.origins;
+    link->inspected_s = began_s;
+    link->inspection_due_s = system_uptime_s() + jittered_s(link_period_s(link));
+
+    if (!link->is_up)
+        come_up(link);
+    widen_stream(link);
+    return LINK_INSPECTED;
+}
+
+enum link_news link_work(struct link *link, struct agenda *agenda) {
+    struct error error;
+
+    if (link->broker.connection && broker_check_connection(&link->broker, &error) < 0) {
+        link_fail(link, &error);
+        agenda_add_time(agenda, 0);
+        return LINK_BROKEN;
+    }
+    if (!agenda_is_due(agenda, link->is_up ? link->inspection_due_s : link->retry.due_s))
+        return LINK_NO_NEWS;
+
+    agenda_add_time(agenda, 0);
+    return link->broker.connection ? inspect(link) : connect_to_broker(link);
+}

@@ -1,0 +1,33 @@
+relay_needs = [common, libnats, dependency('libsystemd'), dependency('threads')]
+
+relay = declare_dependency(
+    link_with: static_library(
+        'relay',
+        'access.c',
+        'agenda.c',
+        'applier.c',
+        'audit.c',
+        'batch.c',
+        'broker.c',
+        'consumer.c',
+        'link.c',
+        'log.c',
+        'mailbox.c',
+        'message.c',
+        'packer.c',
+        'pieces.c',
+        'position.c',
+        'publisher.c',
+        'ranges.c',
+        'relay.c',
+        'report.c',
+        'retry.c',
+        'sender.c',
+        'store.c',
+        'stream.c',
+        '../channel.c',
+        link_with: libprofd_core,
+        dependencies: relay_needs,
+    ),
+    dependencies: relay_needs,
+)

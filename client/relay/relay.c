@@ -1,0 +1,211 @@
+#include "client/relay/relay.h"
+
+#include <errno.h>
+#include <systemd/sd-daemon.h>
+
+#include "client/relay/applier.h"
+#include "client/relay/link.h"
+#include "client/relay/publisher.h"
+#include "client/relay/report.h"
+#include "common/base/system.h"
+
+#define LONGEST_PAUSE_S 1
+#define WATCHDOG_GAP_S 10
+
+/* What outlasts a daemon. */
+struct relay {
+    const struct settings *settings;
+    int stop_fd;
+    bool must_resync;
+    uint64_t skipped;
+    double watchdog_due_s;
+    struct retry retry;
+};
+
+/* What is known of one daemon. */
+struct session {
+    struct relay *relay;
+    struct store store;
+    struct link link;
+    struct publisher publisher;
+    struct applier applier;
+    struct audit audit;
+    struct reporter reporter;
+};
+
+static void detach(struct session *session) {
+    publisher_detach(&session->publisher);
+    applier_detach(&session->applier);
+    audit_detach(&session->audit);
+    link_close(&session->link);
+}
+
+static void session_done(struct session *session) {
+    detach(session);
+    publisher_done(&session->publisher);
+    audit_done(&session->audit);
+    reporter_done(&session->reporter);
+    store_close(&session->store);
+}
+
+static void attach(struct session *session) {
+    const struct broker *broker = &session->link.broker;
+    struct error error;
+
+    int r = publisher_attach(&session->publisher, broker, &error);
+    if (r == 0 && !session->relay->settings->publish_only)
+        r = audit_attach(&session->audit, broker, &error);
+    if (r < 0) {
+        link_fail(&session->link, &error);
+        detach(session);
+    }
+}
+
+static void repeat_lost_events(struct session *session) {
+    log_throttled(&session->relay->retry.throttle,
+                  "the stream has lost messages, so this daemon's events are published again");
+    publisher_repeat_all(&session->publisher, link_period_s(&session->link));
+}
+
+static void compare_with_stream(struct session *session) {
+    struct position *position = &session->store.position;
+    const struct link *link = &session->link;
+
+    if (link->stream.created_ns != position->stream_created_ns) {
+        if (position->stream_created_ns != 0)
+            log_throttled(&session->relay->retry.throttle,
+                          "the stream is a new one, so this daemon's events are published again");
+        *position = (struct position){link->stream.created_ns, position->published_seq};
+        publisher_repeat_all(&session->publisher, link_period_s(link));
+        applier_detach(&session->applier);
+    } else if (link->stream.last_seq < position->stored_as)
+        repeat_lost_events(session);
+
+    consumer_expect(&session->applier.consumer, link->changed_since_s);
+}
+
+static void tend_link(struct session *session, struct agenda *agenda) {
+    switch (link_work(&session->link, agenda)) {
+    case LINK_CONNECTED:
+        attach(session);
+        break;
+    case LINK_INSPECTED:
+        compare_with_stream(session);
+        break;
+    case LINK_BROKEN:
+        detach(session);
+        break;
+    case LINK_NO_NEWS:
+        break;
+    }
+}
+
+/* Trouble at the broker is no reason to leave the daemon. */
+static int absorb(struct session *session, int r, struct agenda *agenda) {
+    if (r != -ECOMM && r != -ESTALE)
+        return r;
+    if (r == -ESTALE)
+        repeat_lost_events(session);
+    link_doubt(&session->link);
+    agenda_add_time(agenda, 0);
+    return 0;
+}
+
+static int carry_events(struct session *session, struct agenda *agenda, struct error *error) {
+    struct relay *relay = session->relay;
+    struct link *link = &session->link;
+
+    int r = publisher_work(&session->publisher, link_period_s(link), agenda, error);
+    r = absorb(session, r, agenda);
+    if (relay->must_resync && !publisher_is_resyncing(&session->publisher)) {
+        log_line("the daemon's history has been published again");
+        relay->must_resync = false;
+    }
+    if (r < 0 || relay->settings->publish_only)
+        return r;
+
+    r = absorb(session, applier_work(&session->applier, &link->broker, agenda, error), agenda);
+    if (r < 0)
+        return r;
+    return audit_work(&session->audit, applier_is_caught_up(&session->applier), agenda, error);
+}
+
+static struct health health_of(const struct session *session) {
+    return (struct health){session->relay->settings->publish_only, session->link.is_up,
+                           applier_behind(&session->applier), session->relay->skipped};
+}
+
+/* Returns whether to go on. */
+static bool wait_for(struct relay *relay, struct agenda *agenda) {
+    if (agenda_is_due(agenda, relay->watchdog_due_s)) {
+        sd_notify(false, "WATCHDOG=1");
+        relay->watchdog_due_s = system_uptime_s() + WATCHDOG_GAP_S;
+    }
+    agenda_add_input(agenda, relay->stop_fd);
+    agenda_wait(agenda);
+    return !input_is_ready(relay->stop_fd);
+}
+
+static int take_turn(struct session *session, struct agenda *agenda, struct error *error) {
+    int r = store_check_connection(&session->store, error);
+    if (r < 0)
+        return r;
+    agenda_add_input(agenda, session->store.channel.fd);
+
+    tend_link(session, agenda);
+    if (session->link.is_up)
+        r = carry_events(session, agenda, error);
+    return r < 0 ? r : reporter_work(&session->reporter, health_of(session), agenda, error);
+}
+
+/* Returns 0 when told to stop. */
+static int serve_daemon(struct relay *relay, struct error *error) {
+    const struct settings *settings = relay->settings;
+    CLEANUP(session_done)
+    struct session session = {
+        .relay = relay,
+        .store = STORE_CLOSED,
+        .link = {settings},
+        .applier = {&session.store, &session.audit, &relay->skipped},
+        .audit = {&session.store},
+        .reporter = {&session.store},
+    };
+    struct agenda agenda;
+
+    int r = store_open(&session.store, settings->socket, error);
+    if (r < 0)
+        return r;
+    publisher_init(&session.publisher, &session.store, settings->publish_only);
+    if (relay->must_resync)
+        publisher_resync(&session.publisher);
+
+    r = reporter_tell(&session.reporter, health_of(&session), error);
+    if (r < 0)
+        return r;
+    retry_succeed(&relay->retry, NULL);
+    log_throttled(&relay->retry.throttle, "serving profd at %s, whose origin is %s",
+                  settings->socket, session.store.origin);
+
+    do {
+        agenda = AGENDA_EMPTY;
+        r = take_turn(&session, &agenda, error);
+    } while (r == 0 && wait_for(relay, &agenda));
+
+    if (r == 0) {
+        session.link.is_up = false;
+        reporter_tell(&session.reporter, health_of(&session), error);
+    }
+    return r;
+}
+
+void relay_run(const struct settings *settings, int stop_fd) {
+    struct relay relay = {settings, stop_fd, settings->resync};
+    struct error error;
+
+    while (serve_daemon(&relay, &error) < 0) {
+        retry_fail(&relay.retry, LONGEST_PAUSE_S, &error);
+        sd_notify(false, "STATUS=Waiting for profd");
+        if (!wait_for(&relay, &(struct agenda){.due_s = relay.retry.due_s}))
+            return;
+    }
+}

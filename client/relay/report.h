@@ -1,0 +1,28 @@
+/* Tells the daemon how the relay is doing, and has it keep the position. */
+#pragma once
+
+#include "client/relay/agenda.h"
+#include "client/relay/retry.h"
+#include "client/relay/store.h"
+
+struct health {
+    bool publish_only, connected;
+    uint64_t behind, skipped;
+};
+
+/* Set the first, and zero the rest. */
+struct reporter {
+    struct store *store;
+    struct health told;
+    json_t *kept; /* the position that the daemon has */
+    double told_s;
+    struct retry retry;
+};
+
+void reporter_done(struct reporter *reporter);
+
+int reporter_tell(struct reporter *reporter, struct health health, struct error *error);
+
+/* The same, but only soon after a change, or now and then as a sign of life. */
+int reporter_work(struct reporter *reporter, struct health health, struct agenda *agenda,
+                  struct error *error);

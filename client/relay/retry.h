@@ -1,0 +1,19 @@
+/* Something that is tried until it works, after ever longer pauses. Each new cause of failure is
+ * logged once, and so is the recovery. It starts as all zeros. */
+#pragma once
+
+#include "client/relay/log.h"
+#include "common/base/error.h"
+
+struct retry {
+    double due_s;
+    double failing_since_s; /* 0 while it works */
+    double pause_s;
+    struct error cause;
+    struct throttle throttle;
+};
+
+void retry_fail(struct retry *retry, double longest_pause_s, const struct error *cause);
+
+/* Logs the `recovery` if the last try had failed. */
+void retry_succeed(struct retry *retry, const char *recovery);

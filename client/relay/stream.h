@@ -1,0 +1,21 @@
+/* The JetStream stream that holds every origin's events: finding, creating and widening it. */
+#pragma once
+
+#include "client/relay/broker.h"
+
+struct stream {
+    int64_t created_ns; /* tells it from an earlier one of its name */
+    int64_t last_seq;
+    int64_t origins; /* that have published to it */
+    int64_t replicas;
+    bool can_widen; /* a relay made it, in a cluster that then had too few servers */
+};
+
+/* -ENOENT if there is none. */
+int stream_inspect(const struct broker *broker, struct stream *ret, struct error *error);
+
+/* With as many replicas as the broker can give, up to three. */
+int stream_create(const struct broker *broker, struct error *error);
+
+/* Asks for the missing replicas. */
+int stream_widen(const struct broker *broker, struct error *error);
