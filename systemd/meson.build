@@ -4,7 +4,11 @@ tmpfiles_dir = 'lib/tmpfiles.d'
 
 install_data('profd.socket', 'profd-slurm-sync.timer', install_dir: unit_dir)
 install_data('profd-tmpfiles.conf', rename: 'profd.conf', install_dir: tmpfiles_dir)
-foreach service : ['profd.service', 'profd-follow.service', 'profd-meter.service', 'profd-slurm-sync.service']
+services = ['profd.service', 'profd-follow.service', 'profd-meter.service', 'profd-slurm-sync.service']
+if libnats.found()
+    services += 'profd-relay.service'
+endif
+foreach service : services
     configure_file(
         input: service + '.in',
         output: service,

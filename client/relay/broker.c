@@ -109,6 +109,8 @@ int broker_result(const struct broker *broker, natsStatus status, const char *do
                          refusal);
     if (status == NATS_TIMEOUT)
         return error_set(error, -ECOMM, "cannot %s: no answer", doing);
+    if (status == NATS_SECURE_CONNECTION_WANTED)
+        return error_set(error, -ECOMM, "cannot %s: the server does not offer TLS", doing);
     if (status == NATS_NO_RESPONDERS)
         return error_set(error, -ECOMM, "cannot %s: JetStream is off or not ready", doing);
     return error_set(error, -ECOMM, "cannot %s: %s", doing, access_explain(status).message);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <systemd/sd-daemon.h>
 
+#include "common/base/buffer.h"
 #include "common/base/system.h"
 
 #define PERIOD_S_PER_ORIGIN 0.02
@@ -68,12 +69,14 @@ static void widen_stream(struct link *link) {
 }
 
 static void come_up(struct link *link) {
-    log_throttled(&link->retry.throttle, "%s stream %s at %s, which has %" PRId64 " replica%s",
+    CLEANUP(buffer_done) struct buffer news = {0};
+
+    buffer_printf(&news, "%s stream %s at %s, which has %" PRId64 " replica%s",
                   link->settings->publish_only ? "publishing to" : "relaying",
                   link->settings->stream, broker_server(&link->broker).text, link->stream.replicas,
                   link->stream.replicas == 1 ? "" : "s");
+    retry_succeed(&link->retry, buffer_string(&news));
     sd_notify(false, "STATUS=Relaying");
-    retry_succeed(&link->retry, NULL);
     link->is_up = true;
 }
 

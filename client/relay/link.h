@@ -13,7 +13,7 @@ enum link_news {
     LINK_BROKEN,    /* unsubscribe, then call link_close() */
 };
 
-/* Set the first, and zero the rest. */
+/* Set the first and `retry`, and zero the rest. */
 struct link {
     const struct settings *settings;
     struct broker broker;

@@ -27,7 +27,7 @@ void log_line(const char *format, ...) {
     va_end(arguments);
 }
 
-void log_throttled(struct throttle *throttle, const char *format, ...) {
+bool log_throttled(struct throttle *throttle, const char *format, ...) {
     double now_s = system_uptime_s();
     va_list arguments;
 
@@ -37,7 +37,7 @@ void log_throttled(struct throttle *throttle, const char *format, ...) {
     }
     if (throttle->written == LINES_PER_MINUTE) {
         throttle->held_back++;
-        return;
+        return false;
     }
 
     va_start(arguments, format);
@@ -45,4 +45,5 @@ void log_throttled(struct throttle *throttle, const char *format, ...) {
     va_end(arguments);
     throttle->written++;
     throttle->held_back = 0;
+    return true;
 }

@@ -10,4 +10,6 @@ struct throttle {
 };
 
 void log_line(const char *format, ...) PRINTF(1, 2);
-void log_throttled(struct throttle *throttle, const char *format, ...) PRINTF(2, 3);
+
+/* Returns whether it was written. */
+bool log_throttled(struct throttle *throttle, const char *format, ...) PRINTF(2, 3);

@@ -19,7 +19,7 @@ struct position position_decode(const json_t *json, const char *daemon_version) 
         return (struct position){0};
 
     struct position position = {
-        .stream_created_ns = json_whole(json, "stream_created_ns"),
+        .stream = {item(json, "stream", 0), item(json, "stream", 1)},
         .published_seq = json_whole(json, "published_seq"),
         .stored_as = json_whole(json, "stored_as"),
         .repeating = {item(json, "repeating", 0), item(json, "repeating", 1)},
@@ -44,7 +44,7 @@ json_t *position_encode(const struct position *position, const char *daemon_vers
     json_put(json, "format", json_integer(POSITION_FORMAT));
     json_put_text(json, "relay", PROFD_VERSION);
     json_put_text(json, "daemon", daemon_version);
-    json_put(json, "stream_created_ns", json_integer(position->stream_created_ns));
+    json_put(json, "stream", pair(position->stream.created_ns, position->stream.first_stored_ns));
     json_put(json, "published_seq", json_integer(position->published_seq));
     json_put(json, "stored_as", json_integer(position->stored_as));
     json_put(json, "repeating", pair(position->repeating.from, position->repeating.to));

@@ -14,8 +14,14 @@ struct mark {
     int64_t seq, stored_ns;
 };
 
+/* What tells a stream from an earlier one of its name. */
+struct stream_identity {
+    int64_t created_ns;
+    int64_t first_stored_ns; /* of its first message; 0 if it has none */
+};
+
 struct position {
-    int64_t stream_created_ns; /* the stream that the rest is about; 0 if none was seen yet */
+    struct stream_identity stream; /* that the rest is about; zeros if none was seen yet */
 
     int64_t published_seq; /* the daemon's own events have been stored up to here */
     int64_t stored_as;     /* the stream's number for the last message that this relay sent */

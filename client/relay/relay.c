@@ -20,6 +20,7 @@ struct relay {
     uint64_t skipped;
     double watchdog_due_s;
     struct retry retry;
+    struct throttle throttle;
 };
 
 /* What is known of one daemon. */
@@ -62,7 +63,7 @@ static void attach(struct session *session) {
 }
 
 static void repeat_lost_events(struct session *session) {
-    log_throttled(&session->relay->retry.throttle,
+    log_throttled(&session->relay->throttle,
                   "the stream has lost messages, so this daemon's events are published again");
     publisher_repeat_all(&session->publisher, link_period_s(&session->link));
 }
@@ -71,16 +72,17 @@ static void compare_with_stream(struct session *session) {
     struct position *position = &session->store.position;
     const struct link *link = &session->link;
 
-    if (link->stream.created_ns != position->stream_created_ns) {
-        if (position->stream_created_ns != 0)
-            log_throttled(&session->relay->retry.throttle,
+    if (!stream_is(&link->stream, position->stream)) {
+        if (position->stream.created_ns != 0)
+            log_throttled(&session->relay->throttle,
                           "the stream is a new one, so this daemon's events are published again");
-        *position = (struct position){link->stream.created_ns, position->published_seq};
+        *position = (struct position){.published_seq = position->published_seq};
         publisher_repeat_all(&session->publisher, link_period_s(link));
         applier_detach(&session->applier);
     } else if (link->stream.last_seq < position->stored_as)
         repeat_lost_events(session);
 
+    position->stream = link->stream.identity;
     consumer_expect(&session->applier.consumer, link->changed_since_s);
 }
 
@@ -158,6 +160,14 @@ static int take_turn(struct session *session, struct agenda *agenda, struct erro
     return r < 0 ? r : reporter_work(&session->reporter, health_of(session), agenda, error);
 }
 
+static void note_daemon(struct relay *relay, const struct store *store) {
+    CLEANUP(buffer_done) struct buffer news = {0};
+
+    buffer_printf(&news, "serving profd at %s, whose origin is %s", store->channel.path,
+                  store->origin);
+    retry_succeed(&relay->retry, buffer_string(&news));
+}
+
 /* Returns 0 when told to stop. */
 static int serve_daemon(struct relay *relay, struct error *error) {
     const struct settings *settings = relay->settings;
@@ -165,7 +175,7 @@ static int serve_daemon(struct relay *relay, struct error *error) {
     struct session session = {
         .relay = relay,
         .store = STORE_CLOSED,
-        .link = {settings},
+        .link = {settings, .retry = RETRY_UNPROVEN},
         .applier = {&session.store, &session.audit, &relay->skipped},
         .audit = {&session.store},
         .reporter = {&session.store},
@@ -182,9 +192,7 @@ static int serve_daemon(struct relay *relay, struct error *error) {
     r = reporter_tell(&session.reporter, health_of(&session), error);
     if (r < 0)
         return r;
-    retry_succeed(&relay->retry, NULL);
-    log_throttled(&relay->retry.throttle, "serving profd at %s, whose origin is %s",
-                  settings->socket, session.store.origin);
+    note_daemon(relay, &session.store);
 
     do {
         agenda = AGENDA_EMPTY;
@@ -199,7 +207,7 @@ static int serve_daemon(struct relay *relay, struct error *error) {
 }
 
 void relay_run(const struct settings *settings, int stop_fd) {
-    struct relay relay = {settings, stop_fd, settings->resync};
+    struct relay relay = {settings, stop_fd, settings->resync, .retry = RETRY_UNPROVEN};
     struct error error;
 
     while (serve_daemon(&relay, &error) < 0) {

@@ -38,7 +38,7 @@ int stream_inspect(const struct broker *broker, struct stream *ret, struct error
         return error_set(error, -ECOMM, "cannot find the stream: it has no leader");
 
     *ret = (struct stream){
-        .created_ns = info->Created,
+        .identity = {info->Created, info->State.Msgs > 0 ? info->State.FirstTime : 0},
         .last_seq = (int64_t)info->State.LastSeq,
         .origins = info->State.NumSubjects,
         .replicas = info->Config->Replicas,
@@ -46,6 +46,13 @@ int stream_inspect(const struct broker *broker, struct stream *ret, struct error
             is_clustered && is_ours(info->Config) && info->Config->Replicas < MOST_REPLICAS,
     };
     return 0;
+}
+
+/* If relays raced to create a stream, its servers can differ on when that was. */
+bool stream_is(const struct stream *stream, struct stream_identity known) {
+    return stream->identity.created_ns == known.created_ns ||
+           (known.first_stored_ns != 0 &&
+            stream->identity.first_stored_ns == known.first_stored_ns);
 }
 
 /* Relays that race ask for the same, which the broker grants to all of them. */

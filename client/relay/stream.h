@@ -2,9 +2,10 @@
 #pragma once
 
 #include "client/relay/broker.h"
+#include "client/relay/position.h"
 
 struct stream {
-    int64_t created_ns; /* tells it from an earlier one of its name */
+    struct stream_identity identity;
     int64_t last_seq;
     int64_t origins; /* that have published to it */
     int64_t replicas;
@@ -13,6 +14,8 @@ struct stream {
 
 /* -ENOENT if there is none. */
 int stream_inspect(const struct broker *broker, struct stream *ret, struct error *error);
+
+bool stream_is(const struct stream *stream, struct stream_identity known);
 
 /* With as many replicas as the broker can give, up to three. */
 int stream_create(const struct broker *broker, struct error *error);

@@ -3,7 +3,11 @@ if not scdoc.found()
     subdir_done()
 endif
 
-foreach page : ['profctl.1', 'profd.8', 'profd.conf.5', 'profd-protocol.7', 'profd-slurm.conf.5']
+pages = ['profctl.1', 'profd.8', 'profd.conf.5', 'profd-protocol.7', 'profd-slurm.conf.5']
+if libnats.found()
+    pages += 'profd-relay.8'
+endif
+foreach page : pages
     custom_target(
         input: page + '.scd',
         output: page,

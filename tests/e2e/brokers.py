@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -198,7 +199,8 @@ class Cluster:
                     endings.callback(reservation.close)
             for member in self.members:
                 # pytest shows this if the test has failed.
-                print(f"{member.relay.log}:\n{member.relay.said()}")
+                if "PYTEST_CURRENT_TEST" in os.environ:
+                    print(f"{member.relay.log}:\n{member.relay.said()}")
                 endings.callback(member.kill)
                 endings.callback(member.relay.kill)
             # A clean exit is also where the sanitizers report leaks.

@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import pytest
+from brokers import RELAY, needs_nats
 from harness import BUILD, ROOT, profctl
 
 PAGES = ROOT / "docs" / "man"
@@ -60,15 +61,21 @@ def test_each_command_is_there_with_all_its_options():
         assert options_of(command) - named == set(), command
 
 
-def test_each_option_of_the_daemon_is_there():
-    usage = subprocess.check_output([BUILD / "daemon" / "profd", "--help"], text=True)
-    described = section(page("profd.8"), "# OPTIONS")
+@pytest.mark.parametrize(
+    "program",
+    [BUILD / "daemon/profd", pytest.param(RELAY, marks=needs_nats)],
+    ids=["profd", "relay"],
+)
+def test_each_option_of_a_service_is_there(program):
+    usage = subprocess.check_output([program, "--help"], text=True)
+    described = section(page(f"{program.name}.8"), "# OPTIONS")
     assert set(re.findall(OPTION, usage)) == set(re.findall(OPTION, described))
 
 
 def test_each_unit_is_there():
     units = re.findall(r"profd[\w-]*\.(?:service|socket|timer)", str(list(ROOT.glob("systemd/*"))))
-    assert units and not [unit for unit in units if f"*{unit}*" not in page("profd.8")]
+    text = page("profd.8") + page("profd-relay.8")
+    assert units and not [unit for unit in units if f"*{unit}*" not in text]
 
 
 def test_each_setting_is_there_in_its_section_with_its_default():

@@ -58,7 +58,9 @@ def test_relays_wait_for_a_cluster_that_starts_slowly_and_end_with_three_replica
     assert cluster.stream()["config"]["num_replicas"] == 2
 
     cluster.servers[2].start()
-    wait_until(lambda: [r["current"] for r in cluster.stream()["cluster"]["replicas"]] == [True] * 2)
+    wait_until(
+        lambda: [r["current"] for r in cluster.stream()["cluster"]["replicas"]] == [True] * 2
+    )
     scene.expect_every_run_once()
 
 

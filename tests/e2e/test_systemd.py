@@ -7,6 +7,7 @@ import socket
 import subprocess
 
 import pytest
+from brokers import RELAY, needs_nats
 from harness import PATIENCE_S, ROOT, TRACES, Daemon, install, wait_until
 
 UNITS = "usr/local/lib/systemd/system"
@@ -25,6 +26,8 @@ def test_the_units_are_valid_and_hardened(stage):
     subprocess.run([*verify, *units], check=True)
     limits = {"profd.service": 15, "profd-follow.service": 25, "profd-meter.service": 20}
     limits["profd-slurm-sync.service"] = 25
+    if RELAY.exists():
+        limits["profd-relay.service"] = 20
     for service, exposure in limits.items():
         security = ["systemd-analyze", "security", "--offline=true", f"--threshold={exposure}"]
         subprocess.run([*security, stage / UNITS / service], check=True, capture_output=True)
@@ -53,7 +56,10 @@ def can_boot_systemd():
 
 
 @pytest.mark.skipif(not can_boot_systemd(), reason="needs root, namespaces and cgroup2")
-@pytest.mark.parametrize("checks", ["service-checks.sh", "settings-checks.sh"])
+@pytest.mark.parametrize(
+    "checks",
+    ["service-checks.sh", "settings-checks.sh", pytest.param("relay-checks.sh", marks=needs_nats)],
+)
 def test_the_installed_units_under_systemd(stage, checks):
     shutil.copy(ROOT / "tests/rigs" / checks, stage / "test.sh")
     for trace in TRACES / "ring_p4.clog2", *TRACES.glob("live_p2_final_r?.local"):

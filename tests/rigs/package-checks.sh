@@ -10,13 +10,14 @@ property() {
 dpkg --install /profd.deb
 test "$(property UnitFileState profd.socket)" = enabled
 test "$(property ActiveState profd.service)" = active
-for unit in profd-follow.service profd-meter.service profd-slurm-sync.timer; do
+for unit in profd-follow.service profd-meter.service profd-relay.service profd-slurm-sync.timer; do
     test "$(property UnitFileState $unit)" = disabled
     test "$(property ActiveState $unit)" = inactive
 done
 ls /usr/share/man/man1/profctl.1.gz /usr/share/bash-completion/completions/profctl \
     /usr/share/profd/slurm/job_submit.lua /usr/include/profd.h /usr/lib/*/pkgconfig/libprofd.pc
 test -f /etc/profd/profd.conf
+profd-relay --version
 profctl observe align n01 --duration 90s
 answer=$(profctl query align n01 --json)
 
