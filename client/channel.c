@@ -46,17 +46,20 @@ void channel_request(struct channel *channel, const char *method, json_t *params
     must(connection_request(&channel->connection, method, params, &error) == 0 ? channel : NULL);
 }
 
+void channel_request_text(struct channel *channel, const char *method, struct span params) {
+    struct error error;
+
+    must(connection_request_text(&channel->connection, method, params, &error) == 0 ? channel
+                                                                                    : NULL);
+}
+
+void channel_push(struct channel *channel) {
+    transport_push(&channel->connection.transport);
+}
+
 int channel_result(struct channel *channel, json_t **ret, struct error *error) {
     int r = connection_result(&channel->connection, next_deadline_s(channel), ret, error);
     return conclude(channel, r, error);
-}
-
-int channel_flush(struct channel *channel, struct error *error) {
-    int r = transport_flush(&channel->connection.transport, next_deadline_s(channel), error);
-
-    if (r < 0)
-        connection_close(&channel->connection);
-    return conclude(channel, r < 0 ? r : 0, error);
 }
 
 int channel_stream(struct channel *channel, const void *bytes, size_t length, struct error *error) {

@@ -30,8 +30,11 @@ int channel_call(struct channel *channel, const char *method, json_t *params, js
 void channel_request(struct channel *channel, const char *method, json_t *params);
 int channel_result(struct channel *channel, json_t **ret, struct error *error);
 
-/* Sends the requests now, for a caller that polls `fd` for the result. */
-int channel_flush(struct channel *channel, struct error *error);
+/* channel_request() for parameters that are a JSON object on one line already. */
+void channel_request_text(struct channel *channel, const char *method, struct span params);
+
+/* Sends as much of the requests as the socket takes now. The rest goes with channel_result(). */
+void channel_push(struct channel *channel);
 
 /* Sends raw bytes after `trace.stream`. Returns 1 if the daemon has given its verdict already. */
 int channel_stream(struct channel *channel, const void *bytes, size_t length, struct error *error);

@@ -56,6 +56,22 @@ int connection_request(struct connection *connection, const char *method, json_t
     return close_on_failure(connection, r);
 }
 
+int connection_request_text(struct connection *connection, const char *method, struct span params,
+                            struct error *error) {
+    size_t room = USUAL_REQUEST_BYTES + strlen(method) + params.length;
+    char *line = transport_reserve(&connection->transport, room);
+
+    if (!line)
+        return close_on_failure(connection, out_of_memory(error));
+
+    int length = snprintf(line, room,
+                          "{\"jsonrpc\":\"2.0\",\"id\":%" JSON_INTEGER_FORMAT
+                          ",\"method\":\"%s\",\"params\":%.*s}\n",
+                          ++connection->requests, method, (int)params.length, params.bytes);
+    transport_commit(&connection->transport, (size_t)length);
+    return 0;
+}
+
 int connection_refusal(const json_t *message, struct error *error) {
     const json_t *refusal = json_object_get(message, "error");
     const char *text = json_string_value(json_object_get(refusal, "message"));

@@ -30,6 +30,10 @@ int connection_request(struct connection *connection, const char *method, json_t
 int connection_result(struct connection *connection, double deadline_s, json_t **ret,
                       struct error *error);
 
+/* A request whose parameters are a JSON object on one line already. `method` needs no escaping. */
+int connection_request_text(struct connection *connection, const char *method, struct span params,
+                            struct error *error);
+
 /* Sends raw bytes after `trace.stream`. Returns 1 if the daemon has given its verdict already. */
 int connection_stream(struct connection *connection, const void *bytes, size_t length,
                       double deadline_s, struct error *error);

@@ -110,7 +110,7 @@ void transport_commit(struct transport *transport, size_t length) {
 }
 
 /* A daemon that has stopped reading may still have said why, so only reading reports its loss. */
-static void send_some(struct transport *transport) {
+void transport_push(struct transport *transport) {
     struct byte_queue *unsent = &transport->unsent;
     ssize_t sent = send(transport->fd, unsent->data + unsent->start, queue_length(unsent),
                         MSG_NOSIGNAL | MSG_DONTWAIT);
@@ -151,7 +151,7 @@ static int pump(struct transport *transport, double deadline_s, struct error *er
     if (poll(&wait, 1, wait_ms) <= 0)
         return 0;
     if (wait.revents & POLLOUT)
-        send_some(transport);
+        transport_push(transport);
     return wait.revents & ~POLLOUT ? read_some(transport, error) : 0;
 }
 

@@ -37,6 +37,9 @@ bool transport_is_reusable(const struct transport *transport);
 char *transport_reserve(struct transport *transport, size_t length);
 void transport_commit(struct transport *transport, size_t length);
 
+/* Sends what the socket takes without waiting. */
+void transport_push(struct transport *transport);
+
 /* Sends what is queued, but stops and returns 1 once there is a line to read. */
 int transport_flush(struct transport *transport, double deadline_s, struct error *error);
 

@@ -8,6 +8,8 @@
 /* Enough to spread the cost of a sync, and little enough to leave time for publishing. */
 #define FULL_COUNT 2048
 #define FULL_BYTES ((size_t)2 << 20)
+/* The daemon starts on these while the next are being read. */
+#define EVENTS_PER_PUSH 64
 
 void batch_done(struct batch *batch) {
     for (size_t i = 0; i < batch->count; i++) {
@@ -32,24 +34,19 @@ static bool is_echo(const struct store *store, const struct message *message) {
 }
 
 static void send_events(struct batch *batch, struct batch_item *item) {
-    for (;;) {
-        json_auto_t *event = NULL;
-        struct error fault;
+    struct channel *channel = &batch->store->channel;
+    struct span event;
+    struct error fault;
 
-        int r = message_next_event(&item->message, &event, &fault);
-        if (r == 0)
-            return;
-        /* The daemon would take these for the relay's own words. */
-        if (r > 0 && (json_object_get(event, "as_user") || json_object_get(event, "imported")))
-            r = error_set(&fault, -EINVAL, "an event may not have as_user or imported");
+    for (int r; (r = message_next_event(&item->message, &event, &fault)) != 0;) {
         if (r < 0) {
             blame(item, &fault);
             continue;
         }
-
-        channel_request(&batch->store->channel, "events.apply", event);
+        channel_request_text(channel, "events.apply", event);
         item->events_sent++;
-        batch->events++;
+        if (++batch->events % EVENTS_PER_PUSH == 0)
+            channel_push(channel);
     }
 }
 

@@ -63,12 +63,22 @@ void message_done(struct message *message) {
     json_decref(TAKE(message->heading));
 }
 
-int message_next_event(struct message *message, json_t **ret, struct error *error) {
+int message_next_event(struct message *message, struct span *ret, struct error *error) {
+    json_auto_t *event = NULL;
+
     if (message->content.length == 0)
         return 0;
 
-    int r = parse_object(take_line(&message->content), ret, error);
-    return r < 0 ? r : 1;
+    struct span line = take_line(&message->content);
+    int r = parse_object(line, &event, error);
+    if (r < 0)
+        return r;
+    /* The daemon would take these for the relay's own words. */
+    if (json_object_get(event, "as_user") || json_object_get(event, "imported"))
+        return error_set(error, -EINVAL, "an event may not have as_user or imported");
+
+    *ret = line;
+    return 1;
 }
 
 void message_begin(struct buffer *out, const char *origin, struct range range) {

@@ -27,8 +27,9 @@ struct message {
 int message_parse(struct message *message, struct span text, struct error *error);
 void message_done(struct message *message);
 
-/* Takes the next event off the content. Returns 1, 0 at the end, or -EINVAL for a bad line. */
-int message_next_event(struct message *message, json_t **ret, struct error *error);
+/* Takes the next event's text off the content. Returns 1, 0 at the end, or -EINVAL for a bad line.
+ */
+int message_next_event(struct message *message, struct span *ret, struct error *error);
 
 /* `origin` is NULL for no range. */
 void message_begin(struct buffer *out, const char *origin, struct range range);

@@ -62,13 +62,13 @@ static json_t *own_events_after(int64_t seq) {
     return must(json_pack("{sbsI}", "own", true, "after_seq", (json_int_t)seq));
 }
 
-static int begin_watching(struct packer *packer, struct error *error) {
+static void begin_watching(struct packer *packer) {
     json_auto_t *params = own_events_after(packer->store->position.published_seq);
 
     json_put(params, "wait_s", json_integer(WATCH_S));
     packer->is_watching = true;
     channel_request(&packer->store->watch, "events", params);
-    return channel_flush(&packer->store->watch, error);
+    channel_push(&packer->store->watch);
 }
 
 int packer_take_news(struct packer *packer, struct parcel *parcel, struct error *error) {
@@ -76,7 +76,7 @@ int packer_take_news(struct packer *packer, struct parcel *parcel, struct error 
     json_auto_t *page = NULL;
 
     if (!packer->is_watching)
-        return begin_watching(packer, error);
+        begin_watching(packer);
     if (!input_is_ready(store->watch.fd))
         return 0;
 
@@ -89,7 +89,9 @@ int packer_take_news(struct packer *packer, struct parcel *parcel, struct error 
     if (news.to == 0)
         news.to = json_whole(page, "retired_seq");
     pack_own(packer, page, news, parcel);
-    return parcel->text.length > 0 ? 0 : begin_watching(packer, error);
+    if (parcel->text.length == 0)
+        begin_watching(packer);
+    return 0;
 }
 
 int packer_take_own(struct packer *packer, struct range range, struct parcel *parcel,
