@@ -19,6 +19,7 @@ void parcel_done(struct parcel *parcel) {
     json_decref(TAKE(parcel->next));
 }
 
+/* A node issues bounds from its own runs alone, so they must not calibrate the replicas. */
 static void pack_event(const struct packer *packer, json_t *event, struct parcel *parcel) {
     static const char *const bounds[] = {"issued_bound_s", "issued_bound_bytes", "confidence"};
 

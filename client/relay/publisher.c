@@ -8,8 +8,9 @@
 /* What one of many may repeat in a period, and what a message costs beside its text. */
 #define REPEAT_BYTES_PER_PERIOD 131072
 #define MESSAGE_COST_BYTES 2048
+#define LONGEST_PAUSE_S 30
 
-static void set_repeats_aside(struct publisher *publisher) {
+static void note_repeats(struct publisher *publisher) {
     const struct ranges *repeats = &publisher->repeats;
 
     /* Repeating everything is one range. Any others were asked for, and will be again. */
@@ -22,7 +23,7 @@ static void repeat(struct publisher *publisher, struct range range) {
     if (range.from > 0)
         ranges_add(&publisher->repeats,
                    (struct range){range.from, range.to < published_seq ? range.to : published_seq});
-    set_repeats_aside(publisher);
+    note_repeats(publisher);
 }
 
 void publisher_init(struct publisher *publisher, struct store *store, bool publish_only) {
@@ -105,7 +106,7 @@ static void conclude(struct publisher *publisher, double period_s) {
         publisher->store->position.published_seq = parcel->range.to;
     else if (publisher->cargo == CARGO_REPEATS) {
         ranges_remove(&publisher->repeats, parcel->range);
-        set_repeats_aside(publisher);
+        note_repeats(publisher);
         if (publisher->is_one_of_many)
             publisher->repeat_due_s = system_uptime_s() + jittered_s(periods * period_s);
     } else {
@@ -187,7 +188,7 @@ int publisher_work(struct publisher *publisher, double period_s, struct agenda *
         r = send_next(publisher, period_s, agenda, error);
     if (r == -ECOMM) {
         parcel_done(&publisher->parcel);
-        retry_fail(&publisher->retry, period_s, error);
+        retry_fail(&publisher->retry, fmin(period_s, LONGEST_PAUSE_S), error);
     }
     announce(publisher, period_s, agenda);
     return r;

@@ -5,9 +5,11 @@ import itertools
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 from harness import BUILD, PATIENCE_S, request, wait_until
@@ -115,9 +117,15 @@ class Relay:
 
     def stop(self):
         if self.process:
+            wait_until(self._catches_sigterm)
             self.process.terminate()
             assert self.process.wait(PATIENCE_S) == 0, self.said()
         self.process = None
+
+    def _catches_sigterm(self):
+        assert self.process.poll() is None, self.said()
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("SigCgt:")[1].split()[0], 16) >> (signal.SIGTERM - 1) & 1
 
     def said(self):
         return self.log.read_text() if self.log.exists() else ""
@@ -143,6 +151,9 @@ class Member(Site):
 
     def health(self):
         return self.call("status")["relay"] or {}
+
+    def position(self):
+        return self.call("relay.get")["position"]
 
     def runs(self):
         return self.call("status")["runs"]

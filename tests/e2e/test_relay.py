@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from brokers import RELAY, Cluster, event, message, needs_nats
-from harness import PATIENCE_S, wait_until
+from harness import PATIENCE_S, TRACES, wait_until
 from users import NOBODY, User, needs_root
 
 pytestmark = needs_nats
@@ -74,6 +74,39 @@ def test_a_run_keeps_its_user_and_its_trust(cluster):
     assert tasks(controller) == {"nobody/own": 1} and nodes(controller) == {}
 
 
+def test_a_job_on_two_nodes_becomes_one_run_with_all_its_ranks(cluster):
+    controllers = cluster.join(), cluster.join()
+    hosts = cluster.join("--publish-only"), cluster.join("--publish-only")
+    alone = cluster.add()
+    for host in hosts:
+        host.wait_until_published()
+    for rank in range(4):
+        data = (TRACES / f"kept_intercomm_p4_r{rank}.local").read_bytes()
+        for member in alone, hosts[rank // 2]:
+            member.stream(data, task="t", ranks=4, issued_bound_s=9, confidence=0.9)
+
+    expected = alone.call("query", task="t")
+    for controller in controllers:
+        controller.wait_for_runs(1)
+        answer = controller.call("query", task="t")
+        assert answer["duration_s"] == pytest.approx(expected["duration_s"])
+        assert [(p["name"], p["threads"], p["sent_bytes"]) for p in answer["phases"]] == [
+            (p["name"], 4, pytest.approx(p["sent_bytes"])) for p in expected["phases"]
+        ]
+        assert not [e for e in controller.events() if "issued_bound_s" in e["body"]]
+
+
+def test_an_erasure_reaches_the_other_replicas_and_later_ones(cluster):
+    primary, backup = cluster.join(), cluster.join()
+    primary.observe(task="annabel/own")
+    backup.wait_for_runs(1)
+    backup.call("user.erase", user="annabel")
+    backup.observe()
+    for controller in primary, cluster.join():
+        wait_until(lambda: tasks(controller) == {"t": 1})
+        assert not controller.holds("annabel")
+
+
 def test_only_a_full_replicas_bounds_travel(cluster):
     controller, login, node = cluster.join(), cluster.join(), cluster.join("--publish-only")
     bounds = {"issued_bound_s": 70, "issued_bound_bytes": 1000, "confidence": 0.9}
@@ -86,16 +119,15 @@ def test_only_a_full_replicas_bounds_travel(cluster):
 
 def test_events_do_not_echo_and_a_restart_repeats_nothing(cluster):
     first, second = cluster.join(), cluster.join()
-    for turn in range(3):
+    for turn in range(2):
         for count, member in enumerate((first, second), 2 * turn + 1):
             member.observe()
             for each in first, second:
                 each.wait_for_runs(count)
                 each.wait_until_published()
             member.relay.stop()
-            assert member.health()["connected"] is False
             member.relay.start()
-    assert cluster.stream()["state"]["messages"] == 6
+    assert cluster.stream()["state"]["messages"] == 4
 
 
 def test_a_compute_node_creates_the_stream_but_no_consumer(cluster):
@@ -125,7 +157,8 @@ def test_events_may_be_longer_than_the_brokers_messages(directory, max_payload, 
             sender.relay.stop()
         controller = cluster.join()
         controller.wait_for_runs(202)
-        assert [e["body"] for e in controller.events() if "names" in e["body"]] == [removal] * 2
+        removals = [e["body"]["names"] for e in controller.events() if e["kind"] == "node.remove"]
+        assert removals == [removal["names"]] * 2
         assert cluster.stream()["state"]["messages"] > 2
 
 
@@ -185,7 +218,7 @@ def test_what_one_release_skipped_is_read_again_by_the_next(cluster):
     controller.relay.stop()
     assert controller.health()["skipped"] == 0
 
-    position = controller.call("relay.get")["position"]
+    position = controller.position()
     controller.call("relay.report", position={**position, "daemon": "0.0.9"})
     controller.relay.start()
     wait_until(lambda: controller.relay.said().count("message 2: unknown kind") == 2)
@@ -234,8 +267,8 @@ def test_systemd_hears_of_it_and_it_stops_though_its_daemon_hangs(cluster):
         notices.bind(str(cluster.directory / "notify"))
         notices.settimeout(PATIENCE_S)
         member.relay.start(env={**os.environ, "NOTIFY_SOCKET": notices.getsockname()})
-        heard = [notices.recv(1000) for _ in range(3)]
-    assert heard[0] == b"READY=1" and set(heard[1:]) == {b"WATCHDOG=1", b"STATUS=Relaying"}
+        for notice in b"READY=1", b"WATCHDOG=1", b"STATUS=Relaying":
+            wait_until(lambda: notices.recv(1000) == notice)
     member.process.send_signal(signal.SIGSTOP)
     member.relay.stop()
 

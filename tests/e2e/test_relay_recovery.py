@@ -42,10 +42,12 @@ def test_a_wiped_stream_is_filled_again_and_resync_adds_the_events_of_dead_origi
         publish(member, 1200)
     controller.wait_for_runs(3600)
     dead.relay.stop()
+    created, _ = living.position()["stream"]
     cluster.wipe()
     for member in controller, living:
-        member.relay.wait_to_say("the stream is a new one")
-        wait_until(lambda: member.call("relay.get")["position"]["repeating"] == [0, 0])
+        wait_until(lambda: member.position()["stream"][0] != created)
+        wait_until(lambda: member.position()["repeating"] == [0, 0])
+    assert cluster.stream()["state"]["num_subjects"] == 2
 
     newcomer = cluster.join()
     newcomer.wait_for_runs(2400)
