@@ -16,7 +16,7 @@ void access_hide_secrets(char *text) {
     char *scheme_end = strstr(text, "://"), *at = strrchr(text, '@');
 
     if (scheme_end && at && at > scheme_end)
-        memmove(scheme_end + strlen("://"), at + 1, strlen(at));
+        memmove(scheme_end + strlen("://"), at + 1, strlen(at + 1) + 1);
 }
 
 struct error access_explain(natsStatus status) {

@@ -130,14 +130,16 @@ static void stop_now(UNUSED int signal_number) {
 }
 
 static int catch_signals(struct error *error) {
+    const struct sigaction asking = {.sa_handler = ask_to_stop, .sa_flags = SA_RESTART};
+
     stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (stop_fd < 0)
         return error_set(error, -errno, "cannot start: %m");
 
     signal(SIGPIPE, SIG_IGN);
-    signal(SIGALRM, stop_now);
-    signal(SIGTERM, ask_to_stop);
-    signal(SIGINT, ask_to_stop);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = stop_now}, NULL);
+    sigaction(SIGTERM, &asking, NULL);
+    sigaction(SIGINT, &asking, NULL);
     return 0;
 }
 
