@@ -7,16 +7,12 @@
 #include "common/base/buffer.h"
 #include "common/base/system.h"
 
-#define PERIOD_S_PER_ORIGIN 0.02
-#define SHORTEST_PERIOD_S 1
-#define LONGEST_PERIOD_S 300
-#define LONGEST_PAUSE_S 30
 /* Longer than an election. After that, this server may be cut off from the others. */
 #define SERVER_PATIENCE_S 15
+#define WIDENING_PAUSE_S 30
 
-double link_period_s(const struct link *link) {
-    return clamp((double)link->most_origins * PERIOD_S_PER_ORIGIN, SHORTEST_PERIOD_S,
-                 LONGEST_PERIOD_S);
+struct pace link_pace(const struct link *link) {
+    return pace_among(link->most_origins);
 }
 
 void link_close(struct link *link) {
@@ -30,7 +26,7 @@ void link_doubt(struct link *link) {
 
 void link_fail(struct link *link, const struct error *cause) {
     link->is_up = false;
-    retry_fail(&link->retry, fmin(link_period_s(link), LONGEST_PAUSE_S), cause);
+    retry_fail(&link->retry, link_pace(link).longest_pause_s, cause);
     sd_notifyf(false, "STATUS=Waiting for NATS");
 }
 
@@ -63,7 +59,7 @@ static void widen_stream(struct link *link) {
         system_uptime_s() < link->widening.due_s)
         return;
     if (stream_widen(&link->broker, &error) < 0)
-        retry_fail(&link->widening, LONGEST_PAUSE_S, &error);
+        retry_fail(&link->widening, WIDENING_PAUSE_S, &error);
     else
         retry_succeed(&link->widening, "added a replica to the stream");
 }
@@ -97,7 +93,7 @@ static enum link_news inspect(struct link *link) {
     if (stream.origins > link->most_origins)
         link->most_origins = stream.origins;
     link->inspected_s = began_s;
-    link->inspection_due_s = system_uptime_s() + jittered_s(link_period_s(link));
+    link->inspection_due_s = system_uptime_s() + jittered_s(link_pace(link).period_s);
 
     if (!link->is_up)
         come_up(link);

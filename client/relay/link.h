@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/relay/agenda.h"
+#include "client/relay/pace.h"
 #include "client/relay/retry.h"
 #include "client/relay/stream.h"
 
@@ -22,7 +23,7 @@ struct link {
     struct stream stream;
     double inspected_s, inspection_due_s;
     double changed_since_s; /* when the look before was taken, if `last_seq` differs; else 0 */
-    int64_t most_origins;
+    int64_t most_origins;   /* that any look has found, since a wiped stream has none */
 
     double connected_s;
     struct retry retry, widening;
@@ -38,6 +39,4 @@ void link_doubt(struct link *link);
 /* For a failure after which the caller closes it. */
 void link_fail(struct link *link, const struct error *cause);
 
-/* How often a relay may do what all relays do. It grows with their number, so that the broker's
- * load from that does not. */
-double link_period_s(const struct link *link);
+struct pace link_pace(const struct link *link);

@@ -14,6 +14,7 @@ relay = declare_dependency(
         'log.c',
         'mailbox.c',
         'message.c',
+        'pace.c',
         'packer.c',
         'pieces.c',
         'position.c',

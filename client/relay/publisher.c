@@ -5,10 +5,9 @@
 #include "client/relay/message.h"
 #include "common/base/system.h"
 
-/* What one of many may repeat in a period, and what a message costs beside its text. */
-#define REPEAT_BYTES_PER_PERIOD 131072
-#define MESSAGE_COST_BYTES 2048
-#define LONGEST_PAUSE_S 30
+/* What a message costs beside its text, and how long the daemon's pages are. */
+#define MESSAGE_COST_BYTES 512
+#define PAGE_BYTES 262144
 
 static void note_repeats(struct publisher *publisher) {
     const struct ranges *repeats = &publisher->repeats;
@@ -54,19 +53,30 @@ void publisher_detach(struct publisher *publisher) {
     mailbox_close(&publisher->requests);
 }
 
-void publisher_repeat_all(struct publisher *publisher, double period_s) {
-    /* These may have gone to what is lost. */
+static void start_over(struct publisher *publisher) {
+    /* What is under way and the copies so far may have gone to what is lost. */
     parcel_done(&publisher->parcel);
     packer_done(&publisher->packer);
 
     publisher->store->position.stored_as = 0;
     repeat(publisher, (struct range){1, INT64_MAX});
+}
+
+static void pause_repeats(struct publisher *publisher, struct pace pace, size_t bytes) {
     if (publisher->is_one_of_many)
-        publisher->repeat_due_s = system_uptime_s() + jittered_s(period_s) - period_s / 2;
+        publisher->repeat_due_s =
+            system_uptime_s() + jittered_s((double)bytes / pace.repeat_bytes_per_s);
+}
+
+void publisher_repeat_all(struct publisher *publisher, struct pace pace) {
+    start_over(publisher);
+    /* All the others have just found the same. */
+    if (publisher->repeats.count > 0)
+        pause_repeats(publisher, pace, PAGE_BYTES);
 }
 
 void publisher_resync(struct publisher *publisher) {
-    publisher_repeat_all(publisher, 0);
+    start_over(publisher);
     publisher->is_copying = true;
 }
 
@@ -86,7 +96,7 @@ static void take_requests(struct publisher *publisher) {
 }
 
 /* A replica cannot tell by itself that it lacks an origin's latest events. */
-static void announce(struct publisher *publisher, double period_s, struct agenda *agenda) {
+static void announce(struct publisher *publisher, struct pace pace, struct agenda *agenda) {
     const struct broker *broker = publisher->sender.broker;
     const struct store *store = publisher->store;
 
@@ -94,21 +104,19 @@ static void announce(struct publisher *publisher, double period_s, struct agenda
         return;
     message_tell(broker, broker_subject(broker, TOPIC_LATEST, NULL).text, store->origin,
                  (struct range){1, store->position.published_seq});
-    publisher->announcement_due_s = system_uptime_s() + jittered_s(period_s);
+    publisher->announcement_due_s = system_uptime_s() + jittered_s(pace.period_s);
     agenda_add_time(agenda, publisher->announcement_due_s);
 }
 
-static void conclude(struct publisher *publisher, double period_s) {
+static void conclude(struct publisher *publisher, struct pace pace) {
     struct parcel *parcel = &publisher->parcel;
-    double periods = (double)(parcel->text.length + MESSAGE_COST_BYTES) / REPEAT_BYTES_PER_PERIOD;
 
     if (publisher->cargo == CARGO_NEWS)
         publisher->store->position.published_seq = parcel->range.to;
     else if (publisher->cargo == CARGO_REPEATS) {
         ranges_remove(&publisher->repeats, parcel->range);
         note_repeats(publisher);
-        if (publisher->is_one_of_many)
-            publisher->repeat_due_s = system_uptime_s() + jittered_s(periods * period_s);
+        pause_repeats(publisher, pace, parcel->text.length + MESSAGE_COST_BYTES);
     } else {
         publisher->is_copying = parcel->next != NULL;
         json_decref(publisher->packer.copied_to);
@@ -117,7 +125,7 @@ static void conclude(struct publisher *publisher, double period_s) {
     parcel_done(parcel);
 }
 
-static int await_receipt(struct publisher *publisher, double period_s, struct agenda *agenda,
+static int await_receipt(struct publisher *publisher, struct pace pace, struct agenda *agenda,
                          struct error *error) {
     struct position *position = &publisher->store->position;
 
@@ -127,12 +135,12 @@ static int await_receipt(struct publisher *publisher, double period_s, struct ag
 
     bool has_gone_back = publisher->sender.first_seq <= position->stored_as;
     position->stored_as = publisher->sender.last_seq;
-    conclude(publisher, period_s);
+    conclude(publisher, pace);
     retry_succeed(&publisher->retry, "publishing again");
     return has_gone_back ? -ESTALE : 0;
 }
 
-static int pack(struct publisher *publisher, double period_s, struct agenda *agenda,
+static int pack(struct publisher *publisher, struct pace pace, struct agenda *agenda,
                 struct error *error) {
     struct packer *packer = &publisher->packer;
     struct parcel *parcel = &publisher->parcel;
@@ -150,20 +158,20 @@ static int pack(struct publisher *publisher, double period_s, struct agenda *age
 
     int r = packer_take_copies(packer, parcel, error);
     if (r == 0 && parcel->text.length == 0) {
-        conclude(publisher, period_s);
+        conclude(publisher, pace);
         agenda_add_time(agenda, 0);
     }
     return r;
 }
 
-static int send_next(struct publisher *publisher, double period_s, struct agenda *agenda,
+static int send_next(struct publisher *publisher, struct pace pace, struct agenda *agenda,
                      struct error *error) {
     const struct buffer *text = &publisher->parcel.text;
 
     for (int turn = 0; turn < N_CARGOES && text->length == 0; turn++) {
         publisher->cargo = (publisher->cargo + 1) % N_CARGOES;
 
-        int r = pack(publisher, period_s, agenda, error);
+        int r = pack(publisher, pace, agenda, error);
         if (r < 0)
             return r;
     }
@@ -174,7 +182,7 @@ static int send_next(struct publisher *publisher, double period_s, struct agenda
     return sender_send(&publisher->sender, (struct span){text->data, text->length}, error);
 }
 
-int publisher_work(struct publisher *publisher, double period_s, struct agenda *agenda,
+int publisher_work(struct publisher *publisher, struct pace pace, struct agenda *agenda,
                    struct error *error) {
     const struct buffer *under_way = &publisher->parcel.text;
     int r = 0;
@@ -183,13 +191,13 @@ int publisher_work(struct publisher *publisher, double period_s, struct agenda *
     agenda_add_input(agenda, publisher->requests.fd);
 
     if (under_way->length > 0)
-        r = await_receipt(publisher, period_s, agenda, error);
+        r = await_receipt(publisher, pace, agenda, error);
     if (r == 0 && under_way->length == 0 && agenda_is_due(agenda, publisher->retry.due_s))
-        r = send_next(publisher, period_s, agenda, error);
+        r = send_next(publisher, pace, agenda, error);
     if (r == -ECOMM) {
         parcel_done(&publisher->parcel);
-        retry_fail(&publisher->retry, fmin(period_s, LONGEST_PAUSE_S), error);
+        retry_fail(&publisher->retry, pace.longest_pause_s, error);
     }
-    announce(publisher, period_s, agenda);
+    announce(publisher, pace, agenda);
     return r;
 }

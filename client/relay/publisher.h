@@ -2,6 +2,7 @@
  * ones that the stream or a replica lacks, and for --resync copies of the other origins' events. */
 #pragma once
 
+#include "client/relay/pace.h"
 #include "client/relay/packer.h"
 #include "client/relay/retry.h"
 #include "client/relay/sender.h"
@@ -35,13 +36,13 @@ void publisher_done(struct publisher *publisher);
 int publisher_attach(struct publisher *publisher, const struct broker *broker, struct error *error);
 void publisher_detach(struct publisher *publisher);
 
-/* Publishes all of the daemon's own events again, starting within about `period_s`. */
-void publisher_repeat_all(struct publisher *publisher, double period_s);
+/* Publishes all of the daemon's own events again. */
+void publisher_repeat_all(struct publisher *publisher, struct pace pace);
 
-/* The same at once, and every other origin's too. */
+/* The same, and every other origin's too. */
 void publisher_resync(struct publisher *publisher);
 bool publisher_is_resyncing(const struct publisher *publisher);
 
 /* It tries again by itself after -ECOMM. -ESTALE means that the stream has lost messages. */
-int publisher_work(struct publisher *publisher, double period_s, struct agenda *agenda,
+int publisher_work(struct publisher *publisher, struct pace pace, struct agenda *agenda,
                    struct error *error);

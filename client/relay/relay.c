@@ -65,7 +65,7 @@ static void attach(struct session *session) {
 static void repeat_lost_events(struct session *session) {
     log_throttled(&session->relay->throttle,
                   "the stream has lost messages, so this daemon's events are published again");
-    publisher_repeat_all(&session->publisher, link_period_s(&session->link));
+    publisher_repeat_all(&session->publisher, link_pace(&session->link));
 }
 
 static void compare_with_stream(struct session *session) {
@@ -77,7 +77,7 @@ static void compare_with_stream(struct session *session) {
             log_throttled(&session->relay->throttle,
                           "the stream is a new one, so this daemon's events are published again");
         *position = (struct position){.published_seq = position->published_seq};
-        publisher_repeat_all(&session->publisher, link_period_s(link));
+        publisher_repeat_all(&session->publisher, link_pace(link));
         applier_detach(&session->applier);
     } else if (link->stream.last_seq < position->stored_as)
         repeat_lost_events(session);
@@ -117,7 +117,7 @@ static int carry_events(struct session *session, struct agenda *agenda, struct e
     struct relay *relay = session->relay;
     struct link *link = &session->link;
 
-    int r = publisher_work(&session->publisher, link_period_s(link), agenda, error);
+    int r = publisher_work(&session->publisher, link_pace(link), agenda, error);
     r = absorb(session, r, agenda);
     if (relay->must_resync && !publisher_is_resyncing(&session->publisher)) {
         log_line("the daemon's history has been published again");

@@ -36,6 +36,22 @@ def test_a_wiped_controller_gets_back_its_own_past_and_that_of_nodes_that_are_go
     cluster.join().wait_for_runs(4001)
 
 
+def test_a_controller_restored_from_a_backup_catches_up_and_its_new_runs_count(cluster):
+    primary, backup = cluster.join(), cluster.join()
+    publish(primary)
+    primary.ctl("backup", cluster.directory / "copy.db")
+    publish(primary, 2)
+
+    primary.kill()
+    shutil.rmtree(primary.state)
+    primary.state.mkdir()
+    shutil.copy(cluster.directory / "copy.db", primary.store)
+    primary.start()
+    primary.observe()
+    for controller in primary, backup:
+        controller.wait_for_runs(4)
+
+
 def test_a_wiped_stream_is_filled_again_and_resync_adds_the_events_of_dead_origins(cluster):
     controller, living, dead = cluster.join(), *(cluster.join("--publish-only") for _ in range(2))
     for member in controller, living, dead:
