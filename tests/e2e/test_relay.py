@@ -261,6 +261,19 @@ def test_a_relay_waits_for_its_daemon_and_its_broker_and_the_lag_shows(directory
         assert node.relay.said().count("cannot connect to NATS: No server") == 1
 
 
+def test_a_relay_that_is_stopped_tells_its_daemon(cluster):
+    member = cluster.add()
+
+    def stops_in_good_order():
+        member.relay.start()
+        member.wait_until_published()
+        member.relay.stop()
+        return not member.health()["connected"]
+
+    # On a starved machine it may run out of its second.
+    wait_until(stops_in_good_order)
+
+
 def test_systemd_hears_of_it_and_it_stops_though_its_daemon_hangs(cluster):
     member = cluster.add()
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notices:
