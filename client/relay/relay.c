@@ -102,8 +102,8 @@ static void tend_link(struct session *session, struct agenda *agenda) {
     }
 }
 
-/* Trouble at the broker is no reason to leave the daemon. */
-static int absorb(struct session *session, int r, struct agenda *agenda) {
+/* That is no reason to leave the daemon. */
+static int absorb_broker_trouble(struct session *session, int r, struct agenda *agenda) {
     if (r != -ECOMM && r != -ESTALE)
         return r;
     if (r == -ESTALE)
@@ -118,7 +118,7 @@ static int carry_events(struct session *session, struct agenda *agenda, struct e
     struct link *link = &session->link;
 
     int r = publisher_work(&session->publisher, link_pace(link), agenda, error);
-    r = absorb(session, r, agenda);
+    r = absorb_broker_trouble(session, r, agenda);
     if (relay->must_resync && !publisher_is_resyncing(&session->publisher)) {
         log_line("the daemon's history has been published again");
         relay->must_resync = false;
@@ -126,7 +126,8 @@ static int carry_events(struct session *session, struct agenda *agenda, struct e
     if (r < 0 || relay->settings->publish_only)
         return r;
 
-    r = absorb(session, applier_work(&session->applier, &link->broker, agenda, error), agenda);
+    r = applier_work(&session->applier, &link->broker, agenda, error);
+    r = absorb_broker_trouble(session, r, agenda);
     if (r < 0)
         return r;
     return audit_work(&session->audit, applier_is_caught_up(&session->applier), agenda, error);

@@ -136,18 +136,16 @@ def measure(cluster):
         single, batched = (plain_per_s(publishers, text, count) for count in (1, BACKLOG))
         plain_lags = plain_lags_s(cluster, publishers, text)
 
-    print(
-        f"{NODES} nodes, 3 servers, {state['bytes'] / controller.runs():.0f} bytes a run in the stream"
-    )
+    bytes_per_run = state["bytes"] / controller.runs()
+    print(f"{NODES} nodes, 3 servers, {bytes_per_run:.0f} bytes a run in the stream")
     show_rate("Relays, until the controller has them on disk", relayed, relayed)
     show_rate("Plain JetStream, an event in each message", single, relayed)
     show_rate(f"Plain JetStream, {BACKLOG} in each message", batched, relayed)
     show_rate("A new controller catching up", caught_up, relayed)
     show_lags(f"Lag of the relays at {STEADY_PER_S} events/s", relayed_lags)
     show_lags("Lag of plain JetStream", plain_lags)
-    print(
-        f"Lag, relays / plain: {statistics.median(relayed_lags) / statistics.median(plain_lags):.1f}"
-    )
+    ratio = statistics.median(relayed_lags) / statistics.median(plain_lags)
+    print(f"Lag, relays / plain: {ratio:.1f}")
 
 
 with tempfile.TemporaryDirectory(prefix="profd-") as directory:

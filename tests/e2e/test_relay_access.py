@@ -42,7 +42,8 @@ def name_hosts(cluster, scheme="tls"):
 
 
 def tls_settings(keys, host="localhost", more=""):
-    return f'tls {{ cert_file: "{keys}/{host}.pem", key_file: "{keys}/{host}.key", timeout: 10\n{more} }}'
+    files = f'cert_file: "{keys}/{host}.pem", key_file: "{keys}/{host}.key"'
+    return f"tls {{ {files}, timeout: 10\n{more} }}"
 
 
 def expect_to_publish(member):

@@ -38,7 +38,7 @@ class Scene:
 
 @pytest.fixture(scope="module")
 def scene(tmp_path_factory):
-    """The failures follow each other, as they would at a site, since each election takes seconds."""
+    """One cluster suffers all the failures in turn, since each election takes seconds."""
     with Cluster(tmp_path_factory.mktemp("relay"), n_servers=3) as cluster:
         scene = Scene(cluster)
         try:
