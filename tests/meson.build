@@ -79,4 +79,6 @@ test(
     timeout: 300,
 )
 
+test('relay', executable('test-relay', 'unit/test-relay.c', link_with: support, dependencies: [relay, cmocka]))
+
 shared_module('failing-disk', 'rigs/failing-disk.c', name_prefix: '', override_options: 'b_sanitize=none')

@@ -49,6 +49,9 @@ energy. It speaks *profd-protocol*(7) on a UNIX socket, and stays in the foregro
 *profd-meter.service*
 	Runs *profctl power meter*.
 
+*profd-relay.service*
+	Runs *profd-relay*(8).
+
 *profd-slurm-sync.timer*, *profd-slurm-sync.service*
 	Run *profctl slurm sync*.
 
@@ -86,6 +89,6 @@ profd --check-config && systemctl reload profd
 
 # SEE ALSO
 
-*profctl*(1), *profd.conf*(5), *profd-slurm.conf*(5), *profd-protocol*(7)
+*profctl*(1), *profd.conf*(5), *profd-slurm.conf*(5), *profd-protocol*(7), *profd-relay*(8)
 
 The manual starts at README.md, in the sources and in /usr/share/doc/profd.

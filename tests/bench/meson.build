@@ -20,6 +20,7 @@ foreach name : ['serve', 'traces', 'history', 'growth', 'order', 'run']
     )
 endforeach
 
+benchmark('relay', python, args: files('relay.py'), env: bench_env, depends: [profd, profd_relay], timeout: 0)
 benchmark('rank', executable('bench-rank', 'rank.c', dependencies: common, build_by_default: false))
 benchmark(
     'tracer',
