@@ -51,9 +51,10 @@ struct change {
     /* For another store's event: what it came with, borrowed from the request. */
     json_t *envelope;
     struct log_event foreign;
-    bool is_imported; /* it is part of a whole log, which is to give the same answers here */
-    bool is_far_back; /* many changes to nodes will have to be done again */
-    bool was_taken;   /* and not known already */
+    bool is_imported;       /* it is part of a whole log, which is to give the same answers here */
+    bool joins_own_history; /* of a lone daemon, and so is stamped as its own writes are */
+    bool is_far_back;       /* many changes to nodes will have to be done again */
+    bool was_taken;         /* and not known already */
 
     /* The runs or readings that it added or forgot, or the nodes that it altered. 0 until it is
      * applied. */

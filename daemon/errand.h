@@ -16,6 +16,7 @@ struct errand {
     int result;
     struct error error;
     bool finished;
+    bool erases; /* a user */
 
     /* Whoever waits frees the errand once it has finished. Without a waiter it frees itself. */
     void (*wake)(void *waiter);

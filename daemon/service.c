@@ -113,7 +113,10 @@ static void on_commit(void *context, struct log_event *event, int result,
     struct service *service = context;
 
     if (!event->kind) {
-        errand_finish(CONTAINER_OF(event, struct errand, turn), service);
+        struct errand *errand = CONTAINER_OF(event, struct errand, turn);
+
+        service->erasures_pending -= errand->erases;
+        errand_finish(errand, service);
         return;
     }
 
@@ -189,15 +192,32 @@ struct errand *service_reload(struct service *service) {
 }
 
 void service_give_turn(struct service *service, struct errand *errand) {
+    service->erasures_pending += errand->erases;
     committer_add_errand(service->committer, errand);
     service_flush(service);
 }
 
+static int do_nothing(UNUSED struct errand *errand, UNUSED struct store *store) {
+    return 0;
+}
+
+struct errand *service_mark_turn(struct service *service,
+                                 void (*settle)(struct errand *, struct service *)) {
+    struct errand *marker = xcalloc(1, sizeof *marker);
+
+    *marker = (struct errand){do_nothing, settle};
+    service_give_turn(service, marker);
+    return marker;
+}
+
 void service_retire_old_events(struct service *service) {
     double retention_s = config_retention_s(&service->config);
+    double published_seq =
+        service->relay.exists ? known_or(service->relay.report.published_seq, 0) : INFINITY;
 
     if (retention_s > 0)
-        service_give_turn(service, &upkeep_retire(system_time() - retention_s)->errand);
+        service_give_turn(service,
+                          &upkeep_retire(system_time() - retention_s, published_seq)->errand);
 }
 
 void service_drain(struct service *service) {
@@ -232,8 +252,10 @@ static void queue_write(struct service *service, struct write *write, const stru
     else {
         write->user = xstrdup(caller->user);
         write->event = (struct log_event){system_time(), write->user, caller->trusted};
-        write->change->stamp = stamping_choose(service, write->change, &write->event);
     }
+    if (!write->change->envelope ||
+        (write->change->joins_own_history && write->change->kind->ordering != ORDERING_NONE))
+        write->change->stamp = stamping_choose(service, write->change, &write->event);
     change_write_body(write->change, &write->body);
     TAILQ_INSERT_TAIL(pending_like(service, write), write, link);
     write->event.kind = write->change->kind->name;

@@ -40,8 +40,9 @@ struct service {
 
     struct fingerprint snapshot; /* of the log, as of the last one */
     bool holds_writes;           /* while the next is taken */
-    uint64_t rewrites;           /* of the log's past */
-    bool store_fails;            /* the last commit did, with that error */
+    size_t erasures_pending;
+    uint64_t rewrites; /* of the log's past */
+    bool store_fails;  /* the last commit did, with that error */
     struct error store_error;
 
     uint64_t id_prefix, ids_made;
@@ -87,6 +88,10 @@ void service_announce(struct service *service, const struct log_event *event);
 
 /* Has the writer thread run the errand, after the writes so far and before any later ones. */
 void service_give_turn(struct service *service, struct errand *errand);
+
+/* The same for one that does nothing there. `settle` may be NULL. */
+struct errand *service_mark_turn(struct service *service,
+                                 void (*settle)(struct errand *, struct service *));
 
 /* Starts reading the configuration again. If it is bad, the old one stays. */
 struct errand *service_reload(struct service *service);

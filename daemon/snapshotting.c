@@ -59,19 +59,12 @@ static void go_on(struct service *service, struct snapshot *snapshot) {
     committer_run_ahead(service->committer, &piece->errand);
 }
 
-static int do_nothing(UNUSED struct errand *errand, UNUSED struct store *store) {
-    return 0;
-}
-
 static void on_earlier_writes_applied(UNUSED struct errand *errand, struct service *service) {
     go_on(service, begin(service));
 }
 
 void snapshotting_start(struct service *service) {
-    struct errand *marker = xcalloc(1, sizeof *marker);
-
-    *marker = (struct errand){do_nothing, on_earlier_writes_applied};
-    service_give_turn(service, marker);
+    service_mark_turn(service, on_earlier_writes_applied);
     service->holds_writes = true;
 }
 

@@ -40,6 +40,9 @@ static int measure_head(void *context, const struct log_event *event, UNUSED str
 
     if (event->position > head->last_position && event->at >= head->upkeep->before)
         return STORE_STOP;
+    if (event->position > head->last_position && (double)event->seq > head->upkeep->published_seq &&
+        strcmp(event->origin, store_origin(head->upkeep->store)) == 0)
+        return STORE_STOP;
     head->last_position =
         event->position > head->last_position ? event->position : head->last_position;
     head->last_at = event->at;
@@ -65,13 +68,14 @@ static int replace_head(struct upkeep *upkeep, struct store *store) {
     struct error *error = &upkeep->errand.error;
     struct head head = {upkeep};
 
+    upkeep->store = store;
+
     int r = store_last_of_kind(store, CHANGE_CHECKPOINT, &head.last_position, error);
     if (r == 0)
         r = store_replay(store, STORE_START, measure_head, &head, error);
     if (r < 0 || (upkeep->digest ? head.events : head.plain_events) == 0)
         return r;
 
-    upkeep->store = store;
     r = store_replay(store, STORE_START, on_head_event, &head, error);
     /* Retiring can wait for the rest of a checkpoint that is being imported. Erasing cannot. */
     if (r < 0 || (upkeep->registry.parts_gathered > 0 && !upkeep->digest))
@@ -230,16 +234,18 @@ struct upkeep *upkeep_rebuild(void) {
     return upkeep_new(rebuild, adopt_model);
 }
 
-struct upkeep *upkeep_retire(double before) {
+struct upkeep *upkeep_retire(double before, double published_seq) {
     struct upkeep *upkeep = upkeep_new(retire, adopt_fingerprint);
 
     upkeep->before = before;
+    upkeep->published_seq = published_seq;
     return upkeep;
 }
 
 static struct upkeep *erasure_new(const char *digest, double at, int64_t stamp) {
     struct upkeep *upkeep = upkeep_new(erase, adopt_erasure);
 
+    upkeep->errand.erases = true;
     upkeep->digest = xstrdup(digest);
     upkeep->event = (struct log_event){at, "", true, CHANGE_USER_ERASE};
     upkeep->stamp = stamp;

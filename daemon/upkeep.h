@@ -7,7 +7,8 @@
 
 struct upkeep {
     struct errand errand;
-    double before; /* Unix time */
+    double before;        /* Unix time */
+    double published_seq; /* own events after it are not retired, since no other store has them */
 
     /* For erasing. */
     char *digest;
@@ -27,8 +28,9 @@ struct upkeep {
 /* Derives the model afresh. */
 struct upkeep *upkeep_rebuild(void);
 
-/* Replaces the events that arrived before that time by a checkpoint. */
-struct upkeep *upkeep_retire(double before);
+/* Replaces the events that arrived before that time by a checkpoint, up to the first unpublished.
+ */
+struct upkeep *upkeep_retire(double before, double published_seq);
 
 /* Removes the user's tasks and name from the store, and derives the model afresh. Where there is a
  * relay, an event asks the other replicas to do the same. */

@@ -26,7 +26,7 @@ static void conclude(struct applier *applier, const struct batch *batch) {
     struct position *position = &applier->store->position;
 
     for (const struct batch_item *item = batch->items; item < batch->items + batch->count; item++) {
-        if (item->message.origin)
+        if (item->message.origin && !item->is_damaged)
             audit_settle(applier->audit, item->message.origin, item->message.range);
         if (!item->fault)
             continue;

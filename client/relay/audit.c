@@ -70,9 +70,16 @@ static void take_announcement(struct audit *audit, const natsMsg *received) {
     CLEANUP(message_done) struct message announcement;
     struct error ignored;
 
-    if (message_parse(&announcement, message_text(received), &ignored) < 0 ||
-        !announcement.origin || strcmp(announcement.origin, audit->store->origin) == 0)
+    if (message_parse(&announcement, message_text(received), &ignored) < 0 || !announcement.origin)
         return;
+    if (strcmp(announcement.origin, audit->store->origin) == 0) {
+        log_throttled(&audit->throttle,
+                      "another relay has this origin, %s; if its store is a copy of this one, each "
+                      "takes the other's events for duplicates",
+                      announcement.origin);
+        ++*audit->skipped;
+        return;
+    }
 
     struct origin *origin = ensure_origin(audit, announcement.origin);
     origin->announced_seq = announcement.range.to;

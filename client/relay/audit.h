@@ -10,9 +10,10 @@
 #include "client/relay/store.h"
 #include "common/base/index.h"
 
-/* Set the first, and zero the rest. */
+/* Set the first two, and zero the rest. */
 struct audit {
     struct store *store;
+    uint64_t *skipped; /* counts bad messages */
     const struct broker *broker;
     struct mailbox announcements;
     struct index origins;

@@ -41,6 +41,7 @@ static void send_events(struct batch *batch, struct batch_item *item) {
     for (int r; (r = message_next_event(&item->message, &event, &fault)) != 0;) {
         if (r < 0) {
             blame(item, &fault);
+            item->is_damaged = true;
             continue;
         }
         channel_request_text(channel, "events.apply", event);
@@ -100,6 +101,7 @@ int batch_finish(struct batch *batch, struct error *error) {
             int r = channel_result(&batch->store->channel, &result, &refusal);
             if (r == -ENOTCONN)
                 return error_set(error, r, "%s", refusal.message);
+            item->is_damaged |= r == -EBADMSG;
             if (is_the_events_fault(r))
                 blame(item, &refusal);
             else if (r < 0 && failure == 0)

@@ -8,7 +8,8 @@ struct batch_item {
     int64_t stream_seq;
     struct message message; /* only its heading lasts */
     size_t events_sent;
-    char *fault; /* the first reason why all or part of it was skipped, or NULL */
+    bool is_damaged; /* some of its text is no event, so its origin may yet have a sound copy */
+    char *fault;     /* the first reason why all or part of it was skipped, or NULL */
 };
 
 /* Set the first two, and zero the rest. */

@@ -29,6 +29,8 @@ static void set_conduct(natsOptions *options, const struct settings *settings) {
     natsOptions_SetTimeout(options, BROKER_PATIENCE_S * 1000);
     natsOptions_SetWriteDeadline(options, WRITE_PATIENCE_MS);
     natsOptions_SetPingInterval(options, PING_INTERVAL_MS);
+    /* So an announcement of its own origin is another's. */
+    natsOptions_SetNoEcho(options, true);
     natsOptions_SetSendAsap(options, true);
     natsOptions_SetCustomInboxPrefix(options, inbox_prefix(settings));
     natsOptions_SetErrorHandler(options, ignore_error, NULL);

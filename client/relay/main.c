@@ -55,6 +55,15 @@ static int check_settings(const struct settings *settings, struct error *error) 
     return r < 0 ? r : rpc_address(settings->socket, &address, error);
 }
 
+/* Its value is left out, since that may be a URL with a password. */
+static void complain_of_option(const char *argument) {
+    if (optopt != 0 && strncmp(argument, "--", 2) != 0)
+        log_line("there is no option -%c; try 'profd-relay --help'", optopt);
+    else
+        log_line("cannot use the option %.*s; try 'profd-relay --help'",
+                 (int)strcspn(argument, "="), argument);
+}
+
 /* Returns an exit status, or KEEP_RUNNING. */
 static int parse_options(int argc, char **argv, struct settings *settings) {
     const char **const texts[] = {
@@ -78,12 +87,16 @@ static int parse_options(int argc, char **argv, struct settings *settings) {
         {"resync", no_argument, NULL, 'r'},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},
+        /* These would otherwise pass for abbreviations, and a secret be logged as a file's name. */
+        {"password", optional_argument, NULL, 's'},
+        {"token", optional_argument, NULL, 's'},
         {0},
     };
     struct error error;
 
+    opterr = false;
     for (int option, index = 0;
-         (option = getopt_long(argc, argv, "h", known_options, &index)) >= 0;)
+         (option = getopt_long(argc, argv, ":h", known_options, &index)) >= 0;)
         switch (option) {
         case 0:
             *texts[index] = optarg;
@@ -100,8 +113,15 @@ static int parse_options(int argc, char **argv, struct settings *settings) {
         case 'V':
             puts("profd-relay " PROFD_VERSION);
             return EXIT_SUCCESS;
+        case 's':
+            log_line("other users can read a command line; give --%s-file",
+                     known_options[index].name);
+            return EXIT_USAGE;
+        case ':':
+            log_line("%s needs a value; try 'profd-relay --help'", argv[optind - 1]);
+            return EXIT_USAGE;
         default:
-            fputs("Try 'profd-relay --help'.\n", stderr);
+            complain_of_option(argv[optind - 1]);
             return EXIT_USAGE;
         }
 

@@ -131,8 +131,12 @@ int packer_take_copies(struct packer *packer, struct parcel *parcel, struct erro
 
     parcel->next = json_incref(json_member(page, "next"));
     json_array_foreach (json_object_get(page, "events"), i, event) {
-        if (strcmp(json_word(event, "origin"), packer->store->origin) == 0 ||
-            strcmp(json_word(event, "kind"), "checkpoint") == 0)
+        bool is_checkpoint = strcmp(json_word(event, "kind"), "checkpoint") == 0;
+
+        if (is_checkpoint && json_figure(json_member(event, "body"), "part") == 1)
+            log_line("this daemon's older events were retired into a checkpoint, and cannot be "
+                     "published again");
+        if (is_checkpoint || strcmp(json_word(event, "origin"), packer->store->origin) == 0)
             continue;
         if (parcel->text.length == 0)
             message_begin(&parcel->text, NULL, (struct range){0});

@@ -134,7 +134,12 @@ static int carry_events(struct session *session, struct agenda *agenda, struct e
 }
 
 static struct health health_of(const struct session *session) {
-    return (struct health){session->relay->settings->publish_only, session->link.is_up,
+    bool publish_only = session->relay->settings->publish_only;
+
+    /* A replica that cannot read does not know how far behind it is. */
+    return (struct health){publish_only,
+                           session->link.is_up &&
+                               (publish_only || consumer_is_open(&session->applier.consumer)),
                            applier_behind(&session->applier), session->relay->skipped};
 }
 
@@ -178,7 +183,7 @@ static int serve_daemon(struct relay *relay, struct error *error) {
         .store = STORE_CLOSED,
         .link = {settings, .retry = RETRY_UNPROVEN},
         .applier = {&session.store, &session.audit, &relay->skipped},
-        .audit = {&session.store},
+        .audit = {&session.store, &relay->skipped},
         .reporter = {&session.store},
     };
     struct agenda agenda;

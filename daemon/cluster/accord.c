@@ -113,7 +113,9 @@ bool accord_observe(struct accord *accord, struct model *model, const struct run
 
 struct job_progress accord_add_part(struct accord *accord, struct model *model,
                                     const struct job_part *part, const struct source *source) {
-    struct unfinished_job *job = unfinished_add(&accord->unfinished, part, source);
+    bool is_forgotten = source->stamp < accord_task_cutoff(accord, json_word(part->fields, "task"));
+    struct unfinished_job *job =
+        is_forgotten ? NULL : unfinished_add(&accord->unfinished, part, source);
     struct job_progress progress = {job ? assembly_missing_ranks(&job->assembly)
                                         : (size_t)part->job_ranks};
 

@@ -210,7 +210,8 @@ void assembly_add(struct assembly *assembly, const struct job_part *part,
 
     add_fields(assembly, part, source);
     assembly->at = fmax(assembly->at, source->at);
-    assembly->stamp = stamp_later(assembly->stamp, source->stamp);
+    if (assembly->stamp == 0 || source->stamp < assembly->stamp)
+        assembly->stamp = source->stamp;
     assembly->job_ranks = fmax(assembly->job_ranks, part->job_ranks);
     assembly->is_wrapped |= part->is_wrapped;
 

@@ -20,7 +20,7 @@ struct assembly {
     char *user;          /* of the source */
     bool has_untrusted;  /* part */
     double at;           /* of the latest part */
-    int64_t stamp;       /* the same */
+    int64_t stamp;       /* of the earliest, so that a part sent again revives nothing */
     int32_t lowest_rank; /* whose fields come first */
     bool is_wrapped, lacks_shares;
 
@@ -45,7 +45,7 @@ size_t assembly_missing_ranks(const struct assembly *assembly);
 /* The memory that it takes, roughly. It depends on the parts alone. */
 size_t assembly_bytes(const struct assembly *assembly);
 
-/* Of the latest part, and trusted only if all were. It borrows from the assembly. */
+/* With the time of the latest part, and trusted only if all were. It borrows from the assembly. */
 struct source assembly_source(const struct assembly *assembly);
 
 /* The parameters of an `observe`. It has no phases if the nodes read some ids differently. */

@@ -21,6 +21,7 @@ struct name {
     struct index_entry entry;
     struct standing is;
     struct order removed, partitions_set;
+    size_t asked_as_class; /* by that many of the kept edits */
 
     /* Uses are far too many to keep. Only the first and the last can decide whether it is a node.
      */
@@ -86,6 +87,8 @@ static void keep_at_most(struct roster *roster, size_t steps) {
 
     for (; dropped < roster->n_edits && roster->n_steps > steps; dropped++) {
         roster->n_steps -= roster->edits[dropped]->n_steps;
+        if (roster->edits[dropped]->class)
+            roster->edits[dropped]->class->asked_as_class--;
         free(roster->edits[dropped]);
     }
     roster->n_edits -= dropped;
@@ -236,6 +239,12 @@ static struct edit *add_edit(struct roster *roster, enum edit_kind kind, struct 
     return edit;
 }
 
+static void ask_for_class(struct edit *edit, struct name *class) {
+    edit->class = class;
+    if (class)
+        class->asked_as_class++;
+}
+
 static struct edit *add_use(struct roster *roster, struct name *name, struct order order) {
     struct edit *edit = add_edit(roster, EDIT_USE, order, 1);
 
@@ -343,7 +352,7 @@ void roster_set(struct roster *roster, struct fleet *fleet, const struct hostlis
         return;
 
     struct edit *edit = add_edit_of(roster, EDIT_SET, order, names);
-    edit->class = update->class ? ensure_name(roster, update->class) : NULL;
+    ask_for_class(edit, update->class ? ensure_name(roster, update->class) : NULL);
     edit->spec = update->spec;
 
     /* One by one, the fleet knows best which runs and readings go along with a node. */
@@ -381,7 +390,7 @@ static bool use_may_matter(const struct roster *roster, const struct name *name,
 
     /* Before the first use so far, the name may not have been a class's yet. */
     if (name->first_use.stamp == 0 || order_is_before(order, name->first_use))
-        return !name->is.class || name->is.class == name;
+        return !name->is.class || (name->is.class == name && name->asked_as_class > 0);
     return !is_known(name) && (!name->last_use_is_edit || order_is_before(name->last_use, order));
 }
 
@@ -428,6 +437,12 @@ bool roster_is_far_back(const struct roster *roster, int64_t stamp) {
     return steps > FEW_STEPS;
 }
 
+bool roster_use_is_far_back(const struct roster *roster, const char *text, struct order order) {
+    const struct name *name = find_name(roster, text);
+
+    return name && use_may_matter(roster, name, order) && roster_is_far_back(roster, order.stamp);
+}
+
 void roster_adopt(struct roster *roster, const struct fleet *fleet) {
     INDEX_FOREACH (entry, &fleet->classes) {
         struct name *name = ensure_name(roster, entry->name);
@@ -472,7 +487,9 @@ static void tape_edit(struct tape *tape, struct roster *roster, struct edit *edi
         edit = add_edit(roster, EDIT_SET, order, n_steps);
 
     TAPE_UP_TO(tape, edit->kind, EDIT_USE);
-    edit->class = tape_name(tape, roster, edit->class);
+    struct name *class = tape_name(tape, roster, edit->class);
+    if (tape_reads(tape))
+        ask_for_class(edit, class);
     tape_figures(tape, edit->spec.all, N_SPEC_FIGURES);
     for (size_t i = 0; i < n_steps; i++) {
         edit->steps[i].node = tape_name(tape, roster, edit->steps[i].node);

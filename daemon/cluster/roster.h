@@ -35,8 +35,9 @@ void roster_use(struct roster *roster, struct fleet *fleet, const char *text, st
 /* Of the name, or of its node's class. */
 struct order roster_last_use(const struct roster *roster, const char *text);
 
-/* Whether a change there would have many to be done again. */
+/* Whether a change or a use there would have many to be done again. */
 bool roster_is_far_back(const struct roster *roster, int64_t stamp);
+bool roster_use_is_far_back(const struct roster *roster, const char *text, struct order order);
 
 /* Makes an empty roster that of the fleet. */
 void roster_adopt(struct roster *roster, const struct fleet *fleet);

@@ -9,8 +9,10 @@ static int64_t after_write(const struct write *write) {
     return change_stamp(write->change, write->event.at) + (write->change->envelope != NULL);
 }
 
-static int64_t after_order(const struct service *service, struct order order) {
-    return stamp_after(order, order_origin(store_origin(service->store)));
+static int64_t after_order(const struct service *service, const struct change *change,
+                           struct order order) {
+    return stamp_after(order, order_origin(change->envelope ? change->foreign.origin
+                                                            : store_origin(service->store)));
 }
 
 static int64_t stamp_record(const struct service *service, const struct change *change,
@@ -26,7 +28,7 @@ static int64_t stamp_record(const struct service *service, const struct change *
     stamp = stamp_later(stamp, accord_user_cutoff(accord, subject->user));
     if (subject->node && stamp <= accord->roster.newest.stamp &&
         !fleet_find_node(&service->model.fleet, subject->node))
-        stamp = after_order(service, accord->roster.newest);
+        stamp = after_order(service, change, accord->roster.newest);
 
     TAILQ_FOREACH (write, &service->pending_edits, link) {
         const struct change *edit = write->change;
@@ -75,14 +77,14 @@ static int64_t after_writes_of_nodes(const struct writes *writes) {
     return stamp;
 }
 
-static int64_t stamp_nodes(const struct service *service, const struct hostlist *names,
+static int64_t stamp_nodes(const struct service *service, const struct change *change,
                            int64_t stamp) {
     const struct roster *roster = &service->registry.accord.roster;
     struct order newest = roster->newest;
 
-    HOSTLIST_FOREACH (name, names)
+    HOSTLIST_FOREACH (name, &change->nodes.names)
         newest = order_later(newest, roster_last_use(roster, name));
-    stamp = stamp_later(stamp, after_order(service, newest));
+    stamp = stamp_later(stamp, after_order(service, change, newest));
     stamp = stamp_later(stamp, after_writes_of_nodes(&service->pending_records));
     return stamp_later(stamp, after_writes_of_nodes(&service->pending_edits));
 }
@@ -104,7 +106,7 @@ int64_t stamping_choose(const struct service *service, const struct change *chan
         stamp = stamp_forgetting(service, &change->subject, now);
         break;
     case ORDERING_NODES:
-        stamp = stamp_nodes(service, &change->nodes.names, now);
+        stamp = stamp_nodes(service, change, now);
         break;
     }
     return stamp < MAX_STAMP ? stamp : MAX_STAMP;

@@ -234,14 +234,31 @@ static void clear_of_erased(const struct accord *accord, struct log_event *event
         json_object_del(body, "user");
 }
 
+static bool is_far_back(const struct roster *roster, const struct change *change) {
+    const struct log_event *event = &change->foreign;
+
+    if (change->kind->ordering == ORDERING_NODES)
+        return change->stamp > 0 && roster_is_far_back(roster, change->stamp);
+    return change->subject.node &&
+           roster_use_is_far_back(roster, change->subject.node,
+                                  (struct order){change_stamp(change, event->at),
+                                                 order_origin(event->origin), event->seq});
+}
+
 /* Works on a copy of the body, since a request that has to wait is decoded again. */
 static int decode_change(struct request *request, struct change **ret) {
-    const struct accord *accord = &request->service->registry.accord;
+    const struct service *service = request->service;
+    const struct accord *accord = &service->registry.accord;
     struct foreign_event foreign;
 
     int r = decode_event(request->params, &foreign, &request->error);
     if (r < 0)
         return r;
+
+    /* The store numbers on from its own events. */
+    if (foreign.seq > MAX_SEQ / 2.0 &&
+        strcmp(foreign.event.origin, store_origin(service->store)) == 0)
+        return error_set(&request->error, -EINVAL, "seq is too high for an event of this store");
 
     json_auto_t *body = must(json_copy(foreign.body));
     clear_of_erased(accord, &foreign.event, body);
@@ -252,14 +269,23 @@ static int decode_change(struct request *request, struct change **ret) {
     struct change *change = *ret;
     change->foreign = foreign.event;
     change->envelope = json_incref(request->params);
-    change->is_imported = foreign.imported;
+    /* Without a relay, only an import brings events, and earlier clients do not say so. */
+    change->is_imported = foreign.imported || !service->relay.exists;
+    change->joins_own_history = !service->relay.exists && service_last_seq(service) > 0 &&
+                                strcmp(foreign.event.origin, store_origin(service->store)) != 0;
 
     /* An edit with no stamp would act on whatever happened to arrive first. */
     if (change_is_edit(change) && !change->is_imported)
         change->stamp = change_stamp(change, foreign.event.at);
-    change->is_far_back = change->kind->ordering == ORDERING_NODES && change->stamp > 0 &&
-                          roster_is_far_back(&accord->roster, change->stamp);
+    change->is_far_back = is_far_back(&accord->roster, change);
     return 0;
+}
+
+/* A store that never had a relay lacks events of its own only because it erased them. */
+static bool has_had(const struct service *service, const struct log_event *event) {
+    return registry_has_event(&service->registry, event->origin, event->seq) ||
+           (!service->relay.exists && strcmp(event->origin, store_origin(service->store)) == 0 &&
+            event->seq <= service_last_seq(service));
 }
 
 /* An earlier write of the connection may be the same event. */
@@ -283,8 +309,11 @@ static int finish_erasing(struct request *request, const struct upkeep *upkeep) 
 int method_events_apply(struct request *request) {
     CLEANUP(change_freep) struct change *change = NULL;
 
-    if (request->errand)
+    if (request->errand && request->errand->erases)
         return finish_erasing(request, (struct upkeep *)request->errand);
+    /* What the event may keep of a name is known only afterwards. */
+    if (request->service->erasures_pending > 0)
+        return request_await(request, service_mark_turn(request->service, NULL));
 
     int r = decode_change(request, &change);
     if (r < 0)
@@ -293,7 +322,7 @@ int method_events_apply(struct request *request) {
     const struct log_event *event = &change->foreign;
     int is_known = strcmp(event->kind, CHANGE_CHECKPOINT) == 0
                        ? check_part(request, &change->part, event->origin)
-                       : registry_has_event(&request->service->registry, event->origin, event->seq);
+                       : has_had(request->service, event);
     if (is_known < 0)
         return is_known;
     if (!is_known && strcmp(event->kind, CHANGE_USER_ERASE) == 0)

@@ -37,6 +37,7 @@ Whoever can publish to the stream is as trusted as an admin of every replica.
 
 *--resync*
 	Publish all of the daemon's history again, other origins' events too, and then go on as usual.
+	Events that were retired into a checkpoint cannot be published.
 
 *--ca* _FILE_
 	Insist on TLS, and trust this authority instead of the system's. A server's certificate must
@@ -77,7 +78,8 @@ Whoever can publish to the stream is as trusted as an admin of every replica.
 	It was told to stop.
 
 *1*
-	A file that an option names cannot be used.
+	A file that an option names cannot be read, or is no certificate. Credentials that a server
+	refuses are tried again.
 
 *2*
 	Usage.

@@ -13,7 +13,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import Daemon, request  # noqa: E402
 from operating import results  # noqa: E402
-from replicas import EPOCH, apply, stamp_of  # noqa: E402
+from replicas import EPOCH, apply, report, stamp_of  # noqa: E402
 
 SEED = 1
 RUNS = 20_000
@@ -87,6 +87,7 @@ def answers(events, questions):
     with tempfile.TemporaryDirectory(prefix="profd-") as directory:
         daemon = Daemon(Path(directory)).start()
         try:
+            report(daemon)
             for name, mhz in MHZ.items():
                 daemon.call("node.set", name=name, cores=32, mhz=mhz)
             assert apply(daemon, events) == len(events) == daemon.call("status")["runs"]

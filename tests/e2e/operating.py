@@ -33,6 +33,9 @@ class Site(Daemon):
         self.call("reload")
 
     def retire_all(self):
+        if self.call("status").get("relay"):
+            published_seq = self.call("relay.get")["last_seq"]
+            self.call("relay.report", connected=True, published_seq=published_seq)
         self.configure(RETIRE_ALL)
         wait_until(lambda: self.kinds() == {"checkpoint"})
         self.configure("")

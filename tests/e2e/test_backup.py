@@ -190,3 +190,28 @@ def test_an_export_fails_if_the_past_changes_under_it(site):
 def test_a_backtest_refuses_an_export(site):
     done = profctl("backtest", "-", input=site.ctl("export").stdout.encode(), status=1)
     assert "only 'profctl import'" in done.stderr
+
+
+def test_an_import_acts_after_what_the_daemon_had_forgotten(site, other_site, directory):
+    for task in "kept", "kept", "dropped":
+        other_site.call("observe", task=task, node="n", duration_s=1)
+    other_site.call("task.forget", task="dropped")
+    (directory / "export").write_text(other_site.ctl("export").stdout)
+
+    for task in "kept", "dropped":
+        site.call("observe", task=task, node="n", duration_s=1)
+        site.call("task.forget", task=task)
+    site.call("node.remove", name="n")
+    site.ctl("import", directory / "export")
+    for _ in range(2):
+        assert [(t["task"], t["runs"]) for t in site.call("task.list")["tasks"]] == [("kept", 2)]
+        assert site.call("status")["nodes"] == 1
+        site.call("rebuild")
+
+
+def test_its_own_export_does_not_undo_an_erasure(site, directory):
+    site.call("observe", task="x", as_user="annabel", duration_s=1)
+    site.call("observe", task="t", duration_s=1)
+    (directory / "export").write_text(site.ctl("export").stdout)
+    site.call("user.erase", user="annabel")
+    assert site.json("import", directory / "export")["imported"] == 0

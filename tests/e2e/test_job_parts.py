@@ -251,3 +251,18 @@ def test_a_bad_part_is_refused(site, change, complaint):
     (event,) = own_events(site)
     event["body"]["part"] |= change
     assert complaint in site.refusal("events.apply", **{**event, "origin": "o"})["message"]
+
+
+def test_a_part_that_is_sent_again_does_not_revive_a_forgotten_job(site, other_site, nodes):
+    for rank, node in enumerate(nodes):
+        node.stream(rank_file(rank), task="t")
+    first, second = own_events(nodes[0]), own_events(nodes[1])
+    apply(site, first + second)
+    site.call("task.forget", task="t")
+    nodes[1].stream(rank_file(1), task="t")
+    again = own_events(nodes[1])[len(second) :]
+    again[0]["body"]["stamp"] = own_events(site)[0]["body"]["stamp"] + 1
+
+    apply(site, again)
+    apply(other_site, again + first + second + own_events(site))
+    assert site.call("status")["runs"] == other_site.call("status")["runs"] == 0

@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import socket
 import subprocess
@@ -309,3 +310,44 @@ def test_a_bad_command_line_is_refused(directory, arguments, status, complaint):
         command, capture_output=True, text=True, timeout=PATIENCE_S, cwd=directory
     )
     assert done.returncode == status and complaint in done.stderr and "hunter2" not in done.stderr
+
+
+def test_a_copy_of_a_store_is_reported(cluster):
+    original, copy = cluster.add(), cluster.add()
+    original.observe()
+    copy.kill()
+    shutil.rmtree(copy.state)
+    copy.state.mkdir()
+    original.ctl("backup", copy.state / "events.db")
+    for member in original, copy.start():
+        member.relay.start()
+    copy.relay.wait_to_say(f"another relay has this origin, {original.origin()}")
+    wait_until(lambda: copy.health()["skipped"])
+
+
+def test_a_replica_that_cannot_read_is_not_connected(cluster):
+    limited = {"name": "profd", "subjects": ["profd.events.>"], "max_consumers": 1}
+    cluster.ask("$JS.API.STREAM.CREATE.profd", json.dumps(limited).encode())
+    cluster.join().wait_until_published()
+    second = cluster.join()
+    second.relay.wait_to_say("cannot read the stream")
+    second.observe()
+    wait_until(lambda: second.health()["unpublished"] == 0)
+    assert not second.health()["connected"]
+
+
+def test_the_events_of_a_damaged_message_are_asked_for(cluster):
+    node = cluster.join("--publish-only")
+    node.observe()
+    node.wait_until_published()
+    cluster.ask("$JS.API.STREAM.PURGE.profd")
+    cluster.inject(message(b'{"origin":', origin=node.origin(), **{"from": 1, "to": 1}))
+    cluster.join().wait_for_runs(1)
+
+
+@pytest.mark.parametrize("option", ["--password", "--token=", "--url=nats://u:"])
+def test_a_mistaken_option_does_not_show_its_secret(option):
+    words = [option + "hunter2"] if "=" in option else [option, "hunter2"]
+    done = subprocess.run([RELAY, "--nats", "127.0.0.1:1", *words], capture_output=True, text=True)
+    assert done.returncode == 2 and option.split("=")[0] in done.stderr
+    assert "hunter2" not in done.stderr

@@ -5,12 +5,18 @@ import json
 import time
 
 import pytest
-from harness import request
-from operating import Site, answers, history, results
+from harness import request, wait_until
+from operating import RETIRE_ALL, Site, answers, history, results
 from replicas import EPOCH, apply, event, exchange, holdings, own_events, report, run, stamp_of
 
 # Far enough ahead that no daemon's clock reaches it.
 FUTURE_S = time.time() + 86400 - EPOCH
+
+
+@pytest.fixture(autouse=True)
+def as_replicas(request):
+    for name in {"site", "other_site"} & set(request.fixturenames):
+        report(request.getfixturevalue(name))
 
 
 def renamed(events, tag):
@@ -268,3 +274,33 @@ def test_a_late_erasure_spares_what_the_user_has_recorded_since(site, other_site
 def test_a_bad_stamp_is_refused(site, stamp):
     assert "stamp" in site.refusal("events.apply", **run("o", 1, stamp=stamp))["message"]
     assert "stamp" in site.refusal("observe", task="t", duration_s=1, stamp=5)["message"]
+
+
+def test_an_event_that_queues_behind_an_erasure_loses_the_name(site):
+    apply(site, [run("a", seq, task=f"t{seq % 50}") for seq in range(1, 2000)])
+    erasure = event("a", 2000, 9, "user.erase", digest=digest_of(site, "annabel"))
+    with site.connect() as eraser, site.connect() as other:
+        eraser.send(request("events.apply", {**erasure, "at": time.time() + 9}))
+        site.call("status")
+        other.send(request("events.apply", {**run("b", 1, user="annabel"), "at": time.time() + 1}))
+        assert "result" in eraser.receive() and "result" in other.receive()
+    assert not site.holds("annabel")
+
+
+def digest_of(site, user):
+    site.call("user.erase", user=user)
+    return own_events(site)[-1]["body"]["digest"]
+
+
+def test_unpublished_events_are_not_retired(site):
+    for _ in range(4):
+        site.call("observe", task="t", duration_s=1)
+    report(site, published_seq=2)
+    site.configure(RETIRE_ALL)
+    wait_until(lambda: "checkpoint" in site.kinds())
+    assert [event["seq"] for event in own_events(site)] == [3, 4]
+
+
+def test_an_own_event_may_not_use_up_the_numbers(site):
+    last = event(site.call("status")["store_origin"], 9e15, 0, "void")
+    assert "too high" in site.refusal("events.apply", **last)["message"]
