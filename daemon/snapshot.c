@@ -58,13 +58,17 @@ static bool is_whole(char *mapped, size_t length) {
 static void read_bytes(char *mapped, size_t size, struct registry *registry, struct model *model) {
     struct tape tape = {.next = mapped, .end = mapped + size - sizeof(uint64_t)};
 
+    /* Another program's may have another kind of sum, and is not damaged for that. */
+    tape_head(&tape, registry);
+    if (tape.failed)
+        return;
     if (!is_whole(mapped, size - sizeof(uint64_t))) {
         log_message(LOG_WARNING, "the snapshot is damaged; rebuilding from the event log");
+        registry_done(registry);
         return;
     }
 
     struct model_walk *walk = model_walk_new(&tape, model, STATE_LAYOUT);
-    tape_head(&tape, registry);
     for (char *resident = mapped; model_walk_step(walk);)
         for (; (size_t)(tape.next - resident) > 2 * RESIDENT_BYTES; resident += RESIDENT_BYTES)
             madvise(resident, RESIDENT_BYTES, MADV_DONTNEED);
