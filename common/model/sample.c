@@ -101,8 +101,9 @@ static bool can_do_without(const struct sample *sample, const struct sample_deta
 }
 
 void sample_fill(struct sample *sample, const struct run *run, struct node_class *class) {
-    struct sample_detail detail =
-        sample->detail ? *sample->detail : (struct sample_detail){sample_measures(sample)};
+    struct sample_detail detail = sample->detail
+                                      ? *sample->detail
+                                      : (struct sample_detail){.measures = sample_measures(sample)};
     union shape shape = sample_shape(sample);
 
     figures_fill(shape.all, run->shape.all, N_SHAPE_FIGURES);
@@ -175,6 +176,12 @@ void ring_prefetch(const struct ring *ring) {
     for (size_t i = ring->count; i-- > 0;)
         for (size_t offset = 0; offset < sizeof(struct sample); offset += CACHE_LINE_BYTES)
             __builtin_prefetch((const char *)ring->samples[i] + offset);
+
+    for (size_t i = ring->count; i-- > 0;)
+        if (ring->samples[i]->detail) {
+            __builtin_prefetch(&ring->samples[i]->detail->usage);
+            __builtin_prefetch(&ring->samples[i]->detail->measures);
+        }
 }
 
 double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit) {

@@ -16,13 +16,14 @@ struct law_values {
 
 /* What most runs do without. */
 struct sample_detail {
+    /* A question reads these and the duration, so they lie together. */
+    struct usage usage; /* valid while the class has this revision */
+    uint64_t usage_revision;
+
     union measures measures;
     struct phase *phases;
     size_t n_phases;
     struct progress *progress; /* NULL unless it came from a trace */
-
-    struct usage usage; /* valid while the class has this revision */
-    uint64_t usage_revision;
 };
 
 #define UNKNOWN_COUNT (-1)
