@@ -206,7 +206,7 @@ static bool has_enough_sized_runs(const struct ring *ring, enum quantity quantit
     return count == ENOUGH_SIZED_RUNS;
 }
 
-static void hear_task(struct poll *restrict poll, const struct task *restrict task) {
+void poll_task(struct poll *poll, const struct task *task) {
     const struct series *series = &task->series[poll->quantity];
     const struct place to = series_place(series, *poll->setting);
     struct newer newer = {.batch_began_at = UNKNOWN};
@@ -216,15 +216,6 @@ static void hear_task(struct poll *restrict poll, const struct task *restrict ta
     for (size_t i = task->ring.count; i-- > 0;)
         if (known(task->ring.samples[i]->value[poll->quantity]))
             hear_run(poll, series, &to, task->ring.samples[i], &newer);
-}
-
-/* The compiler makes a loop for each quantity, and memory's has no nodes, cores or requests. */
-FLATTEN void poll_task(struct poll *restrict poll, const struct task *restrict task) {
-    // NOLINTNEXTLINE(bugprone-branch-clone)
-    if (poll->quantity == QUANTITY_TIME)
-        hear_task(poll, task);
-    else
-        hear_task(poll, task);
 }
 
 void poll_user(struct poll *poll, const struct ring *runs, const struct task *task) {
