@@ -60,3 +60,12 @@ static inline double clamp(double value, double low, double high) {
 static inline size_t min_size(size_t a, size_t b) {
     return a < b ? a : b;
 }
+
+#define CACHE_LINE_BYTES 64
+
+/* Has the processor fetch all of an object at once, and not wait for each part in turn. */
+static inline ALWAYS_INLINE void prefetch(const void *object, size_t size) {
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)object + offset);
+    __builtin_prefetch((const char *)object + size - 1);
+}

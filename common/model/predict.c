@@ -33,7 +33,7 @@ static struct coverage survey(const struct task *task, const struct setting *ask
         seen.least_cores = lesser(seen.least_cores, known_or(run.cores, run.usable_cores));
         seen.most_cores = greater(seen.most_cores, known_or(run.cores, run.usable_cores));
         seen.on_class |= run.class == asked->class;
-        seen.speed_compares |= class_speeds_compare(run.class, asked->class);
+        seen.speed_compares = seen.speed_compares || class_speeds_compare(run.class, asked->class);
         seen.used_gpus |= run.gpus > 0;
         seen.same_gpus |= known_or(run.gpus, 0) == asked->gpus;
     }
@@ -187,7 +187,7 @@ void model_predict(const struct model *model, const struct question *question,
     struct setting asked = setting_of(&question->shape, question->class);
 
     if (evidence.task)
-        ring_prefetch(&evidence.task->ring);
+        task_prefetch(evidence.task);
     prediction->phases = phases;
     prediction->runs = evidence.task ? evidence.task->runs : 0;
     prediction->cores = known_or(asked.cores, asked.usable_cores);

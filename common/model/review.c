@@ -63,7 +63,7 @@ static void review(struct model *model, struct task *task, struct user *user,
                             other_confidence(sample)};
     struct estimate estimates[2], *estimate = &estimates[0];
 
-    ring_prefetch(&task->ring);
+    task_prefetch(task);
     estimate_twice(&evidence, quantity, &setting, confidences, estimates);
 
     issued.point = estimate->point;

@@ -9,8 +9,6 @@
 /* A run that hit its limit is taken to have needed this many times as much. */
 #define CUT_SHORT_ALLOWANCE 1.5
 
-#define CACHE_LINE_BYTES 64
-
 /* One allocation holds the phases and, behind them, their names. */
 static struct phase *copy_phases(const struct phase *phases, size_t count) {
     size_t size = count * sizeof *phases;
@@ -170,18 +168,6 @@ void ring_done(struct ring *ring) {
         sample_unref(ring->samples[i]);
     free(ring->samples);
     *ring = (struct ring){0};
-}
-
-void ring_prefetch(const struct ring *ring) {
-    for (size_t i = ring->count; i-- > 0;)
-        for (size_t offset = 0; offset < sizeof(struct sample); offset += CACHE_LINE_BYTES)
-            __builtin_prefetch((const char *)ring->samples[i] + offset);
-
-    for (size_t i = ring->count; i-- > 0;)
-        if (ring->samples[i]->detail) {
-            __builtin_prefetch(&ring->samples[i]->detail->usage);
-            __builtin_prefetch(&ring->samples[i]->detail->measures);
-        }
 }
 
 double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit) {

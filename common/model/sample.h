@@ -140,9 +140,6 @@ struct ring {
 
 void ring_done(struct ring *ring);
 
-/* Has the processor fetch all the samples at once, and not wait for each in turn. */
-void ring_prefetch(const struct ring *ring);
-
 /* Of the measurements of at most that many runs. UNKNOWN if none has the quantity. */
 double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit);
 

@@ -69,6 +69,19 @@ int64_t task_newest_stamp(const struct task *task) {
     return unpack_id(0, newest).stamp;
 }
 
+void task_prefetch(const struct task *task) {
+    const struct ring *ring = &task->ring;
+
+    prefetch(task->series, sizeof task->series);
+    for (size_t i = ring->count; i-- > 0;)
+        prefetch(ring->samples[i], sizeof(struct sample));
+    if (task->n_profiles > 0 && task->profiles->n_phases > 0)
+        prefetch(task->profiles->phases, sizeof(struct phase_stats));
+    for (size_t i = ring->count; i-- > 0;)
+        if (ring->samples[i]->detail)
+            prefetch(ring->samples[i]->detail, offsetof(struct sample_detail, measures.cpu_s));
+}
+
 struct sample *task_find_sample(const struct task *task, uint64_t id_key) {
     for (size_t i = 0; i < task->ring.count; i++)
         if (task->ring.samples[i]->id_key == id_key)

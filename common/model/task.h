@@ -56,6 +56,9 @@ uint64_t task_keep_from(struct task *task, int64_t stamp);
 /* Drops the task's runs whose ids are gone. */
 void task_prune_ring(const struct task *task, struct ring *ring);
 
+/* Speeds up a question. A task that is one of thousands is in none of the processor's caches. */
+void task_prefetch(const struct task *task);
+
 /* NULL once the run has left the ring. */
 struct sample *task_find_sample(const struct task *task, uint64_t id_key);
 
