@@ -1,6 +1,7 @@
 #include "daemon/service.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -17,8 +18,13 @@
 struct replay {
     struct service *service;
     bool (*keep_going)(void);
-    struct fingerprint passed; /* of the events that the snapshot stands for */
+
+    /* Of the events that the snapshot stands for. */
+    uint64_t to_pass;
+    struct fingerprint passed;
     int64_t position;
+    int result;
+    struct error error;
 };
 
 int service_open(struct service *service, const char *directory, const char *config_path,
@@ -51,7 +57,7 @@ static int check_for_stop(const struct replay *replay, uint64_t events, struct e
 static int pass_event(void *context, const struct log_event *event, struct error *error) {
     struct replay *replay = context;
 
-    if (replay->passed.events == replay->service->registry.log.events)
+    if (replay->passed.events == replay->to_pass)
         return STORE_STOP;
     fingerprint_add(&replay->passed, event);
     replay->position = event->position;
@@ -66,14 +72,28 @@ static int replay_event(void *context, const struct log_event *event, struct err
     return r < 0 ? r : check_for_stop(replay, service->registry.log.events, error);
 }
 
+static void *pass_events(void *context) {
+    struct replay *replay = context;
+
+    replay->result =
+        store_replay(replay->service->store, STORE_START, pass_event, replay, &replay->error);
+    return NULL;
+}
+
 static int derive_model(struct service *service, bool (*keep_going)(void), struct error *error) {
-    struct replay replay = {service, keep_going, .position = STORE_START};
+    int directory_fd = store_directory_fd(service->store);
+    struct replay replay = {service, keep_going, snapshot_count_events(directory_fd),
+                            .position = STORE_START};
+    pthread_t thread;
 
-    snapshot_load(store_directory_fd(service->store), &service->registry, &service->model);
-
-    int r = store_replay(service->store, STORE_START, pass_event, &replay, error);
-    if (r < 0)
-        return r;
+    /* Checking the log against the snapshot takes half as long as loading that, so they overlap. */
+    int r = pthread_create(&thread, NULL, pass_events, &replay);
+    if (r != 0)
+        return error_set(error, -EIO, "cannot start a thread: %s", strerror(r));
+    snapshot_load(directory_fd, &service->registry, &service->model);
+    pthread_join(thread, NULL);
+    if (replay.result < 0)
+        return error_set(error, replay.result, "%s", replay.error.message);
 
     if (fingerprints_match(&replay.passed, &service->registry.log))
         service->snapshot = replay.passed;

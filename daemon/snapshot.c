@@ -14,6 +14,7 @@
 #define FILE_NAME "snapshot"
 #define NEW_FILE_NAME "snapshot.new"
 
+#define HEAD_BYTES 32
 #define GATHERED_BYTES ((size_t)1 << 17)
 /* Of the mapped file, no more than about this counts as the daemon's memory. */
 #define RESIDENT_BYTES ((size_t)4 << 20)
@@ -37,10 +38,23 @@ static uint64_t program_stamp(void) {
            ((uint64_t)program.st_mtim.tv_sec << 30 | (uint64_t)program.st_mtim.tv_nsec);
 }
 
-static void tape_head(struct tape *tape, struct registry *registry) {
+static void tape_head(struct tape *tape, struct fingerprint *log) {
     tape->failed |= tape_number(tape, program_stamp(), UINT64_MAX) != program_stamp();
-    TAPE_NUMBER(tape, registry->log.events);
-    TAPE_NUMBER(tape, registry->log.sum);
+    TAPE_NUMBER(tape, log->events);
+    TAPE_NUMBER(tape, log->sum);
+}
+
+uint64_t snapshot_count_events(int directory_fd) {
+    int fd = openat(directory_fd, FILE_NAME, O_RDONLY | O_CLOEXEC);
+    struct fingerprint log = {0};
+    char head[HEAD_BYTES];
+
+    if (fd < 0)
+        return 0;
+    if (read(fd, head, sizeof head) == sizeof head)
+        tape_head(&(struct tape){.next = head, .end = head + sizeof head}, &log);
+    close(fd);
+    return log.events;
 }
 
 static bool is_whole(char *mapped, size_t length) {
@@ -59,7 +73,7 @@ static void read_bytes(char *mapped, size_t size, struct registry *registry, str
     struct tape tape = {.next = mapped, .end = mapped + size - sizeof(uint64_t)};
 
     /* Another program's may have another kind of sum, and is not damaged for that. */
-    tape_head(&tape, registry);
+    tape_head(&tape, &registry->log);
     if (tape.failed)
         return;
     if (!is_whole(mapped, size - sizeof(uint64_t))) {
@@ -107,7 +121,7 @@ struct snapshot *snapshot_new(int directory_fd, struct registry *registry, struc
     *snapshot =
         (struct snapshot){directory_fd, -1, registry, model, .tape = {&snapshot->unwritten}};
     snapshot->walk = model_walk_new(&snapshot->tape, model, STATE_LAYOUT);
-    tape_head(&snapshot->tape, registry);
+    tape_head(&snapshot->tape, &registry->log);
     return snapshot;
 }
 

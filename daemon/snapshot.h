@@ -4,6 +4,9 @@
 
 #include "daemon/registry.h"
 
+/* How many events it stands for, if it is sound. 0 if there is none of this program. */
+uint64_t snapshot_count_events(int directory_fd);
+
 /* Reads into an empty registry and model, and leaves them so if there is none that can be used. The
  * caller has yet to compare the registry's fingerprint with the log. */
 void snapshot_load(int directory_fd, struct registry *registry, struct model *model);

@@ -153,7 +153,9 @@ static int prepare_for_writing(struct store *store, struct error *error) {
 }
 
 static int open_database(struct store *store, struct error *error) {
-    if (sqlite3_open(buffer_string(&store->path), &store->db) != SQLITE_OK)
+    if (sqlite3_open_v2(buffer_string(&store->path), &store->db,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
+                        NULL) != SQLITE_OK)
         return sql_failure(store, error);
     sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
 

@@ -54,23 +54,36 @@ const char *tape_text(struct tape *tape, const char *text) {
     return take(tape, strnlen(tape->next, (size_t)(tape->end - tape->next)) + 1);
 }
 
-static void tape_figure(struct tape *tape, double *figure) {
+static void write_figure(struct buffer *out, double figure) {
     uint64_t bits;
 
-    memcpy(&bits, figure, sizeof bits);
+    memcpy(&bits, &figure, sizeof bits);
+    buffer_append_char(out, !known(figure) ? FIGURE_UNKNOWN
+                            : bits == 0    ? FIGURE_ZERO
+                                           : FIGURE_BITS);
+    if (known(figure) && bits != 0)
+        buffer_append(out, &(uint64_t){htole64(bits)}, sizeof bits);
+}
 
-    uint64_t form = !known(*figure) ? FIGURE_UNKNOWN : bits == 0 ? FIGURE_ZERO : FIGURE_BITS;
-    form = tape_number(tape, form, FIGURE_BITS);
-    if (!tape_reads(tape)) {
-        bits = htole64(bits);
-        if (form == FIGURE_BITS)
-            buffer_append(tape->out, &bits, sizeof bits);
-    } else if (form == FIGURE_BITS) {
-        memcpy(&bits, take(tape, sizeof bits), sizeof bits);
-        bits = le64toh(bits);
-        memcpy(figure, &bits, sizeof bits);
-    } else
-        *figure = form == FIGURE_ZERO ? 0 : UNKNOWN;
+static double read_figure(struct tape *tape) {
+    char form = *take(tape, 1);
+    uint64_t bits;
+    double figure;
+
+    if (form != FIGURE_BITS) {
+        tape->failed |= form != FIGURE_UNKNOWN && form != FIGURE_ZERO;
+        return form == FIGURE_ZERO ? 0 : UNKNOWN;
+    }
+    memcpy(&bits, take(tape, sizeof bits), sizeof bits);
+    memcpy(&figure, &(uint64_t){le64toh(bits)}, sizeof figure);
+    return figure;
+}
+
+static inline void tape_figure(struct tape *tape, double *figure) {
+    if (tape_reads(tape))
+        *figure = read_figure(tape);
+    else
+        write_figure(tape->out, *figure);
 }
 
 void tape_figures(struct tape *tape, double *figures, size_t count) {
