@@ -6,8 +6,7 @@
 
 #include "common/base/alloc.h"
 
-/* One lookup takes a mark that has been seen before to its timeline and its cell. With it in the
- * place of three, a large trace takes a third less time. */
+/* One lookup takes a mark that has been seen before to its timeline and its cell. */
 #define LEAD_THREADS (1 << 13)
 
 union lead {

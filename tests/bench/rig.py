@@ -173,9 +173,9 @@ def waits_during(work, *probes):
     return [json.loads(result) for result in results]
 
 
-def interleaved(*trials):
+def interleaved(*trials, rounds=ROUNDS):
     """Each trial's results over the rounds. They take turns, so that all meet the same noise."""
-    return list(zip(*([trial() for trial in trials] for _ in range(ROUNDS))))
+    return list(zip(*([trial() for trial in trials] for _ in range(rounds))))
 
 
 def spread(figures, scale=1):

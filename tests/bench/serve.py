@@ -4,7 +4,7 @@
 from functools import partial
 
 import made_up
-from rig import Echo, Profd, Redis, column, interleaved, show_ratio
+from rig import ROUNDS, Echo, Profd, Redis, column, interleaved, show_ratio
 
 TASKS = 2000
 NO_TARGETS = [""] * 4
@@ -17,7 +17,10 @@ def fill(server, runs):
 
 
 def compare(key, *pairs):
-    results = interleaved(*(partial(server.measure, loader) for server, loader in pairs))
+    """Many short rounds, since the speed of a shared machine changes within seconds."""
+    results = interleaved(
+        *(partial(server.measure, loader) for server, loader in pairs), rounds=5 * ROUNDS
+    )
     return [column(result, key) for result in results]
 
 
@@ -25,12 +28,14 @@ def ask(servers, targets, **options):
     questions = made_up.questions(TASKS, **options)
 
     for label, load, target in zip(("", " 16 deep"), ({"clients": 50}, BUSY), targets):
-        loaders = [(s, s.queries(questions, count=40000, **load)) for s in servers]
+        loaders = [(s, s.queries(questions, count=8000, **load)) for s in servers]
         own, peer, floor = compare("cpu_s", *loaders)
         show_ratio(f"  queries per CPU second over Redis's, 50 clients{label}", peer, own, target)
         show_ratio("    CPU of a query over the echo's", own, floor)
 
-    own, peer, floor = compare("median_s", *((s, s.queries(questions)) for s in servers))
+    own, peer, floor = compare(
+        "median_s", *((s, s.queries(questions, count=4000)) for s in servers)
+    )
     show_ratio("  one client's round trip over the echo's", own, floor, targets[2])
     show_ratio("    Redis's", peer, floor)
 

@@ -6,7 +6,19 @@ import struct
 import subprocess
 
 import made_up
-from rig import MB, PROFCTL, TRACES, Echo, Profd, column, interleaved, scratch, show, show_ratio
+from rig import (
+    MB,
+    PROFCTL,
+    ROUNDS,
+    TRACES,
+    Echo,
+    Profd,
+    column,
+    interleaved,
+    scratch,
+    show,
+    show_ratio,
+)
 from rig import waits_during
 
 PREAMBLE_BYTES, BLOCK_BYTES, HEADER_BYTES = 1024, 65536, 24
@@ -73,6 +85,7 @@ def summarise(large, small):
         lambda: cpu_s(PROFCTL, "trace", large),
         lambda: cpu_s(PROFCTL, "trace", small),
         lambda: cpu_s("cat", large),
+        rounds=5 * ROUNDS,
     )
     show_ratio("CPU of profctl trace over cat's", own, floor, "at most 6", "ms")
     show_ratio("  over its own for a tenth of the file", own, tenth, unit="ms")
