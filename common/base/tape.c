@@ -58,10 +58,10 @@ static void write_figure(struct buffer *out, double figure) {
     uint64_t bits;
 
     memcpy(&bits, &figure, sizeof bits);
-    buffer_append_char(out, !known(figure) ? FIGURE_UNKNOWN
-                            : bits == 0    ? FIGURE_ZERO
-                                           : FIGURE_BITS);
-    if (known(figure) && bits != 0)
+
+    int form = !known(figure) ? FIGURE_UNKNOWN : bits == 0 ? FIGURE_ZERO : FIGURE_BITS;
+    buffer_append_char(out, (char)form);
+    if (form == FIGURE_BITS)
         buffer_append(out, &(uint64_t){htole64(bits)}, sizeof bits);
 }
 
