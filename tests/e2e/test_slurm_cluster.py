@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import signal
+import time
 
 import pytest
 from cluster import USER, obstacle, running_cluster
@@ -137,8 +138,13 @@ def test_it_does_not_act_before_maintenance(cluster):
     window = ["StartTime=now+2days", "Duration=60", "Nodes=ALL", "Users=root", "Flags=MAINT"]
     cluster.run("scontrol", "create", "reservation", "Reservation=upgrade", *window)
     job = held(cluster, "--partition=soft")
-    cluster.run("scontrol", "delete", "Reservation=upgrade")
     assert time_min(cluster, job) == "N/A" and "the maintenance upgrade" in cluster.log()
+
+    # Slurm shows scripts no change of reservations made in the second in which it last showed them.
+    second = int(time.time())
+    wait_until(lambda: time.time() > second + 1.1)
+    cluster.run("scontrol", "delete", "Reservation=upgrade")
+    assert time_min(cluster, held(cluster, "--partition=soft")) == "00:02:00"
 
 
 @pytest.mark.parametrize(
