@@ -7,12 +7,12 @@
 
 #define FEW_NODES 16
 
-static struct order order_of(const struct change *change, const struct log_event *event) {
+struct order change_order(const struct change *change, const struct log_event *event) {
     return (struct order){change_stamp(change, event->at), order_origin(event->origin), event->seq};
 }
 
 static struct order order_of_edit(const struct change *change, const struct log_event *event) {
-    return change->stamp > 0 ? order_of(change, event) : (struct order){0};
+    return change->stamp > 0 ? change_order(change, event) : (struct order){0};
 }
 
 static struct source source_of(const struct change *change, const struct log_event *event) {
@@ -28,7 +28,7 @@ static int decode_run(struct change *change, struct error *error) {
 }
 
 static uint64_t apply_run(struct change *change, const struct scene *scene) {
-    struct passage passage = {source_of(change, scene->event), order_of(change, scene->event),
+    struct passage passage = {source_of(change, scene->event), change_order(change, scene->event),
                               .is_shared = change->stamp > 0};
 
     passage.may_be_old = passage.is_shared && scene->origins > 1;
@@ -128,7 +128,8 @@ static uint64_t apply_reading(struct change *change, const struct scene *scene) 
     struct power_reading reading = change->reading.reading;
     struct fleet *fleet = &scene->model->fleet;
 
-    roster_use(&scene->accord->roster, fleet, change->reading.node, order_of(change, scene->event));
+    roster_use(&scene->accord->roster, fleet, change->reading.node,
+               change_order(change, scene->event));
 
     struct node_class *class = fleet_find_class(fleet, change->reading.node);
     reading.at = scene->event->at;

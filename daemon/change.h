@@ -106,6 +106,7 @@ void change_write_body(const struct change *change, struct buffer *out);
 
 /* Its own, or that of the event's time. */
 int64_t change_stamp(const struct change *change, double at);
+struct order change_order(const struct change *change, const struct log_event *event);
 bool change_is_edit(const struct change *change);
 
 void change_apply(struct change *change, const struct scene *scene);

@@ -235,14 +235,10 @@ static void clear_of_erased(const struct accord *accord, struct log_event *event
 }
 
 static bool is_far_back(const struct roster *roster, const struct change *change) {
-    const struct log_event *event = &change->foreign;
-
     if (change->kind->ordering == ORDERING_NODES)
         return change->stamp > 0 && roster_is_far_back(roster, change->stamp);
-    return change->subject.node &&
-           roster_use_is_far_back(roster, change->subject.node,
-                                  (struct order){change_stamp(change, event->at),
-                                                 order_origin(event->origin), event->seq});
+    return change->subject.node && roster_use_is_far_back(roster, change->subject.node,
+                                                          change_order(change, &change->foreign));
 }
 
 /* Works on a copy of the body, since a request that has to wait is decoded again. */
