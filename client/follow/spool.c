@@ -26,7 +26,14 @@ struct place {
     const char *path, *name;
 };
 
+static void unlist(struct spool *spool, struct tail *tail) {
+    index_remove(&spool->by_path, &tail->entry);
+    tail->is_listed = false;
+}
+
 static void forget(struct spool *spool, struct tail *tail) {
+    if (tail->is_listed)
+        unlist(spool, tail);
     TAILQ_REMOVE(&spool->tails, tail, link);
     tail_free(tail);
 }
@@ -36,11 +43,6 @@ void spool_done(struct spool *spool) {
         next = TAILQ_NEXT(tail, link);
         forget(spool, tail);
     }
-}
-
-static void unlist(struct spool *spool, struct tail *tail) {
-    index_remove(&spool->by_path, &tail->entry);
-    tail->is_listed = false;
 }
 
 void spool_postpone(struct tail *tail, const struct error *cause) {

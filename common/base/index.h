@@ -1,4 +1,5 @@
-/* Objects by name, in byte order. All zeros is an empty index, and an empty one holds no memory.
+/* Objects by name, in byte order. All zeros is an empty index. Only an empty one holds no memory,
+ * so its owner removes every entry before it goes.
  *
  * A tree rather than a hash table: a listing can resume after any name, and growth never pauses to
  * rehash. Objects embed their entry, and own the name that it points to. */

@@ -234,3 +234,11 @@ def test_a_thousand_ranks_are_one_run(daemon, follower, rng):
     follower.has_recorded(1)
     phase = daemon.call("task.get", task="t")["phases"][0]
     assert (phase["threads"]["average"], phase["duration_s"]["average"]) == (1000, approx(50))
+
+
+def test_stopping_amid_many_open_files_is_clean(follower):
+    for rank in range(100):
+        follower.append(rank, local(1, rank, 100, [event(n, 600) for n in range(101)])[:3000])
+    follower.start("--task", "t")
+    follower.sees(100)
+    follower.stop()
