@@ -82,22 +82,32 @@ int store_mark_copy(struct store *store, const char *path, struct error *error) 
     return r;
 }
 
-int store_part_from_original(struct store *store, struct error *error) {
-    int64_t is_copy = false;
-
-    int r = sql_run(store, "SELECT 1 FROM meta WHERE key = 'is_copy'", NULL, 0, &is_copy, error);
-    if (r < 0 || !is_copy)
-        return r;
-
-    r = store_begin(store, error);
+static int take_new_origin(struct store *store, bool is_copy, struct error *error) {
+    int r = store_begin(store, error);
+    if (r == 0 && is_copy)
+        r = sql_execute(store,
+                        "DELETE FROM meta WHERE key IN ('is_copy', 'least_seq', 'relay_position')",
+                        error);
     if (r == 0)
         r = sql_execute(store,
-                        "DELETE FROM meta WHERE key IN ('is_copy', 'least_seq', 'relay_position');"
                         "UPDATE meta SET value = " NEW_ORIGIN " WHERE key = 'origin';"
                         "DROP INDEX IF EXISTS own_events",
                         error);
-    r = store_conclude(store, r, error);
-    return r < 0 ? r : store_load_origin(store, error);
+    return store_conclude(store, r, error);
+}
+
+int store_part_from_original(struct store *store, struct error *error) {
+    int64_t is_copy = false, has_events = false;
+
+    int r = sql_run(store, "SELECT 1 FROM meta WHERE key = 'is_copy'", NULL, 0, &is_copy, error);
+    if (r == 0)
+        r = sql_run(store, "SELECT 1 FROM events LIMIT 1", NULL, 0, &has_events, error);
+    if (r < 0 || (!is_copy && (has_events || store->last_seq > 0)))
+        return r;
+
+    /* An empty store may be no copy at all, so a full disk must not keep it from starting. */
+    r = take_new_origin(store, is_copy, error);
+    return r < 0 && is_copy ? r : store_load_origin(store, error);
 }
 
 static void test_name(sqlite3_context *call, sqlite3_value **arguments,

@@ -57,6 +57,7 @@ int store_add_functions(struct store *store, struct error *error);
 int store_load_origin(struct store *store, struct error *error);
 
 /* In a cluster the original has gone on numbering its events, and may still be running. So a backup
- * is marked, and takes an origin of its own when it is first used. */
+ * is marked, and takes an origin of its own when it is first used. So does any store that has never
+ * had an event: the package starts the daemon, which leaves one in the image of every node. */
 int store_mark_copy(struct store *store, const char *path, struct error *error);
 int store_part_from_original(struct store *store, struct error *error);
