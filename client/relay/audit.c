@@ -20,8 +20,9 @@ struct origin {
     struct index_entry entry;
     struct ranges settled;
     int64_t announced_seq;
-    int64_t due_seq; /* announced before the last visit, so no longer on its way */
-    bool has_spoken; /* since it was last asked */
+    int64_t since_ms; /* of the relay that announced it last */
+    int64_t due_seq;  /* announced before the last visit, so no longer on its way */
+    bool has_spoken;  /* since it was last asked */
     int64_t asked_seq;
     double pause_s, ask_due_s;
 };
@@ -66,6 +67,14 @@ void audit_settle(struct audit *audit, const char *origin, struct range range) {
     ranges_add(&ensure_origin(audit, origin)->settled, range);
 }
 
+static void report_copy(struct audit *audit, const char *finding, const char *origin) {
+    log_throttled(&audit->throttle,
+                  "%s %s; if one store is a copy of the other, their events pass for each "
+                  "other's duplicates",
+                  finding, origin);
+    ++*audit->skipped;
+}
+
 static void take_announcement(struct audit *audit, const natsMsg *received) {
     CLEANUP(message_done) struct message announcement;
     struct error ignored;
@@ -73,15 +82,16 @@ static void take_announcement(struct audit *audit, const natsMsg *received) {
     if (message_parse(&announcement, message_text(received), &ignored) < 0 || !announcement.origin)
         return;
     if (strcmp(announcement.origin, audit->store->origin) == 0) {
-        log_throttled(&audit->throttle,
-                      "another relay has this origin, %s; if its store is a copy of this one, each "
-                      "takes the other's events for duplicates",
-                      announcement.origin);
-        ++*audit->skipped;
+        report_copy(audit, "another relay has this origin,", announcement.origin);
         return;
     }
 
+    /* After a restart the earlier relay says no more. */
     struct origin *origin = ensure_origin(audit, announcement.origin);
+    if (announcement.since_ms < origin->since_ms)
+        report_copy(audit, "two relays seem to have the origin", announcement.origin);
+
+    origin->since_ms = announcement.since_ms;
     origin->announced_seq = announcement.range.to;
     origin->has_spoken = true;
 }
@@ -107,7 +117,6 @@ static struct ranges find_lacking(const struct origin *origin, const json_t *acc
 /* The latest first, since old holes are mostly numbers that were never used. Returns how many. */
 static size_t ask(struct audit *audit, struct origin *origin, const struct ranges *lacking) {
     const char *name = origin->entry.name;
-    struct subject subject = broker_subject(audit->broker, TOPIC_REPEAT, name);
     size_t count = min_size(lacking->count, REQUESTS_PER_ORIGIN);
     const struct range *latest = &lacking->items[lacking->count - 1];
     bool is_repeated = latest->to == origin->asked_seq;
@@ -115,7 +124,7 @@ static size_t ask(struct audit *audit, struct origin *origin, const struct range
     if (is_repeated && system_uptime_s() < origin->ask_due_s)
         return 0;
     for (size_t i = 0; i < count; i++)
-        message_tell(audit->broker, subject.text, name, *(latest - i));
+        message_request(audit->broker, name, *(latest - i));
     log_throttled(&audit->throttle, "asking %s for its events %" PRId64 " to %" PRId64 "%s", name,
                   latest->from, latest->to, count > 1 ? ", and earlier ones" : "");
 

@@ -56,6 +56,7 @@ int message_parse(struct message *message, struct span text, struct error *error
 
     message->origin = json_text(heading, "origin");
     message->range = range;
+    message->since_ms = json_whole(heading, "since_ms");
     return 0;
 }
 
@@ -81,7 +82,8 @@ int message_next_event(struct message *message, struct span *ret, struct error *
     return 1;
 }
 
-void message_begin(struct buffer *out, const char *origin, struct range range) {
+static void write_heading(struct buffer *out, const char *origin, struct range range,
+                          int64_t since_ms) {
     struct writer writer = {out};
 
     writer_begin_object(&writer, NULL);
@@ -91,8 +93,14 @@ void message_begin(struct buffer *out, const char *origin, struct range range) {
         writer_number(&writer, "from", (double)range.from);
         writer_number(&writer, "to", (double)range.to);
     }
+    if (since_ms > 0)
+        writer_number(&writer, "since_ms", (double)since_ms);
     writer_end_object(&writer);
     buffer_append_char(out, '\n');
+}
+
+void message_begin(struct buffer *out, const char *origin, struct range range) {
+    write_heading(out, origin, range, 0);
 }
 
 void message_add_event(struct buffer *out, json_t *event) {
@@ -100,10 +108,20 @@ void message_add_event(struct buffer *out, json_t *event) {
     buffer_append_char(out, '\n');
 }
 
-void message_tell(const struct broker *broker, const char *subject, const char *origin,
-                  struct range range) {
+static void tell(const struct broker *broker, struct subject subject, const char *origin,
+                 struct range range, int64_t since_ms) {
     CLEANUP(buffer_done) struct buffer text = {0};
 
-    message_begin(&text, origin, range);
-    natsConnection_Publish(broker->connection, subject, text.data, (int)text.length);
+    write_heading(&text, origin, range, since_ms);
+    natsConnection_Publish(broker->connection, subject.text, text.data, (int)text.length);
+}
+
+void message_announce(const struct broker *broker, const char *origin, int64_t published_seq,
+                      int64_t since_ms) {
+    tell(broker, broker_subject(broker, TOPIC_LATEST, NULL), origin,
+         (struct range){1, published_seq}, since_ms);
+}
+
+void message_request(const struct broker *broker, const char *origin, struct range range) {
+    tell(broker, broker_subject(broker, TOPIC_REPEAT, origin), origin, range, 0);
 }

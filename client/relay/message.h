@@ -6,7 +6,8 @@
  *
  * In the stream the content is events, one on each line. The range vouches that these are all that
  * the origin has with those numbers, so nobody asks for 42. Copies of others' events have no range.
- * Announcements and requests are a heading alone. Members that are not known are ignored. */
+ * Announcements and requests are a heading alone, and an announcement says when its relay began to
+ * serve the daemon. Members that are not known are ignored. */
 #pragma once
 
 #include "client/relay/broker.h"
@@ -20,6 +21,7 @@ struct message {
     json_t *heading;
     const char *origin; /* NULL if it has no range */
     struct range range;
+    int64_t since_ms;    /* Unix time, or 0 if it does not say */
     struct span content; /* borrowed from the text */
 };
 
@@ -35,9 +37,11 @@ int message_next_event(struct message *message, struct span *ret, struct error *
 void message_begin(struct buffer *out, const char *origin, struct range range);
 void message_add_event(struct buffer *out, json_t *event);
 
-/* Sends a heading alone, outside the stream. It may get lost, so whoever cares sends it again. */
-void message_tell(const struct broker *broker, const char *subject, const char *origin,
-                  struct range range);
+/* These send a heading alone, outside the stream. It may get lost, so whoever cares sends it again.
+ */
+void message_announce(const struct broker *broker, const char *origin, int64_t published_seq,
+                      int64_t since_ms);
+void message_request(const struct broker *broker, const char *origin, struct range range);
 
 static inline struct span message_text(const natsMsg *received) {
     int length = natsMsg_GetDataLength(received);

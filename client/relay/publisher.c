@@ -26,7 +26,10 @@ static void repeat(struct publisher *publisher, struct range range) {
 }
 
 void publisher_init(struct publisher *publisher, struct store *store, bool publish_only) {
-    *publisher = (struct publisher){store, {store, publish_only}, .is_one_of_many = publish_only};
+    *publisher = (struct publisher){store,
+                                    {store, publish_only},
+                                    .is_one_of_many = publish_only,
+                                    .since_ms = (int64_t)(1000 * system_time())};
     repeat(publisher, store->position.repeating);
 }
 
@@ -97,13 +100,12 @@ static void take_requests(struct publisher *publisher) {
 
 /* A replica cannot tell by itself that it lacks an origin's latest events. */
 static void announce(struct publisher *publisher, struct pace pace, struct agenda *agenda) {
-    const struct broker *broker = publisher->sender.broker;
     const struct store *store = publisher->store;
 
     if (store->position.published_seq == 0 || !agenda_is_due(agenda, publisher->announcement_due_s))
         return;
-    message_tell(broker, broker_subject(broker, TOPIC_LATEST, NULL).text, store->origin,
-                 (struct range){1, store->position.published_seq});
+    message_announce(publisher->sender.broker, store->origin, store->position.published_seq,
+                     publisher->since_ms);
     publisher->announcement_due_s = system_uptime_s() + jittered_s(pace.period_s);
     agenda_add_time(agenda, publisher->announcement_due_s);
 }

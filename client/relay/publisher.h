@@ -28,6 +28,7 @@ struct publisher {
     bool is_one_of_many; /* so it must leave the broker to the others between repeats */
     double repeat_due_s, announcement_due_s;
     bool is_copying;
+    int64_t since_ms; /* Unix time. It tells this relay from one that serves a copy of the store */
 };
 
 void publisher_init(struct publisher *publisher, struct store *store, bool publish_only);

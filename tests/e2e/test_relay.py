@@ -325,6 +325,57 @@ def test_a_copy_of_a_store_is_reported(cluster):
     wait_until(lambda: copy.health()["skipped"])
 
 
+def clone(cluster, image):
+    node = cluster.add("--publish-only")
+    node.kill()
+    shutil.rmtree(node.state)
+    shutil.copytree(image.state, node.state)
+    node.start().relay.start()
+    return node
+
+
+@pytest.mark.parametrize("had_relay", [False, True])
+def test_clones_of_an_image_without_events_lose_no_runs(cluster, had_relay):
+    controller, image = cluster.join(), cluster.add("--publish-only")
+    if had_relay:
+        image.relay.start()
+        image.wait_until_published()
+        image.relay.stop()
+    image.stop()
+
+    clones = [clone(cluster, image) for _ in range(2)]
+    origins = [node.origin() for node in clones]
+    assert len(set(origins)) == 2
+    for node in clones:
+        node.observe(3)
+    controller.wait_for_runs(6)
+
+    clones[0].crash_and_restart()
+    assert clones[0].origin() == origins[0]
+
+
+def test_clones_that_only_publish_are_reported_and_a_restart_is_not(cluster):
+    controller, image = cluster.join(), cluster.join("--publish-only")
+    wait_until(lambda: controller.health().get("connected"))
+    with cluster.client() as listener:
+        listener.subscribe("profd.latest")
+        image.observe()
+        first = listener.receive()["since_ms"]
+        image.relay.kill()
+        image.relay.start()
+        wait_until(lambda: listener.receive()["since_ms"] > first)
+    image.observe()
+    controller.wait_for_runs(2)
+    assert "two relays" not in controller.relay.said()
+
+    origin = image.origin()
+    image.stop()
+    for _ in range(2):
+        clone(cluster, image)
+    controller.relay.wait_to_say(f"two relays seem to have the origin {origin}")
+    wait_until(lambda: controller.health()["skipped"])
+
+
 def test_a_replica_that_cannot_read_is_not_connected(cluster):
     limited = {"name": "profd", "subjects": ["profd.events.>"], "max_consumers": 1}
     cluster.ask("$JS.API.STREAM.CREATE.profd", json.dumps(limited).encode())
