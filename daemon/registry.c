@@ -1,7 +1,5 @@
 #include "daemon/registry.h"
 
-#include <stdlib.h>
-
 #include "common/base/alloc.h"
 #include "common/model/state.h"
 #include "daemon/tape-names.h"
@@ -19,21 +17,9 @@ static struct origin *find_origin(const struct registry *registry, const char *n
     return entry ? CONTAINER_OF(entry, struct origin, entry) : NULL;
 }
 
-static struct origin *ensure_origin(struct registry *registry, const char *name) {
-    struct origin *origin = find_origin(registry, name);
-
-    if (!origin) {
-        origin = xcalloc(1, sizeof *origin);
-        origin->entry.name = xstrdup(name);
-        index_insert(&registry->origins, &origin->entry);
-    }
-    return origin;
-}
-
 static void origin_free(struct origin *origin) {
     seqs_done(&origin->seqs);
-    free(origin->entry.name);
-    free(origin);
+    index_entry_free(&origin->entry);
 }
 
 static struct account *find_account(const struct registry *registry, const char *user) {
@@ -41,28 +27,12 @@ static struct account *find_account(const struct registry *registry, const char 
     return entry ? CONTAINER_OF(entry, struct account, entry) : NULL;
 }
 
-static struct account *ensure_account(struct registry *registry, const char *user) {
-    struct account *account = find_account(registry, user);
-
-    if (!account) {
-        account = xcalloc(1, sizeof *account);
-        account->entry.name = xstrdup(user);
-        index_insert(&registry->accounts, &account->entry);
-    }
-    return account;
-}
-
-static void account_free(struct account *account) {
-    free(account->entry.name);
-    free(account);
-}
-
 /* All that tape_registry() holds of it. */
 static void clear_state(struct registry *registry) {
     for (struct index_entry *entry; (entry = index_pop(&registry->origins));)
         origin_free(CONTAINER_OF(entry, struct origin, entry));
     for (struct index_entry *entry; (entry = index_pop(&registry->accounts));)
-        account_free(CONTAINER_OF(entry, struct account, entry));
+        index_entry_free(entry);
     registry->events_missing = 0;
     accord_done(&registry->accord);
 }
@@ -95,7 +65,7 @@ bool fingerprints_match(const struct fingerprint *a, const struct fingerprint *b
 /* Origins and accounts once were one kind of record, and each still has room for the other's. */
 static void tape_origins(struct tape *tape, struct registry *registry, uint64_t layout) {
     for (struct taped_names names = tape_names(tape, &registry->origins); tape_next_name(&names);) {
-        struct origin *origin = ensure_origin(registry, names.name);
+        struct origin *origin = INDEX_ENSURE(&registry->origins, names.name, struct origin);
         double latest = (double)origin->seqs.latest, spare = 0;
 
         /* An origin that the log had before an imported checkpoint starts afresh. */
@@ -120,7 +90,7 @@ static void tape_origins(struct tape *tape, struct registry *registry, uint64_t 
 static void tape_accounts(struct tape *tape, struct registry *registry) {
     for (struct taped_names names = tape_names(tape, &registry->accounts);
          tape_next_name(&names);) {
-        struct account *account = ensure_account(registry, names.name);
+        struct account *account = INDEX_ENSURE(&registry->accounts, names.name, struct account);
 
         TAPE_FIGURES(tape, &account->bytes, &account->at);
         tape_number(tape, 0, 0);
@@ -201,7 +171,7 @@ void registry_apply(struct registry *registry, struct model *model, const struct
     if (registry_has_event(registry, event->origin, event->seq))
         return;
 
-    struct origin *origin = ensure_origin(registry, event->origin);
+    struct origin *origin = INDEX_ENSURE(&registry->origins, event->origin, struct origin);
     int64_t was_missing = origin->seqs.events_missing;
 
     seqs_add(&origin->seqs, event->seq);
@@ -209,7 +179,7 @@ void registry_apply(struct registry *registry, struct model *model, const struct
     drop_parts(registry);
     if (!event->trusted && *event->user) {
         double before = registry_bytes_of(registry, event->user, event->at);
-        struct account *account = ensure_account(registry, event->user);
+        struct account *account = INDEX_ENSURE(&registry->accounts, event->user, struct account);
 
         account->bytes = before + (double)strlen(event->body);
         account->at = event->at;
@@ -290,7 +260,7 @@ void registry_erase_user(struct registry *registry, struct model *model, const c
     INDEX_FOREACH (entry, &registry->accounts)
         if (user_has_digest(entry->name, digest)) {
             index_remove(&registry->accounts, entry);
-            account_free(CONTAINER_OF(entry, struct account, entry));
+            index_entry_free(entry);
             return;
         }
 }

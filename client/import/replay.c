@@ -27,21 +27,8 @@ static struct task_cards *task_cards_at(struct index_entry *entry) {
 
 void replay_done(struct replay *replay) {
     model_done(&replay->model);
-    for (struct index_entry *entry; (entry = index_pop(&replay->tasks));) {
-        free(entry->name);
-        free(task_cards_at(entry));
-    }
-}
-
-static struct task_cards *ensure_task_cards(struct replay *replay, const char *name) {
-    struct index_entry *entry = index_find(&replay->tasks, name);
-    if (entry)
-        return task_cards_at(entry);
-
-    struct task_cards *task = xcalloc(1, sizeof *task);
-    task->entry.name = xstrdup(name);
-    index_insert(&replay->tasks, &task->entry);
-    return task;
+    for (struct index_entry *entry; (entry = index_pop(&replay->tasks));)
+        index_entry_free(entry);
 }
 
 static struct judgement judge_prediction(const struct run *run, enum quantity quantity,
@@ -58,8 +45,8 @@ static struct judgement judge_prediction(const struct run *run, enum quantity qu
 
 static void score(struct replay *replay, const struct run *run, const struct judgement *own) {
     scoreboard_add(&replay->boards[own->quantity],
-                   ensure_task_cards(replay, run->task)->cards[own->quantity], own,
-                   model_last_two(&replay->model, run, own->quantity));
+                   INDEX_ENSURE(&replay->tasks, run->task, struct task_cards)->cards[own->quantity],
+                   own, model_last_two(&replay->model, run, own->quantity));
 }
 
 static void trace_curves(struct replay *replay, const struct run *run, struct question question) {

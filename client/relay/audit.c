@@ -31,24 +31,11 @@ static struct origin *origin_of(struct index_entry *entry) {
     return CONTAINER_OF(entry, struct origin, entry);
 }
 
-static struct origin *ensure_origin(struct audit *audit, const char *name) {
-    struct index_entry *entry = index_find(&audit->origins, name);
-
-    if (entry)
-        return origin_of(entry);
-
-    struct origin *origin = xcalloc(1, sizeof *origin);
-    origin->entry.name = xstrdup(name);
-    index_insert(&audit->origins, &origin->entry);
-    return origin;
-}
-
 void audit_done(struct audit *audit) {
     audit_detach(audit);
     for (struct index_entry *entry; (entry = index_pop(&audit->origins));) {
         ranges_done(&origin_of(entry)->settled);
-        free(entry->name);
-        free(origin_of(entry));
+        index_entry_free(entry);
     }
     free(audit->visited);
 }
@@ -64,7 +51,7 @@ void audit_detach(struct audit *audit) {
 }
 
 void audit_settle(struct audit *audit, const char *origin, struct range range) {
-    ranges_add(&ensure_origin(audit, origin)->settled, range);
+    ranges_add(&INDEX_ENSURE(&audit->origins, origin, struct origin)->settled, range);
 }
 
 static void report_copy(struct audit *audit, const char *finding, const char *origin) {
@@ -87,7 +74,7 @@ static void take_announcement(struct audit *audit, const natsMsg *received) {
     }
 
     /* After a restart the earlier relay says no more. */
-    struct origin *origin = ensure_origin(audit, announcement.origin);
+    struct origin *origin = INDEX_ENSURE(&audit->origins, announcement.origin, struct origin);
     if (announcement.since_ms < origin->since_ms)
         report_copy(audit, "two relays seem to have the origin", announcement.origin);
 

@@ -12,17 +12,9 @@ struct tally {
 };
 
 static void count_run(struct index *tallies, const struct run *run) {
-    struct index_entry *entry = index_find(tallies, run->task);
+    struct tally *tally = INDEX_ENSURE(tallies, run->task, struct tally);
 
-    if (!entry) {
-        struct tally *tally = xcalloc(1, sizeof *tally);
-
-        entry = &tally->entry;
-        entry->name = xstrdup(run->task);
-        index_insert(tallies, entry);
-    }
-    slack_add(&CONTAINER_OF(entry, struct tally, entry)->slack, &run->shape, &run->measures,
-              run->outcome);
+    slack_add(&tally->slack, &run->shape, &run->measures, run->outcome);
 }
 
 static json_t *encode(const struct tally *tally) {
@@ -56,11 +48,8 @@ json_t *recount_slack(const struct backlog *runs, struct model *model) {
     }
 
     for (struct index_entry *entry; (entry = index_pop(&tallies));) {
-        struct tally *tally = CONTAINER_OF(entry, struct tally, entry);
-
-        json_push(tasks, encode(tally));
-        free(entry->name);
-        free(tally);
+        json_push(tasks, encode(CONTAINER_OF(entry, struct tally, entry)));
+        index_entry_free(entry);
     }
     return tasks;
 }

@@ -142,6 +142,22 @@ void index_remove(struct index *index, struct index_entry *entry) {
         resize_shortcuts(index, 0);
 }
 
+struct index_entry *index_ensure(struct index *index, const char *name, size_t size) {
+    struct index_entry *entry = index_find(index, name);
+
+    if (!entry) {
+        entry = xcalloc(1, size);
+        entry->name = xstrdup(name);
+        index_insert(index, entry);
+    }
+    return entry;
+}
+
+void index_entry_free(struct index_entry *entry) {
+    free(entry->name);
+    free(entry);
+}
+
 struct index_entry *index_pop(struct index *index) {
     struct index_entry *entry = index->root;
 

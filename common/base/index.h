@@ -31,6 +31,18 @@ struct index_entry *index_next(const struct index *index, const char *name);
 void index_insert(struct index *index, struct index_entry *entry);
 void index_remove(struct index *index, struct index_entry *entry);
 
+/* The object of that name, or else a new one that is all zeros but for a copy of the name. The
+ * type's first member must be its `entry`. */
+#define INDEX_ENSURE(index, name, type)                                                            \
+    __extension__({                                                                                \
+        _Static_assert(offsetof(type, entry) == 0, "the entry must come first");                   \
+        (type *)index_ensure(index, name, sizeof(type));                                           \
+    })
+struct index_entry *index_ensure(struct index *index, const char *name, size_t size);
+
+/* Frees such an object and its name, once it is out of the index. */
+void index_entry_free(struct index_entry *entry);
+
 /* Removes and returns some entry, or NULL when none is left. */
 struct index_entry *index_pop(struct index *index);
 

@@ -1,8 +1,5 @@
 #include "daemon/cluster/cutoffs.h"
 
-#include <stdlib.h>
-
-#include "common/base/alloc.h"
 #include "daemon/tape-names.h"
 
 struct cutoff {
@@ -15,14 +12,9 @@ static struct cutoff *find(const struct index *cutoffs, const char *name) {
     return entry ? CONTAINER_OF(entry, struct cutoff, entry) : NULL;
 }
 
-static void cutoff_free(struct cutoff *cutoff) {
-    free(cutoff->entry.name);
-    free(cutoff);
-}
-
 void cutoffs_done(struct index *cutoffs) {
     for (struct index_entry *entry; (entry = index_pop(cutoffs));)
-        cutoff_free(CONTAINER_OF(entry, struct cutoff, entry));
+        index_entry_free(entry);
 }
 
 int64_t cutoff_of(const struct index *cutoffs, const char *name) {
@@ -32,13 +24,8 @@ int64_t cutoff_of(const struct index *cutoffs, const char *name) {
 }
 
 void cutoff_raise(struct index *cutoffs, const char *name, int64_t stamp) {
-    struct cutoff *cutoff = find(cutoffs, name);
+    struct cutoff *cutoff = INDEX_ENSURE(cutoffs, name, struct cutoff);
 
-    if (!cutoff) {
-        cutoff = xcalloc(1, sizeof *cutoff);
-        cutoff->entry.name = xstrdup(name);
-        index_insert(cutoffs, &cutoff->entry);
-    }
     cutoff->stamp = stamp_later(cutoff->stamp, stamp);
 }
 
@@ -47,7 +34,7 @@ void cutoff_remove(struct index *cutoffs, const char *name) {
 
     if (cutoff) {
         index_remove(cutoffs, &cutoff->entry);
-        cutoff_free(cutoff);
+        index_entry_free(&cutoff->entry);
     }
 }
 

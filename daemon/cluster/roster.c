@@ -70,10 +70,8 @@ static struct name *ensure_name(struct roster *roster, const char *text) {
     struct name *name = find_name(roster, text);
 
     if (!name) {
-        name = xcalloc(1, sizeof *name);
-        name->entry.name = xstrdup(text);
+        name = INDEX_ENSURE(&roster->names, text, struct name);
         spec_init(&name->is.spec);
-        index_insert(&roster->names, &name->entry);
     }
     return name;
 }
@@ -99,10 +97,8 @@ static void keep_at_most(struct roster *roster, size_t steps) {
 void roster_done(struct roster *roster) {
     keep_at_most(roster, 0);
     free(roster->edits);
-    for (struct index_entry *entry; (entry = index_pop(&roster->names));) {
-        free(entry->name);
-        free(CONTAINER_OF(entry, struct name, entry));
-    }
+    for (struct index_entry *entry; (entry = index_pop(&roster->names));)
+        index_entry_free(entry);
     *roster = (struct roster){0};
 }
 

@@ -19,14 +19,10 @@ struct job_owner {
 };
 
 static struct job_owner *ensure_owner(struct unfinished *table, const char *name) {
-    struct index_entry *entry = index_find(&table->owners, name);
-    if (entry)
-        return CONTAINER_OF(entry, struct job_owner, entry);
+    struct job_owner *owner = INDEX_ENSURE(&table->owners, name, struct job_owner);
 
-    struct job_owner *owner = xcalloc(1, sizeof *owner);
-    owner->entry.name = xstrdup(name);
-    TAILQ_INIT(&owner->jobs);
-    index_insert(&table->owners, &owner->entry);
+    if (TAILQ_EMPTY(&owner->jobs))
+        TAILQ_INIT(&owner->jobs);
     return owner;
 }
 
@@ -39,11 +35,9 @@ static struct job_owner *owner_of(struct unfinished *table, const char *task) {
 
 static struct unfinished_job *add_job(struct unfinished *table, struct job_owner *owner,
                                       const char *key) {
-    struct unfinished_job *job = xcalloc(1, sizeof *job);
+    struct unfinished_job *job = INDEX_ENSURE(&table->jobs, key, struct unfinished_job);
 
-    job->entry.name = xstrdup(key);
     job->owner = owner;
-    index_insert(&table->jobs, &job->entry);
     TAILQ_INSERT_TAIL(&owner->jobs, job, link);
     return job;
 }
@@ -65,13 +59,11 @@ void unfinished_drop(struct unfinished *table, struct unfinished_job *job) {
     TAILQ_REMOVE(&owner->jobs, job, link);
     index_remove(&table->jobs, &job->entry);
     assembly_done(&job->assembly);
-    free(job->entry.name);
-    free(job);
+    index_entry_free(&job->entry);
 
     if (TAILQ_EMPTY(&owner->jobs)) {
         index_remove(&table->owners, &owner->entry);
-        free(owner->entry.name);
-        free(owner);
+        index_entry_free(&owner->entry);
     }
 }
 

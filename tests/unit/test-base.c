@@ -71,6 +71,25 @@ TEST(index_keeps_names_in_order) {
     assert_null(index.shortcuts);
 }
 
+TEST(index_makes_an_object_once_for_each_name) {
+    struct counter {
+        struct index_entry entry;
+        size_t count;
+    };
+    size_t counts[KEYS] = {0};
+    struct index index = {0};
+
+    for (int step = 0; step < 2000; step++) {
+        size_t key = random_below(KEYS);
+        char name[8];
+
+        snprintf(name, sizeof name, "%03zu", key);
+        assert_int_equal(INDEX_ENSURE(&index, name, struct counter)->count++, counts[key]++);
+    }
+    for (struct index_entry *entry; (entry = index_pop(&index));)
+        index_entry_free(entry);
+}
+
 static void describe_lines(const char *text, size_t most_at_once, struct buffer *out) {
     CLEANUP(lines_done) struct lines lines = {0};
     struct span line;
@@ -187,6 +206,7 @@ TEST(hostlists_expand_as_slurms_do) {
 
 int main(void) {
     return RUN_TESTS(T(intmap_acts_like_an_array), T(index_keeps_names_in_order),
+                     T(index_makes_an_object_once_for_each_name),
                      T(lines_do_not_depend_on_how_bytes_are_cut),
                      T(any_bytes_escape_to_printable_utf8), T(numbers_read_back_to_the_same_bits),
                      T(the_hash_is_fnv_1a), T(hostlists_expand_as_slurms_do));
