@@ -7,6 +7,7 @@
 #include <sys/random.h>
 
 #include "common/base/alloc.h"
+#include "common/base/hash.h"
 #include "common/base/system.h"
 #include "daemon/cluster/stamping.h"
 #include "daemon/log.h"
@@ -120,6 +121,14 @@ static struct writes *pending_like(struct service *service, const struct write *
     return change_is_edit(write->change) ? &service->pending_edits : &service->pending_records;
 }
 
+static uint64_t key_of(const struct log_event *event) {
+    return checksum_add((uint64_t)event->seq, event->origin, strlen(event->origin));
+}
+
+bool service_may_be_storing(const struct service *service, const struct log_event *foreign) {
+    return intmap_get(&service->pending_foreign, key_of(foreign));
+}
+
 void service_announce(struct service *service, const struct log_event *event) {
     bool is_own = strcmp(event->origin, store_origin(service->store)) == 0;
 
@@ -142,6 +151,8 @@ static void on_commit(void *context, struct log_event *event, int result,
 
     struct write *write = CONTAINER_OF(event, struct write, event);
     TAILQ_REMOVE(pending_like(service, write), write, link);
+    if (write->change->envelope)
+        intmap_remove(&service->pending_foreign, key_of(event));
     track_store(service, result, error);
     if (result == 0) {
         registry_apply(&service->registry, &service->model, event, write->change);
@@ -249,6 +260,7 @@ void service_done(struct service *service) {
     errands_free(TAKE(service->errands), service);
     vigils_end(&service->vigils, INFINITY);
     vigils_done(&service->vigils);
+    intmap_done(&service->pending_foreign);
     relay_done(&service->relay);
     store_free(TAKE(service->store));
     live_done(&service->live);
@@ -267,9 +279,10 @@ void write_done(struct write *write) {
 
 static void queue_write(struct service *service, struct write *write, const struct caller *caller) {
     write->began_s = system_uptime_s();
-    if (write->change->envelope)
+    if (write->change->envelope) {
         write->event = write->change->foreign;
-    else {
+        intmap_put(&service->pending_foreign, key_of(&write->event), true);
+    } else {
         write->user = xstrdup(caller->user);
         write->event = (struct log_event){system_time(), write->user, caller->trusted};
     }

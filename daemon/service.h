@@ -37,6 +37,7 @@ struct service {
     struct store *store;
     struct committer *committer;
     struct writes pending_edits, pending_records; /* by change_is_edit() */
+    struct intmap pending_foreign;                /* a set, by a hash of origin and seq */
 
     struct fingerprint snapshot; /* of the log, as of the last one */
     bool holds_writes;           /* while the next is taken */
@@ -79,6 +80,9 @@ void service_done(struct service *service);
 /* Borrows the write until it is finished. It starts at the next service_flush(). */
 void service_write(struct service *service, struct write *write, const struct caller *caller);
 void service_flush(struct service *service);
+
+/* False if no event with that origin and seq is on its way to the disk. */
+bool service_may_be_storing(const struct service *service, const struct log_event *foreign);
 
 /* Logs the finished ranks that no stream is left to log, if there is a relay to carry them. */
 void service_hand_over_parts(struct service *service);

@@ -315,7 +315,11 @@ int method_events_apply(struct request *request) {
     if (r < 0)
         return r;
 
+    /* Whether it is a duplicate is known once the first copy is on disk, or has failed. */
     const struct log_event *event = &change->foreign;
+    if (service_may_be_storing(request->service, event))
+        return request_await(request, service_mark_turn(request->service, NULL));
+
     int is_known = strcmp(event->kind, CHANGE_CHECKPOINT) == 0
                        ? check_part(request, &change->part, event->origin)
                        : has_had(request->service, event);

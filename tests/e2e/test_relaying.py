@@ -75,6 +75,12 @@ def test_events_count_once_in_any_order_across_restarts(site, rng):
     assert site.call("status")["runs"] == 300 and missing(site) == {"o": []}
 
 
+def test_an_event_that_comes_again_at_once_is_stored_once(site):
+    report(site)
+    assert apply(site, [run("o", seq) for seq in (1, 2, 1, 1, 3, 2)]) == 3
+    assert [event["seq"] for event in site.call("events")["events"]] == [1, 2, 3]
+
+
 def test_origins_come_in_pages(site):
     apply(site, [run(f"o{number:04}", 2) for number in range(1001)])
     first = site.call("relay.get")
