@@ -45,7 +45,7 @@ int mailbox_open(struct mailbox *mailbox, const struct broker *broker, const cha
         return broker_result(broker, status, "subscribe", error);
     }
 
-    *mailbox = (struct mailbox){subscription, ends[0]};
+    *mailbox = (struct mailbox){subscription, ends[0], broker->connection};
     return 0;
 }
 
@@ -53,6 +53,11 @@ void mailbox_close(struct mailbox *mailbox) {
     if (!mailbox->subscription)
         return;
 
+    /* libnats 3.4 crashes if a subscription is freed while its reading thread has a message for it.
+     * That thread is past any such message once it has read a pong, or has ended. */
+    natsSubscription_Unsubscribe(mailbox->subscription);
+    if (natsConnection_FlushTimeout(mailbox->connection, BROKER_PATIENCE_S * 1000) != NATS_OK)
+        natsConnection_Close(mailbox->connection);
     natsSubscription_Destroy(TAKE(mailbox->subscription));
 
     /* Now reading waits for end_deliveries(). */

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -120,6 +121,8 @@ class Relay:
             wait_until(self._catches_sigterm)
             self.process.terminate()
             assert self.process.wait(PATIENCE_S) == 0, self.said()
+            # A relay that is slow to stop exits with 0, even in the midst of a report.
+            assert not re.search(r"ERROR: \w+Sanitizer|runtime error", self.said()), self.said()
         self.process = None
 
     def _catches_sigterm(self):

@@ -13,6 +13,8 @@ from wrapping import Wrapper
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
+os.environ["LSAN_OPTIONS"] = f"suppressions={Path(__file__).parent}/leaks.supp:print_suppressions=0"
+
 
 @pytest.fixture
 def directory():

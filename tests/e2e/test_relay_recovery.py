@@ -131,6 +131,23 @@ def test_an_origin_says_that_it_has_nothing_with_unused_numbers(cluster):
         assert client.receive() == json.loads(request)
 
 
+def test_a_relay_stops_cleanly_while_messages_pour_in(cluster):
+    controller = cluster.join()
+    controller.wait_until_published()
+    controller.relay.stop()
+    with cluster.client() as client:
+        for seq in range(1, 3001):
+            client.ask("profd.events.test", message(event(seq)))
+
+    for starts in range(2, 14):
+        controller.call("relay.report", position={})
+        controller.relay.start()
+        wait_until(lambda: controller.relay.said().count("relaying") >= starts)
+        controller.relay.stop()
+    controller.relay.start()
+    controller.wait_for_runs(3000)
+
+
 def test_a_stream_that_goes_back_and_reuses_its_numbers_misleads_nobody(cluster):
     controller, node = cluster.join(), cluster.join("--publish-only")
     (server,) = cluster.servers
