@@ -91,15 +91,17 @@ def relayed_lags_s(controller, nodes):
 
 def plain_lags_s(cluster, publishers, text):
     """From publishing until a consumer has it."""
+    # On a server that is behind, a consumer of new messages would get some of the backlog.
+    subject = "plain.steady"
     with cluster.client() as reader:
-        config = {"deliver_subject": reader.inbox, "deliver_policy": "new", "ack_policy": "none"}
+        config = {"deliver_subject": reader.inbox, "filter_subject": subject, "ack_policy": "none"}
         consumer = {
             "stream_name": "plain",
             "config": {**config, "num_replicas": 1, "mem_storage": True},
         }
         cluster.ask("$JS.API.CONSUMER.CREATE.plain", json.dumps(consumer).encode())
         return steady_lags_s(
-            lambda number: publishers[number].publish("plain.events", text, "_INBOX.unread"),
+            lambda number: publishers[number].publish(subject, text, "_INBOX.unread"),
             lambda _: reader.receive(),
         )
 
