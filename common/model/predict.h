@@ -9,6 +9,7 @@
 struct question {
     const char *task;
     const char *user;               /* may be NULL */
+    const char *script_hash;        /* may be NULL */
     const struct node_class *class; /* may be NULL */
     const struct node_class *like;  /* of an imagined class; may be NULL */
     union shape shape;

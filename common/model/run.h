@@ -18,6 +18,13 @@ enum outcome {
     OUTCOME_CANCELLED,
 };
 
+/* Who made a record. Where records of one run disagree, the later kind here decides. */
+enum recorder {
+    RECORDER_UNSTATED,
+    RECORDER_WRAPPER, /* around a command of a scheduler's job, which may do more than that */
+    RECORDER_SCHEDULER,
+};
+
 /* What is predicted with a bound. */
 enum quantity {
     QUANTITY_TIME,
@@ -63,8 +70,9 @@ struct phase {
 
 /* Its strings are borrowed. It owns the array of phases. */
 struct run {
-    const char *task, *id, *user, *node;
+    const char *task, *id, *user, *node, *script_hash;
     enum outcome outcome;
+    enum recorder recorder;
     double ended_at;
     union shape shape;
     union measures measures; /* duration_s is always known */

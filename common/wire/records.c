@@ -118,7 +118,7 @@ static int decode_phases(const json_t *json, struct run *run, struct error *erro
 /* A run, and the fields that need a second step. */
 struct raw_run {
     struct run run;
-    const char *outcome;
+    const char *outcome, *recorder;
     json_t *phases, *progress;
 };
 
@@ -130,6 +130,8 @@ const struct field run_own_fields[] = {
     {"user", RUN(user), UNIT_NAME},
     {"ended_at", RUN(ended_at), UNIT_UNIX_TIME, 0, MAX_UNIX_TIME},
     {"outcome", offsetof(struct raw_run, outcome), UNIT_WORD},
+    {"recorded_by", offsetof(struct raw_run, recorder), UNIT_WORD},
+    {"script_hash", RUN(script_hash), UNIT_NAME},
     {"issued_bound_s", RUN(issued_bound[QUANTITY_TIME]), UNIT_SECONDS, 0, MAX_BOUND},
     {"issued_bound_bytes", RUN(issued_bound[QUANTITY_MEMORY]), UNIT_BYTES, 0, MAX_BOUND},
     {"confidence", RUN(confidence), UNIT_SHARE, 0.5, 1},
@@ -148,6 +150,17 @@ static int decode_outcome(const char *word, struct run *run, struct error *error
     if (r < 0)
         return r;
     run->outcome = (enum outcome)r;
+    return 0;
+}
+
+static int decode_recorder(const char *word, struct run *run, struct error *error) {
+    static const char *const recorders[] = {
+        [RECORDER_WRAPPER] = "wrapper", [RECORDER_SCHEDULER] = "scheduler"};
+
+    int r = field_choose("recorded_by", word, recorders, ELEMENTS(recorders), error);
+    if (r < 0)
+        return r;
+    run->recorder = (enum recorder)r;
     return 0;
 }
 
@@ -176,6 +189,8 @@ int run_decode(json_t *json, struct run *run, struct error *error) {
     *run = raw.run;
     if (r == 0 && raw.outcome)
         r = decode_outcome(raw.outcome, run, error);
+    if (r == 0 && raw.recorder)
+        r = decode_recorder(raw.recorder, run, error);
     if (r == 0 && raw.phases)
         r = decode_phases(raw.phases, run, error);
     if (r == 0 && raw.progress)
@@ -341,6 +356,7 @@ const struct field query_own_fields[] = {
     {"node", QUERY(node), UNIT_JSON},
     {"partition", QUERY(partition), UNIT_NAME},
     {"user", QUERY(question.user), UNIT_NAME},
+    {"script_hash", QUERY(question.script_hash), UNIT_NAME},
     {"confidence", QUERY(question.confidence), UNIT_SHARE, 0.5, 1},
     {"elapsed_s", QUERY(question.elapsed_s), UNIT_SECONDS, 0, MAX_SECONDS},
     {"phases", QUERY(phases), UNIT_FLAG},

@@ -196,6 +196,10 @@ These may stand before or after the command. *--* ends all options.
 *--user* _NAME_
 	Judge a new task by this user's others.
 
+*--script-hash* _TEXT_
+	Stands for the script that it will run. A generic name gets limits only from runs with the
+	same one.
+
 *--phases*, *--no-phases*
 	Whether to predict each phase too.
 
@@ -209,6 +213,12 @@ These may stand before or after the command. *--* ends all options.
 
 *--outcome* ok|timeout|oom|failed|cancelled
 	How it ended.
+
+*--recorded-by* scheduler|wrapper
+	Who made the record. A scheduler's overrules the others with its id.
+
+*--script-hash* _TEXT_
+	Stands for the script that it ran.
 
 *--duration* _T_, *--cpu-time* _T_, *--mpi-time* _T_, *--threads* _N_
 	Its time, and the sums over its threads.

@@ -31,7 +31,8 @@ job
 run
 	_task_, and _duration_s_ or _phases_; a job; and any of _id_, _user_, _node_, _ended_at_,
 	_outcome_, _cpu_s_, _mpi_s_, _threads_, _peak_memory_bytes_, _sent_bytes_, _received_bytes_,
-	_energy_j_, _progress_, _issued_bound_s_, _issued_bound_bytes_ and _confidence_.
+	_energy_j_, _progress_, _recorded_by_, _script_hash_, _issued_bound_s_,
+	_issued_bound_bytes_ and _confidence_.
 
 prediction
 	_duration_s_, _duration_bound_s_, _memory_bytes_, _memory_bound_bytes_, _busy_cores_, _load_,
@@ -42,7 +43,7 @@ prediction
 
 ## For anyone
 
-*query* _task_, a job, [_node_ | _partition_, _user_, _confidence_, _elapsed_s_, _phases_]
+*query* _task_, a job, [_node_ | _partition_, _user_, _script_hash_, _confidence_, _elapsed_s_, _phases_]
 	A prediction.
 
 *rank* as *query*, [_nodes_, _by_, _deadline_s_, _max_power_w_, _limit_]
