@@ -163,6 +163,7 @@ static void put_annotation(const char *admin_comment, json_t *record) {
     record_offer_figure(record, "issued_bound_bytes", annotation.bound_bytes);
     record_offer_figure(record, "confidence", annotation.confidence);
     record_offer_figure(record, "requested_s", sacct_real_limit_s(annotation.requested_s));
+    offer_text(record, "script_hash", annotation.script_hash);
 }
 
 static const char *id_of_row(const struct sacct_table *table) {
@@ -198,6 +199,7 @@ static int begin_job(struct accounts *accounts, size_t line, struct error *error
         return reading_pass_over(reading, line, "the job never started");
 
     json_auto_t *record = must(json_object());
+    json_put_text(record, "recorded_by", "scheduler");
     put_names(accounts, record);
     put_annotation(accounts->table.cells[SACCT_ADMIN_COMMENT], record);
     put_id(accounts, record);

@@ -9,21 +9,23 @@
 #define MARK "profd:"
 #define MAX_FIGURE 1e18
 
-static double figure_in(const char *word, const char *key) {
+/* It runs up to the next comma, and is empty if the word lacks the key. */
+static const char *value_in(const char *word, const char *key) {
     size_t length = strlen(key);
 
     for (const char *at = word; at; at = strchr(at, ',')) {
-        char *end;
-
         at += *at == ',';
-        if (strncmp(at, key, length) != 0 || at[length] != '=')
-            continue;
-
-        double value = strtod(at + length + 1, &end);
-        return (!*end || *end == ',') && value > 1 / MAX_FIGURE && value < MAX_FIGURE ? value
-                                                                                      : UNKNOWN;
+        if (strncmp(at, key, length) == 0 && at[length] == '=')
+            return at + length + 1;
     }
-    return UNKNOWN;
+    return "";
+}
+
+static double figure_in(const char *word, const char *key) {
+    char *end;
+    double value = strtod(value_in(word, key), &end);
+
+    return (!*end || *end == ',') && value > 1 / MAX_FIGURE && value < MAX_FIGURE ? value : UNKNOWN;
 }
 
 struct annotation annotation_parse(const char *admin_comment) {
@@ -35,10 +37,16 @@ struct annotation annotation_parse(const char *admin_comment) {
             latest = word + strlen(MARK);
 
     double confidence = figure_in(latest, "conf");
-    return (struct annotation){
+    struct annotation annotation = {
         .bound_s = figure_in(latest, "bound"),
         .bound_bytes = figure_in(latest, "mem"),
         .confidence = confidence >= 0.5 && confidence < 1 ? confidence : UNKNOWN,
         .requested_s = figure_in(latest, "req"),
     };
+
+    const char *hash = value_in(latest, "script");
+    size_t length = strcspn(hash, ",");
+    if (length <= MAX_SCRIPT_HASH_DIGITS && strspn(hash, "0123456789abcdefABCDEF") == length)
+        memcpy(annotation.script_hash, hash, length);
+    return annotation;
 }

@@ -1,9 +1,12 @@
-/* What the submit hook left in a job's admin comment: "profd:bound=900,mem=2e9,conf=0.95". */
+/* What the submit hook left in a job's admin comment: "profd:bound=900,conf=0.95,script=9f3c". */
 #pragma once
 
-/* A figure that is absent or impossible is UNKNOWN, since others write to that comment too. */
+#define MAX_SCRIPT_HASH_DIGITS 64
+
+/* What is absent or impossible is UNKNOWN or empty, since others write to that comment too. */
 struct annotation {
     double bound_s, bound_bytes, confidence, requested_s;
+    char script_hash[MAX_SCRIPT_HASH_DIGITS + 1];
 };
 
 struct annotation annotation_parse(const char *admin_comment);
