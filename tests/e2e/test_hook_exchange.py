@@ -138,6 +138,29 @@ def test_with_a_bad_setting_it_asks_nothing(hook, server, line, problem):
     assert not server.questions
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "template = {user}/{stem} # note\n",
+        "template = {user}/{stem}#note",
+        "\ufefftemplate = {user}/{stem}\n",
+        "template = {name}\ntemplate = {user}/{stem}\n",
+        "# note\r\ntemplate = {user}/{stem}\r\n",
+        "# note\rtemplate = {user}/{stem}\radvise = no\r",
+    ],
+)
+def test_settings_are_read_by_the_rules_of_sync(hook, server, text):
+    hook.settings.write_bytes(f"{text}\n{hook.settings.read_text()}".encode())
+    assert not hook.submit(name="align_7").log
+    assert server.questions[0]["task"] == "alice/align"
+
+
+def test_a_settings_file_that_is_named_must_exist(hook):
+    hook.settings.unlink()
+    outcome = hook.submit()
+    assert f"{hook.settings}: No such file" in outcome.log and not outcome.changes
+
+
 def test_the_example_settings_are_valid_and_the_defaults(hook, server):
     example = (ROOT / "client/slurm/hook/slurm.conf").read_text()
     hook.submit()

@@ -4,6 +4,7 @@ local naming = require("profd.naming")
 
 local DEFAULT_PATH = "/etc/profd/slurm.conf"
 local ENOENT = 2
+local BYTE_ORDER_MARK = "\239\187\191"
 
 local function number(default, least, most)
     local function parse(text)
@@ -70,7 +71,7 @@ function settings.read()
         if not text then
             return nil, path .. ": " .. reason
         end
-    elseif code ~= ENOENT then
+    elseif code ~= ENOENT or path == named then
         return nil, reason
     end
 
@@ -78,7 +79,8 @@ function settings.read()
         values[key] = kind.default
     end
     local line_number = 0
-    for line in (text:gsub("^\239\187\191", "") .. "\n"):gmatch("(.-)\n") do
+    text = text:gsub("^" .. BYTE_ORDER_MARK, ""):gsub("\r\n?", "\n")
+    for line in (text .. "\n"):gmatch("(.-)\n") do
         line_number = line_number + 1
         local problem = take_line(values, line:match("^[^#]*"))
         if problem then
