@@ -14,7 +14,8 @@ struct tally {
 static void count_run(struct index *tallies, const struct run *run) {
     struct tally *tally = INDEX_ENSURE(tallies, run->task, struct tally);
 
-    slack_add(&tally->slack, &run->shape, &run->measures, run->outcome);
+    slack_add(&tally->slack, strchr(run->task, '/') ? NULL : run->user, &run->shape, &run->measures,
+              run->outcome);
 }
 
 static json_t *encode(const struct tally *tally) {
@@ -48,7 +49,10 @@ json_t *recount_slack(const struct backlog *runs, struct model *model) {
     }
 
     for (struct index_entry *entry; (entry = index_pop(&tallies));) {
-        json_push(tasks, encode(CONTAINER_OF(entry, struct tally, entry)));
+        struct tally *tally = CONTAINER_OF(entry, struct tally, entry);
+
+        json_push(tasks, encode(tally));
+        slack_done(&tally->slack);
         index_entry_free(entry);
     }
     return tasks;

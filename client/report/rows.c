@@ -28,18 +28,50 @@ static json_t *sorted(json_t *rows, const char *order) {
     return result;
 }
 
-json_t *report_tasks(const json_t *tasks, const char *user, const char *order) {
-    json_auto_t *kept = must(json_object());
-    json_t *task;
+static bool has_requests(const json_t *task) {
+    return json_member(task, "requested_core_h") || json_member(task, "requested_gb_h");
+}
+
+/* The task once for each of its users, with the figures of that user's runs. */
+static json_t *shares_of(json_t *task) {
+    json_t *shares = must(json_array()), *user;
     size_t i;
 
-    json_array_foreach (tasks, i, task) {
-        const char *name = json_word(task, "task"), *slash = strchr(name, '/');
+    json_array_foreach (json_member(task, "users"), i, user) {
+        json_t *share = must(json_copy(task));
 
-        json_put(task, "user", slash ? json_stringn(name, (size_t)(slash - name)) : json_null());
-        if ((json_member(task, "requested_core_h") || json_member(task, "requested_gb_h")) &&
-            (!user || strcmp(user, json_word(task, "user")) == 0))
-            json_object_set(kept, name, task);
+        json_object_del(share, "users");
+        json_object_update(share, user);
+        json_push(shares, share);
+    }
+    if (i == 0)
+        json_array_append(shares, task);
+    return shares;
+}
+
+static json_t *owner_of(const json_t *task) {
+    const char *name = json_word(task, "task"), *slash = strchr(name, '/');
+    const json_t *users = json_member(task, "users");
+
+    if (slash)
+        return json_stringn(name, (size_t)(slash - name));
+    return json_array_size(users) == 1
+               ? json_incref(json_object_get(json_array_get(users, 0), "user"))
+               : json_null();
+}
+
+json_t *report_tasks(const json_t *tasks, const char *user, const char *order) {
+    json_auto_t *kept = must(json_object());
+    json_t *task, *row;
+    size_t i, j;
+
+    json_array_foreach (tasks, i, task) {
+        json_put(task, "user", owner_of(task));
+        json_auto_t *rows = user ? shares_of(task) : must(json_pack("[O]", task));
+
+        json_array_foreach (rows, j, row)
+            if (has_requests(row) && (!user || strcmp(user, json_word(row, "user")) == 0))
+                json_object_set(kept, json_word(row, "task"), row);
     }
     return sorted(kept, order);
 }
@@ -61,19 +93,29 @@ static void add_up(json_t *sums, const json_t *task) {
     json_put(sums, "partial", json_boolean(partial));
 }
 
-json_t *report_users(const json_t *sorted_tasks, const char *order) {
+static void add_to_user(json_t *users, json_t *share, const char *order) {
+    const char *name = json_word(share, "user");
+
+    if (!json_member(users, name))
+        json_put(users, name,
+                 json_pack("{sOsO}", "user", json_object_get(share, "user"), "first_task", share));
+
+    json_t *user = json_member(users, name), *first = json_member(user, "first_task");
+    if (compare_rows(&share, &first, (void *)order) < 0)
+        json_object_set(user, "first_task", share);
+    add_up(user, share);
+}
+
+json_t *report_users(const json_t *tasks, const char *order) {
     json_auto_t *users = must(json_object());
-    json_t *task;
-    size_t i;
+    json_t *task, *share;
+    size_t i, j;
 
-    json_array_foreach (sorted_tasks, i, task) {
-        const char *name = json_word(task, "user");
+    json_array_foreach (tasks, i, task) {
+        json_auto_t *shares = shares_of(task);
 
-        if (!json_member(users, name))
-            json_put(
-                users, name,
-                json_pack("{sOsO}", "user", json_object_get(task, "user"), "first_task", task));
-        add_up(json_member(users, name), task);
+        json_array_foreach (shares, j, share)
+            add_to_user(users, share, order);
     }
     return sorted(users, order);
 }

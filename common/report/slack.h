@@ -1,22 +1,29 @@
-/* What a task's runs asked for and did not use. All zeros has seen no run. */
+/* What a task's runs asked for and did not use, in all and for each user. */
 #pragma once
 
+#include "common/base/index.h"
 #include "common/model/run.h"
 #include "common/wire/writer.h"
 
+/* All zeros has seen no run. */
 struct slack {
-    double runs;
-    struct slack_sums {
-        double runs, cut_short;
-        double requested, unused; /* in core-seconds, or in byte-seconds over all nodes */
-    } of[N_QUANTITIES];
-    union shape latest;
+    struct slack_tally {
+        double runs;
+        struct slack_sums {
+            double runs, cut_short;
+            double requested, unused; /* in core-seconds, or in byte-seconds over all nodes */
+        } of[N_QUANTITIES];
+        union shape latest;
+    } all, of_no_user;
+    struct index users;
 };
 
-/* Runs must come oldest first. Those that failed or were cancelled show no need, and do not count.
- */
-void slack_add(struct slack *slack, const union shape *shape, const union measures *measures,
-               enum outcome outcome);
+void slack_done(struct slack *slack);
 
-/* Writes members. Sums that no run bears on are null. */
+/* Runs must come oldest first. Those that failed or were cancelled show no need, and do not count.
+ * `user` may be NULL. */
+void slack_add(struct slack *slack, const char *user, const union shape *shape,
+               const union measures *measures, enum outcome outcome);
+
+/* Writes members, with `users` if any run had one. Sums that no run bears on are null. */
 void slack_encode(struct writer *writer, const struct slack *slack);

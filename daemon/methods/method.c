@@ -127,7 +127,8 @@ int request_decode_page(struct request *request, struct page_asked *page) {
 }
 
 int request_list(struct request *request, const char *key, const struct index *index,
-                 void (*write_members)(struct writer *, const struct index_entry *)) {
+                 void (*write_members)(struct writer *, const struct index_entry *, void *),
+                 void *context) {
     struct page_asked page;
     struct writer *result = &request->result;
 
@@ -139,7 +140,7 @@ int request_list(struct request *request, const char *key, const struct index *i
     writer_begin_array(result, key);
     for (size_t left = (size_t)page.limit; entry && left > 0; left--) {
         writer_begin_object(result, NULL);
-        write_members(result, entry);
+        write_members(result, entry, context);
         writer_end_object(result);
         page.after = entry->name;
         entry = next_visible(request, index, entry->name);

@@ -109,7 +109,8 @@ int request_decode_page(struct request *request, struct page_asked *page);
 /* Answers with the page of an index that the parameters ask for, as the array `key` and `next`.
  * Of the tasks, it has those that the caller may see. */
 int request_list(struct request *request, const char *key, const struct index *index,
-                 void (*write_members)(struct writer *, const struct index_entry *));
+                 void (*write_members)(struct writer *, const struct index_entry *, void *),
+                 void *context);
 
 /* The task that the parameters name. */
 int request_find_task(struct request *request, const struct task **ret);

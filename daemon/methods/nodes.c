@@ -60,7 +60,8 @@ static void write_class(struct writer *result, const struct node_class *class) {
     writer_number(result, "learned_speed", class->speed);
 }
 
-static void write_node(struct writer *result, const struct index_entry *entry) {
+static void write_node(struct writer *result, const struct index_entry *entry,
+                       UNUSED void *context) {
     const struct node *node = CONTAINER_OF(entry, const struct node, entry);
     const struct buffer *partitions = &node->partitions;
 
@@ -88,14 +89,14 @@ int method_node_get(struct request *request) {
 
     const struct node *node = fleet_find_node(fleet, name);
     if (node)
-        write_node(&request->result, &node->entry);
+        write_node(&request->result, &node->entry, NULL);
     else
         write_class(&request->result, target.class);
     return 0;
 }
 
 int method_node_list(struct request *request) {
-    return request_list(request, "nodes", &request->service->model.fleet.nodes, write_node);
+    return request_list(request, "nodes", &request->service->model.fleet.nodes, write_node, NULL);
 }
 
 static int find_nodes(struct request *request, const char *text, json_t *names) {

@@ -13,7 +13,8 @@ int request_find_task(struct request *request, const struct task **ret) {
     return *ret ? 0 : error_set(&request->error, -ENOENT, "no task is named \"%s\"", name);
 }
 
-static void write_summary(struct writer *result, const struct index_entry *entry) {
+static void write_summary(struct writer *result, const struct index_entry *entry,
+                          UNUSED void *context) {
     const struct task *task = CONTAINER_OF(entry, const struct task, entry);
 
     writer_string(result, "task", task->entry.name);
@@ -58,7 +59,7 @@ int method_task_get(struct request *request) {
     if (r < 0)
         return r;
 
-    write_summary(result, &task->entry);
+    write_summary(result, &task->entry, NULL);
     writer_begin_array(result, "phases");
     for (size_t i = 0; i < task->n_profiles; i++)
         for (size_t j = 0; j < task->profiles[i].n_phases; j++)
@@ -69,7 +70,7 @@ int method_task_get(struct request *request) {
 }
 
 int method_task_list(struct request *request) {
-    return request_list(request, "tasks", &request->service->model.tasks, write_summary);
+    return request_list(request, "tasks", &request->service->model.tasks, write_summary, NULL);
 }
 
 /* A user who names a site's task has had it turned into one of their own, which does not exist. */

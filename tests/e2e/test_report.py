@@ -4,7 +4,8 @@ import json
 
 import pytest
 from harness import profctl
-from importing import write
+from importing import table, write
+from users import NOBODY, User, configure, needs_root
 
 HOUR = 3600
 
@@ -75,6 +76,42 @@ def test_users_sum_their_tasks(report):
     ]
     assert result["users"][1]["first_task"]["task"] == "ann/big"
     assert result["total"]["unused_gb_h"] == 1060
+
+
+@pytest.mark.parametrize("source", ["daemon", "file"])
+@pytest.mark.parametrize("task, each", [("user+name", 50), ("name+user", 50), ("name", 5)])
+def test_the_sites_tasks_count_for_the_users_who_ran_them(daemon, directory, source, task, each):
+    rows = [
+        dict(user=user, name=name, duration="1h", requested_s=f"{hours}h", cores=cores)
+        for name, hours in [("md", 3), ("sim", 2)]
+        for user, cores in [("ann", 1), ("bob", 2)] * each
+    ]
+    arguments = [write(directory, table(rows)), f"--map=user=user,task={task}"]
+    if source == "daemon":
+        daemon.ctl("import", *arguments)
+        arguments = []
+
+    users = daemon.json("report", *arguments, "--by=user")["users"]
+    assert [(user["user"], user["runs"], user["unused_core_h"]) for user in users] == [
+        ("bob", 2 * each, 6 * each),
+        ("ann", 2 * each, 3 * each),
+    ]
+    assert all("md" in user["first_task"]["task"] for user in users)
+    anns = daemon.json("report", *arguments, "--user=ann")["tasks"]
+    assert [(row["unused_core_h"], row["latest"]["cores"]) for row in anns] == [
+        (2 * each, 1),
+        (each, 1),
+    ]
+
+
+@needs_root
+@pytest.mark.parametrize("private, seen", [("yes", ["nobody", None]), ("no", ["bob", "nobody"])])
+def test_other_users_shares_are_as_private_as_their_tasks(daemon, private, seen):
+    configure(daemon, f"[access]\nprivate_tasks = {private}\n")
+    for user in "bob", "nobody":
+        daemon.call("observe", task="bob:md", user=user, duration_s=1, requested_s=9)
+    (task,) = User(daemon, NOBODY).call("task.slack")["tasks"]
+    assert [share["user"] for share in task["users"]] == seen
 
 
 def test_the_table_can_be_narrowed(report):
