@@ -16,6 +16,9 @@ AS_USER = ["setpriv", "--reuid", USER, "--regid", "nogroup", "--clear-groups"]
 
 def obstacle():
     """Why no cluster can run here, if so."""
+    if os.environ.get("PROFD_SLURM_ROOT"):
+        # This Slurm was asked for, so a cluster that cannot run is a failure.
+        return None
     probe = ["unshare", "--net", "--pid", "--mount", "--uts", "--ipc", "--fork", "--mount-proc"]
     if os.geteuid() != 0 or subprocess.run([*probe, "true"], capture_output=True).returncode != 0:
         return "needs root and namespaces"

@@ -4,6 +4,9 @@
 # Runs a Slurm cluster of two nodes, with accounting, until standard input ends. Prints "ready" once
 # it takes jobs; `DIRECTORY/enter COMMAND...` then runs a command there. It needs root, and a
 # DIRECTORY with a job_submit.lua. Slurm listens on every address, so all of it lives in namespaces.
+#
+# The lines may add nodes, each with up to four fake GPUs. The Slurm is this machine's, or that of
+# the root file system which $PROFD_SLURM_ROOT names.
 set -euo pipefail
 
 if [ $$ != 1 ]; then
@@ -22,6 +25,23 @@ retry() {
     "$@" >&2
 }
 
+# The tests and profd stay outside, and share the source tree and temporary files with the cluster.
+change_root() {
+    local shared
+
+    mount --bind "$1" "$1"
+    for shared in /dev /proc /sys "${TMPDIR:-/tmp}" "$(realpath "$(dirname "$0")/../..")"; do
+        mkdir -p "$1$shared"
+        mount --rbind "$shared" "$1$shared"
+    done
+    # Unlike chroot, this also holds for those who enter the namespace later.
+    cd "$1"
+    mkdir -p outside
+    pivot_root . outside
+    hash -r
+    umount --lazy /outside
+}
+
 isolate() {
     local outer_pid
 
@@ -35,6 +55,7 @@ END
     chmod 755 "$home" "$home/enter"
     install -d -m 1777 "$home/work" "$home/logs"
 
+    [ -z "${PROFD_SLURM_ROOT:-}" ] || change_root "$PROFD_SLURM_ROOT"
     mount -t proc proc /proc
     mount -t tmpfs -o mode=755 tmpfs /run
     install -d -o slurm /run/slurm
@@ -72,8 +93,11 @@ END
 }
 
 configure() {
-    # slurmd loads a cgroup plugin even if nothing uses it, and that of v2 wants systemd.
-    echo CgroupPlugin=cgroup/v1 >"$home/cgroup.conf"
+    local cgroups=disabled
+
+    # Older releases load a cgroup plugin even if nothing uses it, and that of v2 wants systemd.
+    [[ $(slurmd -V) != *\ 2[23].* ]] || cgroups=cgroup/v1
+    echo "CgroupPlugin=$cgroups" >"$home/cgroup.conf"
     touch "$home/profd.conf"
     cat >"$home/slurm.conf" <<END
 ClusterName=rig
@@ -104,8 +128,22 @@ END
     printf '%s\n' "$@" >>"$home/slurm.conf"
 }
 
+start_nodes() {
+    local node gpus
+
+    # Slurm wants a device for each GPU, but never opens it.
+    for gpus in 0 1 2 3; do
+        mknod "/run/gpu$gpus" c 1 3
+    done
+    sed -nE 's/^(NodeName=\S+).* Gres=gpu:([1-4]).*/\1 \2/p' "$SLURM_CONF" |
+        while read -r node gpus; do
+            echo "$node Name=gpu File=/run/gpu[0-$((gpus - 1))]"
+        done >"$home/gres.conf"
+    sed -nE 's/^NodeName=(\S+).*/\1/p' "$SLURM_CONF" | xargs -n1 slurmd -N
+}
+
 nodes_are_idle() {
-    [ "$(sinfo --noheader --partition main --states idle --format %D)" = 2 ]
+    [ "$(sinfo --noheader --format %T | sort -u)" = idle ]
 }
 
 isolate
@@ -116,8 +154,7 @@ export SLURM_CONF=$home/slurm.conf PROFD_SLURM_CONF=$home/profd.conf
     start_accounting
     # Without the variable, as under systemd: the hook relies on slurmctld to set it.
     env -u SLURM_CONF slurmctld -f "$SLURM_CONF"
-    slurmd -N small
-    slurmd -N large
+    start_nodes
 } </dev/null &>"$home/logs/start"
 retry nodes_are_idle
 echo ready
