@@ -1,15 +1,19 @@
 #include "daemon/config.h"
 
 #include <errno.h>
-#include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/alloc.h"
 #include "common/model/profile.h"
 #include "daemon/accounts.h"
+#include "daemon/ini.h"
+#include "daemon/slurm-user.h"
+
+#define DIGITS "0123456789"
 
 static const struct number_setting {
     const char *section, *key;
@@ -26,26 +30,19 @@ static const struct number_setting {
     {"model", "padding", offsetof(struct config, padding), 3, 0, 100},
 };
 
-struct reading {
-    struct config *config;
-    FILE *file;
-    int line;
-    int bad_line; /* the first that `error` is about */
-    struct error *error;
-};
-
 static double *number_in(struct config *config, const struct number_setting *setting) {
     return (double *)((char *)config + setting->offset);
 }
 
-static void add_admin(struct config *config, uid_t uid, char *name) {
-    config->admins = xgrow(config->admins, &config->admins_capacity, config->n_admins + 1,
-                           sizeof *config->admins);
-    config->admins[config->n_admins].uid = uid;
-    config->admins[config->n_admins++].name = name;
+static void add_account(struct account_list *list, uid_t uid, char *name) {
+    list->accounts =
+        xgrow(list->accounts, &list->capacity, list->count + 1, sizeof *list->accounts);
+    list->accounts[list->count].uid = uid;
+    list->accounts[list->count++].name = name;
 }
 
-static int set_admins(struct config *config, const char *value, struct error *error) {
+static int add_accounts(struct account_list *list, const char *key, const char *value,
+                        struct error *error) {
     CLEANUP(freep) char *names = xstrdup(value);
     char *rest;
 
@@ -54,10 +51,17 @@ static int set_admins(struct config *config, const char *value, struct error *er
         uid_t uid;
 
         if (!account_find_uid(name, &uid))
-            return error_set(error, -EINVAL, "admins: no user is named \"%s\"", name);
-        add_admin(config, uid, account_name(uid));
+            return error_set(error, -EINVAL, "%s: no user is named \"%s\"", key, name);
+        add_account(list, uid, account_name(uid));
     }
     return 0;
+}
+
+/* Slurm may be installed after profd has started, so the account need not exist yet. */
+static void add_slurm_user(void *schedulers, const char *name) {
+    uid_t uid;
+
+    add_account(schedulers, account_find_uid(name, &uid) ? uid : NO_UID, xstrdup(name));
 }
 
 static int set_flag(bool *flag, const char *key, const char *value, struct error *error) {
@@ -71,6 +75,14 @@ static int set_flag(bool *flag, const char *key, const char *value, struct error
     return error_set(error, -EINVAL, "%s must be yes or no, got \"%s\"", key, value);
 }
 
+/* As in 10.000, which is ten to some and ten thousand to others. */
+static bool may_group_thousands(const char *value) {
+    size_t lead = strspn(value, DIGITS);
+
+    return lead >= 1 && lead <= 3 && *value != '0' && value[lead] == '.' &&
+           strspn(value + lead + 1, DIGITS) == 3 && !value[lead + 4];
+}
+
 static int set_number(struct config *config, const struct number_setting *setting,
                       const char *value, struct error *error) {
     char *end;
@@ -81,19 +93,33 @@ static int set_number(struct config *config, const struct number_setting *settin
         return error_set(error, -EINVAL, "%s must be a %snumber from %.0f to %.0f, got \"%s\"",
                          setting->key, setting->is_whole ? "whole " : "", setting->least,
                          setting->most, value);
+    if (may_group_thousands(value) && number * 1000 <= setting->most)
+        return error_set(error, -EINVAL, "%s: \"%s\" could mean %g or %.0f; write one of those",
+                         setting->key, value, number, number * 1000);
     *number_in(config, setting) = number;
     return 0;
 }
 
-static int set(struct config *config, const char *section, const char *key, const char *value,
+static int check_section(UNUSED void *context, const char *section, struct error *error) {
+    bool is_known = strcasecmp(section, "access") == 0;
+
+    for (size_t i = 0; i < ELEMENTS(numbers); i++)
+        is_known |= strcasecmp(numbers[i].section, section) == 0;
+    return is_known ? 0 : error_set(error, -EINVAL, "no section is named \"%s\"", section);
+}
+
+static int set(void *context, const char *section, const char *key, const char *value,
                struct error *error) {
+    struct config *config = context;
     const struct number_setting *number = NULL;
-    bool is_admins = strcasecmp(key, "admins") == 0;
+    struct account_list *list = strcasecmp(key, "admins") == 0       ? &config->admins
+                                : strcasecmp(key, "schedulers") == 0 ? &config->schedulers
+                                                                     : NULL;
 
     for (size_t i = 0; i < ELEMENTS(numbers); i++)
         if (strcasecmp(numbers[i].key, key) == 0)
             number = &numbers[i];
-    if (!number && !is_admins && strcasecmp(key, "private_tasks") != 0)
+    if (!number && !list && strcasecmp(key, "private_tasks") != 0)
         return error_set(error, -EINVAL, "no setting is named \"%s\"", key);
 
     const char *home = number ? number->section : "access";
@@ -101,88 +127,56 @@ static int set(struct config *config, const char *section, const char *key, cons
         return error_set(error, -EINVAL, "%s belongs under [%s]", key, home);
     if (number)
         return set_number(config, number, value, error);
-    return is_admins ? set_admins(config, value, error)
-                     : set_flag(&config->private_tasks, key, value, error);
-}
-
-static int on_setting(void *context, const char *section, const char *key, const char *value) {
-    struct reading *reading = context;
-    CLEANUP(freep) char *bare = must(strndup(value, strcspn(value, "#")));
-
-    for (size_t length = strlen(bare); length > 0 && strchr(" \t", bare[length - 1]);)
-        bare[--length] = '\0';
-    if (reading->bad_line == 0 && set(reading->config, section, key, bare, reading->error) < 0)
-        reading->bad_line = reading->line;
-    return reading->bad_line == 0;
-}
-
-/* inih would cut a long line in two, and join an indented one to the last. */
-static char *next_line(char *text, int size, void *context) {
-    struct reading *reading = context;
-
-    if (reading->bad_line > 0 || !fgets(text, size, reading->file))
-        return NULL;
-    reading->line++;
-    if (!strchr(text, '\n') && !feof(reading->file)) {
-        error_format(reading->error, "the line is longer than %d bytes, or is not text", size - 2);
-        reading->bad_line = reading->line;
-        return NULL;
-    }
-
-    size_t indent = strspn(text, " \t");
-    return memmove(text, text + indent, strlen(text + indent) + 1);
-}
-
-static int read_file(struct config *config, FILE *file, const char *path, struct error *error) {
-    struct reading reading = {config, file, .error = error};
-
-    int line = ini_parse_stream(next_line, &reading, on_setting, &reading);
-    if (ferror(file))
-        return error_set(error, -EINVAL, "cannot read %s: %s", path, strerror(errno));
-    if (line > 0 && line != reading.bad_line)
-        return error_set(error, -EINVAL, "%s:%d: expected [section] or key = value", path, line);
-    if (reading.bad_line > 0)
-        return error_prefix(error, -EINVAL, "%s:%d: ", path, reading.bad_line);
-    return 0;
+    return list ? add_accounts(list, key, value, error)
+                : set_flag(&config->private_tasks, key, value, error);
 }
 
 int config_load(struct config *config, const char *path, struct error *error) {
     const char *name = path ? path : DEFAULT_CONFIG;
 
-    *config = (struct config){0};
+    *config = (struct config){.private_tasks = true};
     for (size_t i = 0; i < ELEMENTS(numbers); i++)
         *number_in(config, &numbers[i]) = numbers[i].usual;
-    add_admin(config, 0, xstrdup("root"));
-    add_admin(config, geteuid(), account_name(geteuid()));
+    add_account(&config->admins, 0, xstrdup("root"));
+    add_account(&config->admins, geteuid(), account_name(geteuid()));
+    add_slurm_user(&config->schedulers, "slurm");
+    slurm_user_find(add_slurm_user, &config->schedulers);
+
+    /* A link that leads nowhere is not the same as having no settings. */
+    if (!path && lstat(name, &(struct stat){0}) < 0 && errno == ENOENT)
+        return 0;
 
     FILE *file = fopen(name, "re");
     if (!file)
-        return !path && errno == ENOENT
-                   ? 0
-                   : error_set(error, -EINVAL, "cannot read %s: %s", name, strerror(errno));
+        return error_set(error, -EINVAL, "cannot read %s: %s", name, strerror(errno));
 
-    int r = read_file(config, file, name, error);
+    int r = ini_read(file, name, &(struct ini_handler){check_section, set, config}, error);
     (void)fclose(file);
     return r;
 }
 
+static void account_list_done(struct account_list *list) {
+    for (size_t i = 0; i < list->count; i++)
+        free(list->accounts[i].name);
+    free(list->accounts);
+}
+
 void config_done(struct config *config) {
-    for (size_t i = 0; i < config->n_admins; i++)
-        free(config->admins[i].name);
-    free(config->admins);
+    account_list_done(&config->admins);
+    account_list_done(&config->schedulers);
     *config = (struct config){0};
 }
 
-const struct admin *config_admin_by_uid(const struct config *config, uid_t uid) {
-    for (size_t i = 0; i < config->n_admins; i++)
-        if (config->admins[i].uid == uid)
-            return &config->admins[i];
+const struct account *account_list_find_uid(const struct account_list *list, uid_t uid) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->accounts[i].uid == uid)
+            return &list->accounts[i];
     return NULL;
 }
 
-const struct admin *config_admin_by_name(const struct config *config, const char *name) {
-    for (size_t i = 0; i < config->n_admins; i++)
-        if (strcmp(config->admins[i].name, name) == 0)
-            return &config->admins[i];
+const struct account *account_list_find_name(const struct account_list *list, const char *name) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->accounts[i].name, name) == 0)
+            return &list->accounts[i];
     return NULL;
 }

@@ -7,14 +7,21 @@
 
 #define DEFAULT_CONFIG "/etc/profd/profd.conf"
 
-struct admin {
-    uid_t uid;
+struct account {
+    uid_t uid; /* NO_UID if the account did not exist when the settings were read */
     char *name;
 };
 
+#define NO_UID ((uid_t)-1)
+
+struct account_list {
+    struct account *accounts;
+    size_t count, capacity;
+};
+
 struct config {
-    struct admin *admins; /* root and the daemon's own user come first */
-    size_t n_admins, admins_capacity;
+    struct account_list admins;     /* root and the daemon's own user come first */
+    struct account_list schedulers; /* Slurm's user too */
     bool private_tasks;
 
     /* For each ordinary user. */
@@ -33,6 +40,6 @@ static inline double config_retention_s(const struct config *config) {
     return config->retention_days * 86400;
 }
 
-/* NULL for an ordinary user. */
-const struct admin *config_admin_by_uid(const struct config *config, uid_t uid);
-const struct admin *config_admin_by_name(const struct config *config, const char *name);
+/* NULL if it is not in the list. */
+const struct account *account_list_find_uid(const struct account_list *list, uid_t uid);
+const struct account *account_list_find_name(const struct account_list *list, const char *name);

@@ -125,11 +125,18 @@ static void set_priority(struct event *event, enum priority priority) {
     event_priority_set(event, (int)priority);
 }
 
+/* A scheduler that waits holds up every user's submissions. */
+static bool is_held_to_a_share(const struct peer *peer, const struct config *config) {
+    struct caller caller = peer_as_caller(peer, config);
+
+    return !caller.trusted && !caller.is_scheduler;
+}
+
 /* However many connections a greedy user has, they get only the time that the others leave. */
 static bool is_sent_back(struct connection *connection, double now_s) {
     const struct peer *peer = connection->session.peer;
-    bool yields = peer_is_greedy(peer, now_s) &&
-                  !config_admin_by_uid(&connection->all->service->config, peer->uid);
+    bool yields =
+        peer_is_greedy(peer, now_s) && is_held_to_a_share(peer, &connection->all->service->config);
     enum priority priority = yields ? PRIORITY_GREEDY : PRIORITY_USUAL;
 
     if (event_get_priority(connection->turn) == (int)priority)
@@ -222,8 +229,7 @@ static int admit(struct connections *all, int fd, struct peer **ret, struct erro
         return error_set(error, -EPERM, "cannot tell who is calling: %s", strerror(errno));
 
     struct peer *peer = *ret = peers_find(&all->peers, credentials.uid);
-    if (!config_admin_by_uid(config, peer->uid) &&
-        (double)peer->n_connections >= config->connections)
+    if (is_held_to_a_share(peer, config) && (double)peer->n_connections >= config->connections)
         return error_set(error, -E2BIG, "a user may have %.0f connections (connections_per_user)",
                          config->connections);
     if (all->service->metrics.connections >= all->most && !make_room_for(all, peer))

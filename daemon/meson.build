@@ -1,6 +1,5 @@
 daemon_needs = [
     common,
-    dependency('inih'),
     dependency('libevent_core', version: '>= 2.1'),
     dependency('libsystemd'),
     dependency('sqlite3', version: '>= 3.33'),
@@ -28,6 +27,7 @@ daemon = declare_dependency(
         'connection.c',
         'directory.c',
         'errand.c',
+        'ini.c',
         'listener.c',
         'live.c',
         'log.c',
@@ -56,6 +56,7 @@ daemon = declare_dependency(
         'server.c',
         'service.c',
         'session.c',
+        'slurm-user.c',
         'snapshot.c',
         'snapshotting.c',
         'store-relay.c',

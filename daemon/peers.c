@@ -82,9 +82,12 @@ void peer_refresh_name(struct peer *peer, struct errands *errands,
 }
 
 struct caller peer_as_caller(const struct peer *peer, const struct config *config) {
-    const struct admin *admin = config_admin_by_uid(config, peer->uid);
+    const struct account *admin = account_list_find_uid(&config->admins, peer->uid);
+    /* By name too, for an account that was made after the settings were read. */
+    bool is_scheduler = account_list_find_uid(&config->schedulers, peer->uid) ||
+                        (peer->name && account_list_find_name(&config->schedulers, peer->name));
 
-    return (struct caller){admin ? admin->name : peer->name, admin};
+    return (struct caller){admin ? admin->name : peer->name, admin, is_scheduler};
 }
 
 static double debt_at(const struct peer *peer, double now_s) {

@@ -19,7 +19,8 @@ int trust_delegate(const struct config *config, struct caller *caller, const jso
     if (strchr(user, '/'))
         return error_set(error, -EINVAL, "as_user must not have a slash");
 
-    *caller = (struct caller){user, config_admin_by_name(config, user)};
+    *caller = (struct caller){user, account_list_find_name(&config->admins, user),
+                              account_list_find_name(&config->schedulers, user)};
     return 0;
 }
 
@@ -54,7 +55,7 @@ int trust_confine_question(const struct config *config, const struct caller *cal
     const char *task = json_word(params, "task");
 
     if (!trust_may_see(config, caller, task) ||
-        (config->private_tasks && names_another_user(caller, params)))
+        (!trust_sees_all(config, caller) && names_another_user(caller, params)))
         return error_set(error, -EPERM, "on this site, other users' tasks are private");
     if (!*task || strchr(task, '/'))
         return 0;
@@ -65,7 +66,19 @@ int trust_confine_question(const struct config *config, const struct caller *cal
     return 0;
 }
 
+bool trust_sees_all(const struct config *config, const struct caller *caller) {
+    return caller->trusted || caller->is_scheduler || !config->private_tasks;
+}
+
 bool trust_may_see(const struct config *config, const struct caller *caller, const char *task) {
-    return caller->trusted || !config->private_tasks || !strchr(task, '/') ||
+    return trust_sees_all(config, caller) || !strchr(task, '/') ||
            task_name_is_of(task, caller->user);
+}
+
+bool trust_may_see_job(const struct config *config, const struct caller *caller,
+                       const json_t *params) {
+    const char *task = json_word(params, "task");
+
+    return trust_sees_all(config, caller) || task_name_is_of(task, caller->user) ||
+           (!strchr(task, '/') && !names_another_user(caller, params));
 }

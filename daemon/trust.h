@@ -7,7 +7,8 @@
 
 struct caller {
     const char *user;
-    bool trusted; /* an admin */
+    bool trusted;      /* an admin */
+    bool is_scheduler; /* may ask about any task, and is otherwise an ordinary user */
 };
 
 /* Takes `as_user` out of the parameters, and makes that user the caller. The name is borrowed from
@@ -21,4 +22,11 @@ int trust_confine_write(const struct caller *caller, json_t *params, struct erro
 int trust_confine_question(const struct config *config, const struct caller *caller,
                            const struct model *model, json_t *params, struct error *error);
 
+/* Whether nothing is hidden from the caller. */
+bool trust_sees_all(const struct config *config, const struct caller *caller);
+
 bool trust_may_see(const struct config *config, const struct caller *caller, const char *task);
+
+/* For a running job, which also shows who runs it. `params` has its `task` and perhaps a `user`. */
+bool trust_may_see_job(const struct config *config, const struct caller *caller,
+                       const json_t *params);

@@ -130,6 +130,21 @@ static double ratio(double part, double whole) {
     return whole > 0 ? part / whole : UNKNOWN;
 }
 
+void scorecard_merge(struct scorecard *sum, const struct scorecard *card) {
+    sum->runs += card->runs;
+    sum->unanswered += card->unanswered;
+    sum->covered += card->covered;
+    sum->cut_short += card->cut_short;
+    sum->with_request += card->with_request;
+    sum->accuracy += card->accuracy;
+    sum->confidence += card->confidence;
+    sum->pinball += card->pinball;
+    sum->wasted += card->wasted;
+    sum->bound_over_request += card->bound_over_request;
+    sum->reserved += card->reserved;
+    sum->reserved_by_request += card->reserved_by_request;
+}
+
 struct scores scorecard_scores(const struct scorecard *card) {
     double runs = (double)card->runs;
     double saved = card->with_request > 0 ? card->reserved_by_request - card->reserved : UNKNOWN;

@@ -156,10 +156,8 @@ static bool is_streaming(const struct model *model, const struct live_job *job) 
 
 static bool is_asked_for(const struct request *request, const struct listing *asked,
                          const json_t *params) {
-    const char *task = json_word(params, "task");
-
-    return trust_may_see(&request->service->config, &request->caller, task) &&
-           (!asked->task || strcmp(asked->task, task) == 0);
+    return trust_may_see_job(&request->service->config, &request->caller, params) &&
+           (!asked->task || strcmp(asked->task, json_word(params, "task")) == 0);
 }
 
 int method_jobs(struct request *request) {

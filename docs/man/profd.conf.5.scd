@@ -23,7 +23,11 @@ at a reload the old settings stay. The defaults are in parentheses.
 *admins* = _USER_, ... (none)
 	Who may do everything, beside root and the daemon's own user.
 
-*private_tasks* = yes|no (no)
+*schedulers* = _USER_, ... (none)
+	Who may ask about any task, beside the user slurm and the *SlurmUser* of *slurm.conf*(5).
+	They gain no right to write.
+
+*private_tasks* = yes|no (yes)
 	Whether other users see only their own tasks and the site's.
 
 ## [limits]
@@ -55,12 +59,18 @@ These hold for each user who is not an admin.
 *padding* = _N_ (3)
 	How many deviations a padded average adds.
 
+# ENVIRONMENT
+
+*SLURM_CONF*
+	The slurm.conf in which *SlurmUser* is looked up, at a start and at a reload. Without it, those
+	in /etc/slurm, /etc/slurm-llnl, /usr/local/etc, /opt/slurm/etc and /run/slurm/conf are read.
+
 # EXAMPLES
 
 ```
 [access]
-admins = slurm
-private_tasks = yes
+admins = ada
+schedulers = flux
 ```
 
 # SEE ALSO

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from harness import BUILD, ROOT, wait_until
+from harness import BUILD, DATA, ROOT, wait_until
 from operating import Site, history, results
 
 EXAMPLE = ROOT / "systemd" / "profd.conf"
@@ -44,7 +44,15 @@ def padding(site):
         ("[access]\nadmins = root, no-such-user\n", ':2: admins: no user is named "no-such-user"'),
         ("[model\nweight = 0\n", ":1: expected [section] or key = value"),
         ("[model]\nweight\n", ":2: expected"),
-        ("[model]\n#" + "x" * 5000 + "\n", ":2: the line is longer"),
+        ("[access]\nschedulers = no-such-user\n", ":2: schedulers: no user is named"),
+        ("[access]\nadmins = root;daemon\n", ':2: admins: no user is named "root;daemon"'),
+        ("[model] weight = 40\n", ':1: "weight = 40" follows the heading'),
+        ("[model][store]\n", ':1: "[store]" follows the heading'),
+        ("[model]\n[acess]\n", ':2: no section is named "acess"'),
+        ("[model]\n# heavy\rweight = 40\n", ":2: the line has a carriage return"),
+        ("[model]\n# heavy\u2028weight = 40\n", ":2: the line has the character U+2028"),
+        ("[model]\nweight = 4\x000", ":2: the line has a NUL byte"),
+        ("[store]\nretention_days = 1.000\n", ':2: retention_days: "1.000" could mean 1 or 1000'),
     ],
     ids=lambda value: value[:30],
 )
@@ -56,6 +64,18 @@ def test_a_mistake_is_named_with_its_line(directory, text, complaint):
     assert not site.state.exists()
 
 
+def test_a_file_with_cr_line_endings_is_refused():
+    done = check(DATA / "cases" / "profd-cr.conf")
+    assert done.returncode == 1 and ":1: the line has a carriage return (CR)" in done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+def test_utf16_is_refused(directory, encoding):
+    (directory / "conf").write_text("[model]\nweight = 40", encoding)
+    done = check(directory / "conf")
+    assert done.returncode == 1 and "UTF-16" in done.stderr
+
+
 def test_a_file_that_was_named_must_be_readable(directory):
     assert "cannot read" in check(directory / "none").stderr
     assert "cannot read" in check(directory).stderr
@@ -63,14 +83,14 @@ def test_a_file_that_was_named_must_be_readable(directory):
 
 def test_settings_may_be_indented_commented_and_saved_by_windows(site):
     record(site, 10, 20)
-    site.configure("\ufeff[Model]\r\n  weight = 25 ; usual\r\n  Padding=7 # wide")
+    site.configure("\ufeff[Model] # [x]\r\n weight = 25 ; usual\r\n Padding=7 # " + "wide" * 99)
     assert padding(site) == 7
 
 
 def test_the_example_and_the_manual_have_every_setting_with_its_default(site, other_site):
     source = (ROOT / "daemon" / "config.c").read_text()
     known = dict(re.findall(r'\{"\w+", "(\w+)", offsetof\(.*?\), (\w+),', source))
-    known.update(admins="", private_tasks="no", weight="25")
+    known.update(admins="", schedulers="", private_tasks="yes", weight="25")
     assert dict(re.findall(r"^#(\w+) = ?(.*)", EXAMPLE.read_text(), re.MULTILINE)) == known
     manual = (ROOT / "docs" / "configuration.md").read_text()
     assert dict(re.findall(r"^\| `(\w+)` \| `\[\w+\]` \| (\w*) ?\|", manual, re.MULTILINE)) == known

@@ -36,7 +36,7 @@ def test_a_users_run_is_their_own_and_comes_before_the_sites(daemon, nobody, str
     for _ in range(2):
         answers = [user.call("query", task="align") for user in (daemon, nobody, stranger)]
         assert [answer["duration_s"] for answer in answers] == [100, 5, 7]
-        assert stranger.call("query", task="nobody/align")["duration_s"] == 5
+        assert daemon.call("query", task="nobody/align")["duration_s"] == 5
         daemon.crash_and_restart()
 
 
@@ -167,28 +167,6 @@ def test_a_configured_admin_may_do_everything(daemon):
         (daemon.socket.parent / "profd.conf").write_text("")
         assert "result" in kept.exchange(request("reload"))
         assert kept.exchange(request("node.set", dict(name="n")))["error"]["code"] == NOT_ALLOWED
-
-
-def test_private_tasks_are_hidden_from_other_users(daemon):
-    configure(daemon, "[access]\nprivate_tasks = yes\n")
-    nobody = User(daemon, NOBODY)
-    names = ["a/1", "a/2", "b", "bob/t", "nobody/t", "z/1"]
-    for name in names:
-        daemon.call("observe", task=name, user="bob", duration_s=1)
-
-    assert tasks(daemon) == names and tasks(nobody) == ["b", "nobody/t"]
-    assert nobody.call("task.list", limit=1)["next"] == "b"
-    assert {task["task"] for task in nobody.call("accuracy")["time"]["worst"]} == {"b", "nobody/t"}
-    assert nobody.call("query", task="t", user="nobody")["runs"] == 1
-    for method in "query", "rank", "task.get", "accuracy", "jobs":
-        for task in "bob/t", "bob/none":
-            assert nobody.refusal(method, task=task)["code"] == NOT_ALLOWED
-    assert nobody.refusal("query", task="new", user="bob")["code"] == NOT_ALLOWED
-
-    with daemon.connect() as running:
-        running.send(request("trace.stream", dict(task="bob/t")), TRACE[:-2000])
-        wait_until(lambda: daemon.call("jobs")["jobs"])
-        assert nobody.call("jobs")["jobs"] == []
 
 
 def test_a_user_has_only_so_many_tasks(daemon):

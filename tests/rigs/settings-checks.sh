@@ -18,13 +18,17 @@ refused() {
 useradd --no-user-group profd-user
 useradd --no-user-group profd-admin
 mkdir -p /etc/profd
-printf '[access]\nprivate_tasks = yes\n' >/etc/profd/profd.conf
+useradd --no-user-group profd-scheduler
+mkdir -p /home/shared
+echo SlurmUser=profd-scheduler >/home/shared/slurm.conf
+echo SLURM_CONF=/home/shared/slurm.conf >/etc/default/slurmctld
 systemctl start profd.socket
 
-# It finds the caller's name, and has read its settings.
+# It finds the caller's name, and the scheduler's in slurm.conf.
 as profd-user profctl --timeout 30 observe align n --duration 1m
 profctl tasks --json | grep '"task":"profd-user/align"'
 refused as profd-admin profctl query profd-user/align
+as profd-scheduler profctl query profd-user/align
 pid=$(systemctl show --value -p MainPID profd.service)
 
 printf '[access]\nprivate_tasks = yes\nadmins = profd-admin\n' >/etc/profd/profd.conf
@@ -39,7 +43,7 @@ refused as nobody profctl query profd-user/align
 journalctl --sync
 journalctl -u profd.service | grep 'profd.conf:3: no setting is named "admin"'
 
-: >/etc/profd/profd.conf
+printf '[access]\nprivate_tasks = no\n' >/etc/profd/profd.conf
 systemctl reload profd.service
 as nobody profctl query profd-user/align
 
