@@ -31,7 +31,6 @@ static size_t count_untimed(const struct backlog *history) {
 static json_t *make_result(const struct backtest *backtest) {
     CLEANUP(buffer_done) struct buffer text = {0};
     struct writer writer = {&text};
-    bool has_sizes = !json_member(backtest->history.settings.mapping.omitted[RECORD_RUN], "size");
 
     writer_begin_object(&writer, NULL);
     writer_number(&writer, "runs", (double)backtest->history.runs.count);
@@ -41,7 +40,6 @@ static json_t *make_result(const struct backtest *backtest) {
     writer_number(&writer, "skipped", (double)backtest->history.skipped);
     writer_number(&writer, "rejected", (double)backtest->history.rejected);
     writer_number(&writer, "confidence", backtest->replay.confidence);
-    writer_bool(&writer, "size_is_hindsight", backtest->history.size_is_hindsight && has_sizes);
     replay_encode(&writer, &backtest->replay);
     writer_end_object(&writer);
     return must(json_loadb(text.data, text.length, JSON_DECODE_INT_AS_REAL, NULL));
@@ -58,8 +56,6 @@ static void show(const json_t *result) {
         say("The runs have no times, so they were taken one at a time, in file order.");
     else if (untimed > 0)
         say("Those with no times (%.0f) were taken last, one at a time, in file order.", untimed);
-    if (json_is_true(json_member(result, "size_is_hindsight")))
-        say("Sizes are the bytes that a task read, known only afterwards; compare --without size.");
 
     scores_show(result);
     say_blank_line();

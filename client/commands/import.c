@@ -40,8 +40,8 @@ const struct command command_import = {
     "Load runs or nodes from tables, logs and Slurm",
     READING_HELP
     "\n"
-    "FILE is CSV, JSON Lines, a Nextflow trace, a log in the Standard Workload Format, or what\n"
-    "'sacct -P' or 'scontrol show node' prints; - is standard input. A table's columns are the\n"
+    "FILE is CSV, JSON Lines, a Nextflow trace, a Snakemake benchmark, a workload log (SWF), or\n"
+    "what 'sacct -P' or 'scontrol show node' prints; - is standard input. A table's columns are\n"
     "fields of a run (task, duration_s, node, size, ...) or of a node (name, cores, mhz, ...).\n"
     "Importing a file again adds only its new rows. A bad row is reported, and costs only "
     "itself.\n",

@@ -70,19 +70,26 @@ static double scan_zone(const char **text) {
     return end ? (double)-zone.tm_gmtoff : 0;
 }
 
-static double without_zone(double as_utc, const struct spelling *spelling) {
+double dates_as_local(double as_utc) {
+    if (!(fabs(as_utc) < LAST_MILLISECOND))
+        return as_utc;
+
     time_t whole = (time_t)as_utc;
     struct tm parts;
 
-    if (!(spelling->settled & SPELT_LOCAL_TIME) || !gmtime_r(&whole, &parts))
+    if (!gmtime_r(&whole, &parts))
         return as_utc;
     parts.tm_isdst = -1;
     return as_utc + (double)(mktime(&parts) - whole);
 }
 
+static double without_zone(double as_utc, struct spelling *spelling) {
+    spelling->proved |= SPELT_WITHOUT_ZONE;
+    return spelling->settled & SPELT_LOCAL_TIME ? dates_as_local(as_utc) : as_utc;
+}
+
 /* UNKNOWN if no format fits. */
-static double parse_as(const char *text, const char *const *formats,
-                       const struct spelling *spelling) {
+static double parse_as(const char *text, const char *const *formats, struct spelling *spelling) {
     for (; *formats; formats++) {
         struct tm date = {0};
         const char *rest = strptime(text, *formats, &date);
@@ -106,7 +113,7 @@ static double parse_as(const char *text, const char *const *formats,
 }
 
 /* The forms that parse_as() cannot take: those of ctime() and date, and compact ISO 8601. */
-static double parse_whole(const char *text, const struct spelling *spelling) {
+static double parse_whole(const char *text, struct spelling *spelling) {
     static const char *const formats[] = {
         "%a %b %d %T %Y", "%a %b %d %T UTC %Y", "%a %b %d %T GMT %Y",
         "%Y%m%dT%H%M%SZ", "%Y%m%dT%H%M%S",

@@ -8,3 +8,6 @@
  * way round, -EDOM for a number that may be a date or a spreadsheet's day, and -ENODATA for one
  * that a spreadsheet has rounded. */
 int dates_parse(const char *text, struct spelling *spelling, double *ret);
+
+/* What a time that was read as UTC is, if it was in this machine's zone. UNKNOWN stays so. */
+double dates_as_local(double as_utc);

@@ -15,6 +15,7 @@ enum {
     SPELT_UNIX_TIME = 1 << 4,    /* plain numbers are no spreadsheet's day numbers */
     SPELT_BINARY_BYTES = 1 << 5, /* 1 KB is 1,024 bytes */
     SPELT_LOCAL_TIME = 1 << 6,   /* a time without a zone is in this machine's */
+    SPELT_WITHOUT_ZONE = 1 << 7, /* only ever proved: some time had no zone */
 
     SPELT_DECIMALS = SPELT_DECIMAL_POINT | SPELT_DECIMAL_COMMA,
     SPELT_DATES = SPELT_DAY_FIRST | SPELT_MONTH_FIRST,

@@ -24,10 +24,7 @@ static bool is_blank(char c) {
     return c == ' ' || c == '\t';
 }
 
-static void on_cell(void *bytes, size_t length, void *context) {
-    struct cells *cells = ((struct cutting *)context)->cells;
-    const char *text = bytes;
-
+void cells_add(struct cells *cells, const char *text, size_t length) {
     for (; length > 0 && is_blank(*text); length--)
         text++;
     while (length > 0 && is_blank(text[length - 1]))
@@ -40,6 +37,23 @@ static void on_cell(void *bytes, size_t length, void *context) {
     cells->count++;
     if (length > 0)
         cells->filled = cells->count;
+}
+
+void cells_truncate(struct cells *cells, size_t count) {
+    if (count < cells->count)
+        cells->texts.length = cells->starts[count];
+    cells->count = cells->filled = count;
+    while (cells->filled > 0 && !*cells_at(cells, cells->filled - 1))
+        cells->filled--;
+}
+
+bool cells_equal(const struct cells *a, const struct cells *b) {
+    return a->texts.length == b->texts.length &&
+           (a->texts.length == 0 || memcmp(a->texts.data, b->texts.data, a->texts.length) == 0);
+}
+
+static void on_cell(void *bytes, size_t length, void *context) {
+    cells_add(((struct cutting *)context)->cells, bytes, length);
 }
 
 static void on_row(UNUSED int terminator, void *context) {
@@ -66,7 +80,7 @@ int cells_read(struct cells *cells, struct source *source, size_t ahead, char se
 
     csv_init(&parser, CSV_REPALL_NL);
     csv_set_delim(&parser, (unsigned char)separator);
-    cells->texts.length = cells->count = cells->filled = 0;
+    cells_truncate(cells, 0);
     cells->lines = 1;
 
     int r = line_check(source_peek(source, ahead), error);

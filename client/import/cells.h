@@ -14,6 +14,11 @@ struct cells {
 
 void cells_done(struct cells *cells);
 
+void cells_add(struct cells *cells, const char *text, size_t length);
+/* Keeps that many, which it must have. */
+void cells_truncate(struct cells *cells, size_t count);
+bool cells_equal(const struct cells *a, const struct cells *b);
+
 /* Reads the row that starts that many lines ahead, where there must be a line. */
 int cells_read(struct cells *cells, struct source *source, size_t ahead, char separator,
                struct error *error);

@@ -4,6 +4,8 @@
 #include <strings.h>
 
 #include "client/human/values.h"
+#include "common/base/alloc.h"
+#include "common/wire/number.h"
 #include "common/wire/records.h"
 
 static const char *skip_punctuation(const char *text) {
@@ -99,6 +101,49 @@ static const char *outcome_for(const char *text) {
     return strncasecmp(text, "cancelled by ", strlen("cancelled by ")) == 0 ? "cancelled" : text;
 }
 
+/* Reads a string as a figure of the field, and gives any other value as it is. */
+static int read_figure(const struct field *field, json_t *value, struct spelling *spelling,
+                       json_t **ret, struct error *error) {
+    const char *text = json_string_value(value);
+
+    if (text && !means_unknown(field, text))
+        return value_parse(field, field->name, text, spelling, ret, error);
+    *ret = text ? json_null() : json_incref(value);
+    return 0;
+}
+
+/* What is no phase, or no field of one, is left for the decoder to refuse. */
+static int read_phase(json_t *phase, struct spelling *spelling, struct error *error) {
+    FIELDS_FOREACH (field, measure_fields) {
+        json_t *value = json_member(phase, field->name), *figure;
+
+        if (value && read_figure(field, value, spelling, &figure, error) < 0)
+            return -EINVAL;
+        if (value)
+            json_put(phase, field->name, figure);
+    }
+    return 0;
+}
+
+/* The figures inside an array may be text, like any others. */
+static int read_items(const struct field *field, json_t *array, struct spelling *spelling,
+                      struct error *error) {
+    struct field of_item = {"item", 0, field->unit == UNIT_CURVE ? UNIT_WATTS : UNIT_NUMBER};
+    bool has_figures = field->unit == UNIT_CURVE || is_field(field, "progress");
+    json_t *item, *figure;
+    size_t i;
+
+    json_array_foreach (array, i, item) {
+        int r = is_field(field, "phases") ? read_phase(item, spelling, error) : 0;
+
+        if (has_figures && (r = read_figure(&of_item, item, spelling, &figure, error)) == 0)
+            json_array_set_new(array, i, figure);
+        if (r < 0)
+            return error_prefix(error, r, "%s[%zu]: ", field->name, i);
+    }
+    return 0;
+}
+
 int column_fill(json_t *record, const struct field *field, const char *label, const char *text,
                 struct spelling *spelling, struct error *error) {
     json_t *value;
@@ -109,7 +154,29 @@ int column_fill(json_t *record, const struct field *field, const char *label, co
         text = outcome_for(text);
 
     int r = value_parse(field, label, text, spelling, &value, error);
-    if (r == 0)
-        json_put(record, field->name, value);
-    return r;
+    if (r < 0)
+        return r;
+    json_put(record, field->name, value);
+    return read_items(field, value, spelling, error);
+}
+
+int column_fill_json(json_t *record, const struct field *field, json_t *value,
+                     struct spelling *spelling, struct error *error) {
+    char text[NUMBER_TEXT_SIZE];
+
+    if (json_member(record, field->name))
+        return error_set(error, -EINVAL, "%s is given twice", field->name);
+    if (json_is_string(value))
+        return column_fill(record, field, field->name, json_string_value(value), spelling, error);
+
+    /* Job ids are often numbers, and times are often in milliseconds. */
+    if (json_is_number(value) && (field->unit == UNIT_NAME || field->unit == UNIT_UNIX_TIME)) {
+        if (json_is_integer(value))
+            snprintf(text, sizeof text, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        else
+            number_format(json_real_value(value), text);
+        return column_fill(record, field, field->name, text, spelling, error);
+    }
+    json_put(record, field->name, json_incref(value));
+    return read_items(field, value, spelling, error);
 }

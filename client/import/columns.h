@@ -40,3 +40,7 @@ bool column_means_unfinished(const char *state);
  * names the cell in an error. */
 int column_fill(json_t *record, const struct field *field, const char *label, const char *text,
                 struct spelling *spelling, struct error *error);
+
+/* The same for a member of a JSON object. Figures that are text inside `value` are replaced. */
+int column_fill_json(json_t *record, const struct field *field, json_t *value,
+                     struct spelling *spelling, struct error *error);

@@ -1,4 +1,6 @@
 /* Tables as people and spreadsheets save them. What the columns mean is left to a layout. */
+#include "client/import/plain-memory.h"
+#include "client/import/shared-ids.h"
 #include "client/import/tables.h"
 #include "common/base/alloc.h"
 
@@ -13,6 +15,7 @@ struct sheet {
     struct layout layout;
     size_t rows;
     double total_s; /* of the rows so far */
+    bool has_run_named_like_summary;
 };
 
 static void sheet_done(struct sheet *sheet) {
@@ -20,10 +23,24 @@ static void sheet_done(struct sheet *sheet) {
     cells_done(&sheet->row);
 }
 
+bool csv_is_of_workflow(struct source *source) {
+    CLEANUP(cells_done) struct cells header = {0};
+    struct error ignored;
+
+    for (size_t ahead = 0; ahead < TELLING_LINES && source_peek(source, ahead); ahead++)
+        for (const char *separator = SEPARATORS; *separator; separator++)
+            if (cells_read(&header, source, ahead, *separator, &ignored) == 0 &&
+                (snakemake_recognise(&header) || nextflow_recognise(&header)))
+                return true;
+    return false;
+}
+
 static int lay_out(struct sheet *sheet, struct error *error) {
     const struct mapping *mapping = &sheet->reading->settings->mapping;
 
     sheet->layout = (struct layout){&sheet->header};
+    if (snakemake_recognise(&sheet->header))
+        return snakemake_lay_out(&sheet->layout, mapping, error);
     return nextflow_recognise(&sheet->header) ? nextflow_lay_out(&sheet->layout, mapping, error)
                                               : field_table_lay_out(&sheet->layout, mapping, error);
 }
@@ -61,6 +78,15 @@ static int find_header(struct sheet *sheet, struct error *error) {
     return -EINVAL;
 }
 
+static int read_row(struct sheet *sheet, size_t ahead, struct error *error) {
+    struct source *source = &sheet->reading->source;
+
+    if (sheet->layout.read_row)
+        return sheet->layout.read_row(&sheet->row, &sheet->header, source, ahead, sheet->separator,
+                                      error);
+    return cells_read(&sheet->row, source, ahead, sheet->separator, error);
+}
+
 static int fill_record(const struct sheet *sheet, json_t *record, struct error *error) {
     const struct cells *row = &sheet->row;
 
@@ -72,19 +98,24 @@ static int fill_record(const struct sheet *sheet, json_t *record, struct error *
     return layout_fill(&sheet->layout, row, &sheet->reading->spelling, record, error);
 }
 
-/* A 12,5 or a 31/01/2024 further down tells how to read a 1,234 or a 01/02/2024. */
-static void survey_spelling(struct sheet *sheet) {
+/* A 12,5 or a 31/01/2024 further down tells how to read a 1,234 or a 01/02/2024, and the numbers of
+ * a column together whether they can be bytes. */
+static int survey(struct sheet *sheet, struct error *error) {
     struct reading *reading = sheet->reading;
+    struct plain_memory memory = {0};
     struct error ignored;
 
     reading->spelling.usual_mark = sheet->separator == ';' ? ',' : '.';
     for (size_t ahead = 0; source_is_in_head(&reading->source, ahead); ahead += sheet->row.lines) {
         json_auto_t *record = must(json_object());
 
-        if (cells_read(&sheet->row, &reading->source, ahead, sheet->separator, &ignored) == 0)
-            fill_record(sheet, record, &ignored);
+        if (read_row(sheet, ahead, &ignored) < 0)
+            continue;
+        fill_record(sheet, record, &ignored);
+        plain_memory_note(&memory, &sheet->layout, &sheet->row, record);
     }
     spelling_settle(&reading->spelling);
+    return plain_memory_check(&memory, &sheet->layout, error);
 }
 
 /* An id may start with the sign, and so may anything in quotes. */
@@ -103,36 +134,60 @@ static bool is_rule(const struct sheet *sheet) {
     return strstr(text, "---") && !text[strspn(text, "-+: " SEPARATORS)];
 }
 
-/* As where files have been joined. */
-static bool repeats_header(const struct sheet *sheet) {
-    const struct buffer *row = &sheet->row.texts, *header = &sheet->header.texts;
+enum summary {
+    SUMMARY_NONE,
+    SUMMARY_TOTAL,
+    SUMMARY_AVERAGE,
+};
 
-    return row->length == header->length && memcmp(row->data, header->data, row->length) == 0;
-}
+static enum summary summary_named(const struct cells *row) {
+    static const struct {
+        const char *label;
+        enum summary summary;
+    } labels[] = {
+        {"total", SUMMARY_TOTAL}, {"totals", SUMMARY_TOTAL},    {"grand total", SUMMARY_TOTAL},
+        {"sum", SUMMARY_TOTAL},   {"average", SUMMARY_AVERAGE}, {"averages", SUMMARY_AVERAGE},
+        {"avg", SUMMARY_AVERAGE}, {"mean", SUMMARY_AVERAGE},
+    };
+    const char *label = row->texts.data;
 
-/* A task may be named "total", so the sum has to be right as well. */
-static bool is_total(const struct sheet *sheet, const json_t *record) {
-    static const char *const words[] = {"total", "totals", "grand total", "sum"};
-    const char *label = sheet->row.texts.data;
-    double duration_s = json_figure(record, "duration_s");
-    bool adds_up =
-        !known(duration_s) || fabs(duration_s - sheet->total_s) <= 0.001 * sheet->total_s;
-
+    if (row->filled == 0)
+        return SUMMARY_NONE;
     while (!*label)
         label++;
-    for (size_t i = 0; adds_up && sheet->rows > 1 && i < ELEMENTS(words); i++)
-        if (column_is_named(label, words[i]))
-            return true;
-    return false;
+    for (size_t i = 0; i < ELEMENTS(labels); i++)
+        if (column_is_named(label, labels[i].label))
+            return labels[i].summary;
+    return SUMMARY_NONE;
+}
+
+/* A task may be named "total" or "mean", so the figure has to be right as well. Only the sum of
+ * several runs is unlikely to be such a task's by chance. */
+static bool is_summary(const struct sheet *sheet, enum summary summary, const json_t *record) {
+    bool is_sum_of_several = summary == SUMMARY_TOTAL && sheet->rows > 1;
+    double duration_s = json_figure(record, "duration_s");
+
+    if (summary == SUMMARY_NONE || sheet->rows == 0 ||
+        (sheet->has_run_named_like_summary && !is_sum_of_several))
+        return false;
+
+    double expected_s = sheet->total_s / (summary == SUMMARY_TOTAL ? 1 : (double)sheet->rows);
+    /* An average may be shown in whole seconds. */
+    return !known(duration_s) || fabs(duration_s - expected_s) <= 0.001 * expected_s ||
+           (summary == SUMMARY_AVERAGE && duration_s == round(expected_s));
 }
 
 static int take_row(struct sheet *sheet, size_t line, struct error *error) {
     struct reading *reading = sheet->reading;
     json_auto_t *record = must(json_object());
+    json_auto_t *id_values = must(json_object());
     struct row row = ROW(sheet->layout.kind, record, line);
 
-    int r = cells_read(&sheet->row, &reading->source, 0, sheet->separator, error);
-    if (r == 0 && (sheet->row.filled == 0 || is_rule(sheet) || repeats_header(sheet)))
+    row.id_values = id_values;
+    int r = read_row(sheet, 0, error);
+    /* Files that have been joined repeat the header. */
+    if (r == 0 &&
+        (sheet->row.filled == 0 || is_rule(sheet) || cells_equal(&sheet->row, &sheet->header)))
         return 0;
     if (r == 0 && is_comment(sheet)) {
         /* It may be a row that was meant to count. */
@@ -142,19 +197,45 @@ static int take_row(struct sheet *sheet, size_t line, struct error *error) {
     }
     if (r == 0)
         r = fill_record(sheet, record, error);
+    if (r == 0)
+        layout_fill_id_values(&sheet->layout, &sheet->row, reading->spelling, id_values);
     if (r == 0 && (r = sheet->layout.finish(reading, &row, error)) == ROW_PASSED_OVER)
         return 0;
 
-    if (sheet->row.filled > 0 && is_total(sheet, record))
-        reading_skip(reading, line, "a row of totals");
+    enum summary summary = summary_named(&sheet->row);
+    if (is_summary(sheet, summary, record))
+        reading_skip(reading, line,
+                     summary == SUMMARY_TOTAL ? "a row of totals" : "a row of averages");
     else if (r < 0)
         reading_reject(reading, line, error);
     else {
         sheet->rows++;
+        sheet->has_run_named_like_summary |= summary != SUMMARY_NONE;
         sheet->total_s += known_or(json_figure(record, "duration_s"), 0);
         return reading_emit(reading, &row, error);
     }
     return 0;
+}
+
+static int take_rows(struct sheet *sheet, struct error *error) {
+    struct source *source = &sheet->reading->source;
+    int r = 0;
+
+    for (const struct line *line; r == 0 && (line = source_peek(source, 0));) {
+        r = take_row(sheet, line->number, error);
+        source_skip(source, sheet->row.lines);
+    }
+    return r;
+}
+
+static int take_rows_with_ids(struct sheet *sheet, struct error *error) {
+    CLEANUP(shared_ids_done) struct shared_ids ids = {0};
+    struct record_sink sink = sheet->reading->sink;
+
+    sheet->reading->sink = shared_ids_sink(&ids);
+    int r = take_rows(sheet, error);
+    sheet->reading->sink = sink;
+    return r < 0 ? r : shared_ids_release(&ids, sink, error);
 }
 
 int read_csv(struct reading *reading, struct error *error) {
@@ -168,10 +249,8 @@ int read_csv(struct reading *reading, struct error *error) {
     sheet.layout.begin(reading, &sheet.layout);
     reading->headings = layout_headings(&sheet.layout);
     source_skip(source, sheet.header.lines);
-    survey_spelling(&sheet);
-    for (const struct line *line; r == 0 && (line = source_peek(source, 0));) {
-        r = take_row(&sheet, line->number, error);
-        source_skip(source, sheet.row.lines);
-    }
-    return r;
+    if ((r = survey(&sheet, error)) < 0)
+        return r;
+    return layout_find(&sheet.layout, "id") ? take_rows_with_ids(&sheet, error)
+                                            : take_rows(&sheet, error);
 }

@@ -33,7 +33,7 @@ int derived_apply(struct row *row, struct error *error) {
     double busy_cores = record_take_figure(record, "cpu_percent");
     double span_s = to_the_millisecond(json_figure(record, "ended_at") - started_at);
 
-    if (span_s < 0)
+    if (span_s < 0 && !json_member(record, "duration_s"))
         return error_set(error, -EINVAL, "it ends %g s before it starts", -span_s);
     record_offer_figure(record, "duration_s", span_s);
 

@@ -44,6 +44,26 @@ static int add_own_columns(struct layout *layout, struct error *error) {
     return 0;
 }
 
+static void add_derived_columns(struct layout *layout, const struct mapping *mapping) {
+    for (size_t i = 0; layout->kind == RECORD_RUN && i < layout->header->filled; i++) {
+        const struct field *field = derived_find(cells_at(layout->header, i));
+
+        if (field && !layout_has_taken(layout, i) && !layout_find(layout, field->name) &&
+            !json_member(mapping->omitted[RECORD_RUN], field->name))
+            layout_add_implied(layout, field, i, NULL);
+    }
+}
+
+int field_table_add_columns(struct layout *layout, const struct mapping *mapping,
+                            struct error *error) {
+    struct error later;
+
+    int mapped = layout_add_mapped(layout, mapping, NULL, error);
+    int own = add_own_columns(layout, mapped < 0 ? &later : error);
+    add_derived_columns(layout, mapping);
+    return mapped < 0 || own < 0 ? -EINVAL : 0;
+}
+
 static bool gives(const struct layout *layout, const struct mapping *mapping, const char *name) {
     return layout_find(layout, name) || json_member(mapping->constants[RECORD_RUN], name);
 }
@@ -86,15 +106,11 @@ static void begin(struct reading *reading, const struct layout *layout) {
 
     for (size_t i = 0; i < layout->header->filled; i++) {
         const char *heading = cells_at(layout->header, i);
-        const struct field *derived = derived_find(heading);
 
-        if (!*heading || is_used(layout, i) || column_find(layout->kind, heading))
+        if (!*heading || is_used(layout, i) || column_find(layout->kind, heading) ||
+            (layout->kind == RECORD_RUN && derived_find(heading)))
             continue;
-        /* Taking it unasked would change the values, and so the ids, of rows already imported. */
-        if (layout->kind == RECORD_RUN && derived && !layout_find(layout, derived->name))
-            complain("%s: ignoring \"%.60s\"; --map '%s=%.60s' reads it", reading->path, heading,
-                     derived->name, heading);
-        else if (!is_mapped)
+        if (!is_mapped)
             reading_ignore_column(reading, layout->kind, heading);
         else if (unused.length < MAX_LISTED_BYTES) {
             buffer_printf(&unused, "%s\"%.40s\"", unused.length > 0 ? ", " : "", heading);
@@ -105,23 +121,35 @@ static void begin(struct reading *reading, const struct layout *layout) {
         complain("%s: ignoring %s", reading->path, buffer_string(&unused));
 }
 
-static int finish(struct reading *reading, struct row *row, struct error *error) {
+/* A row that only an implied column makes a run has all its values in its id. */
+static void finish_id_values(const struct mapping *mapping, json_t *values) {
+    const json_t *constants = mapping->constants[RECORD_RUN];
+    struct error ignored;
+
+    derived_apply(&ROW(RECORD_RUN, values, 0), &ignored);
+    if (!(json_member(values, "task") || json_member(constants, "task")) ||
+        !(json_member(values, "duration_s") || json_member(constants, "duration_s") ||
+          json_member(values, "phases")))
+        json_object_clear(values);
+}
+
+int field_table_finish(struct reading *reading, struct row *row, struct error *error) {
     if (column_means_unfinished(json_word(row->record, "outcome")))
         return reading_pass_over(reading, row->line, "the job had not ended");
-    return row->kind == RECORD_RUN ? derived_apply(row, error) : 0;
+    if (row->kind != RECORD_RUN)
+        return 0;
+    finish_id_values(&reading->settings->mapping, row->id_values);
+    return derived_apply(row, error);
 }
 
 int field_table_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error) {
     struct column_clues clues = gather_clues(layout->header, mapping);
-    struct error later;
 
     layout->kind = column_clues_show_nodes(&clues) ? RECORD_NODE : RECORD_RUN;
     layout->begin = begin;
-    layout->finish = finish;
+    layout->finish = field_table_finish;
 
-    int mapped = layout_add_mapped(layout, mapping, NULL, error);
-    int own = add_own_columns(layout, mapped < 0 ? &later : error);
-    if (mapped < 0 || own < 0)
+    if (field_table_add_columns(layout, mapping, error) < 0)
         return -EINVAL;
     return layout->kind == RECORD_RUN ? check_run_columns(layout, mapping, &clues, error) : 0;
 }

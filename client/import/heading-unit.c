@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "client/human/units.h"
 
@@ -41,6 +42,12 @@ static double find_unit(enum unit unit, const char *heading, char word[static WO
             return units_scale(unit, word);
     }
     return UNKNOWN;
+}
+
+bool heading_names_unit(const struct field *field, const char *heading) {
+    char word[WORD_SIZE];
+
+    return known(find_unit(field->unit, heading, word)) || strcasestr(heading, "byte");
 }
 
 int heading_check_unit(const struct field *field, const char *heading, struct error *error) {

@@ -61,7 +61,6 @@ static int read_file(struct invocation *invocation, const char *path, void *cont
     int r = fd < 0 ? fd : reading_run(&reading, fd, &invocation->error);
     gathering->history->skipped += reading.skipped;
     gathering->history->rejected += reading.rejected;
-    gathering->history->size_is_hindsight |= reading.size_is_hindsight;
     return r;
 }
 

@@ -9,7 +9,6 @@ struct history {
     struct reading_settings settings;
     struct backlog runs; /* each once, however often it was listed */
     size_t duplicates, skipped, rejected;
-    bool size_is_hindsight;
 };
 
 void history_done(struct history *history);

@@ -1,7 +1,6 @@
 /* JSON Lines: a run or a node on each line, as the protocol has them or with figures as text. */
 #include "client/import/reading.h"
 #include "common/base/alloc.h"
-#include "common/wire/number.h"
 
 static enum record_kind kind_of(json_t *object) {
     struct column_clues clues = {0};
@@ -11,28 +10,6 @@ static enum record_kind kind_of(json_t *object) {
     json_object_foreach (object, key, value)
         column_clues_add(&clues, key);
     return column_clues_show_nodes(&clues) ? RECORD_NODE : RECORD_RUN;
-}
-
-static int fill(struct reading *reading, json_t *record, const struct field *field, json_t *value,
-                struct error *error) {
-    char text[NUMBER_TEXT_SIZE];
-
-    if (json_member(record, field->name))
-        return error_set(error, -EINVAL, "%s is given twice", field->name);
-    if (json_is_string(value))
-        return column_fill(record, field, field->name, json_string_value(value), &reading->spelling,
-                           error);
-
-    /* Job ids are often numbers, and times are often in milliseconds. */
-    if (json_is_number(value) && (field->unit == UNIT_NAME || field->unit == UNIT_UNIX_TIME)) {
-        if (json_is_integer(value))
-            snprintf(text, sizeof text, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-        else
-            number_format(json_real_value(value), text);
-        return column_fill(record, field, field->name, text, &reading->spelling, error);
-    }
-    json_put(record, field->name, json_incref(value));
-    return 0;
 }
 
 /* Returns the kind of record. */
@@ -50,13 +27,16 @@ static int parse_line(struct reading *reading, const struct line *line, json_t *
     if (!json_is_object(object))
         return error_set(error, -EINVAL, "expected an object, got %s", json_describe(object));
 
+    if (snakemake_recognise_json(object))
+        return snakemake_fill_from_json(reading, object, record, error) < 0 ? -EINVAL : RECORD_RUN;
+
     enum record_kind kind = kind_of(object);
     json_object_foreach (object, key, value) {
         const struct field *field = column_find(kind, key);
 
         if (!field)
             reading_ignore_column(reading, kind, key);
-        else if ((r = fill(reading, record, field, value, error)) < 0)
+        else if ((r = column_fill_json(record, field, value, &reading->spelling, error)) < 0)
             return r;
     }
     return (int)kind;

@@ -28,6 +28,8 @@ static size_t find_columns(const struct cells *header, const struct mapping_entr
 
     if ((columns[0] = header_find(header, entry->column)) != NO_COLUMN)
         return 1;
+    if (entry->plain_unit)
+        return (columns[0] = header_find(header, entry->text)) != NO_COLUMN;
     if (mapping_field(entry)->unit != UNIT_NAME)
         return 0;
 
@@ -67,6 +69,12 @@ void layout_add(struct layout *layout, const struct field *field, size_t column,
         plain_unit = "%";
     assert(layout->n_uses < MAX_COLUMN_USES);
     layout->uses[layout->n_uses++] = (struct column_use){field, label, plain_unit, 1, {column}};
+}
+
+void layout_add_implied(struct layout *layout, const struct field *field, size_t column,
+                        const char *plain_unit) {
+    layout_add(layout, field, column, plain_unit);
+    layout->uses[layout->n_uses - 1].is_implied = true;
 }
 
 int layout_list_headings(const struct layout *layout, struct error *error) {
@@ -110,12 +118,14 @@ static int refuse_missing(const struct layout *layout, const struct mapping_entr
                           struct error *error) {
     const struct field *field = mapping_field(entry);
     const char *colon = field->unit >= UNIT_NUMBER ? strrchr(entry->column, ':') : NULL;
+    CLEANUP(freep)
+    char *before = colon ? must(strndup(entry->column, (size_t)(colon - entry->column))) : NULL;
 
-    if (colon)
+    if (before && header_find(layout->header, before) != NO_COLUMN)
         return error_set(error, -EINVAL, "--map gives %s the unit \"%.20s\", which it cannot have",
                          field->name, colon + 1);
     error_format(error, "the header has no column \"%.60s\", which --map names for %s",
-                 entry->column, field->name);
+                 colon ? entry->text : entry->column, field->name);
     return layout_list_headings(layout, error);
 }
 
@@ -145,6 +155,9 @@ static int add_entry(struct layout *layout, const struct mapping *mapping,
     if (layout_find(layout, field->name))
         return error_set(error, -EINVAL, "--map names %s twice", field->name);
 
+    /* What looked like a unit was the end of a heading, as in h:m:s. */
+    if (unit && header_find(layout->header, entry->column) == NO_COLUMN)
+        unit = NULL;
     if (!unit && field->unit == UNIT_SECONDS)
         unit = time_unit;
     layout_add(layout, field, columns[0], unit);
@@ -197,4 +210,21 @@ int layout_fill(const struct layout *layout, const struct cells *row, struct spe
         if (fill_field(&layout->uses[i], row, spelling, record, result ? &later : error) < 0)
             result = -EINVAL;
     return result;
+}
+
+void layout_fill_id_values(const struct layout *layout, const struct cells *row,
+                           struct spelling spelling, json_t *values) {
+    bool implies = false;
+    struct error ignored;
+
+    for (size_t i = 0; i < layout->n_uses; i++)
+        implies |= layout->uses[i].is_implied || layout->uses[i].is_unit_implied;
+    for (size_t i = 0; implies && i < layout->n_uses; i++) {
+        struct column_use use = layout->uses[i];
+
+        if (use.is_unit_implied)
+            use.plain_unit = NULL;
+        if (!use.is_implied)
+            fill_field(&use, row, &spelling, values, &ignored);
+    }
 }

@@ -17,6 +17,8 @@ struct column_use {
     const char *plain_unit; /* may be NULL */
     size_t n_columns;       /* several are joined by colons */
     size_t columns[MAX_JOINED_COLUMNS];
+    /* Chosen by the reader and not by the user, so a row's id does not depend on it. */
+    bool is_implied, is_unit_implied;
 };
 
 /* Set `header`, and zero the rest. */
@@ -26,6 +28,9 @@ struct layout {
     struct column_use uses[MAX_COLUMN_USES];
     size_t n_uses;
 
+    /* Stands in for cells_read(), unless it is NULL. */
+    int (*read_row)(struct cells *row, const struct cells *header, struct source *source,
+                    size_t ahead, char separator, struct error *error);
     /* Called once the header is certain. */
     void (*begin)(struct reading *reading, const struct layout *layout);
     /* Makes a run or a node of a filled record. Returns 0, ROW_PASSED_OVER or an error. */
@@ -48,6 +53,9 @@ bool layout_has_taken(const struct layout *layout, size_t column);
 void layout_add(struct layout *layout, const struct field *field, size_t column,
                 const char *plain_unit);
 
+void layout_add_implied(struct layout *layout, const struct field *field, size_t column,
+                        const char *plain_unit);
+
 /* Adds the entries for the layout's kind, as far as their columns are there. Plain durations are
  * in `time_unit`, which may be NULL, unless an entry says otherwise. */
 int layout_add_mapped(struct layout *layout, const struct mapping *mapping, const char *time_unit,
@@ -62,3 +70,7 @@ json_t *layout_headings(const struct layout *layout);
 /* The row must have a cell for each heading. */
 int layout_fill(const struct layout *layout, const struct cells *row, struct spelling *spelling,
                 json_t *record, struct error *error);
+
+/* The same without what is implied. Leaves `values` empty if that gives no other record. */
+void layout_fill_id_values(const struct layout *layout, const struct cells *row,
+                           struct spelling spelling, json_t *values);

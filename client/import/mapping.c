@@ -9,8 +9,10 @@
 #include "common/wire/records.h"
 
 void mapping_done(struct mapping *mapping) {
-    for (size_t i = 0; i < mapping->n_entries; i++)
+    for (size_t i = 0; i < mapping->n_entries; i++) {
+        free(mapping->entries[i].text);
         free(mapping->entries[i].column);
+    }
     free(mapping->entries);
     for (enum record_kind kind = 0; kind < N_RECORD_KINDS; kind++) {
         json_decref(mapping->constants[kind]);
@@ -75,6 +77,7 @@ static int add_column(struct mapping *mapping, char *item, struct error *error) 
         if (mapping_field(&mapping->entries[i]) == field)
             return error_set(error, -EINVAL, "names %s twice", field->name);
 
+    entry.text = xstrdup(item);
     /* A heading may have a colon of its own. */
     char *colon = strrchr(entry.column = xstrdup(item), ':');
     if (colon && known(units_scale(field->unit, colon + 1))) {
@@ -126,9 +129,9 @@ int mapping_add_constant(struct mapping *mapping, const char *text, struct error
 }
 
 int mapping_add_omission(struct mapping *mapping, const char *text, struct error *error) {
-    const struct field *fields[N_RECORD_KINDS];
+    const struct field *fields[N_RECORD_KINDS] = {derived_find(text)};
 
-    int r = find_fields(text, fields, error);
+    int r = fields[RECORD_RUN] ? 0 : find_fields(text, fields, error);
     for (enum record_kind kind = 0; r == 0 && kind < N_RECORD_KINDS; kind++)
         if (fields[kind] && strcmp(fields[kind]->name, "name") != 0)
             json_put(ensure_object(&mapping->omitted[kind]), fields[kind]->name, json_true());

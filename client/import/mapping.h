@@ -6,8 +6,9 @@
 
 struct mapping_entry {
     const struct field *fields[N_RECORD_KINDS]; /* NULL for a kind that has no such field */
-    char *column;
-    const char *plain_unit; /* may be NULL; it lies behind `column` */
+    char *text;                                 /* all that follows the equals sign */
+    char *column;                               /* the same without a unit */
+    const char *plain_unit;                     /* may be NULL; it lies behind `column` */
 };
 
 struct mapping {

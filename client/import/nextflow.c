@@ -3,14 +3,19 @@
  * Figures are either raw, in milliseconds and bytes, or have units, where 1 KB is 1,024 bytes. */
 #include <strings.h>
 
+#include "client/human/dates.h"
 #include "client/human/numeral.h"
 #include "client/import/derived.h"
+#include "client/import/nextflow-rows.h"
 #include "client/import/tables.h"
 #include "common/base/alloc.h"
 
 /* 128 + SIGKILL, which is how the kernel ends a task that passes its memory limit. */
 #define EXIT_KILLED 137
-/* Nextflow has the scheduler signal a task shortly before its time limit. */
+/* 128 + SIGUSR2, which LSF and Grid Engine send at a time limit, and which Nextflow has Slurm send
+ * shortly before it. */
+#define EXIT_WARNED_OF_LIMIT 140
+/* Slurm is asked for 30 s, and may be a minute early. */
 #define TIMEOUT_WARNING_S 90
 
 /* What is read only to work out a run's fields. */
@@ -85,12 +90,15 @@ static const struct field *field_named(const char *name) {
     return field ? field : column_find(RECORD_RUN, name);
 }
 
+static const char *raw_unit(const struct field *field) {
+    return field->unit == UNIT_SECONDS ? "ms" : field->unit == UNIT_BYTES ? "B" : NULL;
+}
+
 static bool has_start_and_end(const struct layout *layout) {
     return layout_find(layout, "started_at") && layout_find(layout, "ended_at");
 }
 
-static void begin(struct reading *reading, const struct layout *layout) {
-    reading->size_is_hindsight = layout_find(layout, "rchar") != NULL;
+static void begin(struct reading *reading, UNUSED const struct layout *layout) {
     reading->spelling.settled |= SPELT_BINARY_BYTES;
 }
 
@@ -172,16 +180,41 @@ static void work_out_id(json_t *record) {
 }
 
 static void work_out_measures(json_t *record) {
-    const char *outcome = json_text(record, "outcome");
     double busy_cores = record_take_figure(record, "cpu_percent");
 
     record_offer_figure(record, "cpu_s", busy_cores * json_figure(record, "duration_s"));
-    /* A task that broke off had read only a part of its input. */
-    if (!outcome || strcmp(outcome, "ok") == 0)
-        record_offer_figure(record, "size", json_figure(record, "rchar"));
     /* It ended before its memory was first sampled. */
     if (json_figure(record, "peak_memory_bytes") == 0)
         json_object_del(record, "peak_memory_bytes");
+}
+
+/* A trace without `hash` has ids from the values so far, and from the bytes that a completed task
+ * read. Those are no input's size: nobody knows them before the task runs. */
+static void note_id_values(struct row *row) {
+    const char *outcome = json_text(row->record, "outcome");
+
+    json_object_update(row->id_values, row->record);
+    if (!outcome || strcmp(outcome, "ok") == 0)
+        record_offer_figure(row->id_values, "size", json_figure(row->record, "rchar"));
+    FIELDS_FOREACH (field, working_fields)
+        json_object_del(row->id_values, field->name);
+}
+
+/* Most traces lack `time`. Where it shows that the limit was far off, the signal had another cause.
+ */
+static void note_signalled_timeout(json_t *record) {
+    bool was_early = json_figure(record, "duration_s") < json_figure(record, "requested_s") / 2;
+
+    if (json_figure(record, "exit") == EXIT_WARNED_OF_LIMIT && !was_early &&
+        strcmp(json_word(record, "outcome"), "failed") == 0)
+        json_put_text(record, "outcome", "timeout");
+}
+
+/* Nextflow writes dates in its machine's zone. Ids take them as UTC, to be the same everywhere. */
+static void move_to_local_time(struct row *row) {
+    row->decided_at = dates_as_local(row->decided_at);
+    record_offer_figure(row->record, "ended_at",
+                        dates_as_local(record_take_figure(row->record, "ended_at")));
 }
 
 static int finish(struct reading *reading, struct row *row, struct error *error) {
@@ -197,6 +230,10 @@ static int finish(struct reading *reading, struct row *row, struct error *error)
     if (r < 0)
         return r;
     work_out_measures(record);
+    note_id_values(row);
+    note_signalled_timeout(record);
+    if (reading->spelling.proved & SPELT_WITHOUT_ZONE)
+        move_to_local_time(row);
     FIELDS_FOREACH (field, working_fields)
         json_object_del(record, field->name);
 
@@ -207,6 +244,7 @@ static int finish(struct reading *reading, struct row *row, struct error *error)
 
 int nextflow_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error) {
     layout->kind = RECORD_RUN;
+    layout->read_row = nextflow_has_free_text(layout->header) ? nextflow_read_row : NULL;
     layout->begin = begin;
     layout->finish = finish;
 
@@ -218,7 +256,7 @@ int nextflow_lay_out(struct layout *layout, const struct mapping *mapping, struc
 
         if (column != NO_COLUMN && !layout_find(layout, field->name) &&
             !(better && layout_find(layout, better)))
-            layout_add(layout, field, column, field->unit == UNIT_SECONDS ? "ms" : NULL);
+            layout_add(layout, field, column, raw_unit(field));
     }
 
     if (r == 0 && !layout_find(layout, "duration_s") && !has_start_and_end(layout))

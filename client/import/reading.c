@@ -7,6 +7,7 @@
 #include "client/cli/output.h"
 #include "client/human/format.h"
 #include "common/base/alloc.h"
+#include "common/base/limits.h"
 #include "common/wire/records.h"
 
 /* More would scroll the first away, and these usually share one cause. */
@@ -103,9 +104,12 @@ int reading_emit(struct reading *reading, struct row *row, struct error *error) 
     }
 
     if (row->kind == RECORD_RUN && !json_member(row->record, "id")) {
+        json_t *values = row_id_values(row);
         char id[HASH_HEX_SIZE];
 
-        row_ids_next(&reading->ids, row->record, reading->path, id);
+        if (values != row->record)
+            mapping_apply(&reading->settings->mapping, RECORD_RUN, values);
+        row_ids_next(&reading->ids, values, reading->path, id);
         json_put_text(row->record, "id", id);
     }
     return reading->sink.take(reading->sink.context, row, error);
@@ -131,6 +135,16 @@ static bool head_matches(struct source *source, const char *pattern) {
 
 static bool is_json_lines(struct source *source) {
     return head_matches(source, "^[ \t]*\\{.*:");
+}
+
+static bool is_sacct_json(struct source *source) {
+    const struct line *first = source_peek(source, 0);
+
+    if (matches(first, "^ *\\{ *$"))
+        return head_matches(source, "^ *\"(meta|jobs)\" *: *[[{]");
+    return first->text && strstr(first->text, "\"jobs\"") &&
+           !strstr(first->text, "\"duration_s\"") &&
+           matches(first, "^ *\\{ *\"(meta|jobs|errors|warnings)\" *: *[[{]");
 }
 
 /* Moves to the first line that the test accepts, if there is one near the start. */
@@ -177,7 +191,7 @@ static int read_by_content(struct reading *reading, struct error *error) {
     while ((line = source_peek(source, 0)) && line_is_blank(line))
         source_skip(source, 1);
     if (!line) {
-        if (!source->failure)
+        if (!source->failure && !source->has_unfinished_line)
             complain("%s: the file is empty", reading->path);
         return 0;
     }
@@ -188,12 +202,21 @@ static int read_by_content(struct reading *reading, struct error *error) {
         return error_set(error, -EINVAL, "it is compressed; pipe it through zcat, and read -");
     if (line->text && strlen(line->text) != line->length)
         return error_set(error, -EINVAL, "it is not UTF-8 text; save it as CSV in UTF-8");
-    if (matches(line, "^ *\\{ *$") && head_matches(source, "^ *\"(meta|jobs)\" *: *[[{]"))
+    if (!line->text && !source_peek(source, 1))
+        return error_set(error, -EINVAL,
+                         "it is one line of over %zu bytes; records need a line each, and sacct's "
+                         "JSON is not read",
+                         LIMIT_LINE_BYTES);
+    if (is_sacct_json(source))
         return sacct_refuse(error, "sacct's JSON differs from release to release, and is not read");
     if (matches(source_peek(source, 0), "^ *(\\[ *(\\{|]|$)|\\{ *$)"))
         return error_set(error, -EINVAL,
                          "it is a JSON array or indented JSON, and JSON Lines has one object on "
                          "each line; convert it with: jq -c 'arrays[], objects'");
+
+    /* Their scripts, dictionaries and column jobid could pass for the other formats. */
+    if (csv_is_of_workflow(source))
+        return read_csv(reading, error);
 
     bool is_swf = swf_recognise(source);
     if (!is_swf && !is_json_lines(source))
@@ -209,6 +232,10 @@ int reading_run(struct reading *reading, int fd, struct error *error) {
     reading->spelling = reading->settings->spelling;
     int r = read_by_content(reading, error);
     close(fd);
+    if (reading->source.has_unfinished_line)
+        reading_skip(
+            reading, reading->source.lines_read + 1,
+            "a line that is still being written; if it is whole, end it with a line break");
     if (!reading->hides_omissions)
         report_omissions(reading);
 

@@ -20,10 +20,17 @@ struct row {
      * file's own clock, so they are not in the record. */
     double decided_at, ended_at;
     bool is_slurms_view; /* of a node, so it gives way to what a probe or a person has said */
+    /* What a run with no id gets one from, unless it is NULL or empty: then that is the record.
+     * It lets a reader improve a record without changing an id that is in users' stores. */
+    json_t *id_values;
 };
 
 #define ROW(kind, record, line) ((struct row){kind, record, line, UNKNOWN, UNKNOWN})
 #define ROW_PASSED_OVER 1
+
+static inline json_t *row_id_values(const struct row *row) {
+    return json_object_size(row->id_values) > 0 ? row->id_values : row->record;
+}
 
 /* A record has been checked. A run has an id, and both times or neither. A negative errno stops
  * the reading. */
@@ -45,8 +52,6 @@ struct reading {
     struct record_sink sink;
     struct attempts *attempts; /* shared by a command's files, since a job may span several */
     bool is_stored, hides_omissions;
-
-    bool size_is_hindsight; /* the sizes were measured by the runs themselves */
 
     struct event_sink *events; /* NULL refuses an export */
     struct source source;
@@ -82,10 +87,15 @@ int reading_pass_over(struct reading *reading, size_t line, const char *why);
 /* The formats. Those with a header and separators are tables, and are listed in tables.h. */
 bool export_recognise(const struct line *first);
 int read_export(struct reading *reading, struct error *error);
+bool csv_is_of_workflow(struct source *source); /* of Nextflow or Snakemake */
 int read_csv(struct reading *reading, struct error *error);
 int read_json_lines(struct reading *reading, struct error *error);
 bool swf_recognise(struct source *source);
 int read_swf(struct reading *reading, struct error *error);
+
+bool snakemake_recognise_json(const json_t *object);
+int snakemake_fill_from_json(struct reading *reading, const json_t *object, json_t *record,
+                             struct error *error);
 
 /* These two start at a line that their test has accepted. */
 bool sacct_is_header(const char *line);

@@ -35,8 +35,7 @@ static void hash_members(struct hash *hash, json_t *object) {
     hash_add_string(hash, "");
 }
 
-void row_ids_next(struct row_ids *ids, json_t *run, const char *path,
-                  char id[static HASH_HEX_SIZE]) {
+struct hash row_hash_values(json_t *run) {
     struct hash hash = HASH_INIT;
     json_t *phase;
     size_t i;
@@ -44,6 +43,13 @@ void row_ids_next(struct row_ids *ids, json_t *run, const char *path,
     hash_members(&hash, run);
     json_array_foreach (json_member(run, "phases"), i, phase)
         hash_members(&hash, phase);
+    return hash;
+}
+
+void row_ids_next(struct row_ids *ids, json_t *run, const char *path,
+                  char id[static HASH_HEX_SIZE]) {
+    struct hash hash = row_hash_values(run);
+
     if (!json_member(run, "ended_at"))
         hash_add_string(&hash, basename(path));
 

@@ -14,6 +14,8 @@ struct row_ids {
 
 void row_ids_done(struct row_ids *ids);
 
+struct hash row_hash_values(json_t *run);
+
 /* Equal rows of two files are one run if they say when it ended, so only a row without `ended_at`
  * is also known by the base name of `path`. */
 void row_ids_next(struct row_ids *ids, json_t *run, const char *path,

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/import/growing-file.h"
 #include "common/base/alloc.h"
 #include "common/base/limits.h"
 #include "common/base/text.h"
@@ -35,7 +36,9 @@ static void read_more(struct source *source) {
 
     /* After a failure the unfinished line is dropped: it could pass for a whole one. */
     source->failure = length < 0 ? errno : 0;
-    source->splitter.ended = length == 0;
+    source->has_unfinished_line =
+        length == 0 && source->is_in_line && file_is_being_written(source->fd);
+    source->splitter.ended = length == 0 && !source->has_unfinished_line;
     if (fstat(source->fd, &status) == 0 && S_ISREG(status.st_mode))
         source->file_bytes = (size_t)status.st_size;
 
@@ -46,6 +49,8 @@ static void read_more(struct source *source) {
         if (!ends_crlf)
             bytes[kept++] = (char)(source->after_cr ? '\n' : bytes[i]);
     }
+    if (kept > 0)
+        source->is_in_line = bytes[kept - 1] != '\n';
     lines_add(&source->splitter, bytes, kept);
 }
 
@@ -76,7 +81,7 @@ const struct line *source_peek(struct source *source, size_t ahead) {
 
         if (status != LINE_NONE)
             keep(source, status, span);
-        else if (source->splitter.ended || source->failure)
+        else if (source->splitter.ended || source->failure || source->has_unfinished_line)
             return NULL;
         else
             read_more(source);

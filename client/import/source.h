@@ -22,8 +22,9 @@ int line_check(const struct line *line, struct error *error);
 /* Set `fd`, which stays the caller's, and zero the rest. */
 struct source {
     int fd;
-    int failure; /* the errno that ended the reading, or 0 */
-    bool after_cr;
+    int failure;              /* the errno that ended the reading, or 0 */
+    bool has_unfinished_line; /* the last, which is left out since the file is being written */
+    bool after_cr, is_in_line;
     struct lines splitter;
     size_t lines_read, bytes_passed;
     size_t file_bytes; /* 0 for a pipe */

@@ -10,5 +10,13 @@
 /* Columns that are the fields of runs or of nodes, by their own names or through --map. */
 int field_table_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error);
 
+/* Its two steps, for a table that also has columns of its own. The layout's kind must be set. */
+int field_table_add_columns(struct layout *layout, const struct mapping *mapping,
+                            struct error *error);
+int field_table_finish(struct reading *reading, struct row *row, struct error *error);
+
+bool snakemake_recognise(const struct cells *header);
+int snakemake_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error);
+
 bool nextflow_recognise(const struct cells *header);
 int nextflow_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error);

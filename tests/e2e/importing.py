@@ -6,8 +6,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import PATIENCE_S, profctl
+from harness import DATA, PATIENCE_S, profctl
 
+CASES = DATA / "cases"
 SWF_FIELDS = """number submit wait run processors cpu memory requested_processors requested_time
     requested_memory status user group executable queue partition preceding think""".split()
 

@@ -186,12 +186,6 @@ def test_a_tasks_name_stays_text():
     assert backtest(content, "--json").stdout.rstrip("\n").isprintable()
 
 
-def test_sizes_that_a_run_measured_itself_are_pointed_out():
-    trace = table([dict(hash="a", name="t", realtime=5000, rchar=10)])
-    assert "known only afterwards" in backtest(trace).stdout
-    assert not scores(trace, "--without=size")["size_is_hindsight"]
-
-
 def test_a_bad_row_fails_the_command_and_a_bad_file_also_withholds_the_figures(directory):
     result = scores("task,duration\nt,5\nt,soon\n", status=1)
     assert (result["runs"], result["rejected"]) == (1, 1)

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from importing import CASES, send, send_text
 
 CLEAN = """\
 task,node,duration_s,size,ended_at
@@ -129,6 +130,49 @@ def test_a_row_of_totals_is_skipped_but_a_task_may_be_named_total(load):
 
 
 @pytest.mark.parametrize(
+    "rows, imported",
+    [
+        ("a,5\nTotal,5", 1),
+        ("a,5\nb,8\nc,9\nSum,22\nAverage,7.333", 3),
+        ("a,5\nb,8\nc,9\nMean,7", 3),
+        ("a,5\nb,7\nmean,60", 3),
+        ("mean,5\nmean,5\nmean,5", 3),
+    ],
+)
+def test_a_row_that_only_sums_up_the_others_is_no_run(load, rows, imported):
+    skipped = rows.count("\n") + 1 - imported
+    assert load(f"task,duration_s\n{rows}\n") == counts(imported=imported, skipped=skipped)
+
+
+def test_a_line_that_is_being_written_is_imported_once_it_is_whole(daemon, directory):
+    path = directory / "growing"
+    with open(path, "w") as file:
+        print("task,duration_s\nt,5\nt,12", end="", file=file, flush=True)
+        assert daemon.json("import", path) == counts(imported=1, skipped=1)
+        file.write("34")
+    assert daemon.json("import", path) == counts(imported=1, duplicates=1)
+    assert daemon.call("task.get", task="t")["last_duration_s"] == 1234
+
+
+def test_a_line_that_a_writers_buffer_cut_off_is_left_out(load):
+    assert load("task,duration_s\nt,5\nt,12".rjust(8192, "\n")) == counts(imported=1, skipped=1)
+    assert "still being written" in load.complaints
+
+
+def test_figures_inside_arrays_may_be_text():
+    sent = send(CASES / "phases-as-text.jsonl")
+    assert sent.counts == counts(imported=3)
+    assert [phase["duration_s"] for phase in sent.records[2]["phases"]] == [60.5, 2400]
+
+    (run,) = send_text('task\tphases\nt\t[{"name":"a","duration_s":"2m","cpu_s":"n/a"}]\n').records
+    assert run["phases"] == [dict(name="a", duration_s=120, cpu_s=None)]
+    (node,) = send_text(json.dumps(dict(name="n", power_curve_w=["0.2kW"] * 11))).records
+    assert node["power_curve_w"] == [200] * 11
+    bad = send_text('{"task":"t","phases":[{"name":"a","duration_s":"soon"}]}', status=1)
+    assert 'line 1: phases[0]: duration_s "soon" is not' in bad.stderr
+
+
+@pytest.mark.parametrize(
     "content, cause",
     [
         (CLEAN.encode("utf-16"), "UTF-8"),
@@ -137,7 +181,10 @@ def test_a_row_of_totals_is_skipped_but_a_task_may_be_named_total(load):
         ("job,node,cores,runtime\nalign,n01,4,100\n", "for runs, name two columns task"),
         ("task,duration,duration_s\nt,5,6\n", "two columns are duration_s"),
         ('[{"task":"t","duration_s":1}]', "JSON array"),
+        ((CASES / "sacct-one-line.json").read_text(), "sacct's JSON"),
+        ('{"meta":{},"jobs":[' + "{}," * 2**19 + "{}]}", "sacct's JSON"),
     ],
+    ids=lambda value: repr(value)[:20],
 )
 def test_a_file_that_cannot_be_read_says_why(load, content, cause):
     assert load(content, status=1) == counts()

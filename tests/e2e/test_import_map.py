@@ -49,10 +49,72 @@ def test_a_start_and_a_cpu_share_fill_in_what_is_missing():
     assert only_record(row | dict(duration=120), "--map=started_at=a,cpu_percent=busy") == run
 
 
-def test_a_start_is_read_only_when_asked_for():
-    sent = send_text("task,duration,Started at\nt,5,1700000000\n")
-    assert without_ids(sent.records) == [dict(task="t", duration_s=5)]
-    assert "--map 'started_at=Started at' reads it" in sent.stderr
+def test_a_start_is_read_by_its_name_and_changes_no_id():
+    text = "task,duration,Started at,cpu_percent\nt,5,1700000000,200\n"
+    (plain,) = send_text("task,duration\nt,5\n").records
+    assert send_text(text).records == [plain | dict(ended_at=1700000005, cpu_s=10)]
+    assert send_text(text, "--without=started_at,cpu_percent").records == [plain]
+    assert only_record(dict(task="t", started_at=10**9, ended_at=10**9 + 7))["duration_s"] == 7
+    rough = dict(task="t", duration=5, started_at="2024-01-31 10:00", ended_at="2024-01-31")
+    assert only_record(rough)["duration_s"] == 5
+
+
+@pytest.mark.parametrize(
+    "field, number", [("peak_memory_bytes", 3000), ("requested_bytes", 64), ("memory_bytes", 10**8)]
+)
+def test_memory_that_is_too_small_for_bytes_needs_a_unit(field, number):
+    start = "name,cores" if field == "memory_bytes" else "task,duration"
+    text = f"{start},mem\na,1,{number}\nb,1,\nc,1,2G\n"
+    sent = send_text(text, f"--map={field}=mem", status=1)
+    assert f"--map '{field}=mem:MiB'" in sent.stderr and not sent.records
+    assert send_text(text, f"--map={field}=mem:B").records[0][field] == number
+    named = send_text(text.replace("mem\n", "mem_bytes\n"), f"--map={field}=mem_bytes")
+    assert named.records[0][field] == number
+
+
+def test_a_few_small_peaks_among_bytes_are_bytes():
+    text = "task,duration,rss\na,1,4096\nb,1,2e9\nc,1,3e9\n"
+    sent = send_text(text, "--map=peak_memory_bytes=rss")
+    assert sent.records[0]["peak_memory_bytes"] == 4096
+
+
+ARRAY_MAP = "--map=id=job,duration=t,ended_at=end"
+
+
+def array_rows(times):
+    return [dict(job=7, task="t", t=t, end=10**9 + t, requested_s=100) for t in times]
+
+
+def test_every_task_of_an_array_arrives_once_though_they_share_an_id(daemon, directory):
+    rows = array_rows([30, 10, 20]) + [row | dict(node=n) for row in array_rows([40]) for n in "ab"]
+    path = write(directory, table(rows + rows[:2]))
+    assert daemon.json("import", path, ARRAY_MAP) == counts(imported=5, duplicates=2)
+    assert daemon.json("backtest", path, path, ARRAY_MAP)["runs"] == 5
+    assert daemon.json("report", path, path, ARRAY_MAP)["total"]["runs"] == 5
+
+    grown = write(directory, table(array_rows([50]) + rows[::-1]), "grown")
+    assert daemon.json("import", grown, ARRAY_MAP) == counts(imported=1, duplicates=5)
+    assert daemon.call("status")["runs"] == 6
+
+
+def test_the_task_that_ended_first_keeps_the_id_that_stores_have():
+    sent = send_text(table(array_rows([30, 10, 20])), ARRAY_MAP)
+    assert [run["duration_s"] for run in sent.records if run["id"] == "7"] == [10]
+    assert sent.records[1]["id"] == "c4cf6b789c8db22747b30fdcb4dd7757"
+
+    # Without ended_at that is the first in the file, whatever an unmapped start shows.
+    rows = [dict(id=7, task="t", duration=t, started_at=10**9) for t in (30, 10)]
+    assert [run["id"] == "7" for run in send_text(table(rows)).records] == [False, True]
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [({}, dict(cpu_s=5)), (dict(recorded_by="wrapper"), dict(recorded_by="scheduler", t=11))],
+)
+def test_a_second_record_of_a_run_keeps_its_id(first, second):
+    (row,) = array_rows([10])
+    sent = send_text(table([row | first, row | second]), ARRAY_MAP)
+    assert [run["id"] for run in sent.records] == ["7", "7"]
 
 
 def test_set_fills_gaps_and_without_drops_a_field():
@@ -128,6 +190,7 @@ def test_durations_as_other_programs_write_them(text, seconds):
         ("app,t\na,5\n", "task=app,duration=time", 'no column "time", which --map names'),
         ("app,t\na,5\n", "task=app", "--map duration_s=COLUMN; its columns are app, t"),
         ("app,t\na,5\n", "task=app,duration=t:kg", 'the unit "kg"'),
+        ("app,t\na,5\n", "task=app,duration=h:m:s", 'no column "h:m:s"'),
         ("app,t,t\na,5,6\n", "task=app,duration=t", 'two columns are named "t"'),
         ("app  t\na    5\n", "task=app,duration=t", "a comma, semicolon, tab or |"),
         ("cores,clock\n8,2000\n", "name=host,mhz=clock", 'no column "host"'),

@@ -1,7 +1,7 @@
 """Nextflow's trace files."""
 
 import pytest
-from importing import counts, send_text, table, write
+from importing import CASES, counts, send, send_text, table, write
 
 SUBMITTED = 1706695200
 RAW = {
@@ -43,8 +43,20 @@ RUN = dict(
     duration_s=90,
     cpu_s=135,
     peak_memory_bytes=3 * 2**29,
-    size=2048,
 )
+SCRIPTS = [
+    '\n{"a": 1}\nNodeName=n1 CPUs=2\n',
+    "\n    sort in.txt \\\n      > out.txt\n    ",
+    "cut -f1,2\t3",
+    '"$tool" --in a,b\n\n# note\n\tcut -d"\t" -f1\n',
+    "\n\tawk '{print $1}' <<END\n1\t2\t3\n4,5,6\nEND\n---\n\t",
+    "echo\n" * 300,
+]
+
+
+@pytest.fixture(autouse=True)
+def utc(monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
 
 
 def only_run(row, *options):
@@ -86,11 +98,95 @@ def test_map_overrides_a_column_and_keeps_milliseconds():
         (dict(status="FAILED", exit=1), "failed"),
         (dict(status="FAILED", exit=137), "oom"),
         (dict(status="FAILED", exit=140, realtime=7170000), "timeout"),
+        (dict(status="FAILED", exit=140, realtime=7000000), "timeout"),
+        (dict(status="FAILED", exit=140, time="-"), "timeout"),
+        (dict(status="FAILED", exit=140), "failed"),
+        (dict(status="ABORTED", exit=140, time="-"), "cancelled"),
     ],
 )
-def test_the_status_gives_the_outcome_and_only_a_whole_run_a_size(change, outcome):
-    run = only_run(RAW | change)
-    assert (run["outcome"], "size" in run) == (outcome, outcome == "ok")
+def test_the_status_gives_the_outcome(change, outcome):
+    assert only_run(RAW | change)["outcome"] == outcome
+
+
+def test_tasks_that_were_signalled_at_their_limit_raise_the_bound(daemon):
+    assert daemon.json("import", CASES / "nextflow-exit140.tsv") == counts(imported=8)
+    assert daemon.call("query", task="ALIGN")["duration_bound_s"] > 4 * 3600
+
+
+def test_bytes_read_do_not_scale_a_prediction_for_an_inputs_size(daemon, directory):
+    rows = [RAW | dict(hash=f"ab/{n}", rchar=n * 10**10, peak_rss=n * 2**30) for n in range(2, 9)]
+    daemon.ctl("import", write(directory, table(rows)))
+    assert daemon.call("query", task="QC:TRIM", size=1e8)["memory_bound_bytes"] > 7 * 2**30
+
+
+def test_dates_are_in_this_machines_zone_and_ids_in_none(monkeypatch):
+    monkeypatch.setenv("TZ", "CET-1")
+    assert only_run(HUMAN) == RUN | dict(ended_at=RUN["ended_at"] - 3600)
+    assert only_run(RAW) == RUN
+
+
+@pytest.mark.parametrize(
+    "change, id",
+    [
+        ({}, "f9bd625d45654ff277026f0f2febdebe"),
+        (dict(status="FAILED", exit=140, time="-"), "3f6d28a8f634e6ca3b76fa3b9d910412"),
+    ],
+)
+def test_ids_of_a_trace_without_hashes_never_change(monkeypatch, change, id):
+    monkeypatch.setenv("TZ", "CET-1")
+    assert only_run({key: (HUMAN | change)[key] for key in HUMAN if key != "hash"})["id"] == id
+
+
+def test_a_script_may_span_lines():
+    sent = send(CASES / "nextflow-script-field.tsv")
+    assert [(run["duration_s"], run["task"]) for run in sent.records] == [
+        (125, "SORT"),
+        (185, "SORT"),
+    ]
+    assert sent.stderr == ""
+
+
+@pytest.mark.parametrize("separator", "\t,")
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "task_id hash process status script realtime peak_rss",
+        "task_id hash process status realtime peak_rss script",
+        "task_id hash status realtime peak_rss script process",
+        "script process realtime status hash peak_rss",
+        "process script realtime peak_rss status",
+        "task_id hash process script env realtime peak_rss",
+        "hash status script scratch realtime peak_rss env process %cpu",
+    ],
+)
+def test_scripts_and_environments_may_hold_anything_in_any_column(columns, separator):
+    rows = [
+        RAW | dict(hash=f"ab/{n}", process="P", realtime=n * 1000, scratch="-", script=script)
+        for n, script in enumerate(SCRIPTS, 1)
+    ]
+    rows = [{key: row.get(key, "A=1\nB=2\n") for key in columns.split()} for row in rows]
+    sent = send_text(table(rows[:2], separator) + table(rows[2:], separator))
+    assert [(run["task"], run["duration_s"], run["peak_memory_bytes"]) for run in sent.records] == [
+        ("P", n + 1, RAW["peak_rss"]) for n in range(len(SCRIPTS))
+    ]
+    assert sent.stderr == ""
+
+
+def test_a_quoted_script_reads_too():
+    row = dict(hash="ab/1", name="t", script='"a,1\nb"', realtime=5000)
+    assert send_text(table([row])).records[0]["duration_s"] == 5
+
+
+@pytest.mark.parametrize("damage", [dict(status="LOST"), dict(realtime="soon")])
+def test_a_bad_row_with_a_script_costs_only_itself(damage):
+    rows = [
+        dict(task_id=n, hash=f"ab/{n}", name="t", status="COMPLETED", script="a\nb", realtime=n)
+        for n in (1000, 2000, 3000)
+    ]
+    rows[1] |= damage
+    sent = send_text(table(rows, "\t"), status=1)
+    assert [run["duration_s"] for run in sent.records] == [1, 3]
+    assert sent.counts["rejected"] == 1 and "line 4: " in sent.stderr
 
 
 def test_tasks_that_run_on_or_took_no_time_are_skipped():
@@ -131,3 +227,15 @@ def test_the_time_since_submission_is_no_run_time_unless_the_user_says_so():
     row = {key: RAW[key] for key in RAW if key != "realtime"}
     assert "--map duration_s=duration" in send_text(table([row]), status=1).stderr
     assert only_run(row, "--map=duration_s=duration")["duration_s"] == 100.5
+
+
+def test_mangled_scripts_never_crash_it(directory, rng):
+    paths = []
+    for number in range(300):
+        rows = [RAW | dict(script=rng.choice(SCRIPTS[:-1]), env="A=1\n") for _ in range(3)]
+        order = rng.sample(list(rows[0]), len(rows[0]))
+        content = bytearray(table([{key: row[key] for key in order} for row in rows]).encode())
+        for _ in range(rng.randrange(1, 6)):
+            content[rng.randrange(len(content))] = rng.choice(b'",\n\r\0\xff-9 ')
+        paths.append(write(directory, bytes(content), str(number)))
+    assert send(*paths, status=1).records

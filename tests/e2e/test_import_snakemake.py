@@ -1,0 +1,73 @@
+"""Snakemake's benchmark files."""
+
+import json
+
+import pytest
+from importing import CASES, send, send_text, table, without_ids
+
+PLAIN = CASES / "snakemake-benchmark.tsv"
+EXTENDED = CASES / "snakemake-benchmark-extended.tsv"
+MIB = 2**20
+RUN = dict(task="t", duration_s=120.5, peak_memory_bytes=3000 * MIB, cpu_s=114)
+
+
+@pytest.mark.parametrize(
+    "options, change",
+    [
+        ([], {}),
+        (["--map=duration_s=s,peak_memory_bytes=max_rss"], {}),
+        (["--map=peak_memory_bytes=max_pss"], dict(peak_memory_bytes=2950 * MIB)),
+        (["--map=duration_s=h:m:s"], dict(duration_s=120)),
+    ],
+)
+def test_memory_is_in_mebibytes(options, change):
+    sent = send(PLAIN, "--set=task=t", *options)
+    assert (without_ids(sent.records), sent.stderr) == ([RUN | change], "")
+
+
+def test_a_benchmark_without_its_rule_asks_for_one():
+    assert "--set task=RULE" in send(PLAIN, status=1).stderr
+
+
+def test_the_extended_format_needs_no_option():
+    assert without_ids(send(EXTENDED).records) == [
+        dict(
+            task="align",
+            duration_s=1800.5,
+            peak_memory_bytes=4096 * MIB,
+            cpu_s=7020,
+            cores=4,
+            requested_bytes=8000 * MIB,
+            size=12.5 * MIB,
+        )
+    ]
+
+
+@pytest.mark.parametrize("write", [lambda row: table([row], "\t"), json.dumps])
+def test_inputs_add_up_and_what_was_not_sampled_is_unknown(write):
+    row = {
+        "wildcards": {"sample": "a"},
+        "s": 0.25,
+        "h:m:s": "0:00:00",
+        "max_rss": "NA",
+        "cpu_time": 0,
+        "rule_name": "sort",
+        "resources": {"tmpdir": "/a': 5", "mem_mb_per_cpu": 9, "mem_mb": "<TBD>", "runtime": 30},
+        "input_size_mb": {"it's: 1": 1.5, "b": 2e-06},
+    }
+    assert without_ids(send_text(write(row)).records) == [
+        dict(task="sort", duration_s=0.25, requested_s=1800, size=1.5 * MIB + 2)
+    ]
+
+
+@pytest.mark.parametrize(
+    "path, fields, id",
+    [
+        (PLAIN, "duration_s=s,peak_memory_bytes=max_rss", "fdd3cf0eb799335453e57ce3f2e189a3"),
+        (PLAIN, "duration_s=s,peak_memory_bytes=max_rss:MiB", "42771c43dbe7356c283a8fc12009d592"),
+        (EXTENDED, "duration_s=s", "cafa174e3ba547c2f8f370847f91a516"),
+    ],
+)
+def test_ids_of_mapped_benchmarks_never_change(path, fields, id):
+    (run,) = send(path, "--set=task=t", "--map", fields).records
+    assert (run["task"], run["id"]) == ("t", id)
