@@ -129,15 +129,18 @@ static int deliver_file(const char *path, struct channel *channel, struct delive
     if (!is_own)
         return 0;
 
-    if (r == 0 && (r = channel_call(channel, "job.end", record, &result, error)) == 0) {
-        unlink(path);
-        delivery->delivered++;
-    } else if (r == -EINVAL) {
+    if (r < 0) {
         set_aside(path, error);
         delivery->refused++;
         return 0;
-    } else if (r == -EPERM || r == -E2BIG) {
-        /* Rights and limits can be mended, and need not concern the other runs. */
+    }
+
+    r = channel_call(channel, "job.end", record, &result, error);
+    if (r == 0) {
+        unlink(path);
+        delivery->delivered++;
+    } else if (r == -EPERM || r == -E2BIG || r == -EINVAL) {
+        /* The file is sound, so other rights, limits or a newer daemon may yet take it. */
         if (!delivery->is_quiet)
             complain("%s: %s", path, error->message);
         delivery->refused++;

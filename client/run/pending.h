@@ -25,8 +25,8 @@ char *pending_followed_directory(const struct pending *pending);
 /* Spools a run in the first place that will take it. */
 int pending_add(const struct pending *pending, json_t *record, struct error *error);
 
-/* Sends the runs that wait, and deletes each once it is stored. One that can never be taken is
- * renamed, with a complaint, and one that is not allowed or over a limit stays. Fails when the
+/* Sends the runs that wait, and deletes each once it is stored. A damaged file is renamed, with a
+ * complaint, and a run that the daemon refuses stays. Fails when the
  * daemon does. */
 int pending_deliver(const struct pending *pending, struct channel *channel,
                     struct delivery *delivery, struct error *error);

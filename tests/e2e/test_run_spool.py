@@ -5,10 +5,11 @@ import os
 import pwd
 import shutil
 import signal
+import socket
 import subprocess
 
 import pytest
-from harness import profctl, wait_until
+from harness import PATIENCE_S, ROOT, profctl, wait_until
 from users import NOBODY, needs_root
 from wrapping import PROFCTL
 
@@ -41,6 +42,38 @@ def test_a_damaged_file_is_set_aside_and_the_others_are_delivered(wrapper):
     damaged.write_text('{"format":1,"run":{')
     assert ".refused" in profctl("deliver", env=wrapper.env, status=1).stderr
     assert wrapper.runs() == 1 and wrapper.spooled() == []
+
+
+def test_a_run_that_an_older_daemon_refuses_waits_for_the_upgrade(wrapper):
+    files = spool_runs(wrapper, 1)
+    wrapper.daemon.stop()
+    with socket.socket(socket.AF_UNIX) as older:
+        older.bind(str(wrapper.daemon.socket))
+        older.listen()
+        older.settimeout(PATIENCE_S)
+        with subprocess.Popen([PROFCTL, "deliver"], env=wrapper.env) as delivery:
+            with older.accept()[0] as connection, connection.makefile("rw") as lines:
+                id = json.loads(lines.readline())["id"]
+                error = dict(code=-32602, message="unknown field")
+                print(json.dumps(dict(jsonrpc="2.0", id=id, error=error)), file=lines)
+    wrapper.daemon.start()
+
+    assert delivery.returncode == 1 and wrapper.spooled() == files
+    assert profctl("deliver", env=wrapper.env).stdout == "Delivered 1 run.\n"
+
+
+@needs_root
+@pytest.mark.skipif(not shutil.which("systemd-tmpfiles"), reason="needs systemd-tmpfiles")
+def test_cleaning_the_sites_spool_takes_old_traces_and_no_run(directory):
+    spool = directory / "spool"
+    rules = (ROOT / "systemd/profd-tmpfiles.conf").read_text()
+    rules = rules.replace("/var/spool/profd", str(spool)).replace("30d", "0")
+    (spool / "1000/trace-x").mkdir(parents=True)
+    for name in "a.run", "1000/b.run", "1000/trace-x/clog2_0":
+        (spool / name).touch()
+
+    subprocess.run(["systemd-tmpfiles", "--clean", "-"], input=rules, text=True, check=True)
+    assert {path.name for path in spool.rglob("*") if path.is_file()} == {"a.run", "b.run"}
 
 
 def test_a_run_is_not_delivered_to_another_daemon(wrapper):
