@@ -51,6 +51,7 @@ daemon = declare_dependency(
         'methods/wrappers.c',
         'outbox.c',
         'peers.c',
+        'programs.c',
         'registry.c',
         'reply.c',
         'server.c',

@@ -7,6 +7,11 @@
 #include "common/trace/clog.h"
 #include "common/wire/records.h"
 
+struct wrapping {
+    bool wrapped;
+    double programs; /* of the wrapped command, as far as the sender knows */
+};
+
 struct stream {
     struct live *live;
     json_t *params; /* the run's fields */
@@ -18,10 +23,22 @@ struct stream {
     char *sender;
     double most_jobs;
     size_t decoder_bytes; /* as counted in the job's */
-    bool resend, is_wrapped, is_held;
+    struct wrapping wrapping;
+    bool resend, is_held;
 };
 
-static const struct field wrapped_field[] = {{"wrapped", 0, UNIT_FLAG}, {0}};
+static const struct field wrapping_fields[] = {
+    {"wrapped", offsetof(struct wrapping, wrapped), UNIT_FLAG},
+    {"programs", offsetof(struct wrapping, programs), UNIT_COUNT, 1, 1e9},
+    {0},
+};
+
+static void move_fields(json_t *to, json_t *from, const struct field *fields) {
+    FIELDS_FOREACH (field, fields) {
+        json_object_set(to, field->name, json_member(from, field->name));
+        json_object_del(from, field->name);
+    }
+}
 
 static void name_by_trace(json_t *params, const struct trace_header *header) {
     char id[HASH_HEX_SIZE];
@@ -61,19 +78,14 @@ int stream_new(struct live *live, json_t *params, const struct caller *caller, d
     json_auto_t *run_fields = must(json_copy(params));
     json_auto_t *own_fields = must(json_object());
     struct ranks_given given = {UNKNOWN, UNKNOWN};
-    bool is_wrapped = false;
+    struct wrapping wrapping = {.programs = 1};
 
-    FIELDS_FOREACH (field, stream_own_fields) {
-        json_object_set(own_fields, field->name, json_member(params, field->name));
-        json_object_del(run_fields, field->name);
-    }
-
-    json_object_set(own_fields, "wrapped", json_member(params, "wrapped"));
-    json_object_del(run_fields, "wrapped");
+    move_fields(own_fields, run_fields, stream_own_fields);
+    move_fields(own_fields, run_fields, wrapping_fields);
 
     int r =
-        FIELDS_DECODE(own_fields, error, {stream_own_fields, &given}, {wrapped_field, &is_wrapped});
-    if (r == 0 && is_wrapped && !json_member(params, "id"))
+        FIELDS_DECODE(own_fields, error, {stream_own_fields, &given}, {wrapping_fields, &wrapping});
+    if (r == 0 && wrapping.wrapped && !json_member(params, "id"))
         r = field_missing(error, "with wrapped, id");
     /* A mistake should show now, and not after the whole trace has been sent. */
     if (r == 0)
@@ -90,7 +102,7 @@ int stream_new(struct live *live, json_t *params, const struct caller *caller, d
     *stream = (struct stream){live,
                               TAKE(run_fields),
                               given,
-                              .is_wrapped = is_wrapped,
+                              .wrapping = wrapping,
                               .most_jobs = most_jobs,
                               .sender = xstrdup(caller->user)};
     clog_init(&stream->decoder, (struct trace_sink){on_begin, on_event, on_definition, stream},
@@ -164,7 +176,7 @@ int stream_finish(struct stream *stream, json_t **ret, struct error *error) {
                          "this is one rank's file, and it does not name its job; send every "
                          "rank's file with the same id");
     if (job_missing_ranks(&live_job->job) > 0) {
-        live_note_rank(live_job, rank, stream->sender, stream->is_wrapped);
+        live_note_rank(live_job, rank, stream->sender, stream->wrapping.wrapped);
         return 0;
     }
 
@@ -180,9 +192,12 @@ int stream_finish(struct stream *stream, json_t **ret, struct error *error) {
 
 void stream_await_wrapper(struct stream *stream, struct wrapped *wrapped, const struct model *model,
                           json_t **run) {
-    stream->is_held = stream->is_wrapped && wrapped_hold_trace(wrapped, model, *run);
-    if (stream->is_held)
-        json_decref(TAKE(*run));
+    if (!stream->wrapping.wrapped)
+        return;
+
+    *run = wrapped_hold_trace(wrapped, model, *run, &stream->decoder.header,
+                              stream->wrapping.programs);
+    stream->is_held = !*run;
 }
 
 void stream_hand_over(struct stream *stream, const struct model *model, part_taker take,

@@ -7,7 +7,6 @@
 #include "common/base/buffer.h"
 #include "common/base/limits.h"
 #include "common/base/system.h"
-#include "daemon/live.h"
 
 /* Far longer than a record takes to reach the model, which then answers for it. */
 #define ENDED_KEPT_S 60
@@ -15,6 +14,7 @@
 static void job_free(struct wrapped_job *job) {
     json_decref(job->report);
     json_decref(job->trace);
+    programs_done(&job->programs);
     free(job->entry.name);
     free(job);
 }
@@ -31,6 +31,12 @@ static size_t count_phases(const json_t *run) {
 static void release_trace(struct wrapped *wrapped, struct wrapped_job *job) {
     wrapped->held_phases -= count_phases(job->trace);
     json_decref(TAKE(job->trace));
+    programs_done(&job->programs);
+}
+
+/* The traces of some programs must not stand for those of all. */
+static bool has_all_traces(const struct wrapped_job *job) {
+    return programs_are_all_in(&job->programs) && !job->awaits_trace;
 }
 
 static bool is_full(const struct wrapped *wrapped) {
@@ -155,12 +161,18 @@ bool wrapped_fit_to_model(const struct model *model, json_t *trace) {
     return true;
 }
 
-void wrapped_add_trace(const struct wrapped *wrapped, json_t *record, double duration_s,
-                       bool is_trusted) {
-    const struct wrapped_job *job = wrapped_find(wrapped, record);
+void wrapped_add_trace(struct wrapped *wrapped, const struct live *live, json_t *record,
+                       double duration_s, bool is_trusted) {
+    struct wrapped_job *job = wrapped_find(wrapped, record);
 
+    if (!job || !job->trace)
+        return;
+
+    job->awaits_trace = index_find(&live->jobs, job->entry.name);
+    if (!has_all_traces(job) || programs_overlap(&job->programs, job->trace, duration_s))
+        return;
     /* What an ordinary user sent must not be learned with an admin's rights. */
-    if (!job || !job->trace || (is_trusted && json_member(job->trace, "as_user")))
+    if (is_trusted && json_member(job->trace, "as_user"))
         return;
 
     json_auto_t *trace = must(json_deep_copy(job->trace));
@@ -181,7 +193,8 @@ void wrapped_end(struct wrapped *wrapped, const json_t *record, double duration_
     if (!job)
         return;
 
-    release_trace(wrapped, job);
+    if (has_all_traces(job))
+        release_trace(wrapped, job);
     json_decref(TAKE(job->report));
     job->ended_after_s = duration_s;
 }
@@ -228,24 +241,47 @@ static bool make_room_in_share(struct wrapped *wrapped, const json_t *trace) {
     return true;
 }
 
-bool wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, json_t *trace) {
-    if (wrapped_fit_to_model(model, trace))
-        return false;
-
-    struct wrapped_job *job = hear_of(wrapped, trace);
-    if (job && known(job->ended_after_s)) {
-        fit_trace(trace, job->ended_after_s);
-        return false;
+/* Takes over the sum. */
+static void hold(struct wrapped *wrapped, struct wrapped_job *job, json_t *sum) {
+    if (make_room_in_share(wrapped, sum) && wrapped->held_phases < MAX_HELD_PHASES) {
+        job->trace = sum;
+        wrapped->held_phases += count_phases(sum);
+        return;
     }
 
-    /* Of several MPI programs in one script the first counts, as it would after the wrapper. */
-    if (!job || job->trace)
-        return true;
-
-    if (make_room_in_share(wrapped, trace) && wrapped->held_phases < MAX_HELD_PHASES) {
-        job->trace = json_incref(trace);
-        wrapped->held_phases += count_phases(trace);
-    } else if (job->reporters == 0)
+    json_decref(sum);
+    job->programs.expected = INFINITY;
+    if (job->reporters == 0)
         drop(wrapped, job);
-    return true;
+}
+
+json_t *wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, json_t *trace,
+                           const struct trace_header *header, double programs) {
+    json_auto_t *own = trace;
+    bool has_record = is_recorded(model, trace);
+    struct wrapped_job *job = hear_of(wrapped, trace);
+
+    if (!job)
+        return programs == 1 && wrapped_fit_to_model(model, trace) ? TAKE(own) : NULL;
+
+    wrapped->held_phases -= count_phases(job->trace);
+    json_auto_t *sum = TAKE(job->trace);
+    programs_add(&job->programs, &sum, header, trace);
+    job->programs.expected = fmax(job->programs.expected, programs);
+    job->awaits_trace = false;
+    if (!sum)
+        return NULL;
+    if (!has_all_traces(job) || !(has_record || known(job->ended_after_s))) {
+        hold(wrapped, job, TAKE(sum));
+        return NULL;
+    }
+
+    double duration_s = has_record ? recorded_duration_s(model, trace) : job->ended_after_s;
+    bool overlap = programs_overlap(&job->programs, sum, duration_s);
+
+    programs_done(&job->programs);
+    if (job->reporters == 0 && !known(job->ended_after_s))
+        drop(wrapped, job);
+    fit_trace(sum, duration_s);
+    return overlap ? NULL : TAKE(sum);
 }

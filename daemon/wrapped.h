@@ -6,6 +6,8 @@
 
 #include "common/model/model.h"
 #include "common/wire/json.h"
+#include "daemon/live.h"
+#include "daemon/programs.h"
 
 #define MAX_WRAPPED_JOBS 16384
 /* Over all the traces that wait, which bounds their memory. */
@@ -19,7 +21,9 @@ struct wrapped_job {
     size_t reporters;         /* connections that say it is running */
     json_t *report;           /* the run so far; NULL unless it is running */
     double heard_at_s;        /* by system_uptime_s() */
-    json_t *trace;            /* the run that its whole trace made, or NULL */
+    json_t *trace;            /* the sum of the runs that its whole traces made, or NULL */
+    struct programs programs; /* in that sum */
+    bool awaits_trace;        /* another was still arriving when the record came */
     double ended_after_s;     /* UNKNOWN until the wrapper's record has come */
 };
 
@@ -40,9 +44,9 @@ int wrapped_report(struct wrapped *wrapped, json_t *report, struct wrapped_job *
 /* For a connection that closes. The job may be NULL. */
 void wrapped_leave(struct wrapped *wrapped, struct wrapped_job *job);
 
-/* Completes the wrapper's sound record from the trace, if that is waiting. */
-void wrapped_add_trace(const struct wrapped *wrapped, json_t *record, double duration_s,
-                       bool is_trusted);
+/* Completes the wrapper's sound record from the traces, if all of them are waiting. */
+void wrapped_add_trace(struct wrapped *wrapped, const struct live *live, json_t *record,
+                       double duration_s, bool is_trusted);
 
 /* For a record that is on its way to the store. */
 void wrapped_end(struct wrapped *wrapped, const json_t *record, double duration_s);
@@ -51,6 +55,8 @@ void wrapped_end(struct wrapped *wrapped, const json_t *record, double duration_
  */
 bool wrapped_fit_to_model(const struct model *model, json_t *trace);
 
-/* Takes the run that a whole trace made. Returns true if it has to wait for the wrapper, and else
- * makes it fit the wrapper's record, so that it can be stored as a duplicate. */
-bool wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, json_t *trace);
+/* Takes over the run that a whole trace made, of a command with at least `programs` MPI programs.
+ * Returns NULL if it has to wait for the wrapper or for the others. Else it returns their sum, made
+ * to fit the wrapper's record, so that it can be stored as a duplicate. */
+json_t *wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, json_t *trace,
+                           const struct trace_header *header, double programs);

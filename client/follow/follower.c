@@ -16,6 +16,9 @@
 /* What one step has found, by job. */
 struct findings {
     struct intmap recorded, wanted_again, alive, given_up, ended;
+    struct intmap programs; /* how many a wrapped command has run */
+    struct intmap sending; /* the one of those that is being sent; the daemon takes one at a time */
+    struct intmap incomplete; /* some file has not been sent to its end */
     bool has_more;
 };
 
@@ -25,6 +28,9 @@ static void findings_done(struct findings *findings) {
     intmap_done(&findings->alive);
     intmap_done(&findings->given_up);
     intmap_done(&findings->ended);
+    intmap_done(&findings->programs);
+    intmap_done(&findings->sending);
+    intmap_done(&findings->incomplete);
 }
 
 void follower_done(struct follower *follower) {
@@ -82,7 +88,7 @@ static void take_news(struct follower *follower, const struct tail *tail, enum t
 
 static void take_fault(struct follower *follower, struct tail *tail, int code,
                        struct error *error) {
-    if (code == -ENOTCONN || code == -EIO || code == -EPERM)
+    if (code == -ENOTCONN || code == -EIO)
         start_over(follower, code, error);
     else if (code == CLOG_OTHER_FORMAT || code == -ENOKEY) {
         if (code == -ENOKEY && !follower->has_explained_old_files)
@@ -94,16 +100,57 @@ static void take_fault(struct follower *follower, struct tail *tail, int code,
         spool_postpone(tail, error);
 }
 
+static void identify_all(struct follower *follower, struct findings *findings) {
+    CLEANUP(intmap_done) struct intmap counted = {0};
+    struct error error;
+    struct tail *tail;
+
+    TAILQ_FOREACH (tail, &follower->spool.tails, link) {
+        if (tail->state == TAIL_IDLE || tail->is_record)
+            continue;
+
+        int r = tail->is_identified ? 0 : tail_identify(tail, &error);
+        if (r < 0)
+            take_fault(follower, tail, r, &error);
+
+        uint64_t program = tail_program(tail);
+        if (program && tail->state == TAIL_STREAMING)
+            intmap_put(&findings->sending, tail->job, program);
+        if (program && !intmap_get(&counted, program)) {
+            intmap_put(&counted, program, true);
+            intmap_put(&findings->programs, tail->job,
+                       intmap_get(&findings->programs, tail->job) + 1);
+        }
+    }
+}
+
+/* Returns false if the file has to wait for another program of its command. */
+static bool take_turn(struct tail *tail, struct findings *findings) {
+    uint64_t program = tail_program(tail), sending = intmap_get(&findings->sending, tail->job);
+    uint64_t programs = intmap_get(&findings->programs, tail->job);
+
+    if (!program || tail->state != TAIL_OPEN)
+        return true;
+    if (sending && sending != program)
+        return false;
+
+    intmap_put(&findings->sending, tail->job, program);
+    if (programs > 1)
+        json_put_figure(tail->params, "programs", (double)programs);
+    return true;
+}
+
 static void advance(struct follower *follower, struct tail *tail, struct findings *findings) {
     bool is_connected = follower->lifeline.fd >= 0;
     struct error error;
+    int r = 0;
 
     fstat(tail->fd, &tail->status);
-    int r = tail->is_identified ? 0 : tail_identify(tail, &error);
-    if (r >= 0 && tail->is_identified && is_connected &&
-        !intmap_get(&findings->recorded, tail->job) &&
-        (r = tail_send(tail, &follower->lifeline, &error)) >= 0)
+    if (tail->is_identified && is_connected && !intmap_get(&findings->recorded, tail->job) &&
+        take_turn(tail, findings) && (r = tail_send(tail, &follower->lifeline, &error)) >= 0)
         take_news(follower, tail, (enum tail_news)r, findings);
+    if (tail->state != TAIL_SENT)
+        intmap_put(&findings->incomplete, tail->job, true);
     if (r < 0)
         take_fault(follower, tail, r, &error);
 
@@ -158,11 +205,13 @@ bool follower_step(struct follower *follower) {
     struct tail *tail;
 
     check_daemon(follower);
+    identify_all(follower, &findings);
     TAILQ_FOREACH (tail, &follower->spool.tails, link)
         if (tail->state != TAIL_IDLE)
             (tail->is_record ? deliver : advance)(follower, tail, &findings);
     TAILQ_FOREACH (tail, &follower->spool.tails, link)
-        if (tail->is_held && intmap_get(&findings.ended, tail->job))
+        if (tail->is_held && intmap_get(&findings.ended, tail->job) &&
+            !intmap_get(&findings.incomplete, tail->job))
             take_news(follower, tail, TAIL_JOB_RECORDED, &findings);
     TAILQ_FOREACH (tail, &follower->spool.tails, link)
         if (tail->state != TAIL_IDLE && !tail->is_record)

@@ -63,6 +63,7 @@ bool tail_has_changed(const struct tail *tail, const struct stat *status) {
 static void name_job(struct tail *tail, const char *id) {
     struct hash hash = HASH_INIT;
 
+    hash_add_string(&hash, json_word(tail->params, "as_user"));
     hash_add_string(&hash, json_word(tail->params, "task"));
     hash_add_string(&hash, id);
     tail->job = hash_fold(hash);
@@ -73,6 +74,17 @@ void tail_open_record(struct tail *tail, json_t *record) {
     tail_open(tail, -1, record);
     tail->is_record = true;
     name_job(tail, json_word(record, "id"));
+}
+
+uint64_t tail_program(const struct tail *tail) {
+    struct hash hash = tail->header.job;
+
+    if (!tail->is_identified || !json_is_true(json_member(tail->params, "wrapped")) ||
+        !tail->header.has_job_id)
+        return 0;
+
+    hash_add_number(&hash, (double)tail->job);
+    return hash_fold(hash) | 1;
 }
 
 int tail_identify(struct tail *tail, struct error *error) {

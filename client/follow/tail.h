@@ -34,7 +34,7 @@ struct tail {
     bool is_identified;
     bool is_record; /* a spooled run, which `params` then is */
     bool is_held;   /* its job's trace is whole, and the daemon waits for the wrapper's record */
-    uint64_t job;   /* a hash of its task and id */
+    uint64_t job;   /* a hash of its owner, task and id */
 
     struct channel channel;
     struct clog decoder; /* to see the end, which the daemon must be told of */
@@ -70,6 +70,9 @@ void tail_rewind(struct tail *tail);
 
 /* Reads the head. Returns 0 until it is long enough, and CLOG_OTHER_FORMAT if it is no trace. */
 int tail_identify(struct tail *tail, struct error *error);
+
+/* Tells apart the MPI programs of a wrapped command, which share a job. 0 for any other file. */
+uint64_t tail_program(const struct tail *tail);
 
 /* Sends a share of what is new, on a connection to the same daemon as `like`. Returns the news. */
 int tail_send(struct tail *tail, const struct channel *like, struct error *error);

@@ -93,8 +93,7 @@ static void open_file(struct outlet *outlet, const struct process *process) {
     if (mkdir(process->directory, ACCESSPERMS) < 0 && errno != EEXIST)
         fail(outlet, process->directory);
     leave_params(outlet, process);
-    snprintf(path, sizeof path, "%s/clog2_%s" PARAMS_FILE_RANK_MARK "%06d", process->directory,
-             process->job, process->rank);
+    process_trace_path(process, path);
     create(outlet, path);
 }
 

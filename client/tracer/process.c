@@ -9,8 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "client/follow/params-file.h"
 #include "client/tracer/library.h"
 #include "common/base/hash.h"
+#include "common/base/limits.h"
 #include "common/base/system.h"
 
 #define JSON_SPACE " \t"
@@ -43,21 +45,45 @@ static char *path_setting(const char *name) {
 }
 
 /* A JSON library would be loaded into every process, and its symbols could displace another's. */
-static bool gives_id(const char *params) {
-    for (const char *next = params; next && (next = strstr(next, "\"id\""));) {
-        next += strlen("\"id\"");
+static bool has_member(const char *params, const char *quoted_key, char value_start) {
+    for (const char *next = params; next && (next = strstr(next, quoted_key));) {
+        next += strlen(quoted_key);
         next += strspn(next, JSON_SPACE);
         if (*next == ':')
-            return next[1 + strspn(next + 1, JSON_SPACE)] == '"';
+            return next[1 + strspn(next + 1, JSON_SPACE)] == value_start;
     }
     return false;
+}
+
+void process_trace_path(const struct process *process, char path[static PATH_MAX]) {
+    snprintf(path, PATH_MAX, "%s/clog2_%s" PARAMS_FILE_RANK_MARK "%06d", process->directory,
+             process->job, process->rank);
+}
+
+static void set_job_name(struct process *process, struct hash hash) {
+    snprintf(process->job, sizeof process->job, "%016" PRIx64, hash_fold(hash));
+}
+
+/* The programs of a wrapped command share its id. Each rank has left a file for every earlier one
+ * of this size, so all arrive at the same free name without a message between them. One program
+ * over the limit is traced, so that the daemon sees that there were too many. */
+static void name_next_program(struct process *process, struct hash hash) {
+    char path[PATH_MAX];
+
+    for (int earlier = 0; earlier <= LIMIT_PROGRAMS; earlier++) {
+        hash_add_number(&hash, process->ranks);
+        set_job_name(process, hash);
+        process_trace_path(process, path);
+        if (access(path, F_OK) < 0)
+            return;
+    }
 }
 
 /* A broadcast hangs the job if some rank runs without the tracer, so it is the last resort. */
 static void name_job(struct process *process) {
     struct hash hash = HASH_INIT;
 
-    if (gives_id(process->params))
+    if (has_member(process->params, "\"id\"", '"'))
         hash_add_string(&hash, process->params);
     else {
         hash_add_number(&hash, system_time());
@@ -65,7 +91,10 @@ static void name_job(struct process *process) {
         hash_add_number(&hash, getpid());
         mpi.Bcast(&hash, sizeof hash, mpi.byte, 0, mpi.world);
     }
-    snprintf(process->job, sizeof process->job, "%016" PRIx64, hash_fold(hash));
+    if (!process->socket && has_member(process->params, "\"wrapped\"", 't'))
+        name_next_program(process, hash);
+    else
+        set_job_name(process, hash);
 }
 
 bool process_describe(struct process *process) {

@@ -1,6 +1,7 @@
 /* Who is being traced, and where the trace goes. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -17,6 +18,9 @@ struct process {
 
 /* Reads the environment, and asks MPI, which must be initialised. Returns whether to trace. */
 bool process_describe(struct process *process);
+
+/* Of this rank's file in the directory. */
+void process_trace_path(const struct process *process, char path[static PATH_MAX]);
 
 /* A line on the program's standard error. */
 __attribute__((format(printf, 2, 3))) void process_complain(const struct process *process,

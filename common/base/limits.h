@@ -12,6 +12,8 @@
 #define LIMIT_USER_TRACE_BYTES ((size_t)64 << 20)
 #define LIMIT_NAME_BYTES 255
 #define LIMIT_PHASES 256
+/* MPI programs of one wrapped command whose traces are added up. */
+#define LIMIT_PROGRAMS 64
 #define LIMIT_PARTITIONS 64
 #define LIMIT_HOSTLIST 32768
 #define LIMIT_CLASSES_ASKED 4096

@@ -46,8 +46,8 @@ int method_job_end(struct request *request) {
         return r;
 
     /* The trace stays until the record is taken, since that may be refused and come again. */
-    wrapped_add_trace(&request->service->wrapped, request->params, duration_s,
-                      request->caller.trusted);
+    wrapped_add_trace(&request->service->wrapped, &request->service->live, request->params,
+                      duration_s, request->caller.trusted);
     r = method_observe(request);
     if (r == 0)
         wrapped_end(&request->service->wrapped, request->params, duration_s);

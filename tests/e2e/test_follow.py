@@ -9,6 +9,7 @@ import pytest
 from clog2 import define, event, local
 from harness import BUILD, PATIENCE_S, TRACES, wait_until
 from pytest import approx
+from users import NOBODY, STRANGER, needs_root
 
 LIVE = [(TRACES / f"live_p2_tailed_r{rank}.local").read_bytes() for rank in (0, 1)]
 LIVE_S = 2.19798
@@ -142,6 +143,32 @@ def test_a_job_file_names_the_task_and_delete_removes_only_rank_files(daemon, fo
     wait_until(lambda: not list(folder.glob("clog2_*")))
     follower.has_recorded(1)
     assert len(list(folder.iterdir())) == 4 and "profctl:" not in follower.log.read_text()
+
+
+def leave_job(follower, folder, owner, job_file):
+    hidden = f".{folder}"
+    for rank in 0, 1:
+        follower.append(rank, LIVE[rank], hidden)
+        os.chown(follower.path(rank, hidden), owner, -1)
+    (follower.spool / hidden / "profd.job").write_text(job_file)
+    (follower.spool / hidden).rename(follower.spool / folder)
+
+
+@needs_root
+def test_two_users_jobs_with_the_same_task_and_id_are_two_runs(follower):
+    leave_job(follower, "a", NOBODY, "task=t\nid=1\n")
+    leave_job(follower, "b", STRANGER, "task=t\nid=1\n")
+    follower.start("--delete")
+    follower.has_recorded(2)
+
+
+@needs_root
+def test_a_job_that_is_not_allowed_holds_up_no_other(follower):
+    leave_job(follower, "a", NOBODY, "task=ann/t\n")
+    follower.start()
+    follower.says("may only write to nobody/")
+    leave_job(follower, "b", STRANGER, "task=t\n")
+    follower.has_recorded(1)
 
 
 def test_a_bad_job_file_holds_the_job_back_until_it_is_mended(daemon, follower):

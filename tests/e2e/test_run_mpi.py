@@ -1,6 +1,7 @@
 """A trace and its wrapper's record become one run."""
 
 import json
+import shlex
 import shutil
 
 import clog2
@@ -53,6 +54,93 @@ def test_the_record_stands_alone_if_the_trace_broke(wrapper):
     assert "error" in wrapper.daemon.stream(RANKS[1][:9000], **NAMES, wrapped=True)
     wrapper.daemon.call("job.end", **RECORD)
     assert list(wrapper.learned()) == ["run"]
+
+
+def program(job, name, seconds, ranks=2):
+    """The files of a program that spends all its time in one phase, and sends 100 bytes a rank."""
+
+    def records(rank):
+        return [
+            clog2.define(0, 1000, 1001, name.encode()),
+            clog2.event(0, 1000, rank=rank),
+            clog2.send(0, 100, rank=rank),
+            clog2.event(seconds, 1001, rank=rank),
+        ]
+
+    return [clog2.local(job, rank, ranks, records(rank)) for rank in range(ranks)]
+
+
+PROGRAMS = [program(1, "mesh", 1), program(2, "solve", 3), program(3, "solve", 2, ranks=3)]
+
+
+def durations(phases):
+    return {name: phase["duration_s"]["average"] for name, phase in phases.items()}
+
+
+def assert_has_all_programs(wrapper):
+    phases = wrapper.learned()
+    assert durations(phases) == approx(dict(mesh=1, solve=5, other=4))
+    assert wrapper.runs() == 1 and total(phases, "sent_bytes") == 700
+
+
+@pytest.mark.parametrize("record_after", [0, 1, 3, 4])
+def test_several_programs_add_up_even_if_one_is_sent_again(wrapper, record_after):
+    steps = [PROGRAMS[0], PROGRAMS[1], PROGRAMS[0], PROGRAMS[2]]
+    steps.insert(record_after, None)
+    for files in steps:
+        if files is None:
+            wrapper.daemon.call("job.end", **RECORD)
+        for file in files or []:
+            assert "error" not in wrapper.daemon.stream(file, **NAMES, wrapped=True, programs=3)
+    assert_has_all_programs(wrapper)
+
+
+def test_a_program_that_is_still_arriving_at_the_end_is_added(wrapper):
+    *files, last = sum(PROGRAMS, [])
+    for file in files:
+        wrapper.daemon.stream(file, **NAMES, wrapped=True)
+    wrapper.daemon.call("job.end", **RECORD)
+    assert list(wrapper.learned()) == ["run"]
+    wrapper.daemon.stream(last, **NAMES, wrapped=True)
+    assert_has_all_programs(wrapper)
+
+
+@pytest.mark.parametrize("count, seconds", [(2, 9), (65, 0.1)], ids=["at once", "too many"])
+def test_the_record_stands_alone_if_programs_cannot_be_added(wrapper, count, seconds):
+    for job in range(count):
+        (file,) = program(job + 1, "solve", seconds, ranks=1)
+        wrapper.daemon.stream(file, **NAMES, wrapped=True)
+    wrapper.daemon.call("job.end", **RECORD)
+    assert list(wrapper.learned()) == ["run"]
+
+
+def test_a_follower_that_starts_late_sends_every_program(wrapper):
+    wrapper.spool.mkdir()
+    (wrapper.spool / "j.run").write_text(json.dumps(dict(format=1, run=RECORD)))
+    for job, files in enumerate(PROGRAMS):
+        (wrapper.spool / f".clog2_{job}.params").write_text(json.dumps(NAMES | dict(wrapped=True)))
+        for rank, file in enumerate(files):
+            (wrapper.spool / f"clog2_{job}_taskID={rank:06}").write_bytes(file)
+
+    with wrapper.followed():
+        wait_until(lambda: not list(wrapper.spool.glob("clog2*")) and not wrapper.spooled())
+    assert_has_all_programs(wrapper)
+
+
+@needs_mpi
+@pytest.mark.parametrize("env", [{}, {"SLURM_JOB_NUM_NODES": "2"}], ids=["socket", "spool"])
+def test_a_script_with_real_programs_has_the_traffic_of_all(wrapper, env):
+    one, other = (
+        shlex.join(map(str, command(*scenario)))
+        for scenario in [("traffic point-to-point", 2), ("traffic collectives", 3)]
+    )
+    with wrapper.followed():
+        script = f"{one}; {other}; {one}; sleep 0.5"
+        done = wrapper.run("--mpi", "--regions", "sh", "-c", script, env=env)
+        wait_until(lambda: not list(wrapper.spool.rglob("*taskID*")) and not wrapper.spooled())
+
+    sent = {name: phase["sent_bytes"]["average"] for name, phase in wrapper.learned().items()}
+    assert (sent["blocking"], sent["bcast"], done.stderr) == (2 * 80, 40, "")
 
 
 def trace_of_phases(count):
