@@ -87,8 +87,8 @@ These may stand before or after the command. *--* ends all options.
 	*--ranks* and the job options, for what a file profd.job beside the traces leaves out.
 
 *import* _FILE_...
-	Load runs or nodes from tables, workload logs, Slurm's output or an export. Takes the
-	reading options.
+	Load runs or nodes from tables, Nextflow traces, Snakemake benchmarks, workload logs,
+	Slurm's output or an export. Takes the reading options.
 
 *power meter* [_NODE_] [*--interval* _T_] [*--count* _N_ | *--once*]
 	Measure this machine's power and teach its curve. It reads *--source* hwmon or rapl, a

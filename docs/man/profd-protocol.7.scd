@@ -71,7 +71,7 @@ prediction
 	Summaries of the tasks.
 
 *task.slack* [_after_, _limit_]
-	What each task requested and did not use.
+	What each task requested and did not use; for a task of the site, also by user.
 
 *node.get* _name_
 	A node or a class.
