@@ -39,6 +39,8 @@ static void report_run(const struct change *change, struct writer *result) {
     writer_string(result, "task", change->run.task);
     writer_string(result, "id", change->run.id);
     writer_bool(result, "duplicate", change->effect == 0);
+    if (change->run.replaces)
+        writer_bool(result, "replaced", change->was_taken && change->effect == 0);
 }
 
 static void done_run(struct change *change) {
@@ -272,6 +274,13 @@ int change_from_event(const char *kind, json_t *body, struct change **ret, struc
     return r;
 }
 
+int change_from_log(const struct log_event *event, struct change **ret, struct error *error) {
+    json_auto_t *body = NULL;
+
+    int r = json_parse(event->body, strlen(event->body), &body, error);
+    return r < 0 ? r : change_from_event(event->kind, body, ret, error);
+}
+
 void change_free(struct change *change) {
     if (!change)
         return;
@@ -301,6 +310,10 @@ int64_t change_stamp(const struct change *change, double at) {
 
 bool change_is_edit(const struct change *change) {
     return change->kind->ordering > ORDERING_RECORD;
+}
+
+bool change_is_correction(const struct change *change) {
+    return change->kind->apply == apply_run && change->run.replaces;
 }
 
 void change_apply(struct change *change, const struct scene *scene) {

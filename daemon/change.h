@@ -19,7 +19,7 @@
 #define CHANGE_CHECKPOINT "checkpoint"
 #define CHANGE_JOB_PART "job.part"
 #define CHANGE_USER_ERASE "user.erase"
-/* Keeps the number of an event that was erased. */
+/* Keeps the number of an event that was erased or purged. */
 #define CHANGE_VOID "void"
 
 /* What a change is about. Each may be NULL. */
@@ -95,6 +95,8 @@ struct change_kind {
 int change_new(const char *kind, json_t *body, struct change **ret, struct error *error);
 /* The same for a body as the log has it, which loses its stamp. */
 int change_from_event(const char *kind, json_t *body, struct change **ret, struct error *error);
+/* The same, from the text of an event. */
+int change_from_log(const struct log_event *event, struct change **ret, struct error *error);
 void change_free(struct change *change);
 
 static inline void change_freep(struct change **change) {
@@ -108,6 +110,7 @@ void change_write_body(const struct change *change, struct buffer *out);
 int64_t change_stamp(const struct change *change, double at);
 struct order change_order(const struct change *change, const struct log_event *event);
 bool change_is_edit(const struct change *change);
+bool change_is_correction(const struct change *change);
 
 void change_apply(struct change *change, const struct scene *scene);
 

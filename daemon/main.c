@@ -107,7 +107,7 @@ static int run(const struct options *options, const sigset_t *signals, struct er
 
     log_message(LOG_INFO, "version %s serves %s with %" PRIu64 " runs of %zu tasks and %zu nodes",
                 PROFD_VERSION, listener.path ? listener.path : "systemd's socket",
-                service.model.runs, service.model.tasks.count, service.model.fleet.nodes.count);
+                service.model.runs, service.model.tasks_with_runs, service.model.fleet.nodes.count);
     return server_run(&service, listener.fd, signals, error);
 }
 

@@ -63,7 +63,7 @@ bool fingerprints_match(const struct fingerprint *a, const struct fingerprint *b
 }
 
 /* Origins and accounts once were one kind of record, and each still has room for the other's. */
-static void tape_origins(struct tape *tape, struct registry *registry, uint64_t layout) {
+static void tape_origins(struct tape *tape, struct registry *registry) {
     for (struct taped_names names = tape_names(tape, &registry->origins); tape_next_name(&names);) {
         struct origin *origin = INDEX_ENSURE(&registry->origins, names.name, struct origin);
         double latest = (double)origin->seqs.latest, spare = 0;
@@ -78,10 +78,8 @@ static void tape_origins(struct tape *tape, struct registry *registry, uint64_t 
         TAPE_UP_TO(tape, origin->weight_percent, 100);
         tape->failed |= !(latest >= 0 && latest <= MAX_SEQ);
         origin->seqs.latest = tape->failed ? 0 : (int64_t)latest;
-        if (layout >= 2) {
-            tape_missing_seqs(tape, &origin->seqs);
-            TAPE_UP_TO(tape, origin->weight_seq, MAX_SEQ);
-        }
+        tape_missing_seqs(tape, &origin->seqs);
+        TAPE_UP_TO(tape, origin->weight_seq, MAX_SEQ);
         if (tape_reads(tape))
             registry->events_missing += (double)origin->seqs.events_missing;
     }
@@ -97,22 +95,18 @@ static void tape_accounts(struct tape *tape, struct registry *registry) {
     }
 }
 
-void tape_registry(struct tape *tape, struct registry *registry, struct model *model,
-                   uint64_t layout) {
-    tape_origins(tape, registry, layout);
+void tape_registry(struct tape *tape, struct registry *registry) {
+    tape_origins(tape, registry);
     tape_accounts(tape, registry);
-    if (layout >= 2)
-        tape_accord(tape, &registry->accord);
-    else if (!tape->failed)
-        roster_adopt(&registry->accord.roster, &model->fleet);
+    tape_accord(tape, &registry->accord);
 }
 
 static void tape_state(struct tape *tape, struct registry *registry, struct model *model) {
     uint64_t layout = tape_number(tape, STATE_LAYOUT, STATE_LAYOUT);
 
-    tape->failed |= layout == 0;
+    tape->failed |= layout < FIRST_RELEASED_LAYOUT;
     tape_model(tape, model, layout);
-    tape_registry(tape, registry, model, layout);
+    tape_registry(tape, registry);
 }
 
 void registry_make_checkpoint(struct registry *registry, struct model *model,
@@ -198,16 +192,11 @@ void registry_apply(struct registry *registry, struct model *model, const struct
 int registry_replay(struct registry *registry, struct model *model, const struct store *store,
                     const struct log_event *event, struct error *error) {
     CLEANUP(change_freep) struct change *change = NULL;
-    json_auto_t *body = NULL;
 
     if (!*event->origin)
         return field_missing(error, "origin");
 
-    int r = json_parse(event->body, strlen(event->body), &body, error);
-    if (r < 0)
-        return r;
-
-    r = change_from_event(event->kind, body, &change, error);
+    int r = change_from_log(event, &change, error);
     if (r < 0)
         return r;
 

@@ -68,5 +68,4 @@ void registry_make_checkpoint(struct registry *registry, struct model *model,
 
 /* The origins, the accounts and the accord, which follow the model. Reads into an empty registry.
  */
-void tape_registry(struct tape *tape, struct registry *registry, struct model *model,
-                   uint64_t layout);
+void tape_registry(struct tape *tape, struct registry *registry);

@@ -88,7 +88,7 @@ static void read_bytes(char *mapped, size_t size, struct registry *registry, str
             madvise(resident, RESIDENT_BYTES, MADV_DONTNEED);
     model_walk_free(walk);
 
-    tape_registry(&tape, registry, model, STATE_LAYOUT);
+    tape_registry(&tape, registry);
     if (tape.failed) {
         registry_done(registry);
         model_done(model);
@@ -138,7 +138,7 @@ void snapshot_gather(struct snapshot *snapshot) {
     while (snapshot->unwritten.length < GATHERED_BYTES)
         if (!model_walk_step(snapshot->walk)) {
             model_walk_free(TAKE(snapshot->walk));
-            tape_registry(&snapshot->tape, snapshot->registry, snapshot->model, STATE_LAYOUT);
+            tape_registry(&snapshot->tape, snapshot->registry);
             return;
         }
 }

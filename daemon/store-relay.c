@@ -161,8 +161,7 @@ int store_newest_stamp_of_user(struct store *store, const char *digest, int64_t 
 int store_void_user(struct store *store, const char *digest, int64_t before, uint64_t *changed,
                     struct error *error) {
     static const char *const steps[] = {
-        "UPDATE events SET user = '', trusted = 1, kind = 'void', body = '{}' "
-        "WHERE " IS_OF_USERS_TASK " AND " STAMP " < ?2",
+        VOID_EVENTS "WHERE " IS_OF_USERS_TASK " AND " STAMP " < ?2",
         "UPDATE events SET user = iif(" IS_FROM_USER ", '', user), "
         "body = iif(" NAMES_USER ", json_remove(body, '$.user'), body) "
         "WHERE (" IS_FROM_USER " OR " NAMES_USER ") AND " STAMP " < ?2",

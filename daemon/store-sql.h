@@ -12,6 +12,7 @@
 #define TEXT_OF(macro) SPELL(macro)
 
 #define NEW_ORIGIN "lower(hex(randomblob(8)))"
+#define VOID_EVENTS "UPDATE events SET user = '', trusted = 1, kind = 'void', body = '{}' "
 #define SELECT_EVENTS "SELECT at, user, trusted, kind, body, origin, seq, position FROM events "
 
 struct store {

@@ -55,6 +55,10 @@ int store_replace_head(struct store *store, int64_t last_position, double at, si
     return r;
 }
 
+int store_void_event(struct store *store, int64_t position, struct error *error) {
+    return sql_run(store, VOID_EVENTS "WHERE position = ?2", NULL, position, NULL, error);
+}
+
 int store_erase_user(struct store *store, const char *user, uint64_t *changed,
                      struct error *error) {
     static const char *const steps[] = {

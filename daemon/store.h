@@ -92,6 +92,9 @@ int store_replace_head(struct store *store, int64_t last_position, double at, si
                        const char *(*make)(void *context, size_t number, struct buffer *body),
                        void *context, struct error *error);
 
+/* Empties the event. Its number stays taken. */
+int store_void_event(struct store *store, int64_t position, struct error *error);
+
 /* Deletes the events about the user's tasks and takes the name out of the others. Adds how many
  * there were to `changed`. */
 int store_erase_user(struct store *store, const char *user, uint64_t *changed, struct error *error);

@@ -61,7 +61,7 @@ int trust_confine_question(const struct config *config, const struct caller *cal
         return 0;
 
     json_auto_t *own = own_task(caller, task);
-    if (model_find_task(model, json_string_value(own)))
+    if (model_find_task_with_runs(model, json_string_value(own)))
         json_put(params, "task", TAKE(own));
     return 0;
 }

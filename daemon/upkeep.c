@@ -7,6 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/system.h"
 #include "daemon/log.h"
+#include "daemon/purge.h"
 #include "daemon/service.h"
 #include "daemon/snapshot.h"
 
@@ -29,9 +30,20 @@ static int on_event(void *context, const struct log_event *event, struct error *
     return registry_replay(&upkeep->registry, &upkeep->model, upkeep->store, event, error);
 }
 
+static int derive_model(struct upkeep *upkeep, struct store *store) {
+    upkeep->store = store;
+    return store_replay(store, STORE_START, on_event, upkeep, &upkeep->errand.error);
+}
+
 static int rebuild(struct errand *errand, struct store *store) {
-    ((struct upkeep *)errand)->store = store;
-    return store_replay(store, STORE_START, on_event, errand, &errand->error);
+    struct upkeep *upkeep = (struct upkeep *)errand;
+
+    int r = store_begin(store, &errand->error);
+    if (r == 0)
+        r = purge_dead_records(store, &upkeep->events_changed, &errand->error);
+    if (r == 0)
+        r = derive_model(upkeep, store);
+    return store_conclude(store, r, &errand->error);
 }
 
 /* The head takes in any checkpoint, however new, and then what is old enough. */
@@ -162,7 +174,7 @@ static int erase(struct errand *errand, struct store *store) {
     if (r == 0)
         r = erase_events(upkeep, store);
     if (r == 0)
-        r = rebuild(errand, store);
+        r = derive_model(upkeep, store);
     r = store_conclude(store, r, &errand->error);
     upkeep->left_traces = r == 0 && store_compact(store, &errand->error) < 0;
     return r;
@@ -204,7 +216,7 @@ static void adopt_model(struct errand *errand, struct service *service) {
     upkeep->model = (struct model){0};
 
     selections_done(&service->selections);
-    service->rewrites += upkeep->digest != NULL;
+    service->rewrites += upkeep->digest || upkeep->events_changed > 0;
     service->snapshot = (struct fingerprint){0};
     errands_start(service->errands, &old->errand);
 }

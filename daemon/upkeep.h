@@ -25,7 +25,7 @@ struct upkeep {
     struct model model;
 };
 
-/* Derives the model afresh. */
+/* Purges the log of forgotten and corrected records, and derives the model afresh. */
 struct upkeep *upkeep_rebuild(void);
 
 /* Replaces the events that arrived before that time by a checkpoint, up to the first unpublished.

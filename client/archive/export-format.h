@@ -9,7 +9,7 @@
 #include "common/wire/json.h"
 
 #define EXPORT_FORMAT "profd-export"
-#define EXPORT_VERSION 2
+#define EXPORT_VERSION 3
 
 /* What has been written or read so far. */
 struct export {

@@ -11,7 +11,7 @@
 #define COMMAND_NO_PREDICTION (-ENODATA) /* it has said so already */
 #define COMMAND_HAS_COMPLAINED (-EALREADY)
 
-#define MAX_OPTION_TABLES 4
+#define MAX_OPTION_TABLES 5
 #define ANY_NUMBER SIZE_MAX
 
 /* A field for an option that may be given many times. Its value is an array of strings. */

@@ -25,12 +25,16 @@ static int add_phase(json_t *run, const char *text, struct error *error) {
 }
 
 static void show(const json_t *result) {
-    if (json_is_true(json_member(result, "duplicate")))
-        say("%s had run %s already; only fields that it lacked were added.",
-            json_word(result, "task"), json_word(result, "id"));
+    const char *task = json_word(result, "task"), *id = json_word(result, "id");
+
+    if (!json_is_true(json_member(result, "duplicate")))
+        say("Recorded a run of %s, with id %s.", task, id);
+    else if (!json_member(result, "replaced"))
+        say("%s had run %s already; what it lacked was added. --replace corrects a run.", task, id);
+    else if (json_is_true(json_member(result, "replaced")))
+        say("Replaced run %s of %s.", id, task);
     else
-        say("Recorded a run of %s, with id %s.", json_word(result, "task"),
-            json_word(result, "id"));
+        say("Run %s of %s was forgotten, and stays so. Record it under another id.", id, task);
 }
 
 static int run(struct invocation *invocation) {
@@ -65,11 +69,12 @@ const struct command command_observe = {
     "  --requested-time T, --requested-memory B\n"
     "  --outcome WORD        ok (the default), timeout, oom, failed or cancelled\n"
     "  --id ID               a second record with this id only fills in what is absent\n"
+    "  --replace             correct the run with that id; give all of its fields\n"
     "  --user NAME, --ended-at TIME\n"
     "  --issued-bound-s T, --issued-bound-bytes B, --confidence P\n"
     "                        the bounds that profd gave for it, for calibration\n",
     .min_operands = 1,
     .max_operands = 2,
-    .options = {run_own_fields, shape_fields, measure_fields, phase_option},
+    .options = {run_own_fields, replace_field, shape_fields, measure_fields, phase_option},
     .run = run,
 };

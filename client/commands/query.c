@@ -4,6 +4,7 @@
 #include "client/cli/table.h"
 #include "client/commands/commands.h"
 #include "client/human/format.h"
+#include "client/report/advice.h"
 #include "common/base/alloc.h"
 #include "common/wire/answers.h"
 
@@ -84,6 +85,17 @@ static void show_totals(const json_t *params, const json_t *result) {
     table_print(&table);
 }
 
+static void show_limits(const json_t *result) {
+    CLEANUP(freep)
+    char *options =
+        sbatch_limits(json_figure(result, "limit_s"), json_figure(result, "limit_bytes"));
+
+    if (*options)
+        say("Safe limits: %s", options);
+    else
+        say("No safe limits yet: those need three or more like runs that agree.");
+}
+
 static void show_basis(const json_t *params, const json_t *result) {
     struct shown runs = format_count(json_figure(result, "runs"), "run");
     json_t *note;
@@ -127,6 +139,7 @@ static void show(const json_t *params, const json_t *result) {
         costs_show_phases(result);
         say_blank_line();
     }
+    show_limits(result);
     show_basis(params, result);
 }
 

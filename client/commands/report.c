@@ -10,8 +10,6 @@
 #include "common/base/alloc.h"
 #include "common/wire/records.h"
 
-/* Higher than a query's, since a job that passes one of these limits is killed. */
-#define ADVICE_CONFIDENCE 0.99
 #define ROWS_IN_A_TABLE 20
 
 struct settings {
@@ -87,7 +85,7 @@ static int gather_tasks(struct report *report, json_t **ret) {
                                    &invocation->error);
 }
 
-static int predict_here(struct report *report, json_t *question, double *bounds) {
+static int predict_here(struct report *report, json_t *question, double *limits) {
     struct phase_cost phases[LIMIT_PHASES];
     struct prediction prediction;
     struct query query;
@@ -97,29 +95,26 @@ static int predict_here(struct report *report, json_t *question, double *bounds)
         return r;
     model_catch_up(&report->model, query.question.task);
     model_predict(&report->model, &query.question, &prediction, phases);
-    bounds[QUANTITY_TIME] = prediction.time.bound;
-    bounds[QUANTITY_MEMORY] = prediction.memory.bound;
+    memcpy(limits, prediction.limits, sizeof prediction.limits);
     return 0;
 }
 
-static int ask_daemon(struct report *report, json_t *question, double *bounds) {
+static int ask_daemon(struct report *report, json_t *question, double *limits) {
     json_auto_t *answer = NULL;
 
     int r = command_call(report->invocation, "query", question, &answer);
-    bounds[QUANTITY_TIME] = json_figure(answer, "duration_bound_s");
-    bounds[QUANTITY_MEMORY] = json_figure(answer, "memory_bound_bytes");
+    limits[QUANTITY_TIME] = json_figure(answer, "limit_s");
+    limits[QUANTITY_MEMORY] = json_figure(answer, "limit_bytes");
     return r;
 }
 
 static int advise(struct report *report, json_t *task) {
     json_auto_t *question = advice_question(task, report->settings.confidence);
-    double bounds[N_QUANTITIES] = {UNKNOWN, UNKNOWN};
-    int r = 0;
+    double limits[N_QUANTITIES] = {UNKNOWN, UNKNOWN};
 
-    if (json_figure(task, "runs") >= ADVICE_MIN_RUNS)
-        r = (report->invocation->n_operands > 0 ? predict_here : ask_daemon)(report, question,
-                                                                             bounds);
-    advice_put(task, bounds);
+    int r =
+        (report->invocation->n_operands > 0 ? predict_here : ask_daemon)(report, question, limits);
+    advice_put(task, limits);
     return r;
 }
 
@@ -155,7 +150,9 @@ static void show_rows(const struct report *report, const json_t *rows) {
 
     json_array_foreach (rows, i, row) {
         const json_t *task = task_of(report, row);
-        const char *time = json_word(task, "sbatch_time"), *memory = json_word(task, "sbatch_mem");
+        CLEANUP(freep)
+        char *limits =
+            sbatch_limits(json_figure(task, "limit_s"), json_figure(task, "limit_bytes"));
 
         table_add_json(&table, UNIT_NAME, json_member(row, report->settings.by));
         table_add(&table, "%.0f%s", json_figure(row, "runs"),
@@ -163,11 +160,7 @@ static void show_rows(const struct report *report, const json_t *rows) {
         add_unused(&table, row, "unused_core_h", "requested_core_h");
         add_unused(&table, row, "unused_gb_h", "requested_gb_h");
         table_add(&table, "%s", report->by_user ? json_word(task, "task") : "-");
-        table_add(&table, "%s%s%s%s%s",
-                  *time     ? "--time="
-                  : *memory ? ""
-                            : "-",
-                  time, *time && *memory ? " " : "", *memory ? "--mem=" : "", memory);
+        table_add(&table, "%s", *limits ? limits : "-");
     }
     table_print(&table);
 }
@@ -232,7 +225,7 @@ const struct command command_report = {
     "  --sort time|memory      what the first rows waste most of (time)\n"
     "  --user NAME             only that user's tasks\n"
     "  --limit N               the number of rows (20; all in JSON)\n"
-    "  --confidence P          how often the advised limits are to be enough (0.99)\n"
+    "  --confidence P          raise the limits to the bounds at P, if that is above 0.99\n"
     "\n"
     "It covers the latest runs of the daemon's tasks. With FILE it needs no daemon, covers all\n"
     "runs in the files, and takes the options of 'profctl import'.\n",

@@ -40,6 +40,8 @@ static const struct member prediction_members[] = {
     PREDICTION(added_energy_j),
     PREDICTION(nodes),
     PREDICTION(node_total),
+    PREDICTION(limit_s),
+    PREDICTION(limit_bytes),
     {0},
 };
 

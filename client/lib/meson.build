@@ -19,7 +19,7 @@ libprofd = shared_library(
     link_depends: 'libprofd.map',
     dependencies: common,
     # The first number is the soname's, and stays. The second rises when the interface grows.
-    version: '1.0.0',
+    version: '1.1.0',
     install: true,
 )
 

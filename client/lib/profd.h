@@ -24,12 +24,13 @@ struct profd_question {
     const char *task, *node, *partition, *user;
     double size, cores, gpus, node_count, requested_s, requested_bytes;
     double confidence, elapsed_s;
+    const char *script_hash;
 };
 
 #define PROFD_QUESTION_INIT                                                                        \
     {                                                                                              \
         sizeof(struct profd_question), NULL, NULL, NULL, NULL, NAN, NAN, NAN, NAN, NAN, NAN, NAN,  \
-            NAN                                                                                    \
+            NAN, NULL                                                                              \
     }
 
 struct profd_predicted_phase {
@@ -53,6 +54,8 @@ struct profd_prediction {
     /* Only in a ranking, where `node` is a class: a hostlist of its nodes, and their number. */
     const char *nodes;
     double node_total;
+
+    double limit_s, limit_bytes; /* at which the job can be killed */
 };
 
 struct profd_rank_options {
@@ -98,12 +101,14 @@ struct profd_run {
     double duration_s, cpu_s, mpi_s, threads;
     double peak_memory_bytes, sent_bytes, received_bytes, energy_j;
     double ended_at, issued_bound_s, issued_bound_bytes, confidence;
+    const char *recorded_by; /* "scheduler" or "wrapper" */
+    const char *script_hash;
 };
 
 #define PROFD_RUN_INIT                                                                             \
     {                                                                                              \
         sizeof(struct profd_run), NULL, NULL, NULL, NULL, NULL, NULL, 0, NAN, NAN, NAN, NAN, NAN,  \
-            NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN                        \
+            NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NULL, NULL            \
     }
 
 struct profd_receipt {

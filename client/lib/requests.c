@@ -10,19 +10,13 @@
 
 #define QUESTION(name) MEMBER(struct profd_question, name)
 static const struct member question_members[] = {
-    QUESTION(task),
-    QUESTION(node),
-    QUESTION(partition),
-    QUESTION(user),
-    QUESTION(size),
-    QUESTION(cores),
-    QUESTION(gpus),
-    QUESTION(node_count),
-    QUESTION(requested_s),
-    QUESTION(requested_bytes),
-    QUESTION(confidence),
-    QUESTION(elapsed_s),
-    {0},
+    QUESTION(task),        QUESTION(node),
+    QUESTION(partition),   QUESTION(user),
+    QUESTION(size),        QUESTION(cores),
+    QUESTION(gpus),        QUESTION(node_count),
+    QUESTION(requested_s), QUESTION(requested_bytes),
+    QUESTION(confidence),  QUESTION(elapsed_s),
+    QUESTION(script_hash), {0},
 };
 
 #define OPTION(name) MEMBER(struct profd_rank_options, name)
@@ -64,6 +58,8 @@ static const struct member run_members[] = {
     RUN(issued_bound_s),
     RUN(issued_bound_bytes),
     RUN(confidence),
+    RUN(recorded_by),
+    RUN(script_hash),
     {0},
 };
 

@@ -87,6 +87,7 @@ json_t *description_to_question(json_t *record) {
     json_t *question = must(json_deep_copy(record));
 
     json_object_del(question, "id");
+    json_object_del(question, "recorded_by");
     json_object_del(question, "issued_bound_s");
     json_object_del(question, "issued_bound_bytes");
     json_put(question, "phases", json_false());

@@ -63,10 +63,13 @@ void identity_fill_json(json_t *record, const char *socket) {
         return;
 
     identity_make_token(token);
-    if (!slurm_job_id(&id))
-        buffer_append_string(&id, token);
-    else if (!slurm_is_first_node() ||
-             !claim(socket, json_word(record, "task"), buffer_string(&id)))
+    if (!slurm_job_id(&id)) {
+        json_put_text(record, "id", token);
+        return;
+    }
+
+    if (!slurm_may_be_whole_job() || !claim(socket, json_word(record, "task"), buffer_string(&id)))
         buffer_printf(&id, "/%.*s", SUFFIX_DIGITS, token);
+    json_put_text(record, "recorded_by", "wrapper");
     json_put_text(record, "id", buffer_string(&id));
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "common/base/text.h"
-#include "common/model/hostlist.h"
 #include "common/wire/records.h"
 
 #define MIB 1048576.0
@@ -95,14 +94,8 @@ bool slurm_job_id(struct buffer *id) {
     return true;
 }
 
-bool slurm_is_first_node(void) {
-    const char *nodes = getenv("SLURM_JOB_NODELIST"), *here = getenv("SLURMD_NODENAME");
-    CLEANUP(hostlist_done) struct hostlist list = {0};
-    struct error ignored;
-
-    if (!(number("SLURM_STEP_ID") < FIRST_SPECIAL_STEP))
-        return true;
-    if (!nodes || !here || hostlist_expand(&list, nodes, &ignored) < 0 || list.count == 0)
-        return !(number("SLURM_PROCID") > 0);
-    return strcmp(list.names.data, here) == 0;
+bool slurm_may_be_whole_job(void) {
+    return !(number("SLURM_STEP_ID") < FIRST_SPECIAL_STEP) ||
+           !(number("SLURM_STEP_NUM_TASKS") > 1 || number("SLURM_JOB_NUM_NODES") > 1 ||
+             number("SLURM_PROCID") > 0);
 }

@@ -16,5 +16,5 @@ double slurm_end_time(void);
 /* Appends the id that the job has when it is imported from sacct. Returns false outside a job. */
 bool slurm_job_id(struct buffer *id);
 
-/* Whether this is the node that runs the job's script. */
-bool slurm_is_first_node(void);
+/* False for one of several tasks that srun has started, or one on a job of several nodes. */
+bool slurm_may_be_whole_job(void);

@@ -130,14 +130,10 @@ static struct estimate read_poll(struct poll *poll, const struct series *series,
     return estimate;
 }
 
-static double request_of(const struct poll *poll) {
-    return poll->quantity == QUANTITY_TIME ? poll->setting->requested_s
-                                           : poll->setting->requested_bytes;
-}
-
 static bool trusts_request(const struct evidence *evidence, const struct poll *poll,
                            double elapsed_s) {
-    return evidence->user && request_of(poll) > known_or(elapsed_s, 0) &&
+    return evidence->user &&
+           setting_request(poll->setting, poll->quantity) > known_or(elapsed_s, 0) &&
            user_requests_are_better(evidence->user, poll->quantity);
 }
 
@@ -155,7 +151,7 @@ static struct estimate conclude(struct poll *poll, const struct evidence *eviden
     static const struct series no_series;
     const struct task *task = evidence->task;
     enum quantity quantity = poll->quantity;
-    double request = request_of(poll);
+    double request = setting_request(poll->setting, poll->quantity);
 
     double caution = caution_total(evidence->site_caution[quantity],
                                    task && poll->runs > 0 ? task->caution[quantity] : 0);

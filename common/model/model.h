@@ -12,6 +12,8 @@ struct model {
     struct index tasks;
     struct index users;
     uint64_t runs;
+    size_t tasks_with_runs;
+    double scheduler_heard_at;
     uint8_t weight_percent; /* of new runs in their phases' averages; 0 for the default */
     double site_caution[N_QUANTITIES];
     struct scoreboard scoreboards[N_QUANTITIES];
@@ -25,6 +27,9 @@ uint8_t model_weight_percent(const struct model *model);
 bool model_is_empty(const struct model *model);
 
 const struct task *model_find_task(const struct model *model, const char *name);
+
+/* The same, but NULL for a task that only keeps the ids of forgotten runs taken. */
+const struct task *model_find_task_with_runs(const struct model *model, const char *name);
 
 /* Due before a task's phases are read. It does what was put off to save time and memory, and
  * the result is the same whenever, and however often, this is called. */
@@ -43,14 +48,14 @@ bool model_has_run(const struct model *model, const struct run *run);
 /* Whether a run is known by that id, with phases, as a trace gives them. */
 bool model_has_phases(const struct model *model, const char *name, const char *id);
 
-/* The run must have an id. Returns whether that was known: then it only fills in what was absent.
- */
+/* The run must have an id. Returns whether the record was of a run that was known. */
 bool model_observe(struct model *model, const struct run *run, double arrived_at);
 
 struct arrival {
     double at;
     int64_t stamp;   /* a record that is not older than the forgetting of its run is new */
     bool may_be_old; /* `at` is when another daemon took it, and newer runs may have come first */
+    uint64_t origin; /* a hash, which decides between corrections with one stamp */
 };
 
 bool model_observe_arrival(struct model *model, const struct run *run, struct arrival arrival);
@@ -68,7 +73,8 @@ bool model_has_id(const struct model *model, const char *name, const char *id);
  * what it taught about nodes and caution stays. */
 bool model_forget_run(struct model *model, const char *name, const char *id);
 
-/* The same unless the run has a record from that stamp on. It need not have come yet. */
+/* The same, and for its parts, unless it has a record from that stamp on. It need not have come
+ * yet. */
 bool model_forget_run_before(struct model *model, const char *name, const char *id, int64_t stamp);
 
 /* Forgets the user's own tasks and all that is kept about the user. */

@@ -58,8 +58,8 @@ static double mismatch(double a, double b, double weight) {
     return same_figure(a, b) ? 1 : weight / (1 + MISMATCH_DISTANCE * gap(a, b));
 }
 
-static double gpu_match(const struct poll *poll, const struct setting *run) {
-    return islessgreater(poll->setting->gpus, known_or(run->gpus, 0)) ? OTHER_GPUS_WEIGHT : 1;
+static double gpu_match(const struct poll *poll, const struct sample *sample) {
+    return islessgreater(poll->setting->gpus, sample_gpus(sample)) ? OTHER_GPUS_WEIGHT : 1;
 }
 
 static double match_for_point(const struct poll *poll, const struct setting *run) {
@@ -168,7 +168,7 @@ static void hear_run(struct poll *poll, const struct series *series, const struc
     if (poll->sized_runs_only && !known(run->size))
         return;
 
-    double heard = nearness * gpu_match(poll, run) * series_relevance(series, age);
+    double heard = nearness * gpu_match(poll, sample) * series_relevance(series, age);
 
     /* A stray stops counting once the bound would keep its promise even if it recurs. Until then it
      * may only raise the bound, which would otherwise fall as confidence rises. */
@@ -231,7 +231,7 @@ void poll_user(struct poll *poll, const struct ring *runs, const struct task *ta
 
         struct place from = series_place(&no_laws, sample_setting(sample));
         struct move move = series_move(&no_laws, poll->quantity, sample, &from, &to);
-        double likeness = gpu_match(poll, &from.setting) * match_for_point(poll, &from.setting);
+        double likeness = gpu_match(poll, sample) * match_for_point(poll, &from.setting);
         ballot_add(&poll->ballot, sample->value[poll->quantity] * move_factor(&move),
                    share * aged(poll, likeness, &newer));
     }

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
+#include "common/model/generic-name.h"
+#include "common/model/limit.h"
+
 /* Below this many runs the spread has hardly been seen. */
 #define FEW_RUNS 3
-/* Sizes this close together, or to the range that was seen, count as the same. */
-#define SIZE_SLACK 1.05
 
 /* What the task's kept runs cover. */
 struct coverage {
@@ -35,7 +36,7 @@ static struct coverage survey(const struct task *task, const struct setting *ask
         seen.on_class |= run.class == asked->class;
         seen.speed_compares = seen.speed_compares || class_speeds_compare(run.class, asked->class);
         seen.used_gpus |= run.gpus > 0;
-        seen.same_gpus |= known_or(run.gpus, 0) == asked->gpus;
+        seen.same_gpus |= !islessgreater(sample_gpus(sample), asked->gpus);
     }
     return seen;
 }
@@ -49,9 +50,9 @@ static void judge_history(const struct task *task, const struct setting *asked,
     notes[NOTE_FEW_RUNS] =
         prediction->time.own_runs < FEW_RUNS && prediction->memory.own_runs < FEW_RUNS;
     notes[NOTE_EXTRAPOLATED_SIZE] =
-        asked->size > seen.most_size * SIZE_SLACK || asked->size < seen.least_size / SIZE_SLACK;
+        asked->size > seen.most_size * SAME_SIZE || asked->size < seen.least_size / SAME_SIZE;
     notes[NOTE_SIZE_IGNORED] = known(asked->size) && !known(seen.most_size);
-    notes[NOTE_SIZE_MISSING] = !known(asked->size) && seen.most_size > seen.least_size * SIZE_SLACK;
+    notes[NOTE_SIZE_MISSING] = !known(asked->size) && seen.most_size > seen.least_size * SAME_SIZE;
     notes[NOTE_EXTRAPOLATED_CORES] =
         asked->cores > seen.most_cores || asked->cores < seen.least_cores;
     notes[NOTE_UNKNOWN_SPEED] = converted && !seen.speed_compares;
@@ -181,6 +182,17 @@ static void predict_energy(const struct setting *asked, struct prediction *predi
     }
 }
 
+static void predict_limits(const struct task *task, const struct question *question,
+                           const struct setting *asked, struct prediction *prediction) {
+    bool is_generic = task_name_is_generic(question->task);
+    const struct limit_question about = {task,       &question->shape,     asked,
+                                         is_generic, question->script_key, question->elapsed_s};
+
+    prediction->notes[NOTE_GENERIC_NAME] = is_generic;
+    limits_find(&about, (double[]){prediction->time.bound, prediction->memory.bound},
+                prediction->limits);
+}
+
 void model_predict(const struct model *model, const struct question *question,
                    struct prediction *prediction, struct phase_cost phases[static LIMIT_PHASES]) {
     struct evidence evidence = model_evidence(model, question->task, question->user);
@@ -206,6 +218,7 @@ void model_predict(const struct model *model, const struct question *question,
         prediction->basis = BASIS_SIMILAR;
     judge_fit(question, &asked, prediction);
 
+    predict_limits(evidence.task, question, &asked, prediction);
     predict_phases(evidence.task, question, &asked, prediction);
     predict_energy(&asked, prediction);
 }

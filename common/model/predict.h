@@ -9,7 +9,7 @@
 struct question {
     const char *task;
     const char *user;               /* may be NULL */
-    const char *script_hash;        /* may be NULL */
+    uint64_t script_key;            /* as a run's */
     const struct node_class *class; /* may be NULL */
     const struct node_class *like;  /* of an imagined class; may be NULL */
     union shape shape;
@@ -43,6 +43,7 @@ enum note {
     NOTE_TOO_LITTLE_MEMORY,
     NOTE_TOO_FEW_NODES,
     NOTE_PACKAGE_POWER,
+    NOTE_GENERIC_NAME,
     N_NOTES,
 };
 
@@ -52,6 +53,7 @@ struct prediction {
     uint64_t runs;
     double cores, node_count;
     struct estimate time, memory;
+    double limits[N_QUANTITIES]; /* at which the job can be killed */
     double busy_cores, load, power_w, energy_j, added_energy_j;
     enum power_basis power_basis;
     bool notes[N_NOTES];

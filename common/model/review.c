@@ -5,7 +5,7 @@
 static struct judgement judgement_of_sample(const struct sample *sample, enum quantity quantity) {
     return (struct judgement){
         .quantity = quantity,
-        .request = quantity == QUANTITY_TIME ? sample->requested_s : sample->requested_bytes,
+        .request = sample_request(sample, quantity),
         .truth = sample_measurement(sample, quantity),
         .duration_s = sample_duration_s(sample),
         .cut_short = sample_is_cut_short(sample, quantity),

@@ -8,9 +8,35 @@ void figures_clear(double *figures, size_t count) {
         figures[i] = UNKNOWN;
 }
 
+bool figures_equal(const double *figures, const double *others, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!same_figure(figures[i], others[i]))
+            return false;
+    return true;
+}
+
 void figures_fill(double *figures, const double *others, size_t count) {
     for (size_t i = 0; i < count; i++)
         figures[i] = known_or(figures[i], others[i]);
+}
+
+enum outcome outcome_worse(enum outcome a, enum outcome b) {
+    static const int gravity[] = {[OUTCOME_OK] = 1,
+                                  [OUTCOME_FAILED] = 2,
+                                  [OUTCOME_CANCELLED] = 3,
+                                  [OUTCOME_TIMEOUT] = 4,
+                                  [OUTCOME_OOM] = 5};
+
+    return gravity[a] > gravity[b] ? a : b;
+}
+
+double measures_peak_memory(const union measures *totals, const struct phase *phases,
+                            size_t n_phases) {
+    double peak = totals->peak_memory_bytes;
+
+    for (size_t i = 0; i < n_phases; i++)
+        peak = fmax(peak, phases[i].measures.peak_memory_bytes);
+    return peak;
 }
 
 void run_init(struct run *run) {

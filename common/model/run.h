@@ -18,7 +18,15 @@ enum outcome {
     OUTCOME_CANCELLED,
 };
 
-/* Who made a record. Where records of one run disagree, the later kind here decides. */
+/* Of two accounts of one job, the one that knows of more that went wrong. */
+enum outcome outcome_worse(enum outcome a, enum outcome b);
+
+/* Whether a run that ended so is learned from. */
+static inline bool outcome_teaches(enum outcome outcome) {
+    return outcome != OUTCOME_FAILED && outcome != OUTCOME_CANCELLED;
+}
+
+/* Who made a record. The scheduler's overrules the others. */
 enum recorder {
     RECORDER_UNSTATED,
     RECORDER_WRAPPER, /* around a command of a scheduler's job, which may do more than that */
@@ -70,9 +78,11 @@ struct phase {
 
 /* Its strings are borrowed. It owns the array of phases. */
 struct run {
-    const char *task, *id, *user, *node, *script_hash;
+    const char *task, *id, *user, *node;
+    uint64_t script_key; /* a hash of its script_hash, or 0 */
     enum outcome outcome;
     enum recorder recorder;
+    bool replaces; /* it corrects the run with its id */
     double ended_at;
     union shape shape;
     union measures measures; /* duration_s is always known */
@@ -87,6 +97,11 @@ struct run {
     const char *reporter;
     bool untrusted;
 };
+
+/* Whether the record overrules the others of its run. */
+static inline bool run_overrules(const struct run *run) {
+    return run->replaces || run->recorder == RECORDER_SCHEDULER;
+}
 
 /* Sets of a run's fields, to tell what a second record adds to the first. */
 #define HAS_MEASURE(measure) (1U << (measure))
@@ -111,8 +126,13 @@ void run_done(struct run *run);
 uint32_t run_fields(const struct run *run);
 
 void figures_clear(double *figures, size_t count);
+bool figures_equal(const double *figures, const double *others, size_t count);
 /* Gives each unknown figure the other's value. */
 void figures_fill(double *figures, const double *others, size_t count);
+
+/* The highest of the run's own and its phases'. */
+double measures_peak_memory(const union measures *totals, const struct phase *phases,
+                            size_t n_phases);
 
 /* Writes a run's phases to `out`, completed from its totals: what the run measured and a phase did
  * not is shared out by duration. With no phases the run is its own. Returns how many. */

@@ -44,21 +44,31 @@ bool sample_is_cut_short(const struct sample *sample, enum quantity quantity) {
 }
 
 static double peak_memory(const struct sample *sample) {
-    double peak = sample_measures(sample).peak_memory_bytes;
+    union measures measures = sample_measures(sample);
+    double peak = measures_peak_memory(&measures, sample->detail ? sample->detail->phases : NULL,
+                                       sample_count_phases(sample));
 
-    for (size_t i = 0; i < sample_count_phases(sample); i++)
-        peak = fmax(peak, sample->detail->phases[i].measures.peak_memory_bytes);
     /* Sampling misses the spike that a memory kill answers; the limit is the better witness. */
     return sample->outcome == OUTCOME_OOM ? fmax(peak, sample->requested_bytes) : peak;
 }
 
-double sample_measurement(const struct sample *sample, enum quantity quantity) {
-    if (sample->outcome == OUTCOME_FAILED || sample->outcome == OUTCOME_CANCELLED ||
-        (sample->outcome == OUTCOME_OOM && quantity == QUANTITY_TIME))
-        return UNKNOWN;
+static double measured(const struct sample *sample, enum quantity quantity) {
+    return positive_or_unknown(quantity == QUANTITY_TIME ? sample_duration_s(sample)
+                                                         : peak_memory(sample));
+}
 
-    double value = quantity == QUANTITY_TIME ? sample_duration_s(sample) : peak_memory(sample);
-    return value > 0 ? value : UNKNOWN;
+static bool teaches(const struct sample *sample, enum quantity quantity) {
+    return outcome_teaches(sample->outcome) &&
+           !(sample->outcome == OUTCOME_OOM && quantity == QUANTITY_TIME);
+}
+
+double sample_measurement(const struct sample *sample, enum quantity quantity) {
+    return teaches(sample, quantity) ? measured(sample, quantity) : UNKNOWN;
+}
+
+double sample_derive_need(const struct sample *sample, enum quantity quantity) {
+    return measured(sample, quantity) *
+           (sample_is_cut_short(sample, quantity) ? CUT_SHORT_ALLOWANCE : 1);
 }
 
 /* Decoders refuse other counts, but a damaged checkpoint may hold any figure. */
@@ -77,6 +87,8 @@ static void set_shape(struct sample *sample, const union shape *shape) {
 
 static void fill_detail(struct sample_detail *detail, const struct run *run) {
     figures_fill(detail->measures.all, run->measures.all, N_MEASURES);
+    if (detail->script_key == 0)
+        detail->script_key = run->script_key;
     if (detail->n_phases == 0 && run->n_phases > 0) {
         detail->phases = copy_phases(run->phases, run->n_phases);
         detail->n_phases = run->n_phases;
@@ -91,10 +103,8 @@ static void fill_detail(struct sample_detail *detail, const struct run *run) {
 static bool can_do_without(const struct sample *sample, const struct sample_detail *detail) {
     union measures kept = sample_measures(sample);
 
-    for (size_t i = 0; i < N_MEASURES; i++)
-        if (!same_figure(kept.all[i], detail->measures.all[i]))
-            return false;
-    return detail->n_phases == 0 && !detail->progress && known(kept.duration_s) &&
+    return figures_equal(kept.all, detail->measures.all, N_MEASURES) && detail->n_phases == 0 &&
+           !detail->progress && detail->script_key == 0 && known(kept.duration_s) &&
            sample->outcome <= OUTCOME_OK;
 }
 
@@ -111,13 +121,15 @@ void sample_fill(struct sample *sample, const struct run *run, struct node_class
         sample->class = class;
     if (sample->outcome == OUTCOME_UNSTATED)
         sample->outcome = run->outcome;
+    if (sample->recorder == RECORDER_UNSTATED)
+        sample->recorder = run->recorder;
 
     free(sample->detail);
     fill_detail(sample->detail = &detail, run);
     sample->cpu_s = detail.measures.cpu_s;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        sample->value[quantity] = sample_measurement(sample, quantity) *
-                                  (sample_is_cut_short(sample, quantity) ? CUT_SHORT_ALLOWANCE : 1);
+        sample->value[quantity] =
+            teaches(sample, quantity) ? sample_derive_need(sample, quantity) : UNKNOWN;
 
     sample->detail = NULL;
     if (can_do_without(sample, &detail))
@@ -145,6 +157,26 @@ struct sample *sample_new(const struct task *task, uint64_t id_key, const struct
     set_shape(sample, &run->shape);
     sample_fill(sample, run, class);
     return sample;
+}
+
+struct run sample_as_run(const struct sample *sample) {
+    struct run run;
+
+    run_init(&run);
+    run.script_key = sample_script_key(sample);
+    run.outcome = sample->outcome;
+    run.recorder = sample->recorder;
+    run.ended_at = sample->ended_at;
+    run.shape = sample_shape(sample);
+    run.measures = sample_measures(sample);
+    run.untrusted = sample->untrusted;
+    if (sample->detail) {
+        run.phases = sample->detail->phases;
+        run.n_phases = sample->detail->n_phases;
+    }
+    if (sample_progress(sample))
+        run.progress = *sample_progress(sample);
+    return run;
 }
 
 struct sample *sample_ref(struct sample *sample) {
@@ -180,6 +212,13 @@ double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size
             count++;
         }
     return count > 0 ? sum / (double)count : UNKNOWN;
+}
+
+struct sample *ring_find(const struct ring *ring, uint64_t id_key) {
+    for (size_t i = 0; i < ring->count; i++)
+        if (ring->samples[i]->id_key == id_key)
+            return ring->samples[i];
+    return NULL;
 }
 
 bool ring_insert(struct ring *ring, struct sample *sample, size_t limit) {

@@ -7,6 +7,7 @@
 #include "common/model/usage.h"
 
 struct task;
+struct user;
 
 /* What a task's laws give for some size and request. Only their ratios mean anything, and each is
  * UNKNOWN where there is no law or nothing to apply it to. */
@@ -24,6 +25,7 @@ struct sample_detail {
     struct phase *phases;
     size_t n_phases;
     struct progress *progress; /* NULL unless it came from a trace */
+    uint64_t script_key;
 };
 
 #define UNKNOWN_COUNT (-1)
@@ -31,6 +33,7 @@ struct sample_detail {
 /* Samples are most of the daemon's memory, hence the packing. */
 struct sample {
     const struct task *task;
+    struct user *user; /* whom the run names, or else who reported it; NULL if it never taught */
     uint64_t id_key;
     double at;                /* its place in time */
     double ended_at;          /* as reported, if it was */
@@ -51,6 +54,7 @@ struct sample {
     uint8_t references;
     uint8_t weight_percent; /* that it has in its phases' averages */
     enum outcome outcome : 8;
+    enum recorder recorder : 2;
     bool has_taught_power : 1;
     bool untrusted : 1; /* an ordinary user reported some of it */
 };
@@ -63,6 +67,9 @@ void sample_unref(struct sample *sample);
 /* Takes from a second record whatever the sample lacks. */
 void sample_fill(struct sample *sample, const struct run *run, struct node_class *class);
 
+/* What was reported, but for names and issued bounds. The phases are borrowed. */
+struct run sample_as_run(const struct sample *sample);
+
 static inline double count_as_figure(int32_t count) {
     return count == UNKNOWN_COUNT ? UNKNOWN : count;
 }
@@ -71,6 +78,21 @@ static inline union shape sample_shape(const struct sample *sample) {
     return (union shape){{sample->size, count_as_figure(sample->cores),
                           count_as_figure(sample->gpus), count_as_figure(sample->node_count),
                           sample->requested_s, sample->requested_bytes}};
+}
+
+/* No count means none, except from a scheduler, whose accounting may leave GPUs out. */
+static inline double sample_gpus(const struct sample *sample) {
+    if (sample->gpus != UNKNOWN_COUNT)
+        return sample->gpus;
+    return sample->recorder == RECORDER_SCHEDULER ? UNKNOWN : 0;
+}
+
+static inline double sample_request(const struct sample *sample, enum quantity quantity) {
+    return quantity == QUANTITY_TIME ? sample->requested_s : sample->requested_bytes;
+}
+
+static inline uint64_t sample_script_key(const struct sample *sample) {
+    return sample->detail ? sample->detail->script_key : 0;
 }
 
 static inline struct setting sample_setting(const struct sample *sample) {
@@ -132,6 +154,14 @@ bool sample_is_cut_short(const struct sample *sample, enum quantity quantity);
 /* The value without the allowance for being cut short. */
 double sample_measurement(const struct sample *sample, enum quantity quantity);
 
+double sample_derive_need(const struct sample *sample, enum quantity quantity);
+
+/* The least that the run needed, however it ended, with that allowance. */
+static inline double sample_need(const struct sample *sample, enum quantity quantity) {
+    return known(sample->value[quantity]) || !sample->detail ? sample->value[quantity]
+                                                             : sample_derive_need(sample, quantity);
+}
+
 /* In order of time, newest last. All zeros is an empty ring. */
 struct ring {
     struct sample **samples;
@@ -142,6 +172,9 @@ void ring_done(struct ring *ring);
 
 /* Of the measurements of at most that many runs. UNKNOWN if none has the quantity. */
 double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit);
+
+/* For a ring of one task's runs. NULL if it has none with that key. */
+struct sample *ring_find(const struct ring *ring, uint64_t id_key);
 
 /* A full ring loses its oldest. Returns false if that would be the sample itself. */
 bool ring_insert(struct ring *ring, struct sample *sample, size_t limit);

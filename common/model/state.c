@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/limits.h"
+#include "common/model/model-private.h"
 #include "common/model/state-figures.h"
 
 /* Objects that several others point to are numbered from 1 as they first appear. */
@@ -125,12 +126,7 @@ static struct sample *tape_report(struct model_walk *walk, const struct task *ta
                                   struct sample *sample) {
     struct tape *tape = walk->tape;
     struct sample kept = sample ? *sample : (struct sample){0};
-    struct sample_detail detail = kept.detail ? *kept.detail : (struct sample_detail){0};
-    struct run run = {.outcome = kept.outcome,
-                      .ended_at = kept.ended_at,
-                      .shape = sample_shape(&kept),
-                      .measures = sample_measures(&kept),
-                      .phases = detail.phases};
+    struct run run = sample_as_run(&kept);
     CLEANUP(freep) struct phase *phases = NULL;
 
     TAPE_NUMBER(tape, kept.id_key);
@@ -140,7 +136,7 @@ static struct sample *tape_report(struct model_walk *walk, const struct task *ta
     tape_figures(tape, run.shape.all, N_SHAPE_FIGURES);
     tape_figures(tape, run.measures.all, N_MEASURES);
 
-    run.n_phases = tape_count(tape, detail.n_phases, LIMIT_PHASES);
+    run.n_phases = tape_count(tape, run.n_phases, LIMIT_PHASES);
     if (!sample && run.n_phases > 0) {
         phases = xcalloc(run.n_phases, sizeof *phases);
         run.phases = phases;
@@ -149,13 +145,24 @@ static struct sample *tape_report(struct model_walk *walk, const struct task *ta
         run.phases[i].name = tape_text(tape, run.phases[i].name);
         tape_figures(tape, run.phases[i].measures.all, N_MEASURES);
     }
-    if (tape_number(tape, detail.progress != NULL, true)) {
-        struct progress *progress = detail.progress ? detail.progress : &run.progress;
-
-        TAPE_FIGURES(tape, &progress->span_s);
-        tape_figures(tape, progress->steps, PROGRESS_KNOTS);
+    if (tape_number(tape, sample_progress(&kept) != NULL, true)) {
+        TAPE_FIGURES(tape, &run.progress.span_s);
+        tape_figures(tape, run.progress.steps, PROGRESS_KNOTS);
+    }
+    if (walk->layout >= 3) {
+        TAPE_UP_TO(tape, run.recorder, RECORDER_SCHEDULER);
+        TAPE_NUMBER(tape, run.script_key);
     }
     return sample ? sample : sample_new(task, kept.id_key, &run, kept.class, kept.at);
+}
+
+/* Users come after the tasks, so reading a sample may make its user. */
+static void tape_samples_user(struct model_walk *walk, struct sample *sample) {
+    const char *name = tape_text(walk->tape, sample->user ? sample->user->entry.name : "");
+
+    walk->tape->failed |= strlen(name) > LIMIT_NAME_BYTES;
+    if (tape_reads(walk->tape) && *name && !walk->tape->failed)
+        sample->user = model_ensure_user(walk->model, name);
 }
 
 /* `task` is NULL in a user's ring. What is read is a new reference, or NULL on failure. */
@@ -177,6 +184,8 @@ static struct sample *tape_sample(struct model_walk *walk, const struct task *ta
         return NULL;
 
     sample = tape_report(walk, task, sample);
+    if (walk->layout >= 3)
+        tape_samples_user(walk, sample);
     sample->has_taught_power = tape_number(tape, sample->has_taught_power, true);
     sample->untrusted = tape_number(tape, sample->untrusted, true);
     TAPE_UP_TO(tape, sample->weight_percent, 100);
@@ -205,24 +214,29 @@ static void tape_ring(struct model_walk *walk, const struct task *task, struct r
     }
 }
 
-static void tape_ids(struct model_walk *walk, struct task *task) {
-    struct tape *tape = walk->tape;
-    struct intmap *ids = &task->ids;
-    size_t count = tape_count(tape, ids->count, SIZE_MAX), slot = 0;
+static void tape_map(struct tape *tape, struct intmap *map) {
+    size_t count = tape_count(tape, map->count, SIZE_MAX), slot = 0;
 
     if (tape_reads(tape))
-        intmap_reserve(ids, count);
+        intmap_reserve(map, count);
     for (; count > 0; count--) {
-        uint64_t key = 0, value = tape_reads(tape) ? 0 : intmap_next(ids, &slot, &key);
+        uint64_t key = 0, value = tape_reads(tape) ? 0 : intmap_next(map, &slot, &key);
 
         TAPE_NUMBER(tape, key);
         TAPE_NUMBER(tape, value);
-        /* Layout 1 had more of the hash above the fields, and no stamp. */
-        if (walk->layout == 1 && (uint32_t)value != 0)
-            task_store_id(task, (struct id_record){key, .fields = (uint32_t)value});
-        else if (tape_reads(tape) && value != 0)
-            intmap_put(ids, key, value);
+        if (tape_reads(tape) && value != 0)
+            intmap_put(map, key, value);
     }
+}
+
+static void tape_ids(struct model_walk *walk, struct run_ids *ids) {
+    tape_map(walk->tape, &ids->records);
+    if (walk->layout < 3)
+        return;
+
+    tape_map(walk->tape, &ids->jobs);
+    tape_map(walk->tape, &ids->corrections);
+    tape_map(walk->tape, &ids->parts);
 }
 
 static void tape_phase_stats(struct tape *tape, struct phase_stats *phase) {
@@ -274,6 +288,7 @@ static void tape_task(struct model_walk *walk, struct index_entry *entry, const 
     if (!entry)
         index_insert(&walk->model->tasks, &task->entry);
     TAPE_NUMBER(tape, task->runs);
+    walk->model->tasks_with_runs += !entry && task->runs > 0;
     TAPE_NUMBER(tape, task->merges_seen);
     TAPE_NUMBER(tape, task->has_untrusted);
     TAPE_FIGURES(tape, &task->last_ended_at);
@@ -285,20 +300,25 @@ static void tape_task(struct model_walk *walk, struct index_entry *entry, const 
         series->reference.class = tape_link(tape, &walk->classes, series->reference.class);
         tape_scorecards(tape, task->cards[quantity]);
     }
-    tape_ids(walk, task);
+    tape_ids(walk, &task->ids);
     tape_ring(walk, task, &task->ring, TASK_RING_RUNS);
+    if (walk->layout >= 3) {
+        tape_ring(walk, task, &task->unlearned, TASK_RING_RUNS);
+        tape_ring(walk, task, &task->extremes, TASK_EXTREMES);
+    }
     tape_profiles(walk, task);
 }
 
 static void tape_user(struct model_walk *walk, struct index_entry *entry, const char *name) {
-    struct user *user = entry ? CONTAINER_OF(entry, struct user, entry) : user_new(name);
+    struct user *user =
+        entry ? CONTAINER_OF(entry, struct user, entry) : model_ensure_user(walk->model, name);
 
-    if (!entry)
-        index_insert(&walk->model->users, &user->entry);
     TAPE_NUMBER(walk->tape, user->untrusted_tasks);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         tape_weighted_average(walk->tape, &user->advantage[quantity]);
     tape_ring(walk, NULL, &user->ring, USER_RING_RUNS);
+    for (size_t i = 0; !entry && i < user->ring.count; i++)
+        user->ring.samples[i]->user = user;
 }
 
 static void tape_site(struct model_walk *walk) {
@@ -309,6 +329,8 @@ static void tape_site(struct model_walk *walk) {
     TAPE_NUMBER(tape, model->fleet.revision);
     TAPE_UP_TO(tape, model->weight_percent, 100);
     tape_figures(tape, model->site_caution, N_QUANTITIES);
+    if (walk->layout >= 3)
+        TAPE_FIGURES(tape, &model->scheduler_heard_at);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         tape_scoreboard(tape, &model->scoreboards[quantity]);
 }

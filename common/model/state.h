@@ -8,7 +8,8 @@
 #include "common/base/tape.h"
 #include "common/model/model.h"
 
-#define STATE_LAYOUT 2
+#define STATE_LAYOUT 3
+#define FIRST_RELEASED_LAYOUT 2
 
 /* Reads into an empty model. If the tape fails, that is fit only for model_done(). */
 void tape_model(struct tape *tape, struct model *model, uint64_t layout);

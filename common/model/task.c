@@ -1,12 +1,10 @@
 #include "common/model/task.h"
 
-#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
 #include "common/base/alloc.h"
-#include "common/base/hash.h"
 #include "common/model/history.h"
 
 /* With more runs, making the profiles would be a burden on the first question. */
@@ -26,47 +24,11 @@ void task_free(struct task *task) {
     for (size_t i = 0; i < task->n_profiles; i++)
         profile_clear(&task->profiles[i]);
     free(task->profiles);
-    ring_done(&task->ring);
-    intmap_done(&task->ids);
+    TASK_FOREACH_RING (ring, task)
+        ring_done(ring);
+    ids_done(&task->ids);
     free(task->entry.name);
     free(task);
-}
-
-/* An id costs 16 bytes: 64 bits of its hash, its stamp and its fields. Among a million runs of one
- * task, two share a hash once in 37 million times. */
-#define FIELD_BITS (64 - STAMP_BITS)
-#define ALL_FIELDS ((1U << FIELD_BITS) - 1)
-/* Every run has a duration. */
-#define FORGOTTEN_FIELDS (ALL_FIELDS & ~HAS_MEASURE(MEASURE_DURATION))
-static_assert(HAS_PROGRESS <= ALL_FIELDS, "an id has room for every field");
-
-static struct id_record unpack_id(uint64_t key, uint64_t stored) {
-    uint32_t fields = stored & ALL_FIELDS;
-
-    return (struct id_record){key, (int64_t)(stored >> FIELD_BITS),
-                              fields == FORGOTTEN_FIELDS ? ID_FORGOTTEN : fields};
-}
-
-struct id_record task_find_id(const struct task *task, const char *id) {
-    struct hash hash = HASH_INIT;
-
-    hash_add_string(&hash, id);
-    return unpack_id(hash_fold(hash), intmap_get(&task->ids, hash_fold(hash)));
-}
-
-void task_store_id(struct task *task, struct id_record record) {
-    intmap_put(&task->ids, record.key,
-               (uint64_t)record.stamp << FIELD_BITS |
-                   (record.fields == ID_FORGOTTEN ? FORGOTTEN_FIELDS : record.fields));
-}
-
-int64_t task_newest_stamp(const struct task *task) {
-    uint64_t key, newest = 0;
-    size_t slot = 0;
-
-    for (uint64_t stored; (stored = intmap_next(&task->ids, &slot, &key)) != 0;)
-        newest = stored > newest ? stored : newest;
-    return unpack_id(0, newest).stamp;
 }
 
 void task_prefetch(const struct task *task) {
@@ -83,9 +45,12 @@ void task_prefetch(const struct task *task) {
 }
 
 struct sample *task_find_sample(const struct task *task, uint64_t id_key) {
-    for (size_t i = 0; i < task->ring.count; i++)
-        if (task->ring.samples[i]->id_key == id_key)
-            return task->ring.samples[i];
+    TASK_FOREACH_RING (ring, task) {
+        struct sample *sample = ring_find(ring, id_key);
+
+        if (sample)
+            return sample;
+    }
     return NULL;
 }
 
@@ -164,8 +129,48 @@ void task_relearn_series(struct task *task) {
         history_learn(&task->series[quantity], quantity, &task->ring);
 }
 
+static bool is_same_kind(const struct sample *a, const struct sample *b) {
+    return a->cores == b->cores && a->gpus == b->gpus && a->node_count == b->node_count &&
+           sample_script_key(a) == sample_script_key(b);
+}
+
+/* Whether it needed more of anything than each of the others of its kind. */
+static bool is_extreme(const struct ring *others, const struct sample *sample) {
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
+        double most = 0;
+
+        for (size_t i = 0; i < others->count; i++)
+            if (others->samples[i] != sample && is_same_kind(others->samples[i], sample))
+                most = greater(most, sample_need(others->samples[i], quantity));
+        if (sample_need(sample, quantity) > most)
+            return true;
+    }
+    return false;
+}
+
+void task_retire_sample(struct task *task, struct sample *sample) {
+    struct ring *extremes = &task->extremes;
+
+    if (!is_extreme(extremes, sample) || !ring_insert(extremes, sample, TASK_EXTREMES))
+        return;
+    for (size_t i = extremes->count; i-- > 0;)
+        if (is_same_kind(extremes->samples[i], sample) &&
+            !is_extreme(extremes, extremes->samples[i]))
+            ring_drop(extremes, task, &(uint64_t){extremes->samples[i]->id_key});
+}
+
+static bool insert_retiring_oldest(struct task *task, struct ring *ring, struct sample *sample) {
+    if (ring->count == TASK_RING_RUNS)
+        task_retire_sample(task, sample->at < ring->samples[0]->at ? sample : ring->samples[0]);
+    return ring_insert(ring, sample, TASK_RING_RUNS);
+}
+
+void task_add_unlearned(struct task *task, struct sample *sample) {
+    insert_retiring_oldest(task, &task->unlearned, sample);
+}
+
 static void add_to_ring(struct task *task, struct sample *sample) {
-    if (!ring_insert(&task->ring, sample, TASK_RING_RUNS))
+    if (!insert_retiring_oldest(task, &task->ring, sample))
         return;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         if (known(sample->value[quantity]))
@@ -199,44 +204,54 @@ void task_relearn_profile(struct task *task, struct node_class *class, uint64_t 
     relearn(task, task_ensure_profile(task, class), older_runs);
 }
 
-void task_drop_sample(struct task *task, uint64_t id_key) {
-    const struct sample *sample = task_find_sample(task, id_key);
-    if (!sample)
-        return;
+/* `new` may be NULL. */
+static void exchange(struct task *task, const struct sample *old, struct sample *new) {
+    task_make_profiles(task);
 
-    struct node_class *class = class_resolve(sample->class);
-    uint64_t older_runs = task_older_runs(task, class);
+    struct node_class *from = class_resolve(old->class);
+    struct node_class *to = new ? class_resolve(new->class) : from;
+    uint64_t older_on_from = task_older_runs(task, from), older_on_to = task_older_runs(task, to);
 
-    ring_drop(&task->ring, task, &id_key);
+    ring_drop(&task->ring, task, &(uint64_t){old->id_key});
+    if (new)
+        ring_insert(&task->ring, new, TASK_RING_RUNS);
     task_relearn_series(task);
-    task_relearn_profile(task, class, older_runs);
+    task_relearn_profile(task, from, older_on_from);
+    if (to != from)
+        task_relearn_profile(task, to, older_on_to);
+}
+
+void task_drop_sample(struct task *task, uint64_t id_key) {
+    const struct sample *learned = ring_find(&task->ring, id_key);
+
+    if (learned)
+        exchange(task, learned, NULL);
+    ring_drop(&task->unlearned, task, &id_key);
+    ring_drop(&task->extremes, task, &id_key);
+}
+
+void task_exchange_sample(struct task *task, struct sample *sample) {
+    exchange(task, ring_find(&task->ring, sample->id_key), sample);
 }
 
 void task_prune_ring(const struct task *task, struct ring *ring) {
     for (size_t i = ring->count; i-- > 0;) {
         uint64_t key = ring->samples[i]->id_key;
 
-        if (ring->samples[i]->task == task && !intmap_get(&task->ids, key))
+        if (ring->samples[i]->task == task && ids_find(&task->ids, key).fields == 0)
             ring_drop(ring, task, &key);
     }
 }
 
 uint64_t task_keep_from(struct task *task, int64_t stamp) {
-    CLEANUP(intmap_done) struct intmap all = task->ids;
-    uint64_t key, runs = 0;
-    size_t slot = 0;
+    size_t had = task->ids.records.count;
+    uint64_t runs = ids_keep_from(&task->ids, stamp);
 
-    task->ids = (struct intmap){0};
-    intmap_reserve(&task->ids, all.count);
-    for (uint64_t stored; (stored = intmap_next(&all, &slot, &key)) != 0;)
-        if (unpack_id(key, stored).stamp >= stamp) {
-            intmap_put(&task->ids, key, stored);
-            runs += unpack_id(key, stored).fields != ID_FORGOTTEN;
-        }
-    if (task->ids.count == all.count)
+    if (task->ids.records.count == had)
         return runs;
 
-    task_prune_ring(task, &task->ring);
+    TASK_FOREACH_RING (ring, task)
+        task_prune_ring(task, ring);
     task_relearn_series(task);
     for (size_t i = 0; i < task->n_profiles; i++)
         if (task->profiles[i].runs > 0)
@@ -255,7 +270,7 @@ static void add_to_profile(struct task *task, const struct sample *sample, bool 
     }
 
     profile_set_runs(profile, profile->runs + 1);
-    if (task_find_sample(task, sample->id_key))
+    if (ring_find(&task->ring, sample->id_key))
         relearn(task, profile, task_older_runs(task, sample->class));
 }
 

@@ -1,12 +1,13 @@
 /* Everything that is kept about one task. */
 #pragma once
 
-#include "common/base/intmap.h"
+#include "common/model/ids.h"
 #include "common/model/move.h"
 #include "common/model/profile.h"
 #include "common/model/scoreboard.h"
 
 #define TASK_RING_RUNS 64
+#define TASK_EXTREMES 16
 /* Each undeclared node is a class, so a task can meet thousands. The longest unused gives way. */
 #define TASK_PROFILES 256
 
@@ -15,9 +16,17 @@ struct task {
     uint64_t runs; /* of every outcome */
     double last_ended_at;
     bool has_untrusted; /* an ordinary user has shaped it, so it must not move what all share */
-    struct intmap ids;  /* of all its runs, with the fields and the stamp that each has */
+    struct run_ids ids;
 
-    struct ring ring;
+    /* A sample is in one of these at most. Only limits look beyond the first. */
+    union {
+        struct {
+            struct ring ring;      /* the latest runs that teach */
+            struct ring unlearned; /* the latest that failed, or wait for the scheduler's record */
+            struct ring extremes;  /* the longest and the largest of those that have left */
+        };
+        struct ring rings[3];
+    };
     struct series series[N_QUANTITIES];
     double caution[N_QUANTITIES]; /* what its own misses have added to its bounds */
     struct scorecard cards[N_QUANTITIES][N_PREDICTORS];
@@ -27,27 +36,16 @@ struct task {
     size_t merges_seen; /* of the fleet's classes */
 };
 
-/* The fields of a run that was forgotten: no record can add to them. */
-#define ID_FORGOTTEN UINT32_MAX
-
-/* A stamp orders the records and forgettings of several daemons. 0 is before all others. */
-#define STAMP_BITS 41
-#define MAX_STAMP (((int64_t)1 << STAMP_BITS) - 1)
-
-/* What a task knows of a run's id. */
-struct id_record {
-    uint64_t key;
-    int64_t stamp;   /* of its latest record, or of its forgetting */
-    uint32_t fields; /* 0 if the id is new */
-};
+#define TASK_FOREACH_RING(ring, task)                                                              \
+    for (__typeof__ (&(task)->rings[0])(ring) = (task)->rings;                                     \
+         (ring) < (task)->rings + ELEMENTS((task)->rings); (ring)++)
 
 struct task *task_new(const char *name);
 void task_free(struct task *task);
 
-struct id_record task_find_id(const struct task *task, const char *id);
-void task_store_id(struct task *task, struct id_record record);
-
-int64_t task_newest_stamp(const struct task *task);
+static inline struct id_record task_find_id(const struct task *task, const char *id) {
+    return ids_find(&task->ids, id_key(id));
+}
 
 /* Keeps only the ids from that stamp on, and learns again from their runs. Returns how many runs
  * that leaves, whether or not the ring has them. */
@@ -59,7 +57,7 @@ void task_prune_ring(const struct task *task, struct ring *ring);
 /* Speeds up a question. A task that is one of thousands is in none of the processor's caches. */
 void task_prefetch(const struct task *task);
 
-/* NULL once the run has left the ring. */
+/* NULL once the run has left all rings. */
 struct sample *task_find_sample(const struct task *task, uint64_t id_key);
 
 /* The profile that speaks for the class, if the task has run there. */
@@ -70,13 +68,22 @@ struct profile *task_ensure_profile(struct task *task, struct node_class *class)
 /* A `late` sample is older than others of the task. */
 void task_add_sample(struct task *task, struct sample *sample, bool late);
 
+/* Keeps a sample that is not to be learned from. */
+void task_add_unlearned(struct task *task, struct sample *sample);
+
+/* Keeps a sample that has left the other rings, if it is an extreme. */
+void task_retire_sample(struct task *task, struct sample *sample);
+
 /* Most tasks run a few times and are never asked about, so profiles are made only when they are
  * needed, or can no longer be made from the ring. Due before anything else reads or changes them.
  */
 void task_make_profiles(struct task *task);
 
-/* Learns again without the run, if it is in the ring. */
+/* Learns again without the run, if it was in the ring. */
 void task_drop_sample(struct task *task, uint64_t id_key);
+
+/* The same for a run of the ring, with another sample in its place. */
+void task_exchange_sample(struct task *task, struct sample *sample);
 
 /* Makes one profile of those whose classes have merged. */
 void task_join_profiles(struct task *task);

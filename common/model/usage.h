@@ -6,6 +6,9 @@
 /* No hardware speeds anything up a billionfold, and a factor of 0 could not be undone. */
 #define MIN_NODE_FACTOR 1e-9
 
+/* Sizes within this factor of each other count as the same. */
+#define SAME_SIZE 1.05
+
 /* Where and how a job runs, whether it has run or is being asked about. */
 struct setting {
     const struct node_class *class;            /* NULL if no node was named */
@@ -39,6 +42,10 @@ static inline struct setting setting_of(const union shape *shape, const struct n
         .node_count = node_count,
         .usable_cores = lesser(shape->cores, class ? node_count * class->spec.cores : UNKNOWN),
     };
+}
+
+static inline double setting_request(const struct setting *setting, enum quantity quantity) {
+    return quantity == QUANTITY_TIME ? setting->requested_s : setting->requested_bytes;
 }
 
 struct usage usage_of(const union measures *measures, const struct setting *setting);

@@ -23,6 +23,16 @@ void user_free(struct user *user) {
     free(user);
 }
 
+void user_add_sample(struct user *user, struct sample *sample) {
+    sample->user = user;
+    ring_insert(&user->ring, sample, USER_RING_RUNS);
+}
+
+void user_drop_sample(const struct sample *sample) {
+    if (sample->user)
+        ring_drop(&sample->user->ring, sample->task, &(uint64_t){sample->id_key});
+}
+
 static double accuracy(double guess, double truth) {
     return fmin(guess, truth) / fmax(guess, truth);
 }

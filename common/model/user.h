@@ -18,6 +18,10 @@ struct user {
 struct user *user_new(const char *name);
 void user_free(struct user *user);
 
+void user_add_sample(struct user *user, struct sample *sample);
+/* Takes it out of its user's ring, if it is there. */
+void user_drop_sample(const struct sample *sample);
+
 /* Records how the two guesses for the first run of a name fared. Any figure may be UNKNOWN. */
 void user_judge_guesses(struct user *user, enum quantity quantity, double by_other_tasks,
                         double request, double truth);

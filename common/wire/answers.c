@@ -33,6 +33,8 @@ static const struct {
     [NOTE_TOO_FEW_NODES] = {"too_few_nodes", "There are fewer such nodes than were asked for."},
     [NOTE_PACKAGE_POWER] = {"package_power",
                             "Power and energy are the processors', not the whole node's."},
+    [NOTE_GENERIC_NAME] = {"generic_name",
+                           "Any job can have this name, so limits need runs of the same script."},
 };
 
 const char *note_meaning(const char *word) {
@@ -88,6 +90,8 @@ void prediction_encode(struct writer *writer, const struct query *query,
     writer_number(writer, "duration_bound_s", prediction->time.bound);
     writer_number(writer, "memory_bytes", prediction->memory.point);
     writer_number(writer, "memory_bound_bytes", prediction->memory.bound);
+    writer_number(writer, "limit_s", prediction->limits[QUANTITY_TIME]);
+    writer_number(writer, "limit_bytes", prediction->limits[QUANTITY_MEMORY]);
     writer_number(writer, "busy_cores", prediction->busy_cores);
     writer_number(writer, "load", prediction->load);
     writer_number(writer, "power_w", prediction->power_w);

@@ -39,7 +39,7 @@ int rank_query_decode(json_t *json, struct rank_query *asked, struct error *erro
     int r = FIELDS_DECODE(json, error, {rank_own_fields, asked}, {query_own_fields, query},
                           {shape_fields, &query->question.shape});
     if (r == 0)
-        r = question_check(&query->question, error);
+        r = query_complete(query, error);
     if (r < 0)
         return r;
     if (query->node)

@@ -118,7 +118,7 @@ static int decode_phases(const json_t *json, struct run *run, struct error *erro
 /* A run, and the fields that need a second step. */
 struct raw_run {
     struct run run;
-    const char *outcome, *recorder;
+    const char *outcome, *recorder, *script_hash;
     json_t *phases, *progress;
 };
 
@@ -131,7 +131,7 @@ const struct field run_own_fields[] = {
     {"ended_at", RUN(ended_at), UNIT_UNIX_TIME, 0, MAX_UNIX_TIME},
     {"outcome", offsetof(struct raw_run, outcome), UNIT_WORD},
     {"recorded_by", offsetof(struct raw_run, recorder), UNIT_WORD},
-    {"script_hash", RUN(script_hash), UNIT_NAME},
+    {"script_hash", offsetof(struct raw_run, script_hash), UNIT_NAME},
     {"issued_bound_s", RUN(issued_bound[QUANTITY_TIME]), UNIT_SECONDS, 0, MAX_BOUND},
     {"issued_bound_bytes", RUN(issued_bound[QUANTITY_MEMORY]), UNIT_BYTES, 0, MAX_BOUND},
     {"confidence", RUN(confidence), UNIT_SHARE, 0.5, 1},
@@ -139,6 +139,8 @@ const struct field run_own_fields[] = {
     {"progress", offsetof(struct raw_run, progress), UNIT_JSON},
     {0},
 };
+
+const struct field replace_field[] = {{"replace", RUN(replaces), UNIT_FLAG}, {0}};
 
 static int decode_outcome(const char *word, struct run *run, struct error *error) {
     static const char *const outcomes[] = {
@@ -184,9 +186,10 @@ int run_decode(json_t *json, struct run *run, struct error *error) {
     struct raw_run raw = {0};
 
     run_init(&raw.run);
-    int r = FIELDS_DECODE(json, error, {run_own_fields, &raw}, {measure_fields, &raw.run.measures},
-                          {shape_fields, &raw.run.shape});
+    int r = FIELDS_DECODE(json, error, {run_own_fields, &raw}, {replace_field, &raw},
+                          {measure_fields, &raw.run.measures}, {shape_fields, &raw.run.shape});
     *run = raw.run;
+    run->script_key = raw.script_hash ? id_key(raw.script_hash) : 0;
     if (r == 0 && raw.outcome)
         r = decode_outcome(raw.outcome, run, error);
     if (r == 0 && raw.recorder)
@@ -212,6 +215,9 @@ int run_check_fields_for_trace(json_t *fields, struct error *error) {
     if (json_member(fields, "duration_s") || json_member(fields, "phases") ||
         json_member(fields, "progress"))
         return error_set(error, -EINVAL, "duration_s, phases and progress come from the trace");
+
+    if (json_member(fields, "replace"))
+        return error_set(error, -EINVAL, "a trace cannot replace a run; use observe");
 
     json_put_figure(whole, "duration_s", 0);
     return run_decode(whole, &run, error);
@@ -356,7 +362,7 @@ const struct field query_own_fields[] = {
     {"node", QUERY(node), UNIT_JSON},
     {"partition", QUERY(partition), UNIT_NAME},
     {"user", QUERY(question.user), UNIT_NAME},
-    {"script_hash", QUERY(question.script_hash), UNIT_NAME},
+    {"script_hash", QUERY(script_hash), UNIT_NAME},
     {"confidence", QUERY(question.confidence), UNIT_SHARE, 0.5, 1},
     {"elapsed_s", QUERY(question.elapsed_s), UNIT_SECONDS, 0, MAX_SECONDS},
     {"phases", QUERY(phases), UNIT_FLAG},
@@ -367,10 +373,14 @@ void query_init(struct query *query) {
     question_init(&query->question);
     query->node = NULL;
     query->partition = NULL;
+    query->script_hash = NULL;
     query->phases = true;
 }
 
-int question_check(const struct question *question, struct error *error) {
+int query_complete(struct query *query, struct error *error) {
+    struct question *question = &query->question;
+
+    question->script_key = query->script_hash ? id_key(query->script_hash) : 0;
     return question->task ? confidence_check(question->confidence, error)
                           : field_missing(error, "task");
 }
@@ -383,7 +393,7 @@ int query_decode(json_t *json, const struct fleet *fleet, struct query *query,
 
     int r = FIELDS_DECODE(json, error, {query_own_fields, query}, {shape_fields, &question->shape});
     if (r == 0)
-        r = question_check(question, error);
+        r = query_complete(query, error);
     if (r == 0 && query->node && query->partition)
         r = error_set(error, -EINVAL, "give node or partition, not both");
     if (r == 0)

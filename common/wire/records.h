@@ -15,6 +15,8 @@ extern const struct field load_field[];     /* of a double */
 
 /* A run has these, the shape's and the measures. */
 extern const struct field run_own_fields[];
+/* And this, which says what to do with it. */
+extern const struct field replace_field[];
 
 /* Sets up the run; run_done() is due whatever the result. */
 int run_decode(json_t *json, struct run *run, struct error *error);
@@ -74,11 +76,13 @@ struct query {
     struct target target;
     json_t *node;
     const char *partition; /* for the caller to find */
+    const char *script_hash;
     bool phases;
 };
 
 void query_init(struct query *query);
-int question_check(const struct question *question, struct error *error);
+/* Checks the decoded fields, and gives the question what follows from them. */
+int query_complete(struct query *query, struct error *error);
 int query_decode(json_t *json, const struct fleet *fleet, struct query *query, struct error *error);
 
 /* Refuses what is not an array of at most LIMIT_PHASES items. */

@@ -43,7 +43,7 @@ static struct run with_source(const struct run *given, const struct source *sour
 static bool names_its_node(const struct model *model, const struct run *run, bool is_shared) {
     if (!run->node || run->untrusted)
         return false;
-    if (is_shared || fleet_find_class(&model->fleet, run->node))
+    if (is_shared || run_overrules(run) || fleet_find_class(&model->fleet, run->node))
         return true;
 
     const struct task *task = model_find_task(model, run->task);
@@ -60,7 +60,8 @@ static bool learn(struct model *model, struct run run, struct arrival arrival) {
 /* A run that is forgotten by the time it comes leaves its node, as it would have otherwise. */
 static bool record(struct accord *accord, struct model *model, const struct run *given,
                    const struct passage *passage) {
-    struct arrival arrival = {passage->source.at, passage->order.stamp, passage->may_be_old};
+    struct arrival arrival = {passage->source.at, passage->order.stamp, passage->may_be_old,
+                              passage->order.origin};
     struct run run = with_source(given, &passage->source);
 
     if (arrival.stamp < accord_owner_cutoff(accord, run.task))

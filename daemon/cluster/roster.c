@@ -439,18 +439,6 @@ bool roster_use_is_far_back(const struct roster *roster, const char *text, struc
     return name && use_may_matter(roster, name, order) && roster_is_far_back(roster, order.stamp);
 }
 
-void roster_adopt(struct roster *roster, const struct fleet *fleet) {
-    INDEX_FOREACH (entry, &fleet->classes) {
-        struct name *name = ensure_name(roster, entry->name);
-
-        name->is.is_class = true;
-        name->is.spec = CONTAINER_OF(entry, struct node_class, entry)->spec;
-    }
-    INDEX_FOREACH (entry, &fleet->nodes)
-        move_node(ensure_name(roster, entry->name),
-                  ensure_name(roster, CONTAINER_OF(entry, struct node, entry)->class->entry.name));
-}
-
 /* NULL is "". */
 static struct name *tape_name(struct tape *tape, struct roster *roster, const struct name *name) {
     const char *text = tape_text(tape, name ? name->entry.name : "");

@@ -39,7 +39,4 @@ struct order roster_last_use(const struct roster *roster, const char *text);
 bool roster_is_far_back(const struct roster *roster, int64_t stamp);
 bool roster_use_is_far_back(const struct roster *roster, const char *text, struct order order);
 
-/* Makes an empty roster that of the fleet. */
-void roster_adopt(struct roster *roster, const struct fleet *fleet);
-
 void tape_roster(struct tape *tape, struct roster *roster);

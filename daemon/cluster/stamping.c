@@ -15,6 +15,19 @@ static int64_t after_order(const struct service *service, const struct change *c
                                                             : store_origin(service->store)));
 }
 
+/* A correction overrules those before it, also within one millisecond. */
+static int64_t after_records_of_run(const struct service *service, const struct subject *run) {
+    const struct task *task = model_find_task(&service->model, run->task);
+    int64_t stamp = task ? task_find_id(task, run->id).stamp + 1 : 0;
+    const struct write *write;
+
+    TAILQ_FOREACH (write, &service->pending_records, link)
+        if (is_same(write->change->subject.id, run->id) &&
+            is_same(write->change->subject.task, run->task))
+            stamp = stamp_later(stamp, change_stamp(write->change, write->event.at) + 1);
+    return stamp;
+}
+
 static int64_t stamp_record(const struct service *service, const struct change *change,
                             const char *user, int64_t stamp) {
     const struct accord *accord = &service->registry.accord;
@@ -24,6 +37,8 @@ static int64_t stamp_record(const struct service *service, const struct change *
 
     if (subject->task)
         stamp = stamp_later(stamp, accord_task_cutoff(accord, subject->task));
+    if (change_is_correction(change))
+        stamp = stamp_later(stamp, after_records_of_run(service, subject));
     stamp = stamp_later(stamp, accord_user_cutoff(accord, user));
     stamp = stamp_later(stamp, accord_user_cutoff(accord, subject->user));
     if (subject->node && stamp <= accord->roster.newest.stamp &&
@@ -61,7 +76,7 @@ static int64_t stamp_forgetting(const struct service *service, const struct subj
 
     if (task)
         stamp = stamp_later(stamp, 1 + (subject->id ? task_find_id(task, subject->id).stamp
-                                                    : task_newest_stamp(task)));
+                                                    : ids_newest_stamp(&task->ids)));
     stamp = stamp_later(stamp, accord_task_cutoff(&service->registry.accord, subject->task));
     stamp = stamp_later(stamp, after_writes_of_task(&service->pending_records, subject->task));
     return stamp_later(stamp, after_writes_of_task(&service->pending_edits, subject->task));

@@ -100,16 +100,20 @@ int request_await(struct request *request, struct errand *errand) {
     return REQUEST_UNSETTLED;
 }
 
-/* Passes over each hidden user's tasks in one step. No name has the byte 0xff. */
+/* Passes over tasks without runs, and each hidden user's in one step. No name has the byte 0xff. */
 static const struct index_entry *next_visible(const struct request *request,
                                               const struct index *index, const char *after) {
     const struct index_entry *entry = index_next(index, after);
 
-    while (entry && index == &request->service->model.tasks &&
-           !trust_may_see(&request->service->config, &request->caller, entry->name)) {
+    while (entry && index == &request->service->model.tasks) {
         CLEANUP(buffer_done) struct buffer last = {0};
 
-        buffer_printf(&last, "%.*s/\xff", (int)strcspn(entry->name, "/"), entry->name);
+        if (!trust_may_see(&request->service->config, &request->caller, entry->name))
+            buffer_printf(&last, "%.*s/\xff", (int)strcspn(entry->name, "/"), entry->name);
+        else if (CONTAINER_OF(entry, const struct task, entry)->runs == 0)
+            buffer_append_string(&last, entry->name);
+        else
+            break;
         entry = index_next(index, buffer_string(&last));
     }
     return entry;

@@ -121,7 +121,7 @@ int method_metrics(struct request *request) {
     single(out, "live_jobs", "gauge", "Jobs that are running or waiting for ranks",
            (double)service->live.jobs.count);
     single(out, "runs", "gauge", "Recorded runs", (double)model->runs);
-    single(out, "tasks", "gauge", "Known tasks", (double)model->tasks.count);
+    single(out, "tasks", "gauge", "Known tasks", (double)model->tasks_with_runs);
     single(out, "nodes", "gauge", "Known nodes", (double)model->fleet.nodes.count);
     write_coverage(out, model);
     if (service->relay.exists)

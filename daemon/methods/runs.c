@@ -1,6 +1,7 @@
 /* Recording runs: `observe` and `trace.stream`. */
 #include "common/base/system.h"
 #include "daemon/methods/method.h"
+#include "daemon/run-identity.h"
 
 static int check_allowance(struct request *request, const char *task) {
     const struct service *service = request->service;
@@ -28,7 +29,22 @@ static int check_allowance(struct request *request, const char *task) {
     return 0;
 }
 
+static int decode_record(struct request *request, struct change **change) {
+    int r = change_new(CHANGE_OBSERVE, request->params, change, &request->error);
+    if (r < 0 || !run_identity_settle(&request->service->model, &(*change)->run, request->params))
+        return r;
+
+    change_free(TAKE(*change));
+    return change_new(CHANGE_OBSERVE, request->params, change, &request->error);
+}
+
 int method_observe(struct request *request) {
+    if (json_is_true(json_member(request->params, "replace"))) {
+        if (!json_member(request->params, "id"))
+            return error_set(&request->error, -EINVAL, "replace needs the id of the run");
+        if (!request->settled)
+            return REQUEST_UNSETTLED;
+    }
     if (!json_member(request->params, "id")) {
         char id[RUN_ID_SIZE];
 
@@ -40,7 +56,7 @@ int method_observe(struct request *request) {
         json_put_text(request->params, "user", request->caller.user);
 
     CLEANUP(change_freep) struct change *change = NULL;
-    int r = change_new(CHANGE_OBSERVE, request->params, &change, &request->error);
+    int r = decode_record(request, &change);
     if (r < 0)
         return r;
 

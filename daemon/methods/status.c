@@ -36,7 +36,7 @@ int method_status(struct request *request) {
 
     writer_string(result, "version", PROFD_VERSION);
     writer_number(result, "runs", (double)model->runs);
-    writer_number(result, "tasks", (double)model->tasks.count);
+    writer_number(result, "tasks", (double)model->tasks_with_runs);
     writer_number(result, "nodes", (double)model->fleet.nodes.count);
     writer_number(result, "events", (double)service->registry.log.events);
     writer_number(result, "store_format", store_format(service->store));

@@ -9,7 +9,7 @@ int request_find_task(struct request *request, const struct task **ret) {
         return r;
 
     model_catch_up(&request->service->model, name);
-    *ret = model_find_task(&request->service->model, name);
+    *ret = model_find_task_with_runs(&request->service->model, name);
     return *ret ? 0 : error_set(&request->error, -ENOENT, "no task is named \"%s\"", name);
 }
 
@@ -90,8 +90,10 @@ int method_task_forget(struct request *request) {
     if (!request->settled)
         return REQUEST_UNSETTLED;
 
+    /* Forgetting a task without runs frees the ids of those that it had. */
     int r = request_find_task(request, &task);
-    if (r < 0)
+    if (r < 0 && !(r == -ENOENT &&
+                   model_find_task(&request->service->model, json_word(request->params, "task"))))
         return explain_missing(request, r);
     return change_new(CHANGE_TASK_FORGET, request->params, &request->change, &request->error);
 }

@@ -1,4 +1,5 @@
 /* What a wrapper around a command says of it: `job.report` and `job.end`. */
+#include "common/base/alloc.h"
 #include "daemon/methods/method.h"
 
 static int check_run(struct request *request, double *ret_duration_s) {
@@ -48,8 +49,11 @@ int method_job_end(struct request *request) {
     /* The trace stays until the record is taken, since that may be refused and come again. */
     wrapped_add_trace(&request->service->wrapped, &request->service->live, request->params,
                       duration_s, request->caller.trusted);
+
+    /* Recording may change the id. */
+    json_auto_t *as_reported = must(json_copy(request->params));
     r = method_observe(request);
     if (r == 0)
-        wrapped_end(&request->service->wrapped, request->params, duration_s);
+        wrapped_end(&request->service->wrapped, as_reported, duration_s);
     return r;
 }

@@ -61,8 +61,9 @@ These may stand before or after the command. *--* ends all options.
 
 ## Recording
 
-*observe* _TASK_ [_NODE_] *--duration* _T_ [*--phase* _NAME_=_T_]...
-	Record a run. Takes the run options and the job options.
+*observe* _TASK_ [_NODE_] *--duration* _T_ [*--phase* _NAME_=_T_]... [*--replace*]
+	Record a run, or with *--replace* put this record in the place of the run with that *--id*.
+	Takes the run options and the job options.
 
 *run* *--task* _TASK_ [*--size-of* _PATH_]... [*--mpi* [*--regions*]] [*--spool* _DIR_] _COMMAND_...
 	Measure a command and record it. Its input, output, signals and exit status pass through.
@@ -164,7 +165,7 @@ These may stand before or after the command. *--* ends all options.
 	Write the whole history as JSON Lines, which *import* reads.
 
 *rebuild*
-	Derive the model afresh from the log.
+	Purge the log of forgotten and replaced records, and derive the model afresh.
 
 *user erase* _USER_
 	Remove a user's tasks and name from the store, for good.
@@ -209,7 +210,7 @@ These may stand before or after the command. *--* ends all options.
 	What ran, where, whose it was and when.
 
 *--id* _ID_
-	A second record with this id only fills in what the first lacks.
+	A second record with this id fills in what the first lacks.
 
 *--outcome* ok|timeout|oom|failed|cancelled
 	How it ended.

@@ -35,9 +35,9 @@ run
 	_issued_bound_bytes_ and _confidence_.
 
 prediction
-	_duration_s_, _duration_bound_s_, _memory_bytes_, _memory_bound_bytes_, _busy_cores_, _load_,
-	_power_w_, _energy_j_, _added_energy_j_ and _phases_. What they rest on is in _basis_,
-	_power_basis_, _runs_ and _notes_.
+	_duration_s_, _duration_bound_s_, _memory_bytes_, _memory_bound_bytes_, _limit_s_,
+	_limit_bytes_, _busy_cores_, _load_, _power_w_, _energy_j_, _added_energy_j_ and _phases_.
+	What they rest on is in _basis_, _power_basis_, _runs_ and _notes_.
 
 # METHODS
 
@@ -87,8 +87,9 @@ prediction
 
 ## For a task's owner
 
-*observe* a run
-	Records it, unless it is a _duplicate_.
+*observe* a run, [_replace_]
+	Records it, unless it is a _duplicate_. With _replace_, it takes the place of the run with
+	its _id_.
 
 *trace.stream* the fields of a run that its trace lacks, [_rank_, _ranks_]
 	All after this line is a CLOG trace. When the client shuts its sending side, the daemon
@@ -121,7 +122,7 @@ prediction
 	Reads *profd.conf*(5) again.
 
 *rebuild*
-	Derives the model afresh from the log.
+	Purges the log of forgotten and replaced records, and derives the model afresh.
 
 *user.erase* _user_
 	Removes that user's tasks and name from the store.

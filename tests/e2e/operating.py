@@ -107,7 +107,8 @@ def history(rng, runs, prefix=""):
         writes.insert(rng.randrange(len(writes)), other)
     return [
         request("node.set", {"name": "a,b,spare", "cores": 8, "mhz": 2000}),
-        request("observe", {"task": "gone", "id": "0", "duration_s": 1}),
+        # It teaches nothing, so a rebuild has nothing to unlearn.
+        request("observe", {"task": "gone", "id": "0", "duration_s": 1, "outcome": "failed"}),
         *writes,
         request("task.forget", {"task": "gone"}),
         request("node.remove", {"name": "spare"}),

@@ -109,7 +109,7 @@ def test_an_export_restores_the_same_answers_once(site, other_site, directory, r
     file = directory / "export"
     events = site.json("export", file)["events"]
     assert events == site.call("status")["events"] and file.stat().st_mode & 0o777 == 0o600
-    assert json.loads(file.read_text().split("\n")[0]) == {"format": "profd-export", "version": 2}
+    assert json.loads(file.read_text().split("\n")[0]) == {"format": "profd-export", "version": 3}
 
     counts = {"imported": events, "duplicates": 0, "skipped": 0, "rejected": 0}
     assert other_site.json("import", file) == counts
@@ -163,7 +163,7 @@ def test_half_a_checkpoint_hinders_nothing(site, other_site):
         (lambda lines: lines[:-2] + lines[-1:], "events are missing"),
         (lambda lines: [line.replace('"t1"', '"t9"') for line in lines], "altered"),
         (lambda lines: lines + lines, "follows the export's end"),
-        (lambda lines: [lines[0].replace("2", "99")] + lines[1:], "newer release"),
+        (lambda lines: [lines[0].replace("3", "99")] + lines[1:], "newer release"),
     ],
 )
 def test_a_damaged_export_is_noticed_and_the_whole_one_mends_it(

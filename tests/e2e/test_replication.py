@@ -185,7 +185,7 @@ def test_a_change_beats_what_its_daemon_had_seen_from_a_faster_clock(site, other
 
     apply(other_site, own_events(site)[::-1] + ahead)
     assert holdings(other_site) == holdings(site)
-    assert holdings(site)["tasks"] == {"again": 1, "t": 0}
+    assert holdings(site)["tasks"] == {"again": 1}
     assert list(holdings(site)["nodes"]) == ["back", "n"]
     assert site.call("node.get", name="n")["cores"] == 8
 

@@ -131,10 +131,3 @@ def test_a_store_of_each_format_opens_whole(directory, dump):
         result = daemon.call(check["method"], **check["params"])
         assert {key: result[key] for key in check["result"]} == check["result"]
     daemon.stop()
-
-
-def test_an_export_of_the_first_version_gives_the_same_answers(daemon):
-    daemon.ctl("import", DATA / "stores/export-1.jsonl")
-    for check in json.loads((DATA / "stores/format-1-checkpoint-1.expected.json").read_text()):
-        result = daemon.call(check["method"], **check["params"])
-        assert {key: result[key] for key in check["result"]} == check["result"]

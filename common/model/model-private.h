@@ -1,0 +1,20 @@
+/* What the model's own files share. */
+#pragma once
+
+#include "common/model/model.h"
+
+struct task *model_task_named(const struct model *model, const char *name);
+struct task *model_ensure_task(struct model *model, const char *name);
+
+/* `name` may be NULL. */
+struct user *model_user_named(const struct model *model, const char *name);
+struct user *model_ensure_user(struct model *model, const char *name);
+struct user *model_ensure_owner(struct model *model, const struct task *task);
+
+/* Joins the task's profiles of classes that have merged since it was last used. */
+void model_follow_merges(const struct model *model, struct task *task);
+
+void model_count_runs(struct model *model, struct task *task, int64_t change);
+
+/* The run must exist. Its id is the caller's to forget or remove. */
+void model_drop_run(struct model *model, struct task *task, uint64_t key);

@@ -1,0 +1,429 @@
+/* How a record changes the model: as a new run, as more about a known one, or as its correction.
+ * docs/records.md gives the rules. */
+#include <assert.h>
+
+#include "common/model/energy.h"
+#include "common/model/merge.h"
+#include "common/model/model-private.h"
+#include "common/model/review.h"
+
+/* While the scheduler's records come at least this often, a wrapper's record waits for its job's.
+ */
+#define SCHEDULER_SILENCE_S 86400.0
+
+/* Two runs did the same work if their sizes differ by no more than this share. */
+#define SAME_SIZE_TOLERANCE 0.002
+
+/* What each part of a task depends on, so that a second record disturbs no more than it must. */
+#define MEMORY_FIELDS (HAS_MEASURE(MEASURE_PEAK_MEMORY) | HAS_SHAPE(requested_bytes))
+#define TIME_FIELDS                                                                                \
+    ((HAS_MEASURES & ~HAS_MEASURE(MEASURE_PEAK_MEMORY) & ~HAS_MEASURE(MEASURE_ENERGY)) |           \
+     HAS_SHAPE(size) | HAS_SHAPE(cores) | HAS_SHAPE(node_count) | HAS_SHAPE(requested_s) |         \
+     HAS_NODE | HAS_OUTCOME | HAS_PHASES)
+#define PROFILE_LAYOUT_FIELDS (HAS_SHAPE(size) | HAS_NODE | HAS_OUTCOME | HAS_PHASES)
+
+/* An ordinary user's run on an unknown node is taken as on no node, so that it creates none. */
+static uint32_t fields_added(const struct model *model, const struct run *run, uint32_t had) {
+    uint32_t added = run_fields(run) & ~had;
+
+    if ((added & HAS_NODE) && run->untrusted && !fleet_find_class(&model->fleet, run->node))
+        added &= ~(uint32_t)HAS_NODE;
+    return added;
+}
+
+static bool has_whole_time_on_a_node(const struct sample *sample) {
+    return sample->class && known(sample->value[QUANTITY_TIME]) &&
+           !sample_is_cut_short(sample, QUANTITY_TIME);
+}
+
+static bool is_same_work(const struct setting *a, const struct setting *b) {
+    return same_figure(a->cores, b->cores) && known_or(a->gpus, 0) == known_or(b->gpus, 0) &&
+           a->node_count == b->node_count &&
+           (same_figure(a->size, b->size) ||
+            fabs(a->size - b->size) <= SAME_SIZE_TOLERANCE * a->size);
+}
+
+/* Compares the run with the task's newest run of the same work on another class. */
+static void learn_node_speeds(const struct task *task, const struct sample *sample) {
+    struct setting here = sample_setting(sample);
+
+    if (task->has_untrusted || !has_whole_time_on_a_node(sample))
+        return;
+
+    for (size_t i = task->ring.count; i-- > 0;) {
+        const struct sample *other = task->ring.samples[i];
+        struct setting there = sample_setting(other);
+
+        if (there.class == here.class || !has_whole_time_on_a_node(other) ||
+            !is_same_work(&here, &there))
+            continue;
+
+        const struct series *series = &task->series[QUANTITY_TIME];
+        struct place from = series_place(series, there), to = series_place(series, here);
+        struct move move = series_move(series, QUANTITY_TIME, other, &from, &to);
+        double expected_s = other->value[QUANTITY_TIME] * move.node * move.cores;
+        class_learn_speeds(class_resolve(sample->class), class_resolve(other->class),
+                           sample_usage(other, &there).cpu_share,
+                           log(sample->value[QUANTITY_TIME] / expected_s));
+        return;
+    }
+}
+
+static void add_to_user(struct model *model, const char *name, struct sample *sample) {
+    user_add_sample(model_ensure_user(model, name), sample);
+}
+
+/* Nothing ends after it is reported, and a run that does not say is the task's newest. */
+static double place_in_time(const struct task *task, const struct run *run,
+                            struct arrival arrival) {
+    const struct ring *ring = &task->ring;
+
+    if (known(run->ended_at) || arrival.may_be_old)
+        return fmin(run->ended_at, arrival.at);
+    return ring->count > 0 ? fmax(arrival.at, ring->samples[ring->count - 1]->at) : arrival.at;
+}
+
+/* Whether the task's newest run began after this one ended. Runs that overlap arrive in any order.
+ */
+static bool is_superseded(const struct task *task, const struct sample *sample) {
+    const struct sample *newest =
+        task->ring.count > 0 ? task->ring.samples[task->ring.count - 1] : NULL;
+
+    return newest && sample->at < newest->at - sample_duration_s(newest);
+}
+
+static void learn_run(struct model *model, struct task *task, const struct run *run,
+                      struct sample *sample) {
+    /* The past says nothing of how good today's bounds are, or how fast today's nodes. */
+    bool superseded = is_superseded(task, sample);
+
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        if (known(sample->value[quantity]) && !superseded)
+            review_run(model, task, model_user_named(model, run->user), quantity, sample, run);
+    if (!superseded)
+        learn_node_speeds(task, sample);
+
+    energy_teach_class(sample);
+
+    task_add_sample(task, sample, superseded);
+    if (run->user || run->reporter)
+        add_to_user(model, run->user ? run->user : run->reporter, sample);
+}
+
+/* Completes a run of the ring with the fields that a second record `added`. */
+static void amend_run(struct model *model, struct task *task, struct sample *sample,
+                      const struct run *run, uint32_t added, struct node_class *class) {
+    struct node_class *old_class = class_resolve(sample->class);
+    struct node_class *new_class = old_class ? old_class : class;
+    uint64_t older_on_old = task_older_runs(task, old_class);
+    uint64_t older_on_new = task_older_runs(task, new_class);
+    bool had_memory = known(sample->value[QUANTITY_MEMORY]);
+
+    /* Saying "ok" only spells out what was assumed. */
+    if (run->outcome == OUTCOME_OK)
+        added &= ~(uint32_t)HAS_OUTCOME;
+    sample_fill(sample, run, class);
+
+    if (!had_memory && known(sample->value[QUANTITY_MEMORY]))
+        review_late_memory(model, task, model_user_named(model, run->user), sample, run);
+    if (added & HAS_NODE)
+        learn_node_speeds(task, sample);
+    energy_teach_class(sample);
+    if (added & HAS_USER) {
+        user_drop_sample(sample);
+        add_to_user(model, run->user, sample);
+    }
+    if (added & (TIME_FIELDS | MEMORY_FIELDS))
+        task_relearn_series(task);
+
+    if (added & PROFILE_LAYOUT_FIELDS) {
+        task_relearn_profile(task, old_class, older_on_old);
+        if (new_class != old_class)
+            task_relearn_profile(task, new_class, older_on_new);
+    } else if (profile_accepts(sample) && (added & (HAS_MEASURES | TIME_FIELDS)))
+        profile_amend(task_ensure_profile(task, old_class), sample, added & HAS_MEASURES);
+}
+
+/* A record, and what it is about. */
+struct observation {
+    struct model *model;
+    struct task *task;
+    const struct run *run;
+    struct arrival arrival;
+    struct node_class *class;
+    uint64_t key;
+};
+
+static struct sample *make_sample(const struct observation *seen, const struct run *run,
+                                  struct node_class *class, double at) {
+    struct sample *sample = sample_new(seen->task, seen->key, run, class, at);
+
+    sample->weight_percent = model_weight_percent(seen->model);
+    return sample;
+}
+
+/* Until then nothing tells how much of the job the wrapper has seen. */
+static bool awaits_scheduler(const struct observation *seen, const struct run *run) {
+    return run->recorder == RECORDER_WRAPPER && !run->replaces && seen->task->ids.jobs.count > 0 &&
+           seen->arrival.at < seen->model->scheduler_heard_at + SCHEDULER_SILENCE_S;
+}
+
+static void keep_sample(const struct observation *seen, const struct run *run,
+                        struct sample *sample) {
+    if (outcome_teaches(run->outcome) && !awaits_scheduler(seen, run))
+        learn_run(seen->model, seen->task, run, sample);
+    else
+        task_add_unlearned(seen->task, sample);
+}
+
+static void add_new_run(const struct observation *seen, const struct run *run) {
+    struct sample *sample =
+        make_sample(seen, run, seen->class, place_in_time(seen->task, run, seen->arrival));
+
+    model_count_runs(seen->model, seen->task, 1);
+    keep_sample(seen, run, sample);
+    sample_unref(sample);
+}
+
+static void fill_in(const struct observation *seen, uint32_t added) {
+    struct sample *sample = task_find_sample(seen->task, seen->key);
+
+    if (!sample || added == 0)
+        return;
+    if (ring_find(&seen->task->ring, seen->key)) {
+        task_make_profiles(seen->task);
+        amend_run(seen->model, seen->task, sample, seen->run, added, seen->class);
+    } else
+        sample_fill(sample, seen->run, seen->class);
+}
+
+static bool is_older_than_ring(const struct ring *ring, double at) {
+    return ring->count == TASK_RING_RUNS && at < ring->samples[0]->at;
+}
+
+/* Puts `run` in the place of what the task has of it, which `old` is unless that has left. What the
+ * old one taught of nodes and caution stays until a rebuild, so it is not taught again. */
+static void revise_run(const struct observation *seen, struct run run, const struct sample *old,
+                       struct node_class *class) {
+    struct model *model = seen->model;
+    struct task *task = seen->task;
+    struct user *user = model_user_named(model, seen->run->user);
+    bool was_learned = ring_find(&task->ring, seen->key);
+    bool had_memory = old && known(old->value[QUANTITY_MEMORY]);
+    double at = old && !known(run.ended_at) ? old->at : place_in_time(task, &run, seen->arrival);
+    struct sample *sample = make_sample(seen, &run, class, at);
+    const struct user *had_it = old ? old->user : NULL;
+
+    if (old) {
+        sample->has_taught_power = old->has_taught_power;
+        user_drop_sample(old);
+    }
+    run.task = seen->run->task;
+    run.reporter = seen->run->reporter;
+    run.user = had_it && !(run_overrules(seen->run) && seen->run->user) ? had_it->entry.name
+                                                                        : seen->run->user;
+
+    if (was_learned && outcome_teaches(run.outcome)) {
+        task_exchange_sample(task, sample);
+        if (!had_memory && known(sample->value[QUANTITY_MEMORY]))
+            review_late_memory(model, task, user, sample, &run);
+        energy_teach_class(sample);
+        if (run.user)
+            add_to_user(model, run.user, sample);
+    } else {
+        task_drop_sample(task, seen->key);
+        if (is_older_than_ring(&task->ring, at))
+            task_retire_sample(task, sample);
+        else
+            keep_sample(seen, &run, sample);
+    }
+    sample_unref(sample);
+}
+
+/* The parts that came first stop being runs of their own. `job` gains their peak of memory. */
+static void absorb_parts(const struct observation *seen, uint64_t job_key, struct run *job) {
+    struct task *task = seen->task;
+
+    for (uint64_t key; (key = ids_take_part(&task->ids, job_key)) != 0;) {
+        const struct sample *sample = task_find_sample(task, key);
+
+        if (!id_is_live(ids_find(&task->ids, key)))
+            continue;
+        if (sample && !job->replaces && sample->recorder != RECORDER_SCHEDULER) {
+            struct run part = sample_as_run(sample);
+
+            *job = run_merge(job, &part, true);
+        }
+        model_drop_run(seen->model, task, key);
+        ids_remove(&task->ids, key);
+    }
+}
+
+static void correct_run(const struct observation *seen, bool is_known) {
+    struct run run = *seen->run;
+
+    intmap_put(&seen->task->ids.corrections, seen->key,
+               correction_order(seen->arrival.stamp, seen->arrival.origin));
+    absorb_parts(seen, seen->key, &run);
+    if (is_known)
+        revise_run(seen, run, task_find_sample(seen->task, seen->key), seen->class);
+    else
+        add_new_run(seen, &run);
+}
+
+static bool is_of_a_part(const struct task *task, const struct run *run, uint64_t key) {
+    return id_key_of_job(run) != 0 || ids_has_had_parts(&task->ids, key);
+}
+
+static void merge_into_run(const struct observation *seen, const struct run *run,
+                           const struct sample *old) {
+    struct run had = sample_as_run(old);
+    bool moves_it =
+        seen->class && run->recorder == RECORDER_SCHEDULER && had.recorder != RECORDER_SCHEDULER;
+
+    revise_run(seen, run_merge(&had, run, is_of_a_part(seen->task, run, seen->key)), old,
+               moves_it || !old->class ? seen->class : old->class);
+}
+
+static void take_schedulers_record(const struct observation *seen, bool is_known) {
+    struct task *task = seen->task;
+    struct run run = *seen->run;
+
+    seen->model->scheduler_heard_at = fmax(seen->model->scheduler_heard_at, seen->arrival.at);
+    ids_add_job(&task->ids, seen->key, &run);
+    run.outcome = ids_find_job(&task->ids, seen->key).outcome;
+    absorb_parts(seen, id_key_of_first_job(run.id), &run);
+
+    const struct sample *old = task_find_sample(task, seen->key);
+    if (!is_known)
+        add_new_run(seen, &run);
+    else if (old)
+        merge_into_run(seen, &run, old);
+    else
+        revise_run(seen, run, NULL, seen->class);
+}
+
+static void take_other_record(const struct observation *seen, bool is_known, uint32_t added) {
+    const struct sample *old = is_known ? task_find_sample(seen->task, seen->key) : NULL;
+    uint64_t job = id_key_of_job(seen->run);
+
+    if (job != 0)
+        ids_add_part(&seen->task->ids, job, seen->key);
+    if (!is_known)
+        add_new_run(seen, seen->run);
+    else if (old && old->recorder == RECORDER_SCHEDULER)
+        merge_into_run(seen, seen->run, old);
+    else
+        fill_in(seen, added);
+}
+
+/* A part of a job that has been recorded whole, or forgotten, is no run of its own. */
+static struct id_record find_subject(const struct task *task, const struct run *run) {
+    uint64_t job = id_key_of_job(run);
+
+    if (job == 0 || fabs(run->ended_at - ids_find_job(&task->ids, job).ended_at) > SAME_JOB_S)
+        return task_find_id(task, run->id);
+
+    struct id_record whole = ids_find(&task->ids, job);
+    return ids_has_whole_job(&task->ids, job) || whole.fields == ID_FORGOTTEN
+               ? whole
+               : task_find_id(task, run->id);
+}
+
+static bool changes_job(const struct task *task, const struct run *run, uint64_t key) {
+    const struct sample *sample = task_find_sample(task, key);
+    struct job_summary job = ids_find_job(&task->ids, key);
+
+    if (run->recorder == RECORDER_SCHEDULER &&
+        (!job.exists || outcome_worse(job.outcome, run->outcome) != job.outcome))
+        return true;
+    if (!job.exists || !sample)
+        return false;
+
+    struct run had = sample_as_run(sample);
+    struct run merged = run_merge(&had, run, is_of_a_part(task, run, key));
+    return !figures_equal(had.shape.all, merged.shape.all, N_SHAPE_FIGURES) ||
+           !figures_equal(had.measures.all, merged.measures.all, N_MEASURES) ||
+           (had.script_key == 0 && merged.script_key != 0);
+}
+
+bool model_has_run(const struct model *model, const struct run *run) {
+    const struct task *task = model_task_named(model, run->task);
+    struct id_record id = task ? find_subject(task, run) : (struct id_record){0};
+
+    if (id.fields == 0 || id.fields == ID_FORGOTTEN)
+        return id.fields == ID_FORGOTTEN;
+    if (run->replaces || ids_find_correction(&task->ids, id.key))
+        return !run->replaces;
+    return fields_added(model, run, id.fields) == 0 && !changes_job(task, run, id.key);
+}
+
+bool model_observe(struct model *model, const struct run *run, double arrived_at) {
+    return model_observe_arrival(model, run, (struct arrival){arrived_at});
+}
+
+static bool is_overruled(const struct observation *seen, struct id_record id) {
+    uint64_t correction = ids_find_correction(&seen->task->ids, id.key);
+
+    if (id.fields == ID_FORGOTTEN)
+        return true;
+    return seen->run->replaces
+               ? correction > correction_order(seen->arrival.stamp, seen->arrival.origin)
+               : correction != 0;
+}
+
+/* The run's id, with the stamp that this record gives it. */
+static struct id_record stamp_subject(const struct task *task, const struct run *run,
+                                      int64_t stamp) {
+    struct id_record id = find_subject(task, run);
+
+    if (id.fields == ID_FORGOTTEN && id.stamp > 0 && stamp >= id.stamp) {
+        id = task_find_id(task, run->id);
+        if (id.fields == ID_FORGOTTEN)
+            id.fields = 0;
+    }
+    if (id.fields != ID_FORGOTTEN && stamp > id.stamp)
+        id.stamp = stamp;
+    return id;
+}
+
+static void mark_untrusted(struct model *model, struct task *task) {
+    if (!task->has_untrusted)
+        model_ensure_owner(model, task)->untrusted_tasks++;
+    task->has_untrusted = true;
+}
+
+bool model_observe_arrival(struct model *model, const struct run *run, struct arrival arrival) {
+    assert(run->task && run->id);
+
+    struct task *task = model_ensure_task(model, run->task);
+    struct id_record id = stamp_subject(task, run, arrival.stamp);
+    struct observation seen = {model, task, run, arrival, .key = id.key};
+    bool is_known = id.fields != 0;
+    uint32_t added = fields_added(model, run, run->replaces ? 0 : id.fields);
+
+    model_follow_merges(model, task);
+    if (is_overruled(&seen, id) ||
+        (is_known && !run->replaces && added == 0 && !changes_job(task, run, id.key))) {
+        ids_store(&task->ids, id);
+        return true;
+    }
+
+    id.fields = run->replaces ? added : id.fields | added;
+    ids_store(&task->ids, id);
+    if (run->untrusted)
+        mark_untrusted(model, task);
+    if (fields_added(model, run, 0) & HAS_NODE)
+        seen.class = added & HAS_NODE ? fleet_ensure_class(&model->fleet, run->node)
+                                      : fleet_find_class(&model->fleet, run->node);
+    if (!is_known || (run_overrules(run) && known(run->ended_at)))
+        task->last_ended_at = fmax(task->last_ended_at, known_or(run->ended_at, arrival.at));
+
+    if (run->replaces)
+        correct_run(&seen, is_known);
+    else if (run->recorder == RECORDER_SCHEDULER)
+        take_schedulers_record(&seen, is_known);
+    else
+        take_other_record(&seen, is_known, added);
+    return is_known;
+}
