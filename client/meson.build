@@ -99,6 +99,7 @@ client = declare_dependency(
         'import/sacct-columns.c',
         'import/sacct-entry.c',
         'import/sacct-job.c',
+        'import/sacct-memory.c',
         'import/sacct-table.c',
         'import/scontrol.c',
         'import/settings.c',

@@ -62,37 +62,42 @@ static int send_nodes(struct sync *sync) {
     return sync_nodes(&delivery, &sync->invocation->error);
 }
 
-static int send_window(struct sync *sync, const struct period *window, double *latest_end) {
-    CLEANUP(delivery_done)
-    struct delivery delivery = {&sync->invocation->channel, &sync->reading, &sync->counts, window};
-
-    return sync_jobs(&delivery, latest_end, &sync->invocation->error);
-}
-
 /* The bookmark is the latest end that Slurm's database has shown, not the clock: after an outage
  * the controller hands over old records in order, and they are still to come. */
-static int send_jobs(struct sync *sync, const struct bookmark *bookmark) {
-    double reached = clamp(bookmark_load(bookmark), 0, sync->now);
+static int send_jobs(struct sync *sync, struct bookmark *bookmark) {
+    struct invocation *invocation = sync->invocation;
+    double reached = clamp(bookmark->reached, 0, sync->now);
     double resume = reached - sync->settings.overlap_s;
     double from = floor(known_or(sync->since, known_or(resume, sync->now - FIRST_SYNC_S)));
     /* A later --since must not make the next sync pass over the time between. */
     bool leaves_gap = from > reached;
-    double latest_end = known_or(reached, from);
+    struct window window = {
+        .until = from,
+        .sent = bookmark->sent,
+        .sends_again = known(sync->since),
+        .first_gpu_start = bookmark->first_gpu_start,
+    };
     double span_s = WINDOW_S;
-    int r = 0;
 
-    for (struct period window = {.until = from}; r == 0 && window.until <= sync->now;) {
-        window = (struct period){window.until, fmin(window.until + span_s, sync->now + 1)};
-        double end_in_window = UNKNOWN;
+    bookmark->reached = known_or(reached, from);
+    while (window.until <= sync->now) {
+        window.from = window.until;
+        window.until = fmin(window.from + span_s, sync->now + 1);
+        window.latest_end = UNKNOWN;
 
-        r = send_window(sync, &window, &end_in_window);
-        latest_end = fmax(latest_end, end_in_window);
+        int r = sync_jobs(&invocation->channel, &sync->reading, &sync->counts, &window,
+                          &invocation->error);
+        if (r < 0)
+            return r;
         /* Idle weeks take a few questions, not one for each day. */
-        span_s = known(end_in_window) ? WINDOW_S : 2 * span_s;
-        if (r == 0 && !leaves_gap)
-            r = bookmark_save(bookmark, latest_end, &sync->invocation->error);
+        span_s = known(window.latest_end) ? WINDOW_S : 2 * span_s;
+        bookmark->first_gpu_start = window.first_gpu_start;
+        if (!leaves_gap)
+            bookmark->reached = fmax(bookmark->reached, window.latest_end);
+        if ((r = bookmark_save(bookmark, sync->settings.overlap_s, invocation)) < 0)
+            return r;
     }
-    return r;
+    return 0;
 }
 
 static int run(struct invocation *invocation) {
@@ -122,8 +127,10 @@ static int run(struct invocation *invocation) {
     if (nodes_result < 0)
         complain("%s, so the nodes stay as they were", invocation->error.message);
 
-    r = send_jobs(&sync,
-                  &(struct bookmark){sync.settings.state, json_word(status, "store_origin")});
+    CLEANUP(bookmark_done)
+    struct bookmark bookmark = {sync.settings.state, json_word(status, "store_origin")};
+    if ((r = bookmark_load(&bookmark, invocation)) == 0)
+        r = send_jobs(&sync, &bookmark);
     delivery_show(&sync.counts, invocation->json);
     return r == 0 && (nodes_result < 0 || sync.counts.rejected > 0) ? COMMAND_HAS_COMPLAINED : r;
 }

@@ -8,12 +8,15 @@
 /* A restart is submitted when its job is requeued, and Slurm can requeue a job that has ended only
  * until it forgets it, by default after five minutes. */
 #define MAX_REQUEUE_DELAY_S 3600
+/* Earlier attempts as short as this, beside the last, cannot have done much of its work. */
+#define NEGLIGIBLE_SHARE 0.05
 
 struct attempt {
     size_t earlier; /* the position of the one before with this job id, or 0 */
     uint64_t task;
     double ended_at, elapsed_s;
     double reused_at; /* of a job whose id and task another had before; else UNKNOWN */
+    double before_s;  /* what earlier attempts spent on its work; UNKNOWN if some are not listed */
     uint32_t restart;
     enum job_state state;
     bool is_remainder;
@@ -69,9 +72,13 @@ static const struct attempt *add(struct attempts *attempts, struct attempt new,
         new.is_remainder = last->state == STATE_RESIZED;
         new.restart = last->restart + !new.is_remainder;
         new.reused_at = last->reused_at;
+        /* A job that had completed does all its work again, as those of scrontab do. */
+        new.before_s = last->state == STATE_COMPLETED ? 0 : last->before_s + last->elapsed_s;
     } else if (has_task(attempts, new.earlier, new.task))
         /* Ids count within a task, so under another one the plain id is still free. */
         new.reused_at = known_or(new.ended_at, new.elapsed_s);
+    if (entry->restarts > new.restart)
+        new.before_s = UNKNOWN;
     if (entry->restarts < UINT32_MAX)
         new.restart = (uint32_t)entry->restarts;
 
@@ -80,8 +87,8 @@ static const struct attempt *add(struct attempts *attempts, struct attempt new,
     return &attempts->items[attempts->count++];
 }
 
-bool attempts_identify(struct attempts *attempts, const struct sacct_entry *entry, const char *task,
-                       struct buffer *id) {
+enum attempt_start attempts_identify(struct attempts *attempts, const struct sacct_entry *entry,
+                                     const char *task, struct buffer *id) {
     uint64_t job = key_of(buffer_string(id));
     struct attempt new = {
         .earlier = intmap_get(&attempts->latest, job),
@@ -101,5 +108,9 @@ bool attempts_identify(struct attempts *attempts, const struct sacct_entry *entr
         buffer_printf(id, "@%.0f", attempt->reused_at);
     if (attempt->restart > 0)
         buffer_printf(id, ":%u", attempt->restart);
-    return attempt->is_remainder;
+    if (attempt->is_remainder)
+        return START_AFTER_RESIZE;
+    return !known(attempt->before_s) || attempt->before_s > NEGLIGIBLE_SHARE * attempt->elapsed_s
+               ? START_AFTER_ATTEMPTS
+               : START_AFRESH;
 }

@@ -15,7 +15,13 @@ struct attempts {
 
 void attempts_done(struct attempts *attempts);
 
+enum attempt_start {
+    START_AFRESH,
+    START_AFTER_ATTEMPTS, /* it may have gone on from their checkpoints */
+    START_AFTER_RESIZE,
+};
+
 /* Takes note of an attempt that has ended. `id` holds the job's, "slurm:CLUSTER:JOBID", and is
- * completed to the attempt's. Returns whether the row is only the rest of a resized job. */
-bool attempts_identify(struct attempts *attempts, const struct sacct_entry *entry, const char *task,
-                       struct buffer *id);
+ * completed to the attempt's. */
+enum attempt_start attempts_identify(struct attempts *attempts, const struct sacct_entry *entry,
+                                     const char *task, struct buffer *id);

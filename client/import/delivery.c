@@ -52,14 +52,13 @@ static int send_record(struct delivery *delivery, json_t *record, struct sent_ro
 static int take_row(void *context, const struct row *row, struct error *error) {
     struct delivery *delivery = context;
     uint32_t origin = (uint32_t)delivery->n_readings - 1;
-    const struct period *period = delivery->period;
     struct row held = *row;
 
     if (row->is_slurms_view) {
         backlog_add(&delivery->slurms_nodes, row, origin);
         return 0;
     }
-    if (period && (row->ended_at < period->from || row->ended_at >= period->until))
+    if (delivery->filter.wants && !delivery->filter.wants(delivery->filter.context, row))
         return 0;
     if (row->kind != RECORD_RUN || (!known(row->ended_at) && delivery->unsent.count == 0))
         return send_record(delivery, row->record, (struct sent_row){origin, row->line, row->kind},
@@ -125,7 +124,7 @@ int delivery_read(struct delivery *delivery, const char *name, int fd, struct er
                                 {take_row, delivery},
                                 &delivery->attempts,
                                 .is_stored = true,
-                                .hides_omissions = delivery->period != NULL};
+                                .hides_omissions = delivery->filter.wants != NULL};
     reading->events = &(struct event_sink){delivery->channel};
 
     int r = reading_run(reading, fd, error);

@@ -17,8 +17,11 @@ struct delivery {
     const struct reading_settings *settings;
     struct delivery_counts *counts; /* is added to, and is complete after delivery_done() */
 
-    /* If set, runs that ended at other times are dropped, and so is talk of what was skipped. */
-    const struct period { double from, until; } * period;
+    /* If set, runs that it does not want are dropped, and so is talk of what was skipped. */
+    struct run_filter {
+        bool (*wants)(void *context, const struct row *row);
+        void *context;
+    } filter;
 
     struct reading **readings; /* one for each file, kept for what the daemon says of its rows */
     size_t n_readings, capacity;

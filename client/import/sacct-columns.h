@@ -6,9 +6,9 @@
 /* Output with these columns loses nothing, and gives the ids that sync gives. Free texts stand
  * apart, so that it is clear which of them holds a delimiter. */
 #define SACCT_FORMAT                                                                               \
-    "Cluster,JobID,JobIDRaw,User,Account,Partition,AdminComment,State,DerivedExitCode,Comment,"    \
-    "Submit,Start,End,Elapsed,Timelimit,NNodes,NCPUS,NTasks,NodeList,TotalCPU,ReqMem,AllocTRES,"   \
-    "MaxRSS,AveRSS,JobName"
+    "Cluster,JobID,JobIDRaw,User,Account,Partition,AdminComment,State,ExitCode,DerivedExitCode,"   \
+    "Comment,Submit,Start,End,Elapsed,Timelimit,NNodes,NCPUS,NTasks,NodeList,TotalCPU,ReqMem,"     \
+    "AllocTRES,MaxRSS,AveRSS,JobName"
 #define SACCT_COMMAND "SLURM_TIME_FORMAT=%s sacct -a -D -P -S now-90days -o " SACCT_FORMAT
 
 enum sacct_column {

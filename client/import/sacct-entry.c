@@ -64,16 +64,17 @@ static double parse_minutes(struct parser *parser, enum sacct_column column) {
 
 static enum job_state parse_state(struct parser *parser) {
     static const char *const words[] = {
-        [STATE_UNFINISHED] = " PENDING PD RUNNING R SUSPENDED S COMPLETING CG CONFIGURING CF "
-                             "STOPPED ST SIGNALING SI STAGE_OUT SO RESV_DEL_HOLD RD ",
+        [STATE_UNFINISHED] = (" PENDING PD RUNNING R SUSPENDED S COMPLETING CG CONFIGURING CF "
+                              "STOPPED ST SIGNALING SI STAGE_OUT SO RESV_DEL_HOLD RD "),
         [STATE_COMPLETED] = " COMPLETED CD ",
         [STATE_FAILED] = " FAILED F BOOT_FAIL BF LAUNCH_FAILED ",
-        [STATE_CANCELLED] = " CANCELLED CA REVOKED RV ",
+        [STATE_CANCELLED] = " CANCELLED CA ",
         [STATE_TIMEOUT] = " TIMEOUT TO DEADLINE DL ",
         [STATE_OUT_OF_MEMORY] = " OUT_OF_MEMORY OUT_OF_ME OOM ",
-        [STATE_INTERRUPTED] = " REQUEUED RQ REQUEUE_HOLD RH REQUEUE_FED RF SPECIAL_EXIT SE "
-                              "PREEMPTED PR NODE_FAIL NF ",
+        [STATE_INTERRUPTED] = (" REQUEUED RQ REQUEUE_HOLD RH REQUEUE_FED RF SPECIAL_EXIT SE "
+                               "PREEMPTED PR NODE_FAIL NF "),
         [STATE_RESIZED] = " RESIZING RS ",
+        [STATE_REVOKED] = " REVOKED RV ",
     };
     const char *text = parser->table->cells[SACCT_STATE];
     CLEANUP(buffer_done) struct buffer word = {0};
@@ -147,36 +148,41 @@ static void parse_allocation(struct parser *parser, struct sacct_entry *entry) {
     entry->gpus = known_or(entry->gpus, gres_gpus(cells[SACCT_ALLOC_GRES], NULL));
 }
 
-/* Before 21.08 it ends in n for each node or c for each CPU. Since then it is the whole job's, and
- * ends in ? where Slurm cannot tell. */
-static double parse_requested_bytes(struct parser *parser, const struct sacct_entry *entry) {
-    CLEANUP(freep) char *text = xstrdup(parser->table->cells[SACCT_REQ_MEM]);
+/* Before 21.08, ReqMem ends in n for each node or c for each allocated CPU, and so gives the limit.
+ * Since then it is what the whole job asked for, and ends in ? where Slurm cannot tell. */
+static void parse_memory_limit(struct parser *parser, struct sacct_entry *entry) {
+    const char *const *cells = parser->table->cells;
+    CLEANUP(freep) char *text = xstrdup(cells[SACCT_REQ_MEM]);
     char *last = text + strlen(text) - (*text != '\0');
     double nodes = known_or(entry->nodes, 1), per_node = 1 / nodes;
+    bool has_suffix = isdigit((unsigned char)*text) && strchr("nc?", *last);
 
-    if (isdigit((unsigned char)*text) && strchr("nc?", *last)) {
+    if (has_suffix) {
         per_node = *last == 'n' ? 1 : *last == 'c' ? ceil(entry->cores / nodes) : UNKNOWN;
         *last = '\0';
     }
 
-    double bytes = parse_text(parser, SACCT_REQ_MEM, text, UNIT_BYTES, "MiB") * per_node;
-    return round(known_or(positive(bytes), resource(parser->table, "mem") / nodes));
+    double bytes = positive(parse_text(parser, SACCT_REQ_MEM, text, UNIT_BYTES, "MiB") * per_node);
+    double allocated = positive(tres_amount(cells[SACCT_ALLOC_TRES], "mem")) / nodes;
+    entry->allocated_bytes = round(known_or(allocated, has_suffix ? bytes : UNKNOWN));
+    entry->requested_bytes = round(known_or(bytes, resource(parser->table, "mem") / nodes));
 }
 
 /* MaxRSS is that of one task. The fullest node is taken to hold it, and its share of the others. */
-static double parse_peak_bytes(struct parser *parser, const struct sacct_entry *entry) {
+static void parse_peak(struct parser *parser, struct sacct_entry *entry) {
     const char *const *cells = parser->table->cells;
     double tasks = parse_count(parser, SACCT_TASKS), nodes = known_or(entry->nodes, 1);
     double largest = positive(known_or(parse_cell(parser, SACCT_MAX_RSS, UNIT_BYTES),
                                        tres_amount(cells[SACCT_USAGE_MAX], "mem")));
     double total = positive(known_or(tres_amount(cells[SACCT_USAGE_TOTAL], "mem"),
                                      parse_cell(parser, SACCT_AVE_RSS, UNIT_BYTES) * tasks));
-
-    if (!known(largest) || !(tasks > 1))
-        return round(fmax(largest, total / nodes));
-
     double other = known_or((total - largest) / (tasks - 1), largest);
-    return round(largest + (ceil(tasks / nodes) - 1) * fmax(other, 0));
+
+    entry->peak_bytes =
+        round(known(largest) && tasks > 1 ? largest + (ceil(tasks / nodes) - 1) * fmax(other, 0)
+                                          : fmax(largest, total / nodes));
+    entry->lacks_tasks =
+        known(largest) && !known(tasks) && !known(total) && !(entry->cores <= nodes);
 }
 
 double sacct_real_limit_s(double limit_s) {
@@ -188,6 +194,7 @@ int sacct_entry_parse(const struct sacct_table *table, struct spelling *spelling
     struct parser parser = {table, spelling, error};
 
     entry->state = parse_state(&parser);
+    entry->was_cancelled_by_root = strcasecmp(table->cells[SACCT_STATE], "CANCELLED by 0") == 0;
     entry->exit = parse_exit_code(table->cells[SACCT_EXIT_CODE]);
     entry->worst_step_exit = parse_exit_code(table->cells[SACCT_DERIVED_EXIT_CODE]);
     entry->restarts = parse_cell(&parser, SACCT_RESTARTS, UNIT_COUNT);
@@ -196,8 +203,8 @@ int sacct_entry_parse(const struct sacct_table *table, struct spelling *spelling
 
     entry->requested_s = sacct_real_limit_s(known_or(parse_minutes(&parser, SACCT_TIMELIMIT_RAW),
                                                      parse_minutes(&parser, SACCT_TIMELIMIT)));
-    entry->requested_bytes = parse_requested_bytes(&parser, entry);
-    entry->peak_bytes = parse_peak_bytes(&parser, entry);
+    parse_memory_limit(&parser, entry);
+    parse_peak(&parser, entry);
 
     double parts_s = parse_cell(&parser, SACCT_USER_CPU, UNIT_SECONDS) +
                      known_or(parse_cell(&parser, SACCT_SYSTEM_CPU, UNIT_SECONDS), 0);

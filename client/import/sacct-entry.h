@@ -14,6 +14,7 @@ enum job_state {
     STATE_OUT_OF_MEMORY,
     STATE_INTERRUPTED, /* requeued, preempted, or on a node that failed */
     STATE_RESIZED,     /* it goes on in another row */
+    STATE_REVOKED,     /* another cluster of the federation has taken it */
 };
 
 struct exit_code {
@@ -23,12 +24,17 @@ struct exit_code {
 /* What the row does not show is UNKNOWN, and so is a request or a measurement of 0. */
 struct sacct_entry {
     enum job_state state;
-    bool never_started;
+    bool never_started, was_cancelled_by_root;
     struct exit_code exit, worst_step_exit;
     double submitted_at, started_at, ended_at, elapsed_s;
     double restarts, cores, nodes, gpus;
-    double requested_s, requested_bytes; /* memory is per node */
-    double cpu_s, peak_bytes;            /* on the fullest node */
+    double requested_s, cpu_s;
+
+    /* Per node. They differ with --exclusive, --mincpus or --mem=0, and the first is the limit. */
+    double allocated_bytes, requested_bytes;
+
+    double peak_bytes; /* on the fullest node */
+    bool lacks_tasks;  /* so the peak is that of one task, of which a node may have had many */
 };
 
 int sacct_entry_parse(const struct sacct_table *table, struct spelling *spelling,

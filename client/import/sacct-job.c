@@ -2,18 +2,22 @@
 
 #include <ctype.h>
 #include <signal.h>
-#include <stdlib.h>
 
 #include "client/import/derived.h"
-#include "common/base/alloc.h"
 
 /* Slurm counts whole seconds, and a run of 0 s would teach nothing. */
 #define UNDER_A_SECOND_S 0.5
 /* What Slurm shows as the signal of a step that its cgroup's limit killed. */
 #define SIGNAL_OUT_OF_MEMORY 125
+/* A shell exits with this plus the signal that ended its command. */
+#define SIGNAL_STATUS_BASE 128
+/* sbatch --signal comes 60 s before the limit by default, and Slurm may send it 60 s early. */
+#define USUAL_WARNING_S 120
+/* No job is taken to have been warned of its limit with more than this share of it left. */
+#define LONGEST_WARNING_SHARE 0.25
 
 void sacct_job_done(struct sacct_job *job) {
-    free(job->changes);
+    sacct_memory_done(&job->memory);
     *job = (struct sacct_job){0};
 }
 
@@ -23,63 +27,74 @@ static bool is_failure(struct exit_code code) {
            (code.signal != 0 && code.signal != SIGTERM && code.signal != SIGKILL);
 }
 
-static void add_change(struct sacct_job *job, double at, double bytes) {
-    job->changes = xgrow(job->changes, &job->capacity, job->n_changes + 1, sizeof *job->changes);
-    job->changes[job->n_changes++] = (struct memory_change){at, bytes};
+/* The signals that jobs ask for to be told of their limit, and that little else sends. */
+static bool is_warning(struct exit_code code) {
+    unsigned signal =
+        code.status > SIGNAL_STATUS_BASE ? code.status - SIGNAL_STATUS_BASE : code.signal;
+
+    return signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGXCPU;
 }
 
 void sacct_job_add_step(struct sacct_job *job, const char *name, const struct sacct_entry *step) {
     bool is_sruns = isdigit((unsigned char)*name);
+    /* As Slurm does for memory. The steps that are left when a script ends name nobody. */
+    bool was_killed = step->was_cancelled_by_root ||
+                      (step->state == STATE_UNSTATED && step->exit.signal == SIGKILL);
 
     job->has_steps = true;
     job->steps_cpu_s += known_or(step->cpu_s, 0);
-    job->largest_step_bytes = fmax(job->largest_step_bytes, step->peak_bytes);
     job->has_oom_step |= step->state == STATE_OUT_OF_MEMORY;
-    job->has_failed_step |= is_sruns && (step->state == STATE_FAILED || is_failure(step->exit));
-    if (step->state == STATE_CANCELLED || step->exit.signal == SIGKILL)
+    job->has_failed_step |= is_sruns && (step->state == STATE_FAILED ||
+                                         step->was_cancelled_by_root || is_failure(step->exit));
+    job->has_warned_step |= is_warning(step->exit);
+    if (was_killed)
         job->largest_killed_step_bytes = fmax(job->largest_killed_step_bytes, step->peak_bytes);
-
-    if (is_sruns && known(step->peak_bytes) && step->ended_at > step->started_at) {
-        add_change(job, step->started_at, step->peak_bytes * known_or(step->nodes, 1));
-        add_change(job, step->ended_at, -step->peak_bytes * known_or(step->nodes, 1));
-    }
+    sacct_memory_add_step(&job->memory, step, is_sruns);
 }
 
-/* At one instant, steps end before others start. */
-static int compare_changes(const void *first, const void *second) {
-    const struct memory_change *a = first, *b = second;
+/* Without cgroups, Slurm cancels a step that it finds above the limit, and does not say why. */
+static bool was_killed_above_limit(const struct sacct_job *job) {
+    const struct sacct_entry *entry = &job->entry;
+    /* ReqMem may not be the limit, so it can explain a failure but is no evidence of one. */
+    double limit = known_or(sacct_memory_limit_bytes(&job->memory, entry),
+                            entry->state == STATE_FAILED ? entry->requested_bytes : UNKNOWN);
 
-    return a->at != b->at ? (a->at > b->at) - (a->at < b->at)
-                          : (a->bytes > b->bytes) - (a->bytes < b->bytes);
-}
-
-static double peak_bytes(struct sacct_job *job) {
-    double peak = fmax(job->entry.peak_bytes, job->largest_step_bytes), held = 0;
-
-    if (job->n_changes > 0)
-        qsort(job->changes, job->n_changes, sizeof *job->changes, compare_changes);
-    for (size_t i = 0; i < job->n_changes; i++) {
-        held += job->changes[i].bytes;
-        peak = fmax(peak, round(held / job->entry.nodes));
-    }
-    return peak > 0 ? peak : UNKNOWN;
+    return job->largest_killed_step_bytes > limit && entry->state != STATE_TIMEOUT &&
+           entry->state != STATE_CANCELLED;
 }
 
 static bool ran_out_of_memory(const struct sacct_job *job) {
     const struct sacct_entry *entry = &job->entry;
-    /* Without cgroups, Slurm cancels a step that it finds above the limit, and does not say why. */
-    bool was_killed_above_limit = job->largest_killed_step_bytes > entry->requested_bytes &&
-                                  entry->state != STATE_TIMEOUT && entry->state != STATE_CANCELLED;
 
-    return entry->state == STATE_OUT_OF_MEMORY || job->has_oom_step || was_killed_above_limit ||
-           entry->exit.signal == SIGNAL_OUT_OF_MEMORY ||
+    return entry->state == STATE_OUT_OF_MEMORY || job->has_oom_step ||
+           was_killed_above_limit(job) || entry->exit.signal == SIGNAL_OUT_OF_MEMORY ||
            entry->worst_step_exit.signal == SIGNAL_OUT_OF_MEMORY;
+}
+
+/* A script that goes on after a step has failed completes, but its work was not done. */
+static bool has_failed(const struct sacct_job *job) {
+    const struct sacct_entry *entry = &job->entry;
+
+    return entry->state == STATE_FAILED || entry->exit.status || entry->exit.signal ||
+           job->has_failed_step || is_failure(entry->worst_step_exit) ||
+           (!job->has_steps && entry->worst_step_exit.signal == SIGKILL);
+}
+
+/* Of a job that failed. Slurm does not record that it sent the signal of sbatch --signal. */
+static bool was_stopped_before_limit(const struct sacct_job *job) {
+    const struct sacct_entry *entry = &job->entry;
+    double left_s = entry->requested_s - entry->elapsed_s;
+    double longest_s = LONGEST_WARNING_SHARE * entry->requested_s;
+
+    if (is_warning(entry->exit) || is_warning(entry->worst_step_exit) || job->has_warned_step)
+        return left_s <= fmax(longest_s, USUAL_WARNING_S);
+    return fabs(left_s) <= fmin(longest_s, USUAL_WARNING_S) && entry->state != STATE_COMPLETED;
 }
 
 static const char *outcome_of(const struct sacct_job *job) {
     const struct sacct_entry *entry = &job->entry;
 
-    if (entry->state == STATE_INTERRUPTED)
+    if (entry->state == STATE_INTERRUPTED || job->start == START_AFTER_RESIZE)
         return "cancelled";
     if (ran_out_of_memory(job))
         return "oom";
@@ -87,13 +102,20 @@ static const char *outcome_of(const struct sacct_job *job) {
         return "timeout";
     if (entry->state == STATE_CANCELLED)
         return "cancelled";
-
-    /* A script that goes on after a step has failed completes, but its work was not done. */
-    bool lost_a_step = job->has_failed_step || is_failure(entry->worst_step_exit) ||
-                       (!job->has_steps && entry->worst_step_exit.signal == SIGKILL);
-    if (entry->state == STATE_FAILED || entry->exit.status || entry->exit.signal || lost_a_step)
-        return "failed";
+    if (has_failed(job))
+        return was_stopped_before_limit(job) ? "timeout" : "failed";
+    if (job->start == START_AFTER_ATTEMPTS)
+        return "cancelled";
     return entry->state == STATE_COMPLETED ? "ok" : NULL;
+}
+
+/* A ReqMem that one step has passed was not the limit. */
+static double limit_bytes(const struct sacct_job *job) {
+    const struct sacct_entry *entry = &job->entry;
+    bool was_passed =
+        job->memory.largest_step_bytes > entry->requested_bytes && !was_killed_above_limit(job);
+
+    return known_or(entry->allocated_bytes, was_passed ? UNKNOWN : entry->requested_bytes);
 }
 
 void sacct_job_to_row(struct sacct_job *job, struct row *row) {
@@ -115,7 +137,7 @@ void sacct_job_to_row(struct sacct_job *job, struct row *row) {
     record_offer_figure(record, "gpus", entry->gpus);
     record_offer_figure(record, "node_count", entry->nodes);
     record_offer_figure(record, "requested_s", entry->requested_s);
-    record_offer_figure(record, "requested_bytes", entry->requested_bytes);
-    record_offer_figure(record, "peak_memory_bytes", peak_bytes(job));
+    record_offer_figure(record, "requested_bytes", limit_bytes(job));
+    record_offer_figure(record, "peak_memory_bytes", sacct_memory_peak_bytes(&job->memory, entry));
     row->decided_at = known_or(entry->submitted_at, entry->started_at);
 }

@@ -2,18 +2,16 @@
 #pragma once
 
 #include "client/import/reading.h"
-#include "client/import/sacct-entry.h"
+#include "client/import/sacct-memory.h"
 
-/* Set `entry`, and zero the rest. */
+/* Set the first group, and zero the rest. */
 struct sacct_job {
     struct sacct_entry entry;
+    enum attempt_start start;
 
-    bool has_steps, has_failed_step, has_oom_step;
-    double steps_cpu_s, largest_step_bytes, largest_killed_step_bytes;
-    struct memory_change {
-        double at, bytes; /* over all nodes; negative where a step ends */
-    } * changes;
-    size_t n_changes, capacity;
+    bool has_steps, has_failed_step, has_oom_step, has_warned_step;
+    double steps_cpu_s, largest_killed_step_bytes;
+    struct sacct_memory memory;
 };
 
 void sacct_job_done(struct sacct_job *job);

@@ -1,5 +1,6 @@
 /* What `sacct --parsable` prints: a row for each attempt of a job, followed by its steps. */
 #include "client/cli/output.h"
+#include "client/human/format.h"
 #include "client/import/attempts.h"
 #include "client/import/derived.h"
 #include "client/import/sacct-job.h"
@@ -20,6 +21,10 @@ struct accounts {
     const char *pattern; /* within that, for these columns; NULL if --set names the task */
     struct sacct_table table;
     size_t named_jobs, commented_jobs;
+    size_t jobs_without_peak;
+    const char *lacking_column; /* for the last of those */
+    bool has_ids_of_parts;      /* of arrays or heterogeneous jobs, for want of JobIDRaw */
+    json_t *first_gpu_starts;   /* by cluster */
 
     /* The job whose steps are being read. It has no record if it is left out. */
     struct buffer job_id;
@@ -33,6 +38,7 @@ static void accounts_done(struct accounts *accounts) {
     buffer_done(&accounts->job_id);
     sacct_job_done(&accounts->job);
     json_decref(accounts->row.record);
+    json_decref(accounts->first_gpu_starts);
 }
 
 static const enum sacct_column label_columns[N_JOB_LABELS] = {
@@ -114,6 +120,24 @@ static int take_header(struct accounts *accounts, struct error *error) {
     return choose_pattern(accounts, error);
 }
 
+static void warn_of_losses(const struct accounts *accounts) {
+    const struct reading *reading = accounts->reading;
+
+    if (accounts->named_jobs > 0 && accounts->commented_jobs == 0 && accounts->pattern &&
+        template_uses(accounts->pattern, LABEL_COMMENT))
+        complain("%s: no job has a comment, so names stand in; Slurm keeps comments only with "
+                 "AccountingStoreFlags=job_comment",
+                 reading->path);
+    if (accounts->jobs_without_peak > 0)
+        complain("%s: without the column %s, the memory of %s is unknown", reading->path,
+                 accounts->lacking_column,
+                 format_count((double)accounts->jobs_without_peak, "job").text);
+    if (accounts->has_ids_of_parts && reading->is_stored)
+        complain("%s: without the column JobIDRaw, 'profctl slurm sync' would record the tasks of "
+                 "arrays again",
+                 reading->path);
+}
+
 /* A 31/01/2026 further down tells how to read a 01/02/2026. */
 static void survey_dates(struct accounts *accounts) {
     struct reading *reading = accounts->reading;
@@ -178,12 +202,27 @@ static void put_id(struct accounts *accounts, json_t *record) {
     buffer_append_string(&id, "slurm:");
     text_escape(&id, !*cluster && chosen ? chosen : cluster);
     buffer_printf(&id, ":%s", id_of_row(&accounts->table));
-    /* What is left of a job after a change of its size is not a whole duration. */
-    if (attempts_identify(accounts->reading->attempts, &accounts->job.entry,
-                          json_word(record, "task"), &id) &&
-        accounts->job.entry.state != STATE_RESIZED)
-        accounts->job.entry.state = STATE_INTERRUPTED;
+    accounts->job.start = attempts_identify(accounts->reading->attempts, &accounts->job.entry,
+                                            json_word(record, "task"), &id);
+    accounts->has_ids_of_parts |= strpbrk(id_of_row(&accounts->table), "_+") != NULL;
     json_put_text(record, "id", buffer_string(&id));
+}
+
+/* Slurm lists GPUs only with AccountingStorageTRES=gres/gpu. So a job without any is known to have
+ * had none only if it started after one that has some. */
+static void settle_gpus(struct accounts *accounts) {
+    struct sacct_entry *entry = &accounts->job.entry;
+    const char *cluster = accounts->table.cells[SACCT_CLUSTER];
+    double of_sync = accounts->reading->settings->first_gpu_start;
+    double first_start =
+        fmin(json_figure(accounts->first_gpu_starts, cluster), of_sync > 0 ? of_sync : UNKNOWN);
+    double started_at = known_or(entry->started_at, 0);
+
+    if (entry->gpus > 0)
+        json_object_set_new_nocheck(accounts->first_gpu_starts, cluster,
+                                    json_real(fmin(first_start, started_at)));
+    else if (started_at >= first_start && *accounts->table.cells[SACCT_ALLOC_TRES])
+        entry->gpus = 0;
 }
 
 static int begin_job(struct accounts *accounts, size_t line, struct error *error) {
@@ -195,8 +234,9 @@ static int begin_job(struct accounts *accounts, size_t line, struct error *error
         return r;
     if (entry->state == STATE_UNFINISHED)
         return reading_pass_over(reading, line, "the job has not ended");
-    if (entry->never_started)
+    if (entry->never_started || entry->state == STATE_REVOKED)
         return reading_pass_over(reading, line, "the job never started");
+    settle_gpus(accounts);
 
     json_auto_t *record = must(json_object());
     json_put_text(record, "recorded_by", "scheduler");
@@ -213,6 +253,12 @@ static int end_job(struct accounts *accounts, struct error *error) {
     int r = 0;
 
     if (accounts->row.record) {
+        const char *lack = sacct_memory_lack(&accounts->job.memory, &accounts->job.entry);
+
+        if (lack) {
+            accounts->lacking_column = lack;
+            accounts->jobs_without_peak++;
+        }
         sacct_job_to_row(&accounts->job, &accounts->row);
         r = reading_emit(accounts->reading, &accounts->row, error);
     }
@@ -278,7 +324,8 @@ bool sacct_is_header(const char *line) {
 }
 
 int read_sacct(struct reading *reading, struct error *error) {
-    CLEANUP(accounts_done) struct accounts accounts = {reading};
+    CLEANUP(accounts_done)
+    struct accounts accounts = {reading, .first_gpu_starts = must(json_object())};
 
     int r = site_template(reading->settings->task_template, &accounts.site_pattern, error);
     if (r < 0 || (r = take_header(&accounts, error)) < 0)
@@ -289,10 +336,8 @@ int read_sacct(struct reading *reading, struct error *error) {
     for (const struct line *line; r == 0 && (line = source_peek(&reading->source, 0));)
         r = take_next(&accounts, line->number, error);
 
-    if (accounts.named_jobs > 0 && accounts.commented_jobs == 0 && accounts.pattern &&
-        template_uses(accounts.pattern, LABEL_COMMENT))
-        complain("%s: no job has a comment, so names stand in; Slurm keeps comments only with "
-                 "AccountingStoreFlags=job_comment",
-                 reading->path);
-    return r < 0 ? r : end_job(&accounts, error);
+    if (r == 0)
+        r = end_job(&accounts, error);
+    warn_of_losses(&accounts);
+    return r;
 }

@@ -27,6 +27,7 @@ struct reading_settings {
     struct mapping mapping;
     bool ignores_swf_failures;
     const char *task_template, *cluster; /* borrowed from the options; NULL if not given */
+    double first_gpu_start; /* of the earliest job that sync has seen with GPUs, if above 0 */
 };
 
 /* The settings must be zeroed; reading_settings_done() is due whatever the result. */

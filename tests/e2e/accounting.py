@@ -27,7 +27,7 @@ def job(id=1, start=NOON, seconds=60, **columns):
 
 
 def step(id="1.batch", start=NOON, seconds=60, **columns):
-    return job(id, start, seconds, User="", JobName="batch") | columns
+    return job(id, start, seconds, User="", JobName="batch", NTasks=1) | columns
 
 
 def without(row, *columns):

@@ -17,15 +17,17 @@ def moment(option):
     return calendar.timegm(time.strptime(options[option], "%Y-%m-%dT%H:%M:%S"))
 
 
+assert "--local" in words
+columns = options["--format"].split(",")
 if "--jobs" in words:
-    wanted = words[words.index("--jobs") + 1].split(",")
-    columns, delimiter = options["--format"].split(","), options["--delimiter"]
+    wanted, delimiter = words[words.index("--jobs") + 1].split(","), options["--delimiter"]
     print(*columns, "", sep=delimiter)
     for row in rows:
-        if str(row["JobIDRaw"]) in wanted:
+        if str(row["JobIDRaw"]).partition(".")[0] in wanted:
             print(*(row.get(column, "") for column in columns), "", sep=delimiter)
     sys.exit(os.path.exists(home + "/broken"))
 
 for row in rows:
-    if row["Submit"] <= moment("--endtime") and row["End"] >= moment("--starttime"):
-        print(row["JobIDRaw"], row["End"], sep="|")
+    is_job = "." not in str(row["JobIDRaw"])
+    if is_job and row["Submit"] <= moment("--endtime") and row["End"] >= moment("--starttime"):
+        print(*(row.get(column, "") for column in columns), sep="|")

@@ -28,7 +28,7 @@ def test_a_job_and_its_steps_are_one_run():
         node_count=2,
         requested_s=93780,
         requested_bytes=1024 * MIB,
-        peak_memory_bytes=70 * MIB,
+        peak_memory_bytes=80 * MIB,
     )
 
 
@@ -89,12 +89,12 @@ def test_a_jobs_columns(columns, field, value):
         (dict(MaxRSS="100M", NTasks=2, NNodes=2, TRESUsageInTot="mem=200M"), 100),
         (dict(MaxRSS="100M", NTasks=4, NNodes=1, TRESUsageInTot="mem=130M"), 130),
         (dict(MaxRSS="100M", NTasks=4, NNodes=2, AveRSS="40M"), 120),
-        (dict(MaxRSS="100M", TRESUsageInTot="mem=600M", AllocTRES="node=2"), 300),
+        (dict(MaxRSS="100M", NTasks="", TRESUsageInTot="mem=600M", AllocTRES="node=2"), 300),
         (dict(MaxRSS="0"), 1),
     ],
 )
 def test_the_peak_is_that_of_the_fullest_node_in_any_step(columns, mib):
-    run = only_run(job(), step(MaxRSS="1M"), step("1.0", **columns), step("1.1", MaxRSS="1M"))
+    run = only_run(job(), step("1.0", seconds=9, **columns), step("1.1", NOON + 9, 9, MaxRSS="1M"))
     assert run["peak_memory_bytes"] == mib * MIB
 
 
@@ -114,7 +114,12 @@ def test_steps_that_run_at_once_add_up(second_starts, nodes, mib):
         ({}, dict(State="OUT_OF_MEMORY", MaxRSS="0"), "oom"),
         (dict(DerivedExitCode="0:125"), None, "oom"),
         (dict(State="FAILED", ReqMem="50M"), dict(State="CANCELLED by 0", MaxRSS="200M"), "oom"),
-        (dict(ReqMem="50M"), dict(State="CANCELLED by 0", MaxRSS="200M"), "oom"),
+        (dict(AllocTRES="mem=50M"), dict(State="CANCELLED by 0", MaxRSS="200M"), "oom"),
+        (dict(ReqMem="50Mn"), dict(State="CANCELLED by 0", MaxRSS="200M"), "oom"),
+        (dict(ReqMem="50M"), dict(State="CANCELLED by 0", MaxRSS="200M"), "failed"),
+        (dict(ReqMem="5", AllocTRES="mem=1G"), dict(State="CANCELLED by 0", MaxRSS="9M"), "failed"),
+        (dict(ReqMem="50M"), dict(State="CANCELLED", ExitCode="0:9", MaxRSS="200M"), "ok"),
+        (dict(AllocTRES="mem=50M"), dict(State="CANCELLED by 7", MaxRSS="200M"), "ok"),
         (dict(ReqMem="50M"), dict(MaxRSS="200M"), "ok"),
         (dict(ReqMem="50M"), dict(State="CANCELLED", ExitCode="0:9", MaxRSS="9M"), "ok"),
         (dict(DerivedExitCode="0:9"), None, "failed"),
@@ -148,8 +153,9 @@ def test_jobs_that_never_ran_or_still_run_are_skipped_and_counted():
         job(5, State="RUNNING", End="Unknown"),
         step("5.batch", State="RUNNING", End="Unknown"),
         job(6, State="SUSPENDED", End="Unknown"),
+        job(7, State="REVOKED"),
     ]
-    assert send_jobs(rows).counts == counts(skipped=6)
+    assert send_jobs(rows).counts == counts(skipped=7)
 
 
 @pytest.mark.parametrize(
@@ -192,11 +198,6 @@ def test_memory_kills_raise_the_bound_once_and_teach_no_time(daemon):
     assert killed["memory_bound_bytes"] > 1000 * MIB and killed["duration_s"] is None
     later = learn(daemon, [*series(21, 20, 60, "1200M", ReqMem="2G")])
     assert 1200 * MIB <= later["memory_bound_bytes"] < 1600 * MIB
-
-
-def test_a_requeued_attempt_counts_but_is_no_duration(daemon):
-    answer = learn(daemon, [job(seconds=800, State="REQUEUED"), job(start=NOON + 800, seconds=5)])
-    assert answer["runs"] == 2 and answer["duration_s"] == pytest.approx(5)
 
 
 def test_a_backtest_asks_at_submission_and_needs_no_cluster():

@@ -140,7 +140,7 @@ def test_a_table_of_runs_with_some_of_sacct_s_headings_is_still_a_table():
 def test_any_name_survives_any_order_of_columns(rng):
     for _ in range(40):
         delimiter = rng.choice(["|", "\x1f", ";", "\t", "@@"])
-        columns = [*job(), "NCPUS", "MaxRSS", "NodeList", "Priority"]
+        columns = [*job(), "NCPUS", "NTasks", "MaxRSS", "NodeList", "Priority"]
         columns = ["JobID", *rng.sample([c for c in columns if c != "JobID"], len(columns) - 1)]
         pieces = ["a", "é", " ", "=", ",", "\n", "a7", "FAILED", "'", delimiter]
         names = ["x" + "".join(rng.choices(pieces, k=rng.randrange(6))) + "y" for _ in range(30)]

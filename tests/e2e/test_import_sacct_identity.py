@@ -46,14 +46,14 @@ def test_names_are_those_that_the_hook_gives(view):
 
 def test_the_template_is_the_options_or_else_the_sites(slurm_site):
     slurm_site.write_text("# template = x\nact = no\n template = {user}/{stem}#1 \r\n")
-    assert tasks(send_jobs([job(JobName="sim_7")])) == ["ann/sim#1"]
+    assert tasks(send_jobs([job(JobName="sim_7")])) == ["ann/sim"]
     assert tasks(send_jobs([job(JobName="sim_7")], "--template", "{name}")) == ["sim_7"]
 
 
 def test_a_bad_template_is_refused(slurm_site):
     assert '"{job}"' in profctl("backtest", "-", "--template", "{job}", status=2).stderr
     slurm_site.write_text("template = {nmae}\n")
-    assert 'slurm.conf: template has "{nmae}"' in send_jobs([job()], status=1).stderr
+    assert 'slurm.conf, line 1: template has "{nmae}"' in send_jobs([job()], status=1).stderr
     slurm_site.unlink()
     assert "slurm.conf: No such file" in send_jobs([job()], status=1).stderr
 
@@ -85,7 +85,9 @@ def test_a_missing_cluster_is_warned_of_or_given():
 def test_arrays_and_heterogeneous_jobs_go_by_their_raw_ids():
     rows = [job("8_1", JobIDRaw=21), step("8_1.0", JobIDRaw="21.0"), job("9+1", JobIDRaw=10)]
     assert ids(*rows) == ["21", "10"]
-    assert ids(*(without(row, "JobIDRaw") for row in rows)) == ["8_1", "9+1"]
+    assert send_jobs(rows).stderr == ""
+    rows = [without(row, "JobIDRaw") for row in rows]
+    assert ids(*rows) == ["8_1", "9+1"] and "without the column JobIDRaw" in send_jobs(rows).stderr
 
 
 def test_restarts_are_numbered():

@@ -7,7 +7,7 @@ import sys
 import time
 
 import pytest
-from accounting import job, node
+from accounting import job, node, step
 from harness import ROOT
 from importing import counts
 
@@ -70,6 +70,78 @@ def test_a_later_attempt_keeps_its_number_when_the_first_is_out_of_the_window(si
     daemon.call("observe", task="ann/align", id="slurm:c:1:1", duration_s=60)
     assert site.sync() == counts(duplicates=2)
     assert daemon.call("status")["runs"] == 3
+
+
+def runs(daemon):
+    return [e["body"] for e in daemon.call("events")["events"] if e["kind"] == "observe"]
+
+
+def test_a_later_attempt_is_no_whole_run_when_the_first_is_out_of_the_window(site, daemon):
+    site.finish(1, DAY, 10800, State="REQUEUED")
+    site.finish(2, 7200, JobName="other")
+    site.sync("--since", "2d")
+    site.finish(1, 10, 600, Submit=site.now - DAY)
+    site.sync()
+    assert (runs(daemon)[-1]["id"], runs(daemon)[-1]["outcome"]) == ("slurm:c:1:1", "cancelled")
+
+
+def test_gpus_are_none_once_an_earlier_sync_has_seen_slurm_record_some(site, daemon):
+    site.finish(1, 3 * DAY, AllocTRES="cpu=1")
+    site.finish(2, 2 * DAY, AllocTRES="cpu=1,gres/gpu=2")
+    site.finish(3, DAY, AllocTRES="cpu=1")
+    site.sync("--since", "4d")
+    site.finish(4, 10, AllocTRES="cpu=1")
+    site.sync()
+    assert [run.get("gpus") for run in runs(daemon)] == [None, 2, 0, 0]
+
+
+@pytest.mark.parametrize("removal", [("forget", "ann/align"), ("user", "erase", "ann")])
+def test_what_was_removed_comes_back_only_with_since(site, daemon, removal):
+    site.finish(1, 10)
+    site.sync()
+    daemon.ctl(*removal)
+    assert site.sync() == site.sync() == counts(duplicates=1)
+    assert daemon.call("status")["runs"] == 0
+    assert site.sync("--since", "1h") == counts(imported=1)
+
+
+def test_a_step_that_is_recorded_after_its_job_completes_the_run(site, daemon):
+    site.finish(1, 10)
+    site.sync()
+    site.rows.append(step(JobIDRaw="1.batch", MaxRSS=5000))
+    site.sync()
+    assert daemon.call("task.get", task="ann/align")["last_peak_memory_bytes"] == 5000
+
+
+@pytest.mark.parametrize("other_runs", [0, 5])
+def test_a_restored_backup_gets_the_jobs_that_it_lacks(site, daemon, directory, other_runs):
+    site.finish(1, 9 * DAY, JobName="forgotten")
+    site.finish(2, 5 * DAY)
+    site.sync("--since", "10d")
+    daemon.ctl("forget", "ann/forgotten")
+    daemon.ctl("backup", directory / "backup")
+    site.finish(3, 3 * DAY)
+    site.finish(4, 10)
+    site.sync()
+
+    daemon.stop()
+    for file in daemon.state.iterdir():
+        file.unlink()
+    shutil.copy(directory / "backup", daemon.state / "events.db")
+    daemon.start()
+    for _ in range(other_runs):
+        daemon.call("observe", task="other", duration_s=1)
+    assert site.sync() == counts(imported=2, duplicates=1)
+
+
+def test_the_bookmark_of_the_first_release_still_holds(site, daemon):
+    site.finish(1, 2 * DAY)
+    site.finish(2, 10)
+    origin = daemon.call("status")["store_origin"]
+    (site.home / "new").mkdir()
+    saved = dict(format=1, store_origin=origin, reached=site.now - DAY)
+    (site.home / "new" / "bookmark").write_text(json.dumps(saved))
+    assert site.sync() == counts(imported=1)
 
 
 def test_a_reused_id_is_recorded_once(site):
