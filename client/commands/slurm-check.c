@@ -44,6 +44,9 @@ static int run(struct invocation *invocation) {
     check_daemon(&check, invocation);
     if (has_slurm) {
         check_accounting(&check);
+        check_memory(&check);
+        check_allocation(&check);
+        check_names(&check);
         check_hook(&check);
         check_acting(&check);
     }
@@ -55,7 +58,7 @@ const struct command command_slurm_check = {
     "slurm check",
     "",
     "Say what is missing or unsafe in the Slurm set-up",
-    "Run it on the controller. It asks scontrol, and the submit hook with a trial job that is not\n"
-    "queued, so it changes nothing. Exits 1 if anything is missing or unsafe.\n",
+    "Run it on the controller. It asks scontrol, sacctmgr, and the submit hook with a trial job\n"
+    "that is not queued, so it changes nothing. Exits 1 if anything is missing or unsafe.\n",
     .run = run,
 };

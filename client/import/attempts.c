@@ -72,8 +72,7 @@ static const struct attempt *add(struct attempts *attempts, struct attempt new,
         new.is_remainder = last->state == STATE_RESIZED;
         new.restart = last->restart + !new.is_remainder;
         new.reused_at = last->reused_at;
-        /* A job that had completed does all its work again, as those of scrontab do. */
-        new.before_s = last->state == STATE_COMPLETED ? 0 : last->before_s + last->elapsed_s;
+        new.before_s = last->before_s + last->elapsed_s;
     } else if (has_task(attempts, new.earlier, new.task))
         /* Ids count within a task, so under another one the plain id is still free. */
         new.reused_at = known_or(new.ended_at, new.elapsed_s);

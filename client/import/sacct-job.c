@@ -9,7 +9,7 @@
 #define UNDER_A_SECOND_S 0.5
 /* What Slurm shows as the signal of a step that its cgroup's limit killed. */
 #define SIGNAL_OUT_OF_MEMORY 125
-/* A shell exits with this plus the signal that ended its command. */
+/* A shell exits with this plus the signal that ended its command, and sacct may take it off. */
 #define SIGNAL_STATUS_BASE 128
 /* sbatch --signal comes 60 s before the limit by default, and Slurm may send it 60 s early. */
 #define USUAL_WARNING_S 120
@@ -29,8 +29,7 @@ static bool is_failure(struct exit_code code) {
 
 /* The signals that jobs ask for to be told of their limit, and that little else sends. */
 static bool is_warning(struct exit_code code) {
-    unsigned signal =
-        code.status > SIGNAL_STATUS_BASE ? code.status - SIGNAL_STATUS_BASE : code.signal;
+    unsigned signal = code.signal ? code.signal : code.status % SIGNAL_STATUS_BASE;
 
     return signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGXCPU;
 }

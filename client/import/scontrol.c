@@ -1,40 +1,15 @@
 /* What `scontrol show node` prints, on one line for each node or on several. */
-#include <stdlib.h>
-
 #include "client/import/derived.h"
 #include "client/slurm/node-class.h"
+#include "client/slurm/pairs.h"
 #include "client/slurm/resources.h"
 #include "common/base/alloc.h"
-#include "common/base/text.h"
 
 #define FIRST_KEY "NodeName="
 #define MIB 1048576.0
 
 bool scontrol_starts_node(const char *line) {
     return strncmp(line + strspn(line, " \t"), FIRST_KEY, strlen(FIRST_KEY)) == 0;
-}
-
-/* People write the last values, so what looks like a key in them is none. */
-static json_t *parse_pairs(char *text) {
-    json_t *pairs = must(json_object());
-
-    for (char *value; (value = strsep(&text, " \t"));) {
-        const char *key = strsep(&value, "=");
-
-        if (!value || !text_is_utf8(key) || !text_is_utf8(value) || json_member(pairs, key))
-            continue;
-        if (strcmp(key, "Reason") == 0 || strcmp(key, "Comment") == 0 || strcmp(key, "Extra") == 0)
-            break;
-        json_put_text(pairs, key, strcmp(value, "(null)") == 0 ? "" : value);
-    }
-    return pairs;
-}
-
-static double figure_of(const json_t *pairs, const char *key) {
-    char *end;
-    double value = (double)strtoul(json_word(pairs, key), &end, 10);
-
-    return value > 0 && !*end ? value : UNKNOWN;
 }
 
 static json_t *split_names(const char *list) {
@@ -49,13 +24,13 @@ static json_t *split_names(const char *list) {
 
 static int describe(const json_t *pairs, json_t *record, struct error *error) {
     const char *features = json_text(pairs, "AvailableFeatures");
-    double memory_mib = figure_of(pairs, "RealMemory");
+    double memory_mib = scontrol_figure(pairs, "RealMemory");
     struct slurm_node node = {
         .name = json_word(pairs, "NodeName"),
         .features = features ? features : json_word(pairs, "Features"),
         .gres = json_word(pairs, "Gres"),
-        .cpus = figure_of(pairs, "CPUTot"),
-        .sockets = figure_of(pairs, "Sockets"),
+        .cpus = scontrol_figure(pairs, "CPUTot"),
+        .sockets = scontrol_figure(pairs, "Sockets"),
         /* 1 is Slurm's default, where a site has not said. */
         .memory_bytes = memory_mib > 1 ? memory_mib * MIB : UNKNOWN,
     };
@@ -85,7 +60,7 @@ static int take_node(struct reading *reading, size_t first_line, struct error *e
         line = source_peek(&reading->source, 0);
     } while (line && !(line->text && scontrol_starts_node(line->text)));
 
-    json_auto_t *pairs = parse_pairs(buffer_string(&text));
+    json_auto_t *pairs = scontrol_parse_pairs(buffer_string(&text));
     json_auto_t *record = must(json_object());
     struct row row = ROW(RECORD_NODE, record, first_line);
 

@@ -5,7 +5,6 @@
 #include "client/slurm/check.h"
 
 #define SOFT_LIMIT "time_min_as_soft_limit"
-#define FIRST_RELEASE_WITH_SOFT_LIMIT 23.11
 
 static bool hook_says(const struct check *check, const char *key) {
     return strcmp(json_word(check->facts.hook, key), "true") == 0;
@@ -19,7 +18,7 @@ static const char *hook_on_partition(const struct check *check, const char *key,
 }
 
 static double minutes_in_force(const struct check *check, const char *partition) {
-    const char *text = json_word(check->facts.over_times, partition);
+    const char *text = json_word(json_member(check->facts.partitions, partition), "OverTimeLimit");
 
     if (strcmp(text, "NONE") == 0)
         text = json_word(check->facts.config, "OverTimeLimit");
@@ -59,9 +58,9 @@ static bool check_partition(struct check *check, const char *name, bool acts) {
 static void check_over_time(struct check *check, bool acts) {
     bool anywhere = false;
     const char *name;
-    json_t *over_time;
+    json_t *partition;
 
-    json_object_foreach (check->facts.over_times, name, over_time)
+    json_object_foreach (check->facts.partitions, name, partition)
         anywhere |= check_partition(check, name, acts);
     if (acts && !anywhere)
         check_find(check, VERDICT_MISSING,
@@ -73,7 +72,7 @@ void check_acting(struct check *check) {
     const struct facts *facts = &check->facts;
     const char *release = json_word(facts->config, "SLURM_VERSION");
     bool is_set = facts_config_has(facts, "SchedulerParameters", SOFT_LIMIT);
-    bool is_known = strtod(release, NULL) >= FIRST_RELEASE_WITH_SOFT_LIMIT;
+    bool is_known = facts_release_is_from(facts, 23, 11, 0);
     bool acts = hook_says(check, "act");
 
     if (!json_member(facts->hook, "act"))

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include "client/machine/sysfs.h"
+#include "client/slurm/pairs.h"
 #include "client/slurm/tool.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
 #define HOOK_MARK "profd-check "
-#define PARTITION_KEY "PartitionName="
-#define OVER_TIME_KEY " OverTimeLimit="
+#define FEDERATION_MARK "Federation:"
 
 /* Nothing is queued. The hook's answer comes on standard error, even if the job is refused. */
 #define TRIAL_JOB                                                                                  \
@@ -28,14 +28,30 @@ static void take_config(struct facts *facts, char *line) {
     put_pair(facts->config, line);
 }
 
-static void take_partition(struct facts *facts, char *line) {
-    char *over_time = strstr(line, OVER_TIME_KEY);
+/* slurmdbd's own settings come last, and so replace those of the same name from slurm.conf. */
+static void take_database(struct facts *facts, char *line) {
+    put_pair(facts->database, line);
+}
 
-    if (strncmp(line, PARTITION_KEY, strlen(PARTITION_KEY)) != 0 || !over_time)
-        return;
-    line += strlen(PARTITION_KEY);
-    over_time += strlen(OVER_TIME_KEY);
-    json_put_text(facts->over_times, strsep(&line, " "), strsep(&over_time, " "));
+static void take_named(json_t *all, const char *name_key, char *line) {
+    json_auto_t *pairs = scontrol_parse_pairs(line);
+    const char *name = json_text(pairs, name_key);
+
+    if (name)
+        json_object_set(all, name, pairs);
+}
+
+static void take_partition(struct facts *facts, char *line) {
+    take_named(facts->partitions, "PartitionName", line);
+}
+
+static void take_node(struct facts *facts, char *line) {
+    take_named(facts->nodes, "NodeName", line);
+}
+
+static void take_federation(struct facts *facts, char *line) {
+    if (!facts->federation && strncmp(line, FEDERATION_MARK, strlen(FEDERATION_MARK)) == 0)
+        facts->federation = xstrdup(text_trim(line + strlen(FEDERATION_MARK)));
 }
 
 static void take_trial(struct facts *facts, char *line) {
@@ -68,26 +84,55 @@ static int take_output(struct facts *facts, const char *const *words,
 }
 
 int facts_gather(struct facts *facts, struct error *error) {
-    static const char *const config[] = {"scontrol", "show", "config", NULL};
-    static const char *const partitions[] = {"scontrol", "-ao", "show", "partition", NULL};
+    static const char *const config[] = {"scontrol", "--local", "show", "config", NULL};
+    static const char *const partitions[] = {"scontrol", "--local",   "-ao",
+                                             "show",     "partition", NULL};
+    static const char *const nodes[] = {"scontrol", "--local", "-ao", "show", "node", NULL};
+    static const char *const federation[] = {"scontrol", "show", "federation", NULL};
+    static const char *const database[] = {"sacctmgr", "show", "config", NULL};
     static const char *const trial[] = {"sh", "-c", TRIAL_JOB, NULL};
+    struct error ignored;
 
-    *facts =
-        (struct facts){must(json_object()), must(json_object()), must(json_object()), xstrdup("")};
+    *facts = (struct facts){must(json_object()), must(json_object()), must(json_object()),
+                            must(json_object()), must(json_object()), xstrdup("")};
 
     int r = take_output(facts, config, take_config, error);
-    if (r == 0)
-        r = take_output(facts, partitions, take_partition, error);
-    return r < 0 ? r : take_output(facts, trial, take_trial, error);
+    if (r < 0 || (r = take_output(facts, partitions, take_partition, error)) < 0)
+        return r;
+
+    /* A site may keep these from ordinary users. The findings say what could not be checked. */
+    take_output(facts, nodes, take_node, &ignored);
+    take_output(facts, federation, take_federation, &ignored);
+    if (facts_config_has(facts, "AccountingStorageType", "slurmdbd"))
+        take_output(facts, database, take_database, &ignored);
+    return take_output(facts, trial, take_trial, error);
 }
 
 void facts_done(struct facts *facts) {
     json_decref(facts->config);
-    json_decref(facts->over_times);
+    json_decref(facts->database);
+    json_decref(facts->partitions);
+    json_decref(facts->nodes);
     json_decref(facts->hook);
     free(facts->trial_ending);
+    free(facts->federation);
 }
 
 bool facts_config_has(const struct facts *facts, const char *key, const char *word) {
     return strcasestr(json_word(facts->config, key), word);
+}
+
+bool facts_release_is_from(const struct facts *facts, int year, int month, int patch) {
+    const char *text = json_word(facts->config, "SLURM_VERSION");
+    const int wanted[] = {year, month, patch};
+
+    for (size_t i = 0; i < ELEMENTS(wanted); i++) {
+        char *end;
+        long part = strtol(text, &end, 10);
+
+        if (part != wanted[i])
+            return part > wanted[i];
+        text = end + (*end == '.');
+    }
+    return true;
 }

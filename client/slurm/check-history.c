@@ -1,4 +1,4 @@
-/* Whether Slurm records what profd learns from, and whether that has reached the daemon. */
+/* Whether Slurm's history has reached the daemon, and under which names. */
 #include <errno.h>
 
 #include "client/human/format.h"
@@ -10,9 +10,9 @@
 static void check_partitions(struct check *check, struct invocation *invocation) {
     CLEANUP(buffer_done) struct buffer unknown = {0};
     const char *name;
-    json_t *over_time;
+    json_t *partition;
 
-    json_object_foreach (check->facts.over_times, name, over_time) {
+    json_object_foreach (check->facts.partitions, name, partition) {
         json_auto_t *question = must(json_pack("{ssss}", "task", "any", "partition", name));
         json_auto_t *answer = NULL;
 
@@ -46,7 +46,7 @@ void check_daemon(struct check *check, struct invocation *invocation) {
     check_partitions(check, invocation);
 }
 
-static void check_template(struct check *check) {
+void check_names(struct check *check) {
     struct error error;
 
     check->subject = "names";
@@ -68,21 +68,4 @@ static void check_template(struct check *check) {
     if (template_uses(check->pattern, LABEL_PARTITION))
         check_find(check, VERDICT_NOTE,
                    "a job that lists several partitions is predicted under the first's name");
-}
-
-void check_accounting(struct check *check) {
-    check->subject = "accounting";
-    if (facts_config_has(&check->facts, "AccountingStorageType", "slurmdbd"))
-        check_find(check, VERDICT_OK, "slurmdbd keeps the jobs");
-    else
-        check_find(check, VERDICT_MISSING,
-                   "sacct has no jobs to give; set "
-                   "AccountingStorageType=accounting_storage/slurmdbd");
-
-    if (!facts_config_has(&check->facts, "JobAcctGatherType", "jobacct_gather/") ||
-        facts_config_has(&check->facts, "JobAcctGatherType", "none"))
-        check_find(check, VERDICT_NOTE,
-                   "memory and CPU time are not measured, so only time is predicted; set "
-                   "JobAcctGatherType");
-    check_template(check);
 }

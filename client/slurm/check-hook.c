@@ -41,6 +41,16 @@ static void check_settings(struct check *check) {
         check_find(check, VERDICT_UNSAFE, "a hung profd would hold up every job; raise pause_s");
 }
 
+/* These plugins choose the partitions of a job that names none. */
+static void check_order(struct check *check) {
+    const char *later = strstr(json_word(check->facts.config, "JobSubmitPlugins"), "lua");
+
+    if (later && strstr(later, "partition"))
+        check_find(check, VERDICT_NOTE,
+                   "it predicts for the default partition before another plugin chooses one; put "
+                   "lua last in JobSubmitPlugins");
+}
+
 void check_hook(struct check *check) {
     const struct facts *facts = &check->facts;
 
@@ -56,5 +66,6 @@ void check_hook(struct check *check) {
     else {
         check_link(check);
         check_settings(check);
+        check_order(check);
     }
 }

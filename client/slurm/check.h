@@ -23,8 +23,12 @@ struct check {
 
 void check_find(struct check *check, enum verdict verdict, const char *format, ...) PRINTF(3, 4);
 
-/* In this order, since the first two fill in `status` and `pattern`. */
+/* In this order, since the hook's part needs `status` from the first and `pattern` from the names.
+ */
 void check_daemon(struct check *check, struct invocation *invocation);
 void check_accounting(struct check *check);
+void check_memory(struct check *check);
+void check_allocation(struct check *check);
+void check_names(struct check *check);
 void check_hook(struct check *check);
 void check_acting(struct check *check);

@@ -62,7 +62,6 @@ def test_the_last_attempt_of_a_requeued_job_teaches_no_time(daemon):
         ([("FAILED", 900)], {}, "cancelled"),
         ([("NODE_FAIL", 20)], {}, "ok"),
         ([("NODE_FAIL", 20), ("NODE_FAIL", 20)], {}, "cancelled"),
-        ([("REQUEUED", 900), ("COMPLETED", 900)], {}, "ok"),
         ([("REQUEUED", 900)], dict(State="TIMEOUT"), "timeout"),
         ([("REQUEUED", 900)], dict(State="OUT_OF_MEMORY"), "oom"),
         ([], dict(Restarts=0), "ok"),
@@ -149,8 +148,9 @@ def test_the_report_advises_no_less_than_the_jobs_needed(name, option, least):
     [
         (30, dict(State="FAILED", ExitCode="140:0"), "timeout"),
         (30, dict(State="FAILED"), "timeout"),
+        (600, dict(State="FAILED", ExitCode="12:0"), "timeout"),
         (600, dict(State="FAILED", ExitCode="0:10"), "timeout"),
-        (600, dict(State="FAILED", ExitCode="10:0", DerivedExitCode="0:10"), "timeout"),
+        (600, dict(State="FAILED", ExitCode="1:0", DerivedExitCode="0:10"), "timeout"),
         (600, dict(DerivedExitCode="138:0"), "timeout"),
         (600, dict(State="FAILED", ExitCode="1:0"), "failed"),
         (-600, dict(State="FAILED", ExitCode="1:0"), "failed"),

@@ -3,17 +3,33 @@
 import os
 
 import pytest
+from accounting import node
 from hook import teach
 
 CONFIG = {
     "SLURM_VERSION": "24.11.5",
+    "AccountingStorageEnforce": "associations,limits",
+    "AccountingStorageTRES": "cpu,mem,energy,node,billing,fs/disk,vmem,pages",
     "AccountingStorageType": "accounting_storage/slurmdbd",
     "AccountingStoreFlags": "(null)",
-    "JobAcctGatherType": "jobacct_gather/cgroup",
+    "ClusterName": "north",
+    "JobAcctGatherFrequency": "30",
+    "JobAcctGatherParams": "(null)",
+    "JobAcctGatherType": "jobacct_gather/linux",
     "JobSubmitPlugins": "require_timelimit,lua",
     "OverTimeLimit": "0 min",
     "SchedulerParameters": "(null)",
     "SchedulerType": "sched/backfill",
+    "SelectType": "select/cons_tres",
+    "SelectTypeParameters": "CR_CORE_MEMORY",
+}
+DATABASE = {
+    "MaxQueryTimeRange": "UNLIMITED",
+    "PrivateData": "none",
+    "PurgeJobAfter": "12 months",
+    "PurgeStepAfter": "NONE",
+    "SLURMDBD_VERSION": "24.11.5",
+    "SlurmUser": "slurm(64030)",
 }
 HOOK = {
     "template": "{user}/{name}",
@@ -23,23 +39,38 @@ HOOK = {
     "soft_limit": "false",
     "over_time.main": 0,
 }
+PARTITION = "PartitionName=main Default=YES OverSubscribe={} OverTimeLimit=NONE State=UP\n"
 SOFT = {"SchedulerParameters": "bf_continue,time_min_as_soft_limit"}
+NO_SHARED = {"JobAcctGatherParams": "NoShared"}
+LIMITED = {"TaskPlugin": "task/cgroup,task/affinity", "ConstrainRAMSpace": "yes"}
 ACT = {"act": "true"}
 ACT_SOFTLY = {**ACT, "soft_limit": "true"}
 
 
+def settings_text(settings):
+    return "".join(f"{key:24}= {value}\n" for key, value in settings.items())
+
+
+def nodes(*changes):
+    return "".join(node(f"n{i}", " ", **{"CoresPerSocket": 32, **c}) for i, c in enumerate(changes))
+
+
 @pytest.fixture
 def check(directory, daemon):
-    def run(status, config={}, hook={}, template="{user}/{name}"):
+    def run(status, config={}, hook={}, template="{user}/{name}", database={}, **files):
         hook = {**HOOK, "store": daemon.call("status")["store_origin"], **hook}
-        config = {**CONFIG, **config}
         files = {
-            "config": "".join(f"{key:24}= {value}\n" for key, value in config.items()),
-            "partition": "PartitionName=main Default=YES OverTimeLimit=NONE State=UP\n",
+            "config": settings_text({**CONFIG, **config}),
+            "database": "PrivateData = none\n" + settings_text({**DATABASE, **database}),
+            "federation": "",
+            "node": nodes({}),
+            "partition": PARTITION.format("NO"),
             "trial": "".join(f"sbatch: error: profd-check {k}={v}\n" for k, v in hook.items()),
             "settings": f"template = {template}\n",
             "scontrol": '#!/bin/sh\nfor last; do :; done; cat "$last"\n',
+            "sacctmgr": "#!/bin/sh\ncat database\n",
             "sbatch": "#!/bin/sh\ncat trial >&2; exit 1\n",
+            **files,
         }
         for name, text in files.items():
             (directory / name).write_text(text)
@@ -75,8 +106,21 @@ def test_with_neither_slurm_nor_profd(daemon, directory):
     "config, hook, finding",
     [
         ({"AccountingStorageType": "(null)"}, {}, "missing accounting sacct has no jobs"),
-        ({"JobAcctGatherType": "(null)"}, {}, "note accounting memory"),
-        ({"JobAcctGatherType": "jobacct_gather/none"}, {}, "note accounting memory"),
+        ({"JobAcctGatherType": "(null)"}, {}, "note memory it is not measured"),
+        ({"JobAcctGatherType": "jobacct_gather/none"}, {}, "note memory it is not measured"),
+        ({"AccountingStorageEnforce": "nojobs,nosteps"}, {}, "missing accounting Slurm records no"),
+        ({"AccountingStorageEnforce": "nosteps"}, {}, "note memory Slurm records no steps"),
+        ({"JobAcctGatherFrequency": "0"}, {}, "unsafe memory it is sampled only as a job ends"),
+        ({"JobAcctGatherFrequency": "energy=5,task=0"}, {}, "unsafe memory it is sampled only"),
+        ({"JobAcctGatherFrequency": "energy=0"}, {}, "ok memory Slurm samples it every 30 s"),
+        ({"JobAcctGatherFrequency": "task=300"}, {}, "note memory it is sampled every 300 s"),
+        (NO_SHARED, {}, "note memory MaxRSS leaves out shared memory"),
+        ({**NO_SHARED, **LIMITED}, {}, "unsafe memory MaxRSS leaves out shared memory"),
+        ({"ProctrackType": "proctrack/pgid"}, {}, "note memory processes that detach"),
+        ({"SelectType": "select/linear"}, {}, "note resources jobs get whole nodes"),
+        ({"SelectTypeParameters": "CR_SOCKET_MEMORY"}, {}, "note resources jobs get whole sockets"),
+        ({"SelectTypeParameters": "CR_CORE"}, {}, "note resources Slurm does not schedule by"),
+        ({"JobSubmitPlugins": "lua,all_partitions"}, {}, "note hook it predicts for the default"),
         ({"JobSubmitPlugins": "(null)"}, {}, "missing hook add lua"),
         ({}, {"problem": "line 3: act must be"}, "missing hook line 3: act must be"),
         ({}, {"store": "another"}, "missing hook it asks another profd"),
@@ -110,3 +154,56 @@ def test_findings(check, synced, config, hook, finding):
 )
 def test_templates(check, synced, template, status, finding):
     assert finding in check(status, hook={"template": template}, template=template)
+
+
+@pytest.mark.parametrize(
+    "release, cgroups, params, finding",
+    [
+        ("22.05.8", "cgroup/v2", "(null)", None),
+        ("24.11.5", "cgroup/v1", "(null)", None),
+        ("23.11.0", "cgroup/v2", "(null)", "note memory MaxRSS includes the page cache"),
+        ("24.11.5", "autodetect", "(null)", "note memory on nodes with cgroup v2, MaxRSS includes"),
+        ("25.11.0", "cgroup/v2", "no_file_cache", "set JobAcctGatherType=jobacct_gather/linux"),
+        ("25.11.1", "cgroup/v2", "no_file_cache", None),
+        ("26.05.5", "cgroup/v2", "NoShared", "set JobAcctGatherParams=no_file_cache"),
+    ],
+)
+def test_the_page_cache(check, synced, release, cgroups, params, finding):
+    config = dict(SLURM_VERSION=release, CgroupPlugin=cgroups, JobAcctGatherParams=params)
+    found = check(0, config | {"JobAcctGatherType": "jobacct_gather/cgroup"})
+    assert finding in found if finding else "note memory" not in found
+
+
+THREADS = nodes({"CoresPerSocket": 16})
+GPUS = nodes({}, {"Gres": "gpu:a100:4(S:0-1)"})
+
+
+@pytest.mark.parametrize(
+    "site, finding",
+    [
+        (dict(node=GPUS), "add gres/gpu to AccountingStorageTRES"),
+        (dict(node=GPUS, config={"AccountingStorageTRES": "cpu,gres/gpu:v100"}), "add gres/gpu"),
+        (dict(node=GPUS, config={"AccountingStorageTRES": "cpu,gres/gpu"}), None),
+        (dict(node=THREADS), "gets 2, but the hook expects 1; set cpus_per_core = 2"),
+        (dict(node=THREADS, settings="cpus_per_core = 2"), None),
+        (dict(node=THREADS, config={"SelectTypeParameters": "CR_CPU_MEMORY"}), None),
+        (dict(node=nodes({}, {"CoresPerSocket": 16})), "gets from 1 to 2, by its node"),
+        (dict(settings="cpus_per_core = 2"), "set cpus_per_core = 1"),
+        (dict(node=""), "Slurm showed you no nodes"),
+        (dict(partition=PARTITION.format("FORCE:4")), "in partition main jobs share CPUs"),
+        (dict(partition=PARTITION.format("FORCE:4"), config={"PreemptMode": "GANG,SUSPEND"}), None),
+        (dict(partition=PARTITION.format("FORCE:1")), None),
+        (dict(database={"PurgeStepAfter": "30 days"}), "raise PurgeStepAfter"),
+        (dict(database={"PurgeJobAfter": "120 hours"}), "no job older than 120 hours"),
+        (dict(federation="Federation: all\nSelf: north:h:6817 ID:1\n"), "of federation all, only"),
+    ],
+)
+def test_notes(check, synced, site, finding):
+    found = check(0, **site)
+    assert finding in found if finding else "note" not in found
+
+
+def test_a_database_that_is_down(check, synced):
+    is_root = os.geteuid() == 0
+    found = check(int(is_root), sacctmgr="#!/bin/sh\nexit 1\n")
+    assert ("slurmdbd does not answer" if is_root else "slurmdbd did not show you") in found
