@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
+#include "common/wire/records.h"
 
 /* Some 20,000 runs, so that most imports never touch the disk. */
 #define SPILL_BYTES ((size_t)4 << 20)
@@ -71,11 +72,10 @@ void backlog_add(struct backlog *backlog, const struct row *row, uint32_t origin
 void backlog_amend(struct backlog *backlog, size_t index, const struct row *row) {
     struct backlog_entry *entry = &backlog->entries[index];
     json_auto_t *record = backlog_record(backlog, index);
-    size_t fields = json_object_size(record);
+    json_auto_t *joined = run_records_join(record, row->record);
 
-    json_object_update_missing(record, row->record);
-    if (json_object_size(record) > fields)
-        store(backlog, entry, record);
+    if (!json_equal(joined, record))
+        store(backlog, entry, joined);
     if (isinf(entry->ended_at))
         set_times(entry, row);
 }

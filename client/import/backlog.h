@@ -26,7 +26,7 @@ struct backlog {
 void backlog_done(struct backlog *backlog);
 void backlog_add(struct backlog *backlog, const struct row *row, uint32_t origin);
 
-/* Gives an entry the fields and times that it lacks and the row has. */
+/* Joins an entry with another record of its run. */
 void backlog_amend(struct backlog *backlog, size_t index, const struct row *row);
 
 /* The caller owns it. */

@@ -48,13 +48,13 @@ static bool differs(double asked, double given) {
     return islessgreater(asked, given);
 }
 
-static bool is_like(const struct limit_question *question, const struct sample *sample) {
-    const union shape *asked = question->shape;
+static bool is_like(const struct question *question, bool is_generic, const struct sample *sample) {
+    const union shape *asked = &question->shape;
 
     return !differs(asked->cores, count_as_figure(sample->cores)) &&
            !differs(asked->gpus, sample_gpus(sample)) &&
            !differs(asked->node_count, count_as_figure(sample->node_count)) &&
-           (!question->needs_same_script || sample_script_key(sample) == question->script_key);
+           (!is_generic || sample_script_key(sample) == question->script_key);
 }
 
 /* Only the ring's samples keep their laws. */
@@ -134,10 +134,9 @@ static double least_size(const struct ring *ring) {
     return least;
 }
 
-static void gather_needs(const struct limit_question *question,
+static void gather_needs(const struct task *task, const struct question *question, bool is_generic,
                          struct needs needs[static N_QUANTITIES]) {
-    const struct task *task = question->task;
-    struct setting setting = *question->setting;
+    struct setting setting = setting_of(&question->shape, question->class);
     struct place places[N_QUANTITIES];
 
     /* A trend is not trusted below the sizes that have run. */
@@ -155,7 +154,7 @@ static void gather_needs(const struct limit_question *question,
 
     TASK_FOREACH_RING (ring, task)
         for (size_t i = ring->count; i-- > 0;) {
-            if (!is_like(question, ring->samples[i]))
+            if (!is_like(question, is_generic, ring->samples[i]))
                 continue;
             for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
                 add_run(&needs[quantity], &task->series[quantity], quantity, ring->samples[i],
@@ -219,20 +218,22 @@ static double find_limit(const struct needs *needs, enum quantity quantity, doub
     return was_enough && request < limit ? request : limit;
 }
 
-void limits_find(const struct limit_question *question, const double bounds[static N_QUANTITIES],
-                 double limits[static N_QUANTITIES]) {
-    const struct setting *asked = question->setting;
+void limits_find(const struct task *task, const struct question *question,
+                 const struct prediction *prediction, double limits[static N_QUANTITIES]) {
+    const double bounds[] = {
+        [QUANTITY_TIME] = prediction->time.bound, [QUANTITY_MEMORY] = prediction->memory.bound};
+    struct setting asked = setting_of(&question->shape, question->class);
+    bool is_generic = prediction->notes[NOTE_GENERIC_NAME];
     struct needs needs[N_QUANTITIES];
 
     figures_clear(limits, N_QUANTITIES);
-    if (!question->task || question->task->ring.count < LEAST_RUNS ||
-        (question->needs_same_script && question->script_key == 0))
+    if (!task || task->ring.count < LEAST_RUNS || (is_generic && question->script_key == 0))
         return;
 
-    gather_needs(question, needs);
+    gather_needs(task, question, is_generic, needs);
     needs[QUANTITY_TIME].most = greater(needs[QUANTITY_TIME].most, question->elapsed_s);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        if (suffice(&needs[quantity], quantity, asked->size))
+        if (suffice(&needs[quantity], quantity, asked.size))
             limits[quantity] = find_limit(&needs[quantity], quantity,
-                                          setting_request(asked, quantity), bounds[quantity]);
+                                          setting_request(&asked, quantity), bounds[quantity]);
 }

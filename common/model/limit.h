@@ -4,17 +4,9 @@
  * like run needed, and no run is an outlier to it. */
 #pragma once
 
-#include "common/model/estimate.h"
+#include "common/model/predict.h"
 
-struct limit_question {
-    const struct task *task; /* NULL if it has never run */
-    const union shape *shape;
-    const struct setting *setting;
-    bool needs_same_script; /* since its name is generic */
-    uint64_t script_key;
-    double elapsed_s;
-};
-
-/* A limit is UNKNOWN where the evidence is too thin. `bounds` are the prediction's. */
-void limits_find(const struct limit_question *question, const double bounds[static N_QUANTITIES],
-                 double limits[static N_QUANTITIES]);
+/* Gives the limits for a prediction that has its bounds and notes. A limit is UNKNOWN where the
+ * evidence is too thin. `task` is NULL if it has never run. */
+void limits_find(const struct task *task, const struct question *question,
+                 const struct prediction *prediction, double limits[static N_QUANTITIES]);

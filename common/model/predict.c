@@ -182,17 +182,6 @@ static void predict_energy(const struct setting *asked, struct prediction *predi
     }
 }
 
-static void predict_limits(const struct task *task, const struct question *question,
-                           const struct setting *asked, struct prediction *prediction) {
-    bool is_generic = task_name_is_generic(question->task);
-    const struct limit_question about = {task,       &question->shape,     asked,
-                                         is_generic, question->script_key, question->elapsed_s};
-
-    prediction->notes[NOTE_GENERIC_NAME] = is_generic;
-    limits_find(&about, (double[]){prediction->time.bound, prediction->memory.bound},
-                prediction->limits);
-}
-
 void model_predict(const struct model *model, const struct question *question,
                    struct prediction *prediction, struct phase_cost phases[static LIMIT_PHASES]) {
     struct evidence evidence = model_evidence(model, question->task, question->user);
@@ -218,7 +207,8 @@ void model_predict(const struct model *model, const struct question *question,
         prediction->basis = BASIS_SIMILAR;
     judge_fit(question, &asked, prediction);
 
-    predict_limits(evidence.task, question, &asked, prediction);
+    prediction->notes[NOTE_GENERIC_NAME] = task_name_is_generic(question->task);
+    limits_find(evidence.task, question, prediction, prediction->limits);
     predict_phases(evidence.task, question, &asked, prediction);
     predict_energy(&asked, prediction);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/model/limit.h"
 
 /* Reasons not to take a figure at its face value, from the least grave. */
 enum doubt {
@@ -136,15 +137,19 @@ static bool could_be_given(const struct node_group *group, const union shape *sh
              shape->requested_bytes > spec->memory_bytes);
 }
 
+static bool any_could_be_given(const struct selection *selection, const union shape *shape) {
+    for (size_t i = 0; i < selection->n_groups; i++)
+        if (could_be_given(&selection->groups[i], shape))
+            return true;
+    return false;
+}
+
 const struct node_group *slowest_group(const struct model *model, const struct question *question,
                                        const struct selection *selection) {
     const struct node_group *groups = selection->groups, *slowest = groups;
     struct evidence evidence = model_evidence(model, question->task, question->user);
     double longest = 0;
-    bool any_fits = false;
-
-    for (size_t i = 0; i < selection->n_groups; i++)
-        any_fits |= could_be_given(&groups[i], &question->shape);
+    bool any_fits = any_could_be_given(selection, &question->shape);
 
     for (size_t i = selection->n_groups; i-- > 0;) {
         if (any_fits && !could_be_given(&groups[i], &question->shape))
@@ -162,4 +167,22 @@ const struct node_group *slowest_group(const struct model *model, const struct q
         }
     }
     return slowest;
+}
+
+void widen_time_limit(const struct model *model, const struct question *question,
+                      const struct selection *selection, struct prediction *prediction) {
+    const struct task *task = model_find_task(model, question->task);
+    bool any_fits = any_could_be_given(selection, &question->shape);
+    double *limit_s = &prediction->limits[QUANTITY_TIME], limits[N_QUANTITIES];
+    struct question there = *question;
+
+    for (size_t i = 0; known(*limit_s) && i < selection->n_groups; i++) {
+        there.class = selection->groups[i].class;
+        if (there.class == question->class ||
+            (any_fits && !could_be_given(&selection->groups[i], &question->shape)))
+            continue;
+
+        limits_find(task, &there, prediction, limits);
+        *limit_s = limits[QUANTITY_TIME] <= *limit_s ? *limit_s : limits[QUANTITY_TIME];
+    }
 }

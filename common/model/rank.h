@@ -47,3 +47,7 @@ struct candidate *rank_classes(const struct model *model, const struct question 
  * are any. The selection must not be empty. */
 const struct node_group *slowest_group(const struct model *model, const struct question *question,
                                        const struct selection *selection);
+
+/* Makes the limit of a prediction for that class hold on the others too. */
+void widen_time_limit(const struct model *model, const struct question *question,
+                      const struct selection *selection, struct prediction *prediction);

@@ -1,6 +1,7 @@
 #include "common/wire/records.h"
 
 #include "common/base/alloc.h"
+#include "common/model/merge.h"
 
 /* Each is far beyond any real job, and low enough that products of them stay finite. */
 #define MAX_SECONDS 1e9
@@ -142,12 +143,12 @@ const struct field run_own_fields[] = {
 
 const struct field replace_field[] = {{"replace", RUN(replaces), UNIT_FLAG}, {0}};
 
-static int decode_outcome(const char *word, struct run *run, struct error *error) {
-    static const char *const outcomes[] = {
-        [OUTCOME_OK] = "ok",         [OUTCOME_TIMEOUT] = "timeout",     [OUTCOME_OOM] = "oom",
-        [OUTCOME_FAILED] = "failed", [OUTCOME_CANCELLED] = "cancelled",
-    };
+static const char *const outcomes[] = {
+    [OUTCOME_OK] = "ok",         [OUTCOME_TIMEOUT] = "timeout",     [OUTCOME_OOM] = "oom",
+    [OUTCOME_FAILED] = "failed", [OUTCOME_CANCELLED] = "cancelled",
+};
 
+static int decode_outcome(const char *word, struct run *run, struct error *error) {
     int r = field_choose("outcome", word, outcomes, ELEMENTS(outcomes), error);
     if (r < 0)
         return r;
@@ -244,6 +245,30 @@ void run_fill_json(json_t *record, const struct run *run) {
     json_put(record, "phases", json_array());
     for (size_t i = 0; i < run->n_phases; i++)
         json_push(json_member(record, "phases"), phase_to_json(&run->phases[i]));
+}
+
+json_t *run_records_join(json_t *first, json_t *second) {
+    CLEANUP(run_done) struct run a = {0}, b = {0};
+    json_t *joined = must(json_copy(first));
+    struct error ignored;
+
+    json_object_update_missing(joined, second);
+    if (run_decode(first, &a, &ignored) < 0 || run_decode(second, &b, &ignored) < 0 ||
+        (a.recorder != RECORDER_SCHEDULER && b.recorder != RECORDER_SCHEDULER))
+        return joined;
+
+    struct run merged = run_merge(&a, &b, false);
+    if (a.recorder != RECORDER_SCHEDULER)
+        json_object_update(joined, second);
+    FIELDS_FOREACH (field, shape_fields)
+        json_object_del(joined, field->name);
+    FIELDS_FOREACH (field, measure_fields)
+        json_object_del(joined, field->name);
+    json_object_del(joined, "progress");
+    run_fill_json(joined, &merged);
+    if (merged.outcome != OUTCOME_UNSTATED)
+        json_put_text(joined, "outcome", outcomes[merged.outcome]);
+    return joined;
 }
 
 const struct field stream_own_fields[] = {

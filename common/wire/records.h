@@ -28,6 +28,9 @@ int run_check_fields_for_trace(json_t *fields, struct error *error);
 void run_fill_json(json_t *record, const struct run *run);
 json_t *phase_to_json(const struct phase *phase);
 
+/* One record for two of the same run, as the daemon would join them. */
+json_t *run_records_join(json_t *first, json_t *second);
+
 /* Refuses 1: a bound that never fails would be infinite. */
 int confidence_check(double confidence, struct error *error);
 

@@ -25,6 +25,8 @@ int method_query(struct request *request) {
         query.target.name = slowest->class->entry.name;
     }
     model_predict(model, &query.question, &prediction, phases);
+    if (partition)
+        widen_time_limit(model, &query.question, partition, &prediction);
     prediction_encode(&request->result, &query, &prediction);
     return 0;
 }

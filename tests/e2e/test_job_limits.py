@@ -104,12 +104,13 @@ def test_limits_follow_the_size_but_not_beyond_those_that_have_run(daemon):
 
 def test_a_slower_or_unknown_node_raises_the_limit_and_a_faster_one_does_not_lower_it(daemon):
     for name, mhz in [("home", 2000), ("slow", 1000), ("fast", 4000), ("unknown", None)]:
-        daemon.call("node.set", name=name, mhz=mhz, cores=8)
+        daemon.call("node.set", name=name, mhz=mhz, cores=8, partitions=["all"])
     teach(daemon, 30, node="home")
     home, slow, fast, unknown = (
         limits(daemon, node=node)[0] for node in ("home", "slow", "fast", "unknown")
     )
     assert fast == home and slow > 1.6 * home and unknown > 1.9 * home
+    assert limits(daemon, partition="all")[0] == max(slow, unknown)
 
 
 def test_runs_that_differ_widely_give_none_until_there_are_many(daemon):

@@ -1,11 +1,12 @@
 """Several records of one run: the scheduler's, a wrapper's, and corrections."""
 
 import itertools
+import json
 import time
 
 import pytest
 from accounting import NOON, job, sacct, step
-from harness import DATA, request
+from harness import DATA, profctl, request
 from operating import answers, history, results, varied_run
 from replicas import apply, exchange, own_events, report
 from wrapping import Wrapper
@@ -138,6 +139,16 @@ def test_a_fuller_listing_of_a_job_corrects_one_without_its_steps(daemon):
     fuller = listed(outcome="oom", peak_memory_bytes=MIB, requested_bytes=4096 * MIB)
     run = in_every_order(daemon, listed(requested_bytes=1024 * MIB), fuller)
     assert (run["runs"], run["memory_kills"], run["bytes"]) == (1, 1, 4096 * MIB)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_report_on_files_joins_their_listings_alike(directory, order):
+    alone = job(Timelimit="01:00:00", ReqMem="4G")
+    paths = [directory / "jobs.txt", directory / "steps.txt"]
+    paths[0].write_text(sacct([alone]))
+    paths[1].write_text(sacct([alone, step("1.0", State="OUT_OF_MEMORY")]))
+    total = json.loads(profctl("report", "--json", *paths[::order]).stdout)["total"]
+    assert (total["runs"], total["memory_kills"]) == (1, 1)
 
 
 def test_a_sync_corrects_what_an_earlier_import_stored(daemon):
