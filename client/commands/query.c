@@ -93,7 +93,7 @@ static void show_limits(const json_t *result) {
     if (*options)
         say("Safe limits: %s", options);
     else
-        say("No safe limits yet: those need three or more like runs that agree.");
+        say("No safe limits: too few runs are like this one, or they differ too much.");
 }
 
 static void show_basis(const json_t *params, const json_t *result) {

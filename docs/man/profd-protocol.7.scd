@@ -91,7 +91,7 @@ prediction
 	Records it, unless it is a _duplicate_. With _replace_, it takes the place of the run with
 	its _id_.
 
-*trace.stream* the fields of a run that its trace lacks, [_rank_, _ranks_]
+*trace.stream* the fields of a run that its trace lacks, [_rank_, _ranks_, _wrapped_, _programs_]
 	All after this line is a CLOG trace. When the client shuts its sending side, the daemon
 	sends the notification *trace.done* and closes.
 
