@@ -73,7 +73,7 @@ start_munge() {
 
 start_accounting() {
     local database=(--no-defaults --user=root --datadir=/run/database --innodb-log-file-size=8M
-        --character-set-server=utf8mb4 --tmpdir=/run)
+        --character-set-server=utf8mb4 --tmpdir=/run --loose-innodb-snapshot-isolation=OFF)
 
     mariadb-install-db "${database[@]}" --skip-test-db
     mariadbd "${database[@]}" --skip-grant-tables --socket=/run/database/socket &
