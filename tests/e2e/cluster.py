@@ -7,11 +7,19 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import BUILD, PATIENCE_S, PLAIN_BUILD, ROOT, Daemon
+from harness import BUILD, PATIENCE_S, PLAIN_BUILD, ROOT, Daemon, wait_until
 from hook import write_settings
 
 USER = "nobody"
 AS_USER = ["setpriv", "--reuid", USER, "--regid", "nogroup", "--clear-groups"]
+# A busy test machine can miss the usual deadline, and one test's failure must not pause the next.
+PATIENT = {"timeout_ms": 5000, "pause_s": 0}
+GPU_PARTITION = [
+    "GresTypes=gpu",
+    "NodeName=gpu1 NodeHostname=localhost Port=7003 CPUs=16 RealMemory=32000 Gres=gpu:4",
+    "NodeName=gpu2 NodeHostname=localhost Port=7004 CPUs=16 RealMemory=32000 Gres=gpu:4",
+    "PartitionName=gpu Nodes=gpu[1-2]",
+]
 
 
 def obstacle():
@@ -26,6 +34,10 @@ def obstacle():
         if not shutil.which(program):
             return f"needs {program}, which ./dev test installs"
     return None
+
+
+def by_sync(run):
+    return run.get("recorded_by") == "scheduler"
 
 
 class Cluster:
@@ -47,12 +59,28 @@ class Cluster:
         assert status in (done.returncode, None), done.stdout + done.stderr
         return done
 
+    @property
+    def users_profctl(self):
+        """The installed one, as the build may lie where other users cannot reach it."""
+        return f"{next(self.home.glob('stage/**/bin/profctl'))} --socket {self.daemon.socket}"
+
     def ctl(self, *words, status=0):
         profctl = [BUILD / "client/profctl", "--socket", self.daemon.socket]
         return self.run(*profctl, *words, status=status)
 
     def sync(self):
         self.ctl("slurm", "sync", "--since=1h", "--state", self.home / "bookmark")
+
+    def learn(self, prefix, count):
+        """Syncs until it has sent that many runs whose tasks start so, and returns them as sent."""
+
+        def runs():
+            self.sync()
+            bodies = (event["body"] for event in self.daemon.call("events")["events"])
+            found = [run for run in bodies if by_sync(run) and run["task"].startswith(prefix)]
+            return len(found) >= count and found
+
+        return wait_until(runs)
 
     def sbatch(self, *options, script="true"):
         """The job's id, and what its user was told."""

@@ -17,6 +17,8 @@ JOB = {
     "user_name": "alice",
     "name": "align",
     "script": "#!/bin/sh\nalign\n",
+    "work_dir": "/home/alice",
+    "argc": 0,
     "environment": {},
     "min_cpus": 1,
     "min_nodes": UNSET,
@@ -42,7 +44,12 @@ def name_cases():
 
 def annotation(comment):
     (word,) = (word for word in comment.split() if word.startswith("profd:"))
-    return {key: float(value) for key, value in (i.split("=") for i in word[6:].split(","))}
+    items = (item.split("=") for item in word[6:].split(","))
+    return {key: value if key == "script" else float(value) for key, value in items}
+
+
+def time_option(seconds):
+    return "--time={:02}:{:02}:00".format(*divmod(int(seconds) // 60, 60))
 
 
 def write_settings(path, **settings):

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import wait_until
-from hook import MIB, UNLIMITED, UNSET, Hook, annotation, teach
+from hook import MIB, UNLIMITED, UNSET, Hook, annotation, teach, time_option
 
 MAINTENANCE, MAGNETIC = 1, 1 << 32
 
@@ -39,12 +39,21 @@ def test_by_default_it_only_annotates(hook, daemon):
         "bound": pytest.approx(answer["duration_bound_s"], abs=1),
         "mem": pytest.approx(answer["memory_bound_bytes"], abs=1),
         "conf": 0.95,
+        "limit": answer["limit_s"],
+        "mem_limit": answer["limit_bytes"],
         "req": 3600,
     }
 
 
 def test_a_job_with_no_prediction_is_left_alone(hook):
     assert vars(hook.submit()) == {"changes": {}, "told": [], "log": ""}
+
+
+def test_a_guess_from_other_tasks_is_marked_and_has_no_bound(hook, daemon):
+    teach(daemon)
+    outcome = hook.submit(name="new", time_limit=600)
+    assert re.fullmatch(r"profd:time=\d+,guess=1,req=36000", outcome.changes["admin_comment"])
+    assert not outcome.told
 
 
 def test_the_sites_comment_is_kept_and_an_older_word_is_not(hook, daemon):
@@ -69,33 +78,21 @@ def test_in_a_partition_that_profd_lacks_it_annotates_but_does_not_act(acting, d
     assert list(outcome.changes) == ["admin_comment"] and not outcome.log
 
 
-@pytest.mark.parametrize(
-    "job, advice",
-    [
-        ({"time_limit": 600}, r"time request is far more than it needs \(try --time=00:0[34]:00\)"),
-        ({"time_limit": 1}, r"time request is likely too small \(try --time=00:0[34]:00\)"),
-        ({"min_mem_per_node": 64000}, r"memory request is far more .*\(try --mem=[67]00M\)"),
-        ({"min_mem_per_cpu": 100}, r"memory request is likely too small \(try --mem-per-cpu=[67]"),
-        ({"time_limit": 1, "min_mem_per_node": 64000}, "time .* too small .*, and its memory"),
-    ],
-)
-def test_an_unfit_request_gets_one_line(hook, daemon, job, advice):
+def test_advice_shows_the_daemons_limits(hook, daemon):
     teach(daemon)
-    (line,) = hook.submit(**{"time_limit": 10, **job}).told
-    assert line.startswith("profd: going by 12 runs") and re.search(advice, line)
+    shape = {"cores": 1, "node_count": 1, "requested_s": 36000, "requested_bytes": 100 * MIB}
+    answer = daemon.call("query", task="alice/align", user="alice", partition="main", **shape)
+    assert hook.submit(time_limit=600, min_mem_per_node=100).told == [
+        "profd: going by 12 runs of this job, its time request is far more than it needs "
+        f"(try {time_option(answer['limit_s'])}), and its memory request is likely "
+        f"too small (try --mem={answer['limit_bytes'] / MIB:.0f}M)"
+    ]
 
 
-def test_advice_spells_days_and_gigabytes(hook, daemon):
-    teach(daemon, duration_s=86400, peak_memory_bytes=100_000 * MIB)
-    (line,) = hook.submit(min_mem_per_node=1000).told
-    assert re.search(r"--time=1-0\d:\d\d:00.*--mem=1[23]\dG", line)
-
-
-def test_advice_leaves_more_time_for_nodes_of_unknown_speed(hook, daemon):
-    teach(daemon, duration_s=600)
-    assert re.search("--time=00:1[2-5]:00", hook.submit(time_limit=600).told[0])
-    daemon.call("node.set", name="untried", cores=8, partitions=["main"])
-    assert re.search("--time=00:2[2-9]:00", hook.submit(time_limit=600).told[0])
+def test_runs_with_gpus_give_no_advice_to_a_job_without(hook, daemon):
+    teach(daemon, gpus=2)
+    assert hook.submit(time_limit=600, tres_per_node="gres:gpu:2").told
+    assert not hook.submit(time_limit=600).told
 
 
 def test_a_limit_that_has_just_killed_the_job_is_too_small(hook, daemon):
@@ -117,6 +114,18 @@ def test_a_weak_prediction_is_neither_advised_nor_acted_on(acting, daemon, job):
     teach(daemon, "alice/rare", runs=2)
     outcome = acting.submit(**job)
     assert list(outcome.changes) == ["admin_comment"] and not outcome.told
+
+
+def test_a_generic_name_is_advised_and_acted_on_only_for_the_same_script(acting, daemon):
+    small = {"name": "wrap", "script": "#!/bin/sh\nsmall\n"}
+    word = annotation(acting.submit(**small).changes["admin_comment"])
+    teach(daemon, "alice/wrap", script_hash=word["script"])
+
+    outcome = acting.submit(**{**small, "script": "#!/bin/sh\nlarge\n"})
+    assert list(outcome.changes) == ["admin_comment"] and not outcome.told
+    assert "limit" not in outcome.changes["admin_comment"]
+    outcome = acting.submit(**small)
+    assert "time_min" in outcome.changes and "far more than it needs" in outcome.told[0]
 
 
 @pytest.mark.parametrize(

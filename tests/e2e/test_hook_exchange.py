@@ -50,7 +50,7 @@ def test_a_hostile_name_stays_text(hook, server, name):
 @pytest.mark.parametrize(
     "job, asked",
     [
-        ({}, {"user": "alice", "partition": "main", "cores": 1, "requested_s": 3600, "gpus": None}),
+        ({}, {"user": "alice", "partition": "main", "cores": 1, "requested_s": 3600, "gpus": 0}),
         ({"time_limit": UNSET}, {"requested_s": None, "requested_bytes": None}),
         ({"time_limit": UNLIMITED}, {"requested_s": None}),
         ({"time_limit": 0, "min_mem_per_node": 0}, {"requested_s": None, "requested_bytes": None}),
@@ -58,6 +58,7 @@ def test_a_hostile_name_stays_text(hook, server, name):
         ({"min_mem_per_cpu": 10, "min_cpus": 8, "min_nodes": 2}, {"requested_bytes": 40 * MIB}),
         ({"min_cpus": 20, "num_tasks": 20}, {"cores": 20, "node_count": 3}),
         ({"min_cpus": 20}, {"node_count": 1}),
+        ({"min_cpus": 4, "num_tasks": 4}, {"cores": 4, "node_count": None}),
         ({"min_cpus": 6, "num_tasks": 6, "ntasks_per_node": 2}, {"node_count": 3}),
         ({"shared": 0, "min_mem_per_cpu": 10}, {"cores": None, "requested_bytes": None}),
         ({"tres_per_node": "gres:gpu:a100:2", "min_nodes": 3}, {"gpus": 6}),
@@ -69,6 +70,37 @@ def test_a_hostile_name_stays_text(hook, server, name):
 def test_the_question_follows_the_request(hook, server, job, asked):
     assert not hook.submit(**job).log
     assert {key: server.questions[0].get(key) for key in asked} == asked
+
+
+@pytest.mark.parametrize(
+    "nodes, lines, cores, mib",
+    [
+        ("n[08-11]", "NodeName=n[01-20] CPUs=8 RealMemory=900", 8, 900),
+        ("n[08-11]", "NodeName=n[8-11] CPUs=8 RealMemory=900", None, None),
+        ("a,r[1-2]n[1,3]", "NodeName=r[1,2]n[1-3],a Sockets=2 CoresPerSocket=4", 8, None),
+        ("a,b", "NodeName=DEFAULT CPUs=8 RealMemory=9\nNodeName=a\nNodeName=b CPUs=4", None, 9),
+        ("a", "nodename=a \\\n cpus=8 CoreSpecCount=1 RealMemory=900 MemSpecLimit=100", None, 800),
+    ],
+)
+def test_a_whole_node_is_what_slurm_conf_gives_every_node(hook, server, nodes, lines, cores, mib):
+    hook.slurm_conf.write_text(lines)
+    hook.partitions["main"]["nodes"] = nodes
+    assert not hook.submit(shared=0, min_mem_per_node=0).log
+    (question,) = server.questions
+    assert (question.get("cores"), question.get("requested_bytes")) == (cores, mib and mib * MIB)
+
+
+@pytest.mark.parametrize(
+    "selection, cores, mib",
+    [("CR_Core_Memory", 2, 900), ("CR_CPU_Memory", 1, 900), ("CR_Core", 2, 0), ("CR_Socket", 0, 0)],
+)
+def test_the_question_follows_what_slurm_gives_out(hook, server, selection, cores, mib):
+    node = "NodeName=a CoresPerSocket=4 ThreadsPerCore=2 RealMemory=900"
+    hook.slurm_conf.write_text(f"SelectTypeParameters={selection}\n{node}")
+    hook.partitions["main"]["nodes"] = "a"
+    assert not hook.submit(min_mem_per_node=0).log
+    (question,) = server.questions
+    assert (question.get("cores", 0), question.get("requested_bytes", 0)) == (cores, mib * MIB)
 
 
 def test_settings_shape_the_question(hook, server):

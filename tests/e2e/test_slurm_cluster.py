@@ -7,14 +7,11 @@ import signal
 import time
 
 import pytest
-from cluster import USER, obstacle, running_cluster
+from cluster import PATIENT, USER, obstacle, running_cluster
 from harness import wait_until
 from hook import annotation, name_cases, stand_in, teach
 
 pytestmark = pytest.mark.skipif(bool(obstacle()), reason=str(obstacle()))
-
-# A busy test machine can miss the usual deadline, and one test's failure must not pause the next.
-PATIENT = {"timeout_ms": 5000, "pause_s": 0}
 
 
 @pytest.fixture(scope="module")
@@ -37,18 +34,6 @@ def held(cluster, *options):
 
 def is_annotated(cluster, job):
     return "profd:" in cluster.job(job, "admin_comment")
-
-
-def learn(cluster, prefix, count):
-    """Syncs until that many runs have tasks that start so, and returns them as they were sent."""
-
-    def runs():
-        cluster.sync()
-        bodies = (event["body"] for event in cluster.daemon.call("events")["events"])
-        found = [body for body in bodies if body.get("task", "").startswith(prefix)]
-        return len(found) >= count and found
-
-    return wait_until(runs)
 
 
 def findings(cluster, status):
@@ -78,7 +63,7 @@ def test_jobs_run_sync_learns_them_and_the_next_is_annotated(cluster):
     task, options = f"{USER}/align", ["--job-name=align", "--time=600", "--mem=200"]
     for _ in range(5):
         assert cluster.sbatch(*options, script="sleep 2")[1] == ""
-    learn(cluster, task, 5)
+    cluster.learn(task, 5)
 
     job, told = cluster.sbatch(*options, script="sleep 2")
     word = annotation(cluster.job(job, "admin_comment"))
@@ -86,7 +71,7 @@ def test_jobs_run_sync_learns_them_and_the_next_is_annotated(cluster):
     assert told.count("\n") == 1 and "time request is far more than it needs" in told
     assert cluster.job(job, "TimeLimit") == "10:00:00"
 
-    *_, run = learn(cluster, task, 6)
+    *_, run = cluster.learn(task, 6)
     assert (run["issued_bound_s"], run["requested_s"]) == (word["bound"], 36000)
 
 
@@ -100,7 +85,7 @@ def test_the_hook_and_sync_give_the_same_names(cluster):
             cluster.sbatch(*options, script="sleep 1")
 
     asked = sorted(question["task"] for question in server.questions)
-    assert asked == sorted(run["task"] for run in learn(cluster, f"{USER}/lab/", len(labels)))
+    assert asked == sorted(run["task"] for run in cluster.learn(f"{USER}/lab/", len(labels)))
 
 
 @pytest.mark.parametrize("state", ["hung", "stopped"])
@@ -147,13 +132,24 @@ def test_it_does_not_act_before_maintenance(cluster):
     assert time_min(cluster, held(cluster, "--partition=soft")) == "00:02:00"
 
 
+def test_a_soft_limit_counts_on_the_releases_that_have_it():
+    with running_cluster("SchedulerParameters=time_min_as_soft_limit") as cluster:
+        cluster.configure(**PATIENT, act="yes")
+        cluster.sync()
+        teach(cluster.daemon, f"{USER}/known", node="small")
+        release = cluster.run("sinfo", "--version").stdout.split()[1]
+        assert time_min(cluster, held(cluster)) == ("00:02:00" if release >= "23.11" else "N/A")
+
+
 @pytest.mark.parametrize(
     "change, left", [("Partition=main", "N/A"), ("TimeLimit=600", "N/A"), ("Nice=1", "00:02:00")]
 )
 def test_a_change_that_could_make_it_unsafe_undoes_the_acting(cluster, change, left):
     cluster.configure(**PATIENT, act="yes")
     job = held(cluster, "--partition=soft")
-    cluster.run("scontrol", "update", f"JobId={job}", change)
+    update = ["scontrol", "update", f"JobId={job}", change]
+    # Newer releases refuse to change a job until slurmdbd has stored it.
+    wait_until(lambda: cluster.run(*update, status=None).returncode == 0)
     assert time_min(cluster, job) == left
 
 

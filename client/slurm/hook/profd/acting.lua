@@ -2,7 +2,7 @@
 -- limit, so it is set only where the job may still run for all the time that it asked for.
 
 local annotation = require("profd.annotation")
-local job_reader = require("profd.job")
+local field = require("profd.field")
 local leeway = require("profd.leeway")
 local log = require("profd.log")
 
@@ -10,6 +10,8 @@ local PENDING = 0
 local MAINTENANCE_BIT, MAGNETIC_BIT = 0, 32
 -- When a job will start is not known, so it is taken to be within this time.
 local LONGEST_WAIT_S = 7 * 24 * 3600
+local DOUBTS = { "few_runs", "extrapolated_cores", "other_gpu_count", "converted_from_gpu",
+    "size_missing" }
 
 local acting = {}
 
@@ -28,7 +30,7 @@ local function reservation_hazard(job_desc, job)
     end
     for name, reservation in pairs(slurm.reservations or {}) do
         local is_near = reservation.end_time > os.time()
-            and reservation.start_time < os.time() + LONGEST_WAIT_S + job.requested_s
+            and reservation.start_time < os.time() + LONGEST_WAIT_S + job.own_limit_s
         if is_near and has_bit(reservation.flags, MAINTENANCE_BIT) then
             return ("the job could run into the maintenance %s"):format(name)
         elseif is_near and has_bit(reservation.flags, MAGNETIC_BIT) then
@@ -41,9 +43,9 @@ end
 local function limit_hazard(partition, job)
     local minutes = leeway.over_time_minutes(partition.name)
 
-    if job.requested_s > partition.max_time * 60 then
+    if job.own_limit_s > partition.max_time * 60 then
         return ("the request is above the MaxTime of partition %s"):format(partition.name)
-    elseif leeway.has_soft_limit() or minutes * 60 >= job.requested_s then
+    elseif leeway.has_soft_limit() or minutes * 60 >= job.own_limit_s then
         return nil
     end
 
@@ -70,13 +72,23 @@ local function hazard(job_desc, job)
     return reservation_hazard(job_desc, job)
 end
 
+local function is_firm(prediction)
+    for _, doubt in ipairs(DOUBTS) do
+        if prediction.notes[doubt] then
+            return false
+        end
+    end
+    return (prediction.basis == "measured" or prediction.basis == "converted")
+        and (prediction.limit_s or not prediction.notes.generic_name)
+end
+
 local function could_gain(job_desc, job, prediction)
     local is_heterogeneous = job_desc.het_job_offset and job_desc.het_job_offset < slurm.NO_VAL
 
-    return job_desc.script and not is_heterogeneous and not job_reader.minutes(job_desc.time_min)
-        and job.requested_s and prediction.is_firm and prediction.partition
+    return not job.is_session and not is_heterogeneous and not field.uint32(job_desc.time_min)
+        and job.own_limit_s and is_firm(prediction) and prediction.partition
         and prediction.duration_bound_s
-        and minutes_for(prediction.duration_bound_s) * 60 < job.requested_s
+        and minutes_for(prediction.duration_bound_s) * 60 < job.own_limit_s
 end
 
 function acting.shorten(job_desc, job, prediction)

@@ -5,10 +5,7 @@ local naming = require("profd.naming")
 
 -- Each is a question, and no user's list may use up the time and so start a pause for all.
 local MAX_PARTITIONS = 4
--- A user who takes advice sets a hard limit, which must hold more often than a plan.
-local ADVICE_CONFIDENCE = 0.99
-local DOUBTS = { "few_runs", "extrapolated_cores", "other_gpu_count", "converted_from_gpu",
-    "size_missing" }
+local LIMITS = { "limit_s", "limit_bytes" }
 
 local forecast = {}
 
@@ -23,39 +20,57 @@ local function query(conversation, question)
         notes[note] = true
     end
     answer.notes = notes
-    answer.is_firm = answer.basis == "measured" or answer.basis == "converted"
-    for _, doubt in ipairs(DOUBTS) do
-        answer.is_firm = answer.is_firm and not notes[doubt]
+    return answer
+end
+
+local function without_limits(answer)
+    for _, limit in ipairs(LIMITS) do
+        answer[limit] = nil
     end
     return answer
 end
 
--- For the partition with the longest bound. If profd lacks one, for no node in particular.
-local function query_slowest(conversation, question, partitions)
+-- Asked without cores or GPUs, profd goes by runs that had any number, and those may have had more.
+local function limits_apply(job)
+    return not job.is_session and (job.has_whole_nodes or job.cores and job.gpus)
+end
+
+-- The answer with the longer bound, and the limits that are enough by both.
+local function slower_of(a, b)
+    local slower = (b.duration_bound_s or 0) > (a.duration_bound_s or 0) and b or a
+
+    for _, limit in ipairs(LIMITS) do
+        slower[limit] = a[limit] and b[limit] and math.max(a[limit], b[limit])
+    end
+    return slower
+end
+
+-- If profd lacks one of the partitions, the answer is for no node in particular. No limit is then
+-- known to hold where the job will run.
+local function ask_partitions(ask, partitions)
     local slowest
 
     for _, partition in ipairs(#partitions <= MAX_PARTITIONS and partitions or {}) do
-        question.partition = partition.name
-        local answer, refusal = query(conversation, question)
+        local answer, refusal = ask(partition.name)
         if not answer and refusal.code ~= daemon.NOT_FOUND then
             return nil, refusal
         elseif not answer then
             slowest = nil
             break
-        elseif not slowest or (answer.duration_bound_s or 0) > (slowest.duration_bound_s or 0) then
-            slowest = answer
         end
+        slowest = slowest and slower_of(slowest, answer) or answer
     end
-    question.partition = slowest and slowest.partition
     if slowest then
         return slowest
     end
-    return query(conversation, question)
+
+    local answer, refusal = ask(nil)
+    return answer and without_limits(answer), refusal
 end
 
--- Returns `prediction`, for the job as submitted, and for advice its `need`, which the time request
--- does not cap. Or nil and the reason.
-function forecast.ask(job, settings)
+-- Returns the prediction, or nil and the reason. If the job's name is generic, hash_script() is
+-- called once, and what it gives is the prediction's `script_hash`.
+function forecast.ask(job, settings, hash_script)
     local question = {
         task = naming.task(settings.template, job),
         user = job.user,
@@ -67,20 +82,27 @@ function forecast.ask(job, settings)
         confidence = settings.confidence,
         phases = false,
     }
+    local may_hash = not job.is_session
 
     return daemon.talk(settings, function(conversation)
-        local prediction, refusal = query_slowest(conversation, question, job.partitions)
+        local function ask(partition)
+            question.partition = partition
+            local answer, refusal = query(conversation, question)
+            if answer and answer.notes.generic_name and may_hash then
+                may_hash, question.script_hash = false, hash_script()
+                if question.script_hash then
+                    return query(conversation, question)
+                end
+            end
+            return answer, refusal
+        end
+
+        local prediction, refusal = ask_partitions(ask, job.partitions)
         if not prediction then
             return nil, "a question was refused: " .. tostring(refusal.message)
         end
-
-        local need
-        if settings.advise and prediction.is_firm and (job.requested_s or job.requested_bytes) then
-            question.requested_s = nil
-            question.confidence = math.max(settings.confidence, ADVICE_CONFIDENCE)
-            need = query(conversation, question)
-        end
-        return { prediction = prediction, need = need }
+        prediction.script_hash = question.script_hash
+        return limits_apply(job) and prediction or without_limits(prediction)
     end)
 end
 

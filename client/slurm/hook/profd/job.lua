@@ -1,14 +1,9 @@
 -- What a submission asks for, in profd's units. What it leaves open is nil.
 
-local MIB = 1024 * 1024
-local UNSET_16, UNSET_32 = 65534, 4294967294 -- one more is Slurm's "unlimited"
-local EXCLUSIVE = 0
+local allocation = require("profd.allocation")
+local field = require("profd.field")
 
 local job = {}
-
-local function given(value, unset)
-    return value and value > 0 and value < (unset or UNSET_32) and value or nil
-end
 
 -- Slurm's records of those that the job may run in, with its first choice first.
 local function partitions_of(job_desc, part_list)
@@ -30,73 +25,41 @@ local function partitions_of(job_desc, part_list)
     return chosen
 end
 
-local function count_nodes(job_desc, cores, partition)
-    local tasks = given(job_desc.num_tasks)
-    local tasks_per_node = given(job_desc.ntasks_per_node, UNSET_16)
+-- The figures that hold in all of the partitions.
+local function common_allocation(job_desc, partitions, settings)
+    local common = allocation.of(job_desc, partitions[1] or { name = "" }, settings)
 
-    if given(job_desc.min_nodes) then
-        return job_desc.min_nodes
-    elseif tasks and tasks_per_node then
-        return math.ceil(tasks / tasks_per_node)
-    elseif partition and given(partition.total_cpus) then
-        local nodes = math.ceil(cores * partition.total_nodes / partition.total_cpus)
-        return math.max(1, math.min(nodes, tasks or 1))
-    end
-    return 1
-end
-
--- Releases spell it gpu:2, gres:gpu:a100:2 or gres/gpu=2. No count means one.
-local function gpus_in(tres)
-    local total = 0
-    for item in (tres or ""):gmatch("[^,]+") do
-        local rest = item:gsub("^gres[:/]", ""):match("^gpu(.*)")
-        if rest and (rest == "" or rest:find("^[:=]")) then
-            total = total + (tonumber(rest:match("[:=](%d+)$") or 1))
+    for i = 2, #partitions do
+        local other = allocation.of(job_desc, partitions[i], settings)
+        for key, value in pairs(common) do
+            common[key] = other[key] == value and value or nil
         end
     end
-    return total
+    return common
 end
 
-local function count_gpus(job_desc, nodes)
-    local sockets = given(job_desc.sockets_per_node, UNSET_16) or 1
-    return given(math.max(
-        gpus_in(job_desc.tres_per_job),
-        gpus_in(job_desc.tres_per_node) * nodes,
-        gpus_in(job_desc.tres_per_socket) * nodes * sockets,
-        gpus_in(job_desc.tres_per_task) * (given(job_desc.num_tasks) or nodes)))
-end
-
-function job.minutes(value)
-    return given(value)
+-- A session lasts as long as its user stays. Slurm does not show `srun --pty` to a script, so every
+-- job without a batch script counts as one. Open OnDemand's have a script, and a site may rename
+-- them, but they run in a folder of its own.
+local function is_session(job_desc)
+    return not job_desc.script or (job_desc.name or ""):find("sys[/-]dashboard[/-]") ~= nil
+        or (job_desc.work_dir or ""):find("/batch_connect/", 1, true) ~= nil
 end
 
 function job.read(job_desc, part_list, settings)
     local partitions = partitions_of(job_desc, part_list)
-    local first = partitions[1]
-    local cpus = given(job_desc.min_cpus) or 1
-    local cores = math.ceil(cpus / settings.cpus_per_core) * settings.cpus_per_core
-    local nodes = count_nodes(job_desc, cores, first)
-    local has_whole_nodes = job_desc.shared == EXCLUSIVE or first and first.max_share == EXCLUSIVE
-    local mib_per_cpu, minutes = given(job_desc.min_mem_per_cpu), given(job_desc.time_limit)
-    local cpus_per_node = math.ceil(cores / nodes)
-    local mib = given(job_desc.min_mem_per_node)
-        or not has_whole_nodes and mib_per_cpu and mib_per_cpu * cpus_per_node
     local account = job_desc.account or job_desc.default_account
+    local result = common_allocation(job_desc, partitions, settings)
 
-    return {
-        user = job_desc.user_name,
-        name = job_desc.name,
-        comment = job_desc.comment,
-        account = account and account:lower(), -- as Slurm stores it
-        partition = first and first.name,
-        partitions = partitions,
-        cores = not has_whole_nodes and cores or nil,
-        gpus = count_gpus(job_desc, nodes),
-        node_count = nodes,
-        requested_s = minutes and minutes * 60,
-        requested_bytes = mib and mib * MIB or nil,
-        memory_shares = mib_per_cpu and cpus_per_node, -- only with --mem-per-cpu
-    }
+    result.user = job_desc.user_name
+    result.name = job_desc.name
+    result.comment = job_desc.comment
+    result.account = account and account:lower() -- as Slurm stores it
+    result.partition = partitions[1] and partitions[1].name
+    result.partitions = partitions
+    result.own_limit_s = field.uint32(job_desc.time_limit) and job_desc.time_limit * 60
+    result.is_session = is_session(job_desc)
+    return result
 end
 
 return job

@@ -35,7 +35,7 @@ local KEYS = {
     confidence = number(0.95, 0.5, 0.999),
     timeout_ms = number(20, 1, 5000),
     pause_s = number(30, 0, 86400),
-    cpus_per_core = number(1, 1, 8),
+    cpus_per_core = number(nil, 1, 8),
     advise = switch(true),
     oversize = number(4, 1.5, 1000),
     act = switch(false),
@@ -79,8 +79,8 @@ function settings.read()
         values[key] = kind.default
     end
     local line_number = 0
-    text = text:gsub("^" .. BYTE_ORDER_MARK, ""):gsub("\r\n?", "\n")
-    for line in (text .. "\n"):gmatch("(.-)\n") do
+    local lines = text:gsub("^" .. BYTE_ORDER_MARK, ""):gsub("\r\n?", "\n") .. "\n"
+    for line in lines:gmatch("(.-)\n") do
         line_number = line_number + 1
         local problem = take_line(values, line:match("^[^#]*"))
         if problem then

@@ -8,6 +8,7 @@ local forecast = require("profd.forecast")
 local job_reader = require("profd.job")
 local leeway = require("profd.leeway")
 local log = require("profd.log")
+local script_hash = require("profd.script_hash")
 local settings_file = require("profd.settings")
 
 local submission = { revise = acting.undo_if_changed }
@@ -19,27 +20,28 @@ function submission.annotate(job_desc, part_list)
     end
 
     local job = job_reader.read(job_desc, part_list, settings)
-    local answers, reason = forecast.ask(job, settings)
-    if not answers then
+    local prediction, reason = forecast.ask(job, settings, function()
+        return script_hash.of(job_desc)
+    end)
+    if not prediction then
         return log.error(reason)
     end
 
-    local prediction = answers.prediction
-    if prediction.basis == "none" then
-        return
+    local comment = annotation.append(job_desc.admin_comment, prediction, job)
+    if comment then
+        job_desc.admin_comment = comment
     end
-    job_desc.admin_comment = annotation.append(job_desc.admin_comment, prediction, job)
     if settings.act then
         acting.shorten(job_desc, job, prediction)
     end
 
-    local line = answers.need and advice.line(job, answers.need, prediction, settings)
+    local line = settings.advise and advice.line(job, prediction, settings)
     if line then
         slurm.log_user("%s", line)
     end
 end
 
--- profd may be set to tell only its admins of other users' tasks.
+-- profd tells of other users' tasks only to its admins and to the scheduler's user.
 local function try_daemon(conversation)
     local status, refusal = conversation:call("status")
     if status then
