@@ -10,8 +10,9 @@ profd-slurm.conf - settings of profd's hook for Slurm
 
 # DESCRIPTION
 
-An optional file of _key_ = _value_ lines, in which # starts a comment. The submit hook reads it at
-each submission, and *profctl* takes *template* from it. The defaults are in parentheses.
+An optional file of _key_ = _value_ lines, in which # starts a comment anywhere in a line. The last
+of repeated keys counts. The submit hook reads it at each submission, and *profctl* takes *template*
+from it. The defaults are in parentheses.
 
 # SETTINGS
 
@@ -30,17 +31,23 @@ each submission, and *profctl* takes *template* from it. The defaults are in par
 *pause_s* = _N_ (30)
 	How long the hook stops asking after a failure.
 
-*cpus_per_core* = _N_ (1)
-	How many CPUs Slurm gives out with each core.
+*cpus_per_core* = _N_ (as in *slurm.conf*(5))
+	How many CPUs Slurm gives out with each core. Set it for nodes that Slurm's file does not list.
 
 *advise* = yes|no (yes)
 	Whether to tell users of a request that is likely too small or far too large.
 
 *oversize* = _N_ (4)
-	How many times the need is far too large.
+	How many times the daemon's limit is far too large.
 
 *act* = yes|no (no)
 	Whether to give the time bound to the backfill scheduler.
+
+# ENVIRONMENT
+
+*PROFD_SLURM_CONF*
+	Names another file, which must exist. While it does not, or has a mistake, the hook lets jobs
+	pass unchanged and logs why.
 
 # FILES
 
