@@ -90,6 +90,12 @@ static enum job_state parse_state(struct parser *parser) {
     return STATE_UNSTATED;
 }
 
+static double parse_canceller(const char *state) {
+    const char *by = strstr(state, " by ");
+
+    return by ? (double)strtoul(by + strlen(" by "), NULL, 10) : UNKNOWN;
+}
+
 static struct exit_code parse_exit_code(const char *text) {
     char *end;
     struct exit_code code = {(unsigned)strtoul(text, &end, 10)};
@@ -194,7 +200,7 @@ int sacct_entry_parse(const struct sacct_table *table, struct spelling *spelling
     struct parser parser = {table, spelling, error};
 
     entry->state = parse_state(&parser);
-    entry->was_cancelled_by_root = strcasecmp(table->cells[SACCT_STATE], "CANCELLED by 0") == 0;
+    entry->cancelled_by = parse_canceller(table->cells[SACCT_STATE]);
     entry->exit = parse_exit_code(table->cells[SACCT_EXIT_CODE]);
     entry->worst_step_exit = parse_exit_code(table->cells[SACCT_DERIVED_EXIT_CODE]);
     entry->restarts = parse_cell(&parser, SACCT_RESTARTS, UNIT_COUNT);

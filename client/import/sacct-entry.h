@@ -24,7 +24,8 @@ struct exit_code {
 /* What the row does not show is UNKNOWN, and so is a request or a measurement of 0. */
 struct sacct_entry {
     enum job_state state;
-    bool never_started, was_cancelled_by_root;
+    bool never_started;
+    double cancelled_by; /* a uid */
     struct exit_code exit, worst_step_exit;
     double submitted_at, started_at, ended_at, elapsed_s;
     double restarts, cores, nodes, gpus;

@@ -36,15 +36,16 @@ static bool is_warning(struct exit_code code) {
 
 void sacct_job_add_step(struct sacct_job *job, const char *name, const struct sacct_entry *step) {
     bool is_sruns = isdigit((unsigned char)*name);
-    /* As Slurm does for memory. The steps that are left when a script ends name nobody. */
-    bool was_killed = step->was_cancelled_by_root ||
+    /* A step that is killed for memory names root or its user. One that is left when its script
+     * ends names nobody. */
+    bool was_killed = known(step->cancelled_by) ||
                       (step->state == STATE_UNSTATED && step->exit.signal == SIGKILL);
 
     job->has_steps = true;
     job->steps_cpu_s += known_or(step->cpu_s, 0);
     job->has_oom_step |= step->state == STATE_OUT_OF_MEMORY;
-    job->has_failed_step |= is_sruns && (step->state == STATE_FAILED ||
-                                         step->was_cancelled_by_root || is_failure(step->exit));
+    job->has_failed_step |= is_sruns && (step->state == STATE_FAILED || step->cancelled_by == 0 ||
+                                         is_failure(step->exit));
     job->has_warned_step |= is_warning(step->exit);
     if (was_killed)
         job->largest_killed_step_bytes = fmax(job->largest_killed_step_bytes, step->peak_bytes);
@@ -54,7 +55,7 @@ void sacct_job_add_step(struct sacct_job *job, const char *name, const struct sa
 /* Without cgroups, Slurm cancels a step that it finds above the limit, and does not say why. */
 static bool was_killed_above_limit(const struct sacct_job *job) {
     const struct sacct_entry *entry = &job->entry;
-    /* ReqMem may not be the limit, so it can explain a failure but is no evidence of one. */
+    /* ReqMem may not be the limit, so it never makes a completed job one that ran out. */
     double limit = known_or(sacct_memory_limit_bytes(&job->memory, entry),
                             entry->state == STATE_FAILED ? entry->requested_bytes : UNKNOWN);
 
@@ -73,9 +74,11 @@ static bool ran_out_of_memory(const struct sacct_job *job) {
 /* A script that goes on after a step has failed completes, but its work was not done. */
 static bool has_failed(const struct sacct_job *job) {
     const struct sacct_entry *entry = &job->entry;
+    bool was_killed_above_request =
+        !known(entry->allocated_bytes) && job->largest_killed_step_bytes > entry->requested_bytes;
 
-    return entry->state == STATE_FAILED || entry->exit.status || entry->exit.signal ||
-           job->has_failed_step || is_failure(entry->worst_step_exit) ||
+    return entry->state == STATE_FAILED || was_killed_above_request || entry->exit.status ||
+           entry->exit.signal || job->has_failed_step || is_failure(entry->worst_step_exit) ||
            (!job->has_steps && entry->worst_step_exit.signal == SIGKILL);
 }
 

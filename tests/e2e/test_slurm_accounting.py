@@ -45,12 +45,17 @@ def sync(cluster):
     return {body["id"]: body for body in bodies if "recorded_by" in body}
 
 
-def runs_of(cluster, name, count=1, having="outcome"):
+def runs_of(cluster, name, count=1):
     def found():
         runs = [run for run in sync(cluster).values() if run["task"] == f"{USER}/{name}"]
-        return len(runs) == count and having in runs[-1] and runs
+        return len(runs) == count and runs
 
     return wait_until(found)
+
+
+def peak_of(cluster, name):
+    """It may still grow, since a step's record can come after its job's."""
+    return runs_of(cluster, name)[0].get("peak_memory_bytes", 0)
 
 
 def findings(done):
@@ -80,13 +85,14 @@ def test_the_limit_is_what_was_allocated(cluster, name, mib):
 
 
 def test_a_script_and_its_step_are_each_counted_once(cluster):
-    (run,) = runs_of(cluster, "two_steps", having="peak_memory_bytes")
-    assert 250 * MIB <= run["peak_memory_bytes"] < 350 * MIB
+    wait_until(lambda: peak_of(cluster, "two_steps") >= 250 * MIB)
+    assert peak_of(cluster, "two_steps") < 350 * MIB
 
 
 @pytest.mark.parametrize("name, outcome", [("step_left", "ok"), ("step_killed", "oom")])
 def test_a_step_that_is_left_at_the_end_is_told_from_one_killed_for_memory(cluster, name, outcome):
-    assert runs_of(cluster, name, having="peak_memory_bytes")[0]["outcome"] == outcome
+    wait_until(lambda: peak_of(cluster, name) >= 50 * MIB)
+    assert runs_of(cluster, name)[0]["outcome"] == outcome
 
 
 def test_a_restart_in_a_later_sync_is_no_whole_run(cluster):
