@@ -58,19 +58,24 @@ static bool is_like(const struct question *question, bool is_generic, const stru
 }
 
 /* Only the ring's samples keep their laws. */
-static struct move move_to(const struct series *series, enum quantity quantity,
-                           const struct sample *sample, const struct place *to, bool is_in_ring) {
-    struct setting setting = sample_setting(sample);
-
-    if (!known(to->setting.size) && (!to->setting.class || to->setting.class == setting.class))
-        return (struct move){1, 1, 1, 1};
-
-    struct place from = is_in_ring ? (struct place){setting, sample_laws(sample, quantity)}
-                                   : series_place(series, setting);
-    struct move move = series_move(series, quantity, sample, &from, to);
+static double size_factor(const struct series *series, enum quantity quantity,
+                          const struct sample *sample, const struct place *to, bool is_in_ring) {
     if (!known(to->setting.size))
-        move.size = 1;
-    return move;
+        return 1;
+
+    struct law_values laws = is_in_ring ? sample_laws(sample, quantity)
+                                        : series_place(series, sample_setting(sample)).laws;
+    return known_or(to->laws.trend / laws.trend, 1);
+}
+
+static double node_factor(const struct sample *sample, const struct node_class *to) {
+    const struct node_class *from = class_resolve(sample->class);
+
+    if (!from || !to || from == to)
+        return 1;
+
+    struct usage usage = sample_usage(sample, &(struct setting){.class = from});
+    return usage_node_factor(&usage, class_slowdown(from, to), class_link_slowdown(from, to));
 }
 
 static void add_teaching_run(struct needs *needs, enum quantity quantity,
@@ -90,11 +95,13 @@ static void add_teaching_run(struct needs *needs, enum quantity quantity,
         needs->batch_began_at = sample->ended_at - sample_duration_s(sample);
     }
 
+    if (quantity != QUANTITY_TIME || needs->speed_is_known)
+        return;
     if (!asked || !class || class == asked)
         needs->speed_is_known = true;
     else if (sample->gpus > 0)
         needs->speed_is_gpus = true;
-    else if (!needs->speed_is_known)
+    else
         needs->speed_is_known = class_speeds_compare(class, asked);
 }
 
@@ -113,17 +120,18 @@ static void add_run(struct needs *needs, const struct series *series, enum quant
     }
 
     /* Only a smaller input lowers a need. A faster node does not, as the gain is an estimate. */
-    struct move move = move_to(series, quantity, sample, to, is_in_ring);
-    double factor = sample->size > to->setting.size * SAME_SIZE ? move.size : greater(1, move.size);
+    double size = size_factor(series, quantity, sample, to, is_in_ring);
+    double node = quantity == QUANTITY_TIME ? node_factor(sample, to->setting.class) : 1;
+    double factor = sample->size > to->setting.size * SAME_SIZE ? size : greater(size, 1);
 
     if (filled_its_limit(sample, quantity, need))
         needs->filled = greater(needs->filled, sample->requested_bytes * factor);
     else
-        needs->most = greater(needs->most, need * factor * greater(1, move.node));
+        needs->most = greater(needs->most, need * factor * greater(node, 1));
 
     /* Nothing tells how much of its job a wrapper has seen. */
     if (is_in_ring && known(sample->value[quantity]) && sample->recorder != RECORDER_WRAPPER)
-        add_teaching_run(needs, quantity, sample, need * move.size * move.node, to->setting.class);
+        add_teaching_run(needs, quantity, sample, need * size * node, to->setting.class);
 }
 
 static double least_size(const struct ring *ring) {
@@ -134,8 +142,9 @@ static double least_size(const struct ring *ring) {
     return least;
 }
 
-static void gather_needs(const struct task *task, const struct question *question, bool is_generic,
-                         struct needs needs[static N_QUANTITIES]) {
+/* Every query pays for this loop, so it is compiled as one piece. */
+FLATTEN static void gather_needs(const struct task *task, const struct question *question,
+                                 bool is_generic, struct needs needs[static N_QUANTITIES]) {
     struct setting setting = setting_of(&question->shape, question->class);
     struct place places[N_QUANTITIES];
 
@@ -156,6 +165,7 @@ static void gather_needs(const struct task *task, const struct question *questio
         for (size_t i = ring->count; i-- > 0;) {
             if (!is_like(question, is_generic, ring->samples[i]))
                 continue;
+#pragma GCC unroll 2
             for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
                 add_run(&needs[quantity], &task->series[quantity], quantity, ring->samples[i],
                         &places[quantity], ring == &task->ring);
@@ -199,7 +209,7 @@ static double round_up(double limit, enum quantity quantity) {
 static bool suffice(const struct needs *needs, enum quantity quantity, double size) {
     if (needs->runs < LEAST_RUNS || needs->has_no_end || size > needs->most_size * SAME_SIZE)
         return false;
-    if (quantity == QUANTITY_TIME && needs->speed_is_gpus && !needs->speed_is_known)
+    if (needs->speed_is_gpus && !needs->speed_is_known)
         return false;
     return uncertainty(needs) <= MOST_UNCERTAINTY;
 }
