@@ -206,7 +206,7 @@ static double round_up(double limit, enum quantity quantity) {
     return isfinite(limit) ? unit * up_to_two_digits(limit / unit) : UNKNOWN;
 }
 
-static bool suffice(const struct needs *needs, enum quantity quantity, double size) {
+static bool suffice(const struct needs *needs, double size) {
     if (needs->runs < LEAST_RUNS || needs->has_no_end || size > needs->most_size * SAME_SIZE)
         return false;
     if (needs->speed_is_gpus && !needs->speed_is_known)
@@ -243,7 +243,7 @@ void limits_find(const struct task *task, const struct question *question,
     gather_needs(task, question, is_generic, needs);
     needs[QUANTITY_TIME].most = greater(needs[QUANTITY_TIME].most, question->elapsed_s);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        if (suffice(&needs[quantity], quantity, asked.size))
+        if (suffice(&needs[quantity], asked.size))
             limits[quantity] = find_limit(&needs[quantity], quantity,
                                           setting_request(&asked, quantity), bounds[quantity]);
 }
