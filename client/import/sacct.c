@@ -180,13 +180,15 @@ static void put_names(struct accounts *accounts, json_t *record) {
         offer_text(record, "node", nodes.names.data);
 }
 
-static void put_annotation(const char *admin_comment, json_t *record) {
+static void put_annotation(const char *admin_comment, const struct sacct_entry *entry,
+                           json_t *record) {
     struct annotation annotation = annotation_parse(admin_comment);
 
     record_offer_figure(record, "issued_bound_s", annotation.bound_s);
     record_offer_figure(record, "issued_bound_bytes", annotation.bound_bytes);
     record_offer_figure(record, "confidence", annotation.confidence);
     record_offer_figure(record, "requested_s", sacct_real_limit_s(annotation.requested_s));
+    record_offer_figure(record, "gpus", known_or(entry->gpus, annotation.gpus));
     offer_text(record, "script_hash", annotation.script_hash);
 }
 
@@ -241,7 +243,7 @@ static int begin_job(struct accounts *accounts, size_t line, struct error *error
     json_auto_t *record = must(json_object());
     json_put_text(record, "recorded_by", "scheduler");
     put_names(accounts, record);
-    put_annotation(accounts->table.cells[SACCT_ADMIN_COMMENT], record);
+    put_annotation(accounts->table.cells[SACCT_ADMIN_COMMENT], entry, record);
     put_id(accounts, record);
     if (entry->state == STATE_RESIZED)
         return reading_pass_over(reading, line, "the job went on with another size");

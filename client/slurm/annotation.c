@@ -8,6 +8,7 @@
 
 #define MARK "profd:"
 #define MAX_FIGURE 1e18
+#define MAX_GPUS 1e8
 
 /* It runs up to the next comma, and is empty if the word lacks the key. */
 static const char *value_in(const char *word, const char *key) {
@@ -36,12 +37,13 @@ struct annotation annotation_parse(const char *admin_comment) {
         if (strncmp(word, MARK, strlen(MARK)) == 0)
             latest = word + strlen(MARK);
 
-    double confidence = figure_in(latest, "conf");
+    double confidence = figure_in(latest, "conf"), gpus = figure_in(latest, "gpus");
     struct annotation annotation = {
         .bound_s = figure_in(latest, "bound"),
         .bound_bytes = figure_in(latest, "mem"),
         .confidence = confidence >= 0.5 && confidence < 1 ? confidence : UNKNOWN,
         .requested_s = figure_in(latest, "req"),
+        .gpus = gpus == floor(gpus) && gpus <= MAX_GPUS ? gpus : UNKNOWN,
     };
 
     const char *hash = value_in(latest, "script");

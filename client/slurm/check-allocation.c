@@ -29,6 +29,7 @@ static void check_gpus(struct check *check) {
                    "alike; add gres/gpu to AccountingStorageTRES");
 }
 
+/* UNKNOWN if it is not set: the hook then reads it from slurm.conf. */
 static double cpus_per_core_of_hook(void) {
     json_auto_t *settings = NULL;
     struct error ignored;
@@ -37,7 +38,7 @@ static double cpus_per_core_of_hook(void) {
         return UNKNOWN;
     return json_member(settings, "cpus_per_core")
                ? strtod(json_word(settings, "cpus_per_core"), NULL)
-               : 1;
+               : UNKNOWN;
 }
 
 static void check_threads(struct check *check) {
@@ -54,16 +55,11 @@ static void check_threads(struct check *check) {
         least = fmin(least, cpus);
         most = fmax(most, cpus);
     }
-    if (least < most)
+    if (islessgreater(expected, least) || islessgreater(expected, most))
         check_find(check, VERDICT_NOTE,
-                   "a job that asks for one CPU gets from %g to %g, by its node; set cpus_per_core "
-                   "in the hook's settings for the nodes that run most jobs",
-                   least, most);
-    else if (islessgreater(most, expected))
-        check_find(check, VERDICT_NOTE,
-                   "a job that asks for one CPU gets %g, but the hook expects %g; set "
-                   "cpus_per_core = %g in its settings",
-                   most, expected, most);
+                   "cpus_per_core in the hook's settings is %g, but on some nodes a job that asks "
+                   "for one CPU gets %g; take the setting out",
+                   expected, expected == most ? least : most);
 }
 
 static void check_cores(struct check *check) {

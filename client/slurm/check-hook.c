@@ -14,8 +14,8 @@ static void check_link(struct check *check) {
         check_find(check, VERDICT_MISSING, "as Slurm's user it %s", json_word(hook, "unreachable"));
     else if (json_member(hook, "refused"))
         check_find(check, VERDICT_MISSING,
-                   "profd does not tell it of users' tasks (%s); make Slurm's user one of the "
-                   "admins in profd.conf",
+                   "profd does not tell it of users' tasks (%s); name Slurm's user under "
+                   "schedulers in profd.conf",
                    json_word(hook, "refused"));
     else if (check->status &&
              strcmp(json_word(hook, "store"), json_word(check->status, "store_origin")) != 0)

@@ -89,6 +89,20 @@ def test_advice_shows_the_daemons_limits(hook, daemon):
     ]
 
 
+def test_limits_for_no_partition_are_shown_only_if_profd_knows_none_of_them(hook, daemon):
+    teach(daemon)
+    daemon.call("node.set", name="n", partitions=["other"])
+    assert hook.submit(time_limit=600).told
+    assert not hook.submit(time_limit=600, partition="main,other").told
+
+
+def test_one_long_run_in_the_past_does_not_make_every_request_too_small(hook, daemon):
+    teach(daemon, runs=1, duration_s=7200)
+    teach(daemon, runs=70)
+    outcome = hook.submit(time_limit=30)
+    assert annotation(outcome.changes["admin_comment"])["limit"] > 7200 and not outcome.told
+
+
 def test_runs_with_gpus_give_no_advice_to_a_job_without(hook, daemon):
     teach(daemon, gpus=2)
     assert hook.submit(time_limit=600, tres_per_node="gres:gpu:2").told

@@ -116,7 +116,11 @@ def test_gpus_that_slurm_does_not_record_are_unknown(cluster):
 
 def test_check_counts_the_threads_that_a_job_gets(cluster):
     assert runs_of(cluster, "gpu")[0]["cores"] == 2
-    assert "one CPU gets from 1 to 2" in check(cluster)
+    assert "cpus_per_core" not in check(cluster)
+    (cluster.home / "profd.conf").write_text("cpus_per_core = 1")
+    found = check(cluster)
+    (cluster.home / "profd.conf").write_text("")
+    assert "one CPU gets 2; take the setting out" in found
 
 
 def test_check_reads_the_settings_of_slurmdbd(cluster):

@@ -91,6 +91,7 @@ def test_a_guess_is_marked_as_one_and_gives_no_advice(cluster):
 
 def test_a_gpu_job_gets_advice_though_accounting_leaves_gpus_out(cluster):
     assert "time request is far more than it needs" in submit(cluster, *BATCH_JOBS["train"])[1]
+    assert submit(cluster, "--job-name=train", "--partition=gpu", "--gres=gpu:1")[1] == ""
 
 
 def test_a_peak_that_the_page_cache_fills_does_not_raise_the_request(cluster):

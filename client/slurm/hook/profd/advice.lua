@@ -25,11 +25,11 @@ end
 local RESOURCES = {
     {
         name = "time", option = time_option, request = "requested_s", limit = "limit_s",
-        least_waste = 30 * 60,
+        warning = "may_time_out", least_waste = 30 * 60,
     },
     {
         name = "memory", option = memory_option, request = "requested_bytes", limit = "limit_bytes",
-        least_waste = 1024 * MIB,
+        warning = "may_run_out_of_memory", least_waste = 1024 * MIB,
     },
 }
 
@@ -39,7 +39,8 @@ local function judge(resource, job, prediction, settings)
 
     if not request or not limit then
         return nil
-    elseif limit > request then
+    elseif limit > request and prediction.notes[resource.warning] then
+        -- One run long ago can hold the limit up, so the bound must pass the request too.
         verdict = "likely too small"
     elseif request >= limit * settings.oversize and request - limit >= resource.least_waste then
         verdict = "far more than it needs"

@@ -23,6 +23,8 @@ local function items_for(prediction, job)
         add_whole(items, "mem_limit", prediction.limit_bytes)
     end
     add_whole(items, "req", items[1] and job.own_limit_s)
+    -- By default Slurm's accounting leaves GPUs out.
+    add_whole(items, "gpus", job.gpus ~= 0 and job.gpus)
     items[#items + 1] = prediction.script_hash and "script=" .. prediction.script_hash
     return items
 end

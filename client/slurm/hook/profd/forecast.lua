@@ -45,27 +45,27 @@ local function slower_of(a, b)
     return slower
 end
 
--- If profd lacks one of the partitions, the answer is for no node in particular. No limit is then
--- known to hold where the job will run.
+-- If profd lacks one of the partitions, the answer is for no node in particular. Its limits then
+-- stand only if profd lacks them all, and so knows of no nodes that are slower.
 local function ask_partitions(ask, partitions)
-    local slowest
+    local slowest, lacking = nil, 0
 
     for _, partition in ipairs(#partitions <= MAX_PARTITIONS and partitions or {}) do
         local answer, refusal = ask(partition.name)
-        if not answer and refusal.code ~= daemon.NOT_FOUND then
+        if answer then
+            slowest = slowest and slower_of(slowest, answer) or answer
+        elseif refusal.code == daemon.NOT_FOUND then
+            lacking = lacking + 1
+        else
             return nil, refusal
-        elseif not answer then
-            slowest = nil
-            break
         end
-        slowest = slowest and slower_of(slowest, answer) or answer
     end
-    if slowest then
+    if slowest and lacking == 0 then
         return slowest
     end
 
     local answer, refusal = ask(nil)
-    return answer and without_limits(answer), refusal
+    return answer and (lacking == #partitions and answer or without_limits(answer)), refusal
 end
 
 -- Returns the prediction, or nil and the reason. If the job's name is generic, hash_script() is
