@@ -21,6 +21,7 @@ common = declare_dependency(
         'model/cost.c',
         'model/energy.c',
         'model/estimate.c',
+        'model/extremes.c',
         'model/fleet.c',
         'model/gauge.c',
         'model/generic-name.c',

@@ -51,7 +51,8 @@ static bool is_taken_by_another(const struct task *task, const char *name, const
                (are_wrappers ? 0 : SAME_JOB_S);
     }
     /* Nothing is recorded or forgotten before it has begun. */
-    return id.stamp > 0 && id.stamp < stamp_of_time(span.ended_at - span.duration_s - SAME_JOB_S);
+    return id.stamp > 0 &&
+           id.stamp < stamp_of_time(span.ended_at - span.duration_s - MOST_ZONE_ERROR_S);
 }
 
 /* An importer that has seen an earlier job with the id adds @END itself, but this store may have
@@ -85,12 +86,17 @@ static double end_of(const struct task *task, uint64_t key) {
                     task->ring.count > 0 ? fmax(0, task->ring.samples[0]->at - 1) : UNKNOWN);
 }
 
-static bool keep_place_in_time(const struct task *task, const struct run *run, json_t *record) {
+/* A rebuild purges the records that have these, so the correction must carry them. */
+static bool keep_time_and_user(const struct task *task, const struct run *run, json_t *record) {
     struct id_record id = task_find_id(task, run->id);
+    const struct sample *sample = task_find_sample(task, id.key);
 
-    if (known(run->ended_at) || !id_is_live(id) || !known(end_of(task, id.key)))
+    if (!id_is_live(id))
         return false;
-    json_put_figure(record, "ended_at", end_of(task, id.key));
+    if (!known(run->ended_at) && known(end_of(task, id.key)))
+        json_put_figure(record, "ended_at", end_of(task, id.key));
+    if (!run->user && (id.fields & HAS_USER) && sample && sample->user)
+        json_put_text(record, "user", sample->user->entry.name);
     return true;
 }
 
@@ -99,7 +105,7 @@ bool run_identity_settle(const struct model *model, const struct run *run, json_
     CLEANUP(buffer_done) struct buffer id = {0};
 
     if (task && run->replaces)
-        return keep_place_in_time(task, run, record);
+        return keep_time_and_user(task, run, record);
     if (!task || !known(run->ended_at))
         return false;
 

@@ -6,7 +6,7 @@
 #include "common/wire/json.h"
 
 /* Changes the record's id where a scheduler has given that to another job, and gives a correction
- * its run's end. Returns whether it changed anything, which leaves `run`, the decoded record,
- * stale.
+ * its run's end and user. Returns whether it may have changed anything, which leaves `run`, the
+ * decoded record, stale.
  */
 bool run_identity_settle(const struct model *model, const struct run *run, json_t *record);

@@ -129,6 +129,23 @@ bool service_may_be_storing(const struct service *service, const struct log_even
     return intmap_get(&service->pending_foreign, key_of(foreign));
 }
 
+bool service_may_be_storing_job(const struct service *service, const struct run *run) {
+    return intmap_get(&service->pending_jobs, id_key_in_task(run->task, id_key(run->id)));
+}
+
+static void count_pending_job(struct service *service, const struct change *change, int step) {
+    if (strcmp(change->kind->name, CHANGE_OBSERVE) != 0 ||
+        change->run.recorder == RECORDER_UNSTATED)
+        return;
+
+    uint64_t key = id_key_in_task(change->run.task, id_key(change->run.id));
+    uint64_t count = intmap_get(&service->pending_jobs, key) + (uint64_t)step;
+    if (count > 0)
+        intmap_put(&service->pending_jobs, key, count);
+    else
+        intmap_remove(&service->pending_jobs, key);
+}
+
 void service_announce(struct service *service, const struct log_event *event) {
     bool is_own = strcmp(event->origin, store_origin(service->store)) == 0;
 
@@ -151,6 +168,7 @@ static void on_commit(void *context, struct log_event *event, int result,
 
     struct write *write = CONTAINER_OF(event, struct write, event);
     TAILQ_REMOVE(pending_like(service, write), write, link);
+    count_pending_job(service, write->change, -1);
     if (write->change->envelope)
         intmap_remove(&service->pending_foreign, key_of(event));
     track_store(service, result, error);
@@ -260,6 +278,7 @@ void service_done(struct service *service) {
     errands_free(TAKE(service->errands), service);
     vigils_end(&service->vigils, INFINITY);
     vigils_done(&service->vigils);
+    intmap_done(&service->pending_jobs);
     intmap_done(&service->pending_foreign);
     relay_done(&service->relay);
     store_free(TAKE(service->store));
@@ -291,6 +310,7 @@ static void queue_write(struct service *service, struct write *write, const stru
         write->change->stamp = stamping_choose(service, write->change, &write->event);
     change_write_body(write->change, &write->body);
     TAILQ_INSERT_TAIL(pending_like(service, write), write, link);
+    count_pending_job(service, write->change, 1);
     write->event.kind = write->change->kind->name;
     write->event.body = buffer_string(&write->body);
     committer_add(service->committer, &write->event);

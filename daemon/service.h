@@ -37,7 +37,9 @@ struct service {
     struct store *store;
     struct committer *committer;
     struct writes pending_edits, pending_records; /* by change_is_edit() */
-    struct intmap pending_foreign;                /* a set, by a hash of origin and seq */
+    struct intmap
+        pending_jobs; /* how many pending records each job has, by a hash of task and id */
+    struct intmap pending_foreign; /* a set, by a hash of origin and seq */
 
     struct fingerprint snapshot; /* of the log, as of the last one */
     bool holds_writes;           /* while the next is taken */
@@ -83,6 +85,9 @@ void service_flush(struct service *service);
 
 /* False if no event with that origin and seq is on its way to the disk. */
 bool service_may_be_storing(const struct service *service, const struct log_event *foreign);
+
+/* False if no scheduler's or wrapper's record with the run's id is on its way to the disk. */
+bool service_may_be_storing_job(const struct service *service, const struct run *run);
 
 /* Logs the finished ranks that no stream is left to log, if there is a relay to carry them. */
 void service_hand_over_parts(struct service *service);

@@ -11,7 +11,7 @@ json_t *advice_question(const json_t *task, double confidence) {
     json_object_update(question, json_member(task, "latest"));
     /* One line in a script has to serve all sizes. */
     json_object_del(question, "size");
-    /* A limit is never below the bound, so this can only raise it. */
+    /* A higher bound raises the limit, and a lower one must not lower it. */
     if (confidence > ADVICE_CONFIDENCE)
         json_put_figure(question, "confidence", confidence);
     return question;

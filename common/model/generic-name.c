@@ -12,9 +12,9 @@ static const char *const names[] = {
     /* What a scheduler or a log calls a job that has no name. */
     "wrap", "sbatch", "srun", "salloc", "allocation", "STDIN", "(null)", "-", "-1",
     /* Programs that run whatever they are given. */
-    "bash", "sh", "dash", "zsh", "csh", "tcsh", "ksh", "fish", "env", "tmux", "screen", "python",
-    "python2", "python3", "ipython", "R", "Rscript", "julia", "matlab", "perl", "java", "mpirun",
-    "mpiexec", "singularity", "apptainer",
+    "bash", "sh", "dash", "zsh", "csh", "tcsh", "ksh", "fish", "env", "tmux", "screen", "ipython",
+    "R", "Rscript", "julia", "matlab", "perl", "java", "mpirun", "mpiexec", "singularity",
+    "apptainer",
     /* Open OnDemand's sys/dashboard/... */
     "dashboard"};
 
@@ -44,11 +44,19 @@ static bool is_session(const char *word) {
     return false;
 }
 
+static bool is_python(const char *word, size_t length) {
+    size_t stem = strlen("python");
+
+    return strncmp(word, "python", stem) == 0 &&
+           stem + strspn(word + stem, "0123456789.") == length;
+}
+
 static bool is_generic(const char *word, size_t length) {
     const char *dot = memchr(word, '.', length);
     size_t stem = dot ? (size_t)(dot - word) : length;
 
     return is_among(word, length, names, ELEMENTS(names)) || is_session(word) ||
+           is_python(word, length) ||
            (dot && is_among(word, stem, script_stems, ELEMENTS(script_stems)) &&
             is_among(dot, length - stem, script_endings, ELEMENTS(script_endings)));
 }

@@ -20,11 +20,15 @@ static_assert(HAS_PROGRESS <= ALL_FIELDS, "an id has room for every field");
 #define END_BITS (64 - DURATION_BITS - OUTCOME_BITS)
 #define MOST(bits) ((UINT64_C(1) << (bits)) - 1)
 
+/* A map cannot hold 0. */
+#define END_OF_PARTS 1
+
 void ids_done(struct run_ids *ids) {
     intmap_done(&ids->records);
     intmap_done(&ids->jobs);
     intmap_done(&ids->corrections);
-    intmap_done(&ids->parts);
+    intmap_done(&ids->first_part);
+    intmap_done(&ids->next_part);
 }
 
 static uint64_t key_of(const char *id, size_t length) {
@@ -37,6 +41,10 @@ static uint64_t key_of(const char *id, size_t length) {
 
 uint64_t id_key(const char *id) {
     return key_of(id, strlen(id));
+}
+
+uint64_t id_key_in_task(const char *task, uint64_t key) {
+    return hash_mix(id_key(task)) ^ key;
 }
 
 uint64_t id_key_of_job(const struct run *run) {
@@ -73,7 +81,7 @@ void ids_remove(struct run_ids *ids, uint64_t key) {
 }
 
 void ids_forget(struct run_ids *ids, uint64_t key, int64_t stamp) {
-    ids_remove(ids, key);
+    intmap_remove(&ids->corrections, key);
     ids_store(ids, (struct id_record){key, stamp, ID_FORGOTTEN});
 }
 
@@ -132,20 +140,21 @@ uint64_t correction_order(int64_t stamp, uint64_t origin) {
 }
 
 void ids_add_part(struct run_ids *ids, uint64_t job, uint64_t part) {
-    uint64_t first = intmap_get(&ids->parts, job);
-
-    if (part == 0 || intmap_get(&ids->parts, part))
+    if (!ids_has_had_parts(ids, job))
+        intmap_put(&ids->first_part, job, END_OF_PARTS);
+    if (part == job || part <= END_OF_PARTS || intmap_get(&ids->next_part, part))
         return;
-    intmap_put(&ids->parts, part, first ? first : job);
-    intmap_put(&ids->parts, job, part);
+
+    intmap_put(&ids->next_part, part, intmap_get(&ids->first_part, job));
+    intmap_put(&ids->first_part, job, part);
 }
 
 uint64_t ids_take_part(struct run_ids *ids, uint64_t job) {
-    uint64_t part = intmap_get(&ids->parts, job), next = intmap_get(&ids->parts, part);
+    uint64_t part = intmap_get(&ids->first_part, job), next = intmap_get(&ids->next_part, part);
 
-    if (part == job || next == 0)
+    if (next == 0)
         return 0;
-    intmap_remove(&ids->parts, part);
-    intmap_put(&ids->parts, job, next);
+    intmap_remove(&ids->next_part, part);
+    intmap_put(&ids->first_part, job, next);
     return part;
 }

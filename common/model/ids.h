@@ -37,12 +37,16 @@ struct run_ids {
     struct intmap records;
     struct intmap jobs;        /* summaries */
     struct intmap corrections; /* the correction_order() of the one that holds */
-    struct intmap parts;       /* lists: a job leads to a part, and its last part back to it */
+    struct intmap first_part;  /* of each job that has had parts */
+    struct intmap next_part;   /* of each part that is listed */
 };
 
 void ids_done(struct run_ids *ids);
 
 uint64_t id_key(const char *id);
+
+/* For a table of several tasks' runs. */
+uint64_t id_key_in_task(const char *task, uint64_t key);
 
 /* A wrapper's record with the id JOB/... is of a part of that job. 0 for any other record. */
 uint64_t id_key_of_job(const struct run *run);
@@ -54,7 +58,7 @@ uint64_t id_key_of_first_job(const char *id);
 struct id_record ids_find(const struct run_ids *ids, uint64_t key);
 void ids_store(struct run_ids *ids, struct id_record record);
 
-/* Leaves the id taken. */
+/* Leaves the id taken, and a job's summary, which tells a later job with that id from it. */
 void ids_forget(struct run_ids *ids, uint64_t key, int64_t stamp);
 /* Leaves it free. */
 void ids_remove(struct run_ids *ids, uint64_t key);
@@ -87,5 +91,5 @@ uint64_t ids_take_part(struct run_ids *ids, uint64_t job);
 
 /* Stays true once its parts have been taken. */
 static inline bool ids_has_had_parts(const struct run_ids *ids, uint64_t job) {
-    return intmap_get(&ids->parts, job);
+    return intmap_get(&ids->first_part, job);
 }

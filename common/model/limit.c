@@ -50,10 +50,12 @@ static bool differs(double asked, double given) {
 
 static bool is_like(const struct question *question, bool is_generic, const struct sample *sample) {
     const union shape *asked = &question->shape;
+    /* Spread over more nodes, the same cores need less memory on each. */
+    double node_count = known_or(asked->node_count, known(asked->cores) ? 1 : UNKNOWN);
 
     return !differs(asked->cores, count_as_figure(sample->cores)) &&
            !differs(asked->gpus, sample_gpus(sample)) &&
-           !differs(asked->node_count, count_as_figure(sample->node_count)) &&
+           !differs(node_count, count_as_figure(sample->node_count)) &&
            (!is_generic || sample_script_key(sample) == question->script_key);
 }
 
@@ -114,10 +116,11 @@ static void add_run(struct needs *needs, const struct series *series, enum quant
                     const struct sample *sample, const struct place *to, bool is_in_ring) {
     double need = sample_need(sample, quantity);
 
-    if (!known(need)) {
-        needs->has_no_end |= is_in_ring && sample_is_cut_short(sample, quantity);
+    /* The peak that was sampled before a kill for memory can be anything. */
+    if (quantity == QUANTITY_MEMORY && is_in_ring && sample->outcome == OUTCOME_OOM)
+        needs->has_no_end |= !(sample->requested_bytes > 0);
+    if (!known(need))
         return;
-    }
 
     /* Only a smaller input lowers a need. A faster node does not, as the gain is an estimate. */
     double size = size_factor(series, quantity, sample, to, is_in_ring);

@@ -6,4 +6,4 @@
 
 /* At least one of the two must be the scheduler's. If `is_part`, the other is known to be of a part
  * of the job, however long it took. */
-struct run run_merge(const struct run *first, const struct run *second, bool is_part);
+struct run run_merge(const struct run *kept, const struct run *new, bool is_part);

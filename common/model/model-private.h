@@ -16,5 +16,9 @@ void model_follow_merges(const struct model *model, struct task *task);
 
 void model_count_runs(struct model *model, struct task *task, int64_t change);
 
-/* The run must exist. Its id is the caller's to forget or remove. */
-void model_drop_run(struct model *model, struct task *task, uint64_t key);
+/* The run must exist, and its id is the caller's to forget or remove. Returns false if it had left
+ * the task's rings: a user's may still hold it, until model_prune_users(). */
+bool model_drop_run(struct model *model, struct task *task, uint64_t key);
+
+/* Takes the task's runs whose ids are gone or forgotten out of every user's ring. */
+void model_prune_users(struct model *model, const struct task *task);

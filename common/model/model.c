@@ -96,11 +96,6 @@ struct user *model_ensure_owner(struct model *model, const struct task *task) {
     return model_ensure_user(model, name);
 }
 
-static void drop_from_users(struct model *model, const struct task *task, const uint64_t *id_key) {
-    INDEX_FOREACH (entry, &model->users)
-        ring_drop(&CONTAINER_OF(entry, struct user, entry)->ring, task, id_key);
-}
-
 void model_count_runs(struct model *model, struct task *task, int64_t change) {
     model->tasks_with_runs -= task->runs > 0;
     task->runs += (uint64_t)change;
@@ -108,16 +103,19 @@ void model_count_runs(struct model *model, struct task *task, int64_t change) {
     model->tasks_with_runs += task->runs > 0;
 }
 
-void model_drop_run(struct model *model, struct task *task, uint64_t key) {
+bool model_drop_run(struct model *model, struct task *task, uint64_t key) {
     const struct sample *sample = task_find_sample(task, key);
 
-    /* A user's ring may hold a run that has left the task's. */
     if (sample)
         user_drop_sample(sample);
-    else
-        drop_from_users(model, task, &key);
     task_drop_sample(task, key);
     model_count_runs(model, task, -1);
+    return sample != NULL;
+}
+
+void model_prune_users(struct model *model, const struct task *task) {
+    INDEX_FOREACH (entry, &model->users)
+        task_prune_ring(task, &CONTAINER_OF(entry, struct user, entry)->ring);
 }
 
 struct task *model_ensure_task(struct model *model, const char *name) {
@@ -135,7 +133,8 @@ uint64_t model_forget(struct model *model, const char *name) {
     if (!task)
         return 0;
 
-    drop_from_users(model, task, NULL);
+    INDEX_FOREACH (entry, &model->users)
+        ring_drop(&CONTAINER_OF(entry, struct user, entry)->ring, task, NULL);
     if (task->has_untrusted)
         model_ensure_owner(model, task)->untrusted_tasks--;
 
@@ -156,8 +155,7 @@ uint64_t model_forget_before(struct model *model, const char *name, int64_t stam
 
     uint64_t forgotten = task->runs - task_keep_from(task, stamp);
     model_count_runs(model, task, -(int64_t)forgotten);
-    INDEX_FOREACH (entry, &model->users)
-        task_prune_ring(task, &CONTAINER_OF(entry, struct user, entry)->ring);
+    model_prune_users(model, task);
     return forgotten;
 }
 
@@ -167,13 +165,21 @@ bool model_has_id(const struct model *model, const char *name, const char *id) {
     return task && id_is_live(task_find_id(task, id));
 }
 
+static void forget_one(struct model *model, struct task *task, uint64_t key, int64_t stamp) {
+    if (id_is_live(ids_find(&task->ids, key)))
+        model_drop_run(model, task, key);
+    ids_forget(&task->ids, key, stamp);
+}
+
 static bool forget_run(struct model *model, struct task *task, uint64_t key, int64_t stamp) {
     bool had_run = id_is_live(ids_find(&task->ids, key));
 
     model_follow_merges(model, task);
-    if (had_run)
-        model_drop_run(model, task, key);
-    ids_forget(&task->ids, key, stamp);
+    for (uint64_t part; (part = ids_take_part(&task->ids, key)) != 0;)
+        if (!ids_find_correction(&task->ids, part))
+            forget_one(model, task, part, stamp);
+    forget_one(model, task, key, stamp);
+    model_prune_users(model, task);
     return had_run;
 }
 
@@ -184,14 +190,8 @@ bool model_forget_run(struct model *model, const char *name, const char *id) {
 
 bool model_forget_run_before(struct model *model, const char *name, const char *id, int64_t stamp) {
     struct task *task = model_ensure_task(model, name);
-    uint64_t key = id_key(id);
 
-    if (ids_find(&task->ids, key).stamp >= stamp)
-        return false;
-    for (uint64_t part; (part = ids_take_part(&task->ids, key)) != 0;)
-        if (ids_find(&task->ids, part).stamp < stamp)
-            forget_run(model, task, part, stamp);
-    return forget_run(model, task, key, stamp);
+    return task_find_id(task, id).stamp < stamp && forget_run(model, task, id_key(id), stamp);
 }
 
 static void disown_samples(void *user, struct index_entry *entry) {

@@ -69,12 +69,11 @@ uint64_t model_forget_before(struct model *model, const char *name, int64_t stam
 /* Whether the task has a run with that id which has not been forgotten. */
 bool model_has_id(const struct model *model, const char *name, const char *id);
 
-/* Returns whether there was such a run. Its id stays taken, so that it is not recorded again, and
- * what it taught about nodes and caution stays. */
+/* Returns whether there was such a run. Its parts go too. Its id stays taken, so that it is not
+ * recorded again, and what it taught about nodes and caution stays. */
 bool model_forget_run(struct model *model, const char *name, const char *id);
 
-/* The same, and for its parts, unless it has a record from that stamp on. It need not have come
- * yet. */
+/* The same unless the run has a record from that stamp on. It need not have come yet. */
 bool model_forget_run_before(struct model *model, const char *name, const char *id, int64_t stamp);
 
 /* Forgets the user's own tasks and all that is kept about the user. */

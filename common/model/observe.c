@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "common/model/energy.h"
+#include "common/model/extremes.h"
 #include "common/model/merge.h"
 #include "common/model/model-private.h"
 #include "common/model/review.h"
@@ -233,7 +234,7 @@ static void revise_run(const struct observation *seen, struct run run, const str
     } else {
         task_drop_sample(task, seen->key);
         if (is_older_than_ring(&task->ring, at))
-            task_retire_sample(task, sample);
+            extremes_offer(task, sample);
         else
             keep_sample(seen, &run, sample);
     }
@@ -243,20 +244,33 @@ static void revise_run(const struct observation *seen, struct run run, const str
 /* The parts that came first stop being runs of their own. `job` gains their peak of memory. */
 static void absorb_parts(const struct observation *seen, uint64_t job_key, struct run *job) {
     struct task *task = seen->task;
+    bool all_were_kept = true;
 
     for (uint64_t key; (key = ids_take_part(&task->ids, job_key)) != 0;) {
         const struct sample *sample = task_find_sample(task, key);
 
-        if (!id_is_live(ids_find(&task->ids, key)))
+        if (!id_is_live(ids_find(&task->ids, key)) || ids_has_whole_job(&task->ids, key) ||
+            (sample && fabs(sample->ended_at - job->ended_at) > SAME_JOB_S))
             continue;
-        if (sample && !job->replaces && sample->recorder != RECORDER_SCHEDULER) {
+        if (sample && !job->replaces) {
             struct run part = sample_as_run(sample);
 
             *job = run_merge(job, &part, true);
         }
-        model_drop_run(seen->model, task, key);
+        all_were_kept &= model_drop_run(seen->model, task, key);
         ids_remove(&task->ids, key);
     }
+    if (!all_were_kept)
+        model_prune_users(seen->model, task);
+}
+
+static double last_end(const struct task *task) {
+    double last = 0;
+
+    TASK_FOREACH_RING (ring, task)
+        if (ring->count > 0)
+            last = fmax(last, ring->samples[ring->count - 1]->at);
+    return last;
 }
 
 static void correct_run(const struct observation *seen, bool is_known) {
@@ -269,6 +283,7 @@ static void correct_run(const struct observation *seen, bool is_known) {
         revise_run(seen, run, task_find_sample(seen->task, seen->key), seen->class);
     else
         add_new_run(seen, &run);
+    seen->task->last_ended_at = last_end(seen->task);
 }
 
 static bool is_of_a_part(const struct task *task, const struct run *run, uint64_t key) {
@@ -339,12 +354,15 @@ static bool changes_job(const struct task *task, const struct run *run, uint64_t
         return true;
     if (!job.exists || !sample)
         return false;
+    if (id_key_of_job(run) == key && !ids_has_had_parts(&task->ids, key))
+        return true;
 
     struct run had = sample_as_run(sample);
     struct run merged = run_merge(&had, run, is_of_a_part(task, run, key));
     return !figures_equal(had.shape.all, merged.shape.all, N_SHAPE_FIGURES) ||
            !figures_equal(had.measures.all, merged.measures.all, N_MEASURES) ||
-           (had.script_key == 0 && merged.script_key != 0);
+           !same_figure(had.least_memory_bytes, merged.least_memory_bytes) ||
+           had.borrowed != merged.borrowed || had.script_key != merged.script_key;
 }
 
 bool model_has_run(const struct model *model, const struct run *run) {
@@ -372,15 +390,16 @@ static bool is_overruled(const struct observation *seen, struct id_record id) {
                : correction != 0;
 }
 
-/* The run's id, with the stamp that this record gives it. */
-static struct id_record stamp_subject(const struct task *task, const struct run *run,
-                                      int64_t stamp) {
+/* The run's id as this record leaves it. One from the stamp of a forgetting on starts it afresh,
+ * but a part never does that to its job. */
+static struct id_record stamp_subject(struct task *task, const struct run *run, int64_t stamp) {
     struct id_record id = find_subject(task, run);
 
+    if (id_key_of_job(run) == id.key)
+        return id;
     if (id.fields == ID_FORGOTTEN && id.stamp > 0 && stamp >= id.stamp) {
-        id = task_find_id(task, run->id);
-        if (id.fields == ID_FORGOTTEN)
-            id.fields = 0;
+        ids_remove(&task->ids, id.key);
+        id.fields = 0;
     }
     if (id.fields != ID_FORGOTTEN && stamp > id.stamp)
         id.stamp = stamp;

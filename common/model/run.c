@@ -40,7 +40,7 @@ double measures_peak_memory(const union measures *totals, const struct phase *ph
 }
 
 void run_init(struct run *run) {
-    *run = (struct run){.ended_at = UNKNOWN, .confidence = UNKNOWN};
+    *run = (struct run){.ended_at = UNKNOWN, .confidence = UNKNOWN, .least_memory_bytes = UNKNOWN};
     figures_clear(run->shape.all, N_SHAPE_FIGURES);
     figures_clear(run->measures.all, N_MEASURES);
     figures_clear(run->issued_bound, N_QUANTITIES);

@@ -92,6 +92,11 @@ struct run {
     size_t n_phases;
     struct progress progress;
 
+    /* Where a scheduler's record was joined with others: the fields that only those gave, and their
+     * highest peak, which the job needed even if they saw only a part of it. */
+    uint32_t borrowed;
+    double least_memory_bytes;
+
     /* Not of the record, but of how it arrived. What an ordinary user reports teaches only that
      * user's own tasks. */
     const char *reporter;

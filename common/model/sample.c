@@ -66,9 +66,15 @@ double sample_measurement(const struct sample *sample, enum quantity quantity) {
     return teaches(sample, quantity) ? measured(sample, quantity) : UNKNOWN;
 }
 
-double sample_derive_need(const struct sample *sample, enum quantity quantity) {
+static double with_allowance(const struct sample *sample, enum quantity quantity) {
     return measured(sample, quantity) *
            (sample_is_cut_short(sample, quantity) ? CUT_SHORT_ALLOWANCE : 1);
+}
+
+double sample_derive_need(const struct sample *sample, enum quantity quantity) {
+    double least = quantity == QUANTITY_MEMORY ? sample->detail->least_memory_bytes : UNKNOWN;
+
+    return known_or(with_allowance(sample, quantity), positive_or_unknown(least));
 }
 
 /* Decoders refuse other counts, but a damaged checkpoint may hold any figure. */
@@ -87,6 +93,8 @@ static void set_shape(struct sample *sample, const union shape *shape) {
 
 static void fill_detail(struct sample_detail *detail, const struct run *run) {
     figures_fill(detail->measures.all, run->measures.all, N_MEASURES);
+    detail->least_memory_bytes = fmax(detail->least_memory_bytes, run->least_memory_bytes);
+    detail->borrowed |= run->borrowed;
     if (detail->script_key == 0)
         detail->script_key = run->script_key;
     if (detail->n_phases == 0 && run->n_phases > 0) {
@@ -104,14 +112,16 @@ static bool can_do_without(const struct sample *sample, const struct sample_deta
     union measures kept = sample_measures(sample);
 
     return figures_equal(kept.all, detail->measures.all, N_MEASURES) && detail->n_phases == 0 &&
-           !detail->progress && detail->script_key == 0 && known(kept.duration_s) &&
+           !detail->progress && detail->script_key == 0 && detail->borrowed == 0 &&
+           !known(detail->least_memory_bytes) && known(kept.duration_s) &&
            sample->outcome <= OUTCOME_OK;
 }
 
 void sample_fill(struct sample *sample, const struct run *run, struct node_class *class) {
     struct sample_detail detail = sample->detail
                                       ? *sample->detail
-                                      : (struct sample_detail){.measures = sample_measures(sample)};
+                                      : (struct sample_detail){.measures = sample_measures(sample),
+                                                               .least_memory_bytes = UNKNOWN};
     union shape shape = sample_shape(sample);
 
     figures_fill(shape.all, run->shape.all, N_SHAPE_FIGURES);
@@ -129,7 +139,7 @@ void sample_fill(struct sample *sample, const struct run *run, struct node_class
     sample->cpu_s = detail.measures.cpu_s;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         sample->value[quantity] =
-            teaches(sample, quantity) ? sample_derive_need(sample, quantity) : UNKNOWN;
+            teaches(sample, quantity) ? with_allowance(sample, quantity) : UNKNOWN;
 
     sample->detail = NULL;
     if (can_do_without(sample, &detail))
@@ -173,6 +183,8 @@ struct run sample_as_run(const struct sample *sample) {
     if (sample->detail) {
         run.phases = sample->detail->phases;
         run.n_phases = sample->detail->n_phases;
+        run.borrowed = sample->detail->borrowed;
+        run.least_memory_bytes = sample->detail->least_memory_bytes;
     }
     if (sample_progress(sample))
         run.progress = *sample_progress(sample);

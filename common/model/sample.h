@@ -26,6 +26,8 @@ struct sample_detail {
     size_t n_phases;
     struct progress *progress; /* NULL unless it came from a trace */
     uint64_t script_key;
+    double least_memory_bytes;
+    uint32_t borrowed;
 };
 
 #define UNKNOWN_COUNT (-1)
@@ -154,6 +156,7 @@ bool sample_is_cut_short(const struct sample *sample, enum quantity quantity);
 /* The value without the allowance for being cut short. */
 double sample_measurement(const struct sample *sample, enum quantity quantity);
 
+/* For a sample with detail. */
 double sample_derive_need(const struct sample *sample, enum quantity quantity);
 
 /* The least that the run needed, however it ended, with that allowance. */

@@ -152,6 +152,8 @@ static struct sample *tape_report(struct model_walk *walk, const struct task *ta
     if (walk->layout >= 3) {
         TAPE_UP_TO(tape, run.recorder, RECORDER_SCHEDULER);
         TAPE_NUMBER(tape, run.script_key);
+        TAPE_NUMBER(tape, run.borrowed);
+        TAPE_FIGURES(tape, &run.least_memory_bytes);
     }
     return sample ? sample : sample_new(task, kept.id_key, &run, kept.class, kept.at);
 }
@@ -236,7 +238,8 @@ static void tape_ids(struct model_walk *walk, struct run_ids *ids) {
 
     tape_map(walk->tape, &ids->jobs);
     tape_map(walk->tape, &ids->corrections);
-    tape_map(walk->tape, &ids->parts);
+    tape_map(walk->tape, &ids->first_part);
+    tape_map(walk->tape, &ids->next_part);
 }
 
 static void tape_phase_stats(struct tape *tape, struct phase_stats *phase) {

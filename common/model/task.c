@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "common/base/alloc.h"
+#include "common/model/extremes.h"
 #include "common/model/history.h"
 
 /* With more runs, making the profiles would be a burden on the first question. */
@@ -129,39 +130,9 @@ void task_relearn_series(struct task *task) {
         history_learn(&task->series[quantity], quantity, &task->ring);
 }
 
-static bool is_same_kind(const struct sample *a, const struct sample *b) {
-    return a->cores == b->cores && a->gpus == b->gpus && a->node_count == b->node_count &&
-           sample_script_key(a) == sample_script_key(b);
-}
-
-/* Whether it needed more of anything than each of the others of its kind. */
-static bool is_extreme(const struct ring *others, const struct sample *sample) {
-    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
-        double most = 0;
-
-        for (size_t i = 0; i < others->count; i++)
-            if (others->samples[i] != sample && is_same_kind(others->samples[i], sample))
-                most = greater(most, sample_need(others->samples[i], quantity));
-        if (sample_need(sample, quantity) > most)
-            return true;
-    }
-    return false;
-}
-
-void task_retire_sample(struct task *task, struct sample *sample) {
-    struct ring *extremes = &task->extremes;
-
-    if (!is_extreme(extremes, sample) || !ring_insert(extremes, sample, TASK_EXTREMES))
-        return;
-    for (size_t i = extremes->count; i-- > 0;)
-        if (is_same_kind(extremes->samples[i], sample) &&
-            !is_extreme(extremes, extremes->samples[i]))
-            ring_drop(extremes, task, &(uint64_t){extremes->samples[i]->id_key});
-}
-
 static bool insert_retiring_oldest(struct task *task, struct ring *ring, struct sample *sample) {
     if (ring->count == TASK_RING_RUNS)
-        task_retire_sample(task, sample->at < ring->samples[0]->at ? sample : ring->samples[0]);
+        extremes_offer(task, sample->at < ring->samples[0]->at ? sample : ring->samples[0]);
     return ring_insert(ring, sample, TASK_RING_RUNS);
 }
 
@@ -238,7 +209,7 @@ void task_prune_ring(const struct task *task, struct ring *ring) {
     for (size_t i = ring->count; i-- > 0;) {
         uint64_t key = ring->samples[i]->id_key;
 
-        if (ring->samples[i]->task == task && ids_find(&task->ids, key).fields == 0)
+        if (ring->samples[i]->task == task && !id_is_live(ids_find(&task->ids, key)))
             ring_drop(ring, task, &key);
     }
 }

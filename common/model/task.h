@@ -7,7 +7,7 @@
 #include "common/model/scoreboard.h"
 
 #define TASK_RING_RUNS 64
-#define TASK_EXTREMES 16
+#define TASK_EXTREMES 32
 /* Each undeclared node is a class, so a task can meet thousands. The longest unused gives way. */
 #define TASK_PROFILES 256
 
@@ -51,7 +51,7 @@ static inline struct id_record task_find_id(const struct task *task, const char 
  * that leaves, whether or not the ring has them. */
 uint64_t task_keep_from(struct task *task, int64_t stamp);
 
-/* Drops the task's runs whose ids are gone. */
+/* Drops the task's runs whose ids are gone or forgotten. */
 void task_prune_ring(const struct task *task, struct ring *ring);
 
 /* Speeds up a question. A task that is one of thousands is in none of the processor's caches. */
@@ -70,9 +70,6 @@ void task_add_sample(struct task *task, struct sample *sample, bool late);
 
 /* Keeps a sample that is not to be learned from. */
 void task_add_unlearned(struct task *task, struct sample *sample);
-
-/* Keeps a sample that has left the other rings, if it is an extreme. */
-void task_retire_sample(struct task *task, struct sample *sample);
 
 /* Most tasks run a few times and are never asked about, so profiles are made only when they are
  * needed, or can no longer be made from the ring. Due before anything else reads or changes them.

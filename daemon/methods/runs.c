@@ -31,23 +31,26 @@ static int check_allowance(struct request *request, const char *task) {
 
 static int decode_record(struct request *request, struct change **change) {
     int r = change_new(CHANGE_OBSERVE, request->params, change, &request->error);
-    if (r < 0 || !run_identity_settle(&request->service->model, &(*change)->run, request->params))
+    if (r < 0)
         return r;
+
+    /* Which run it is of depends on the earlier records with its id. */
+    const struct run *run = &(*change)->run;
+    if (!request->settled && (run->replaces || service_may_be_storing_job(request->service, run)))
+        return REQUEST_UNSETTLED;
+    if (!run_identity_settle(&request->service->model, run, request->params))
+        return 0;
 
     change_free(TAKE(*change));
     return change_new(CHANGE_OBSERVE, request->params, change, &request->error);
 }
 
 int method_observe(struct request *request) {
-    if (json_is_true(json_member(request->params, "replace"))) {
-        if (!json_member(request->params, "id"))
-            return error_set(&request->error, -EINVAL, "replace needs the id of the run");
-        if (!request->settled)
-            return REQUEST_UNSETTLED;
-    }
     if (!json_member(request->params, "id")) {
         char id[RUN_ID_SIZE];
 
+        if (json_is_true(json_member(request->params, "replace")))
+            return error_set(&request->error, -EINVAL, "replace needs the id of the run");
         service_make_id(request->service, id);
         json_put_text(request->params, "id", id);
     }
@@ -57,7 +60,7 @@ int method_observe(struct request *request) {
 
     CLEANUP(change_freep) struct change *change = NULL;
     int r = decode_record(request, &change);
-    if (r < 0)
+    if (r != 0)
         return r;
 
     /* Importing a history again must not make the log grow. */

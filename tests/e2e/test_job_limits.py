@@ -40,7 +40,8 @@ def test_a_guess_from_other_tasks_has_no_limits(daemon):
 @pytest.mark.parametrize("since", [0, 30, 200])
 def test_a_limit_is_never_below_what_a_like_run_needed(daemon, outcome, since):
     teach(daemon, 40)
-    teach(daemon, 1, id="odd", duration_s=9 * HOUR, peak_memory_bytes=9 * GIB, outcome=outcome)
+    needs = {"duration_s": 9 * HOUR, "peak_memory_bytes": 9 * GIB, "requested_bytes": 10 * GIB}
+    teach(daemon, 1, id="odd", outcome=outcome, **needs)
     teach(daemon, since)
     teach(daemon, since, outcome="failed", duration_s=1)
     seconds, bytes = limits(daemon)
@@ -48,6 +49,34 @@ def test_a_limit_is_never_below_what_a_like_run_needed(daemon, outcome, since):
 
     daemon.call("run.forget", task="t", id="odd")
     assert limits(daemon)[0] < 2 * HOUR
+
+
+def test_forgetting_the_longest_old_run_leaves_the_next(daemon):
+    for hours in 7, 9, 8:
+        teach(daemon, 1, id=str(hours), duration_s=hours * HOUR)
+    later = [{"task": "t", "duration_s": 9, "script_hash": str(n)} for n in range(200)]
+    results(daemon, [request("observe", run) for run in later])
+    daemon.call("run.forget", task="t", id="9")
+    daemon.call("observe", task="t", id="8", duration_s=9, replace=True)
+    assert 7 * HOUR < limits(daemon)[0] < 9 * HOUR
+
+
+def test_an_old_run_that_was_long_for_its_size_still_counts(daemon):
+    teach(daemon, 1, size=1, duration_s=5000)
+    for size in [1000, 1, 100] * 60:
+        teach(daemon, 1, size=size, duration_s=10 * size)
+    assert limits(daemon, size=1)[0] > 5000
+
+
+def test_a_kill_for_memory_at_an_unknown_limit_leaves_no_limit_on_memory(daemon):
+    teach(daemon, 9)
+    teach(daemon, 1, outcome="oom", peak_memory_bytes=MIB)
+    assert limits(daemon)[0] and limits(daemon)[1] is None
+
+
+def test_cores_without_a_node_count_are_on_one_node(daemon):
+    teach(daemon, 9, cores=8, node_count=2)
+    assert all(limits(daemon)) and limits(daemon, cores=8) == (None, None)
 
 
 def test_that_holds_for_any_history(daemon, rng):
@@ -60,6 +89,7 @@ def test_that_holds_for_any_history(daemon, rng):
                 "cores": rng.choice([1, 16]),
                 "duration_s": HOUR * rng.lognormvariate(0, 0.4),
                 "peak_memory_bytes": GIB * rng.lognormvariate(0, 0.4),
+                "requested_bytes": 4 * GIB,
                 "requested_s": rng.choice([None, 2 * HOUR, 20 * HOUR]),
                 "outcome": rng.choice(["ok"] * 6 + ["failed", "cancelled", "timeout", "oom"]),
             }
@@ -159,7 +189,7 @@ def test_page_cache_that_fills_any_limit_does_not_raise_it(daemon):
 @pytest.mark.parametrize(
     "name",
     "wrap ann/wrap ann/bash ann/interactive ann/salloc ann/allocation ann/lab/wrap/gpu ann:wrap "
-    "ann/sys/dashboard/sys/bc_desktop ann/OnDemand/jupyter ann/python3 ann/run.sh u7/-1".split(),
+    "ann/sys/dashboard/sys/bc_desktop ann/OnDemand/jupyter ann/python3.11 ann/run.sh u7/-1".split(),
 )
 def test_a_generic_name_has_limits_only_for_the_same_script(daemon, name):
     teach(daemon, 9, name)

@@ -102,6 +102,38 @@ def test_the_steps_of_a_loop_become_one_run_with_their_highest_peak(daemon):
     assert (run["runs"], run["seconds"], run["bytes"]) == (1, 100, 900 * MIB)
 
 
+@pytest.mark.parametrize("part", ["", "/a"])
+def test_a_fuller_listing_overrules_what_a_wrapper_filled_in(daemon, part):
+    measured = wrapped(part=part, peak_memory_bytes=900 * MIB, cores=64, size=7)
+    run = in_every_order(daemon, listed(), measured, listed(peak_memory_bytes=300 * MIB, cores=4))
+    assert (run["bytes"], run["latest"]["cores"]) == (900 * MIB, 4)
+    assert run["latest"]["size"] == (None if part else 7)
+
+
+def test_a_wrapper_beside_others_has_not_measured_the_whole_job(daemon):
+    run = in_every_order(daemon, listed(), wrapped(size=7, peak_memory_bytes=1), wrapped(part="/a"))
+    assert (run["runs"], run["latest"]["size"], run["bytes"]) == (1, None, None)
+
+
+def test_a_steps_peak_holds_the_limit_up_where_the_scheduler_measured_none(daemon):
+    observe(daemon, "t", [listed(number, peak_memory_bytes=MIB) for number in range(1, 9)])
+    observe(daemon, "t", [wrapped(9, seconds=1, peak_memory_bytes=9000 * MIB), listed(9)])
+    assert state(daemon, "t")["limits"][1] > 9000 * MIB
+
+
+@pytest.mark.parametrize("edit, left", [("run.forget", 3), ("observe", 4)])
+def test_forgetting_or_replacing_one_part_leaves_the_others(daemon, edit, left):
+    observe(daemon, "t", [wrapped(seconds=1, part=part) for part in ("", "/a", "/b", "/c")])
+    correction = {"duration_s": 5, "replace": True} if edit == "observe" else {}
+    daemon.call(edit, task="t", id="slurm:c:1/b", **correction)
+    assert state(daemon, "t")["runs"] == left
+
+    assert observe(daemon, "t", [listed()])[0]["duplicate"]
+    joined = state(daemon, "t")
+    daemon.call("rebuild")
+    assert state(daemon, "t") == joined and (joined["runs"], joined["seconds"]) == (left - 2, 100)
+
+
 def test_steps_of_running_jobs_do_not_move_a_synced_task(daemon):
     observe(daemon, "t", [listed(number) for number in range(1, 9)])
     before = state(daemon, "t")
@@ -183,6 +215,30 @@ def test_the_wrapper_of_a_job_with_a_reused_id_leaves_the_old_job_alone(daemon):
 
     observe(daemon, "t", [listed(peak_memory_bytes=2 * MIB)])
     assert (state(daemon, "t")["runs"], state(daemon, "t")["bytes"]) == (2, 9 * MIB)
+
+
+@pytest.mark.parametrize("forgotten, peak", [("", 9 * MIB), (f"@{NOON + 1000}", MIB)])
+def test_a_rebuild_tells_the_parts_of_two_jobs_with_one_id_apart(daemon, forgotten, peak):
+    old = listed(ended_at=NOON - 3 * YEAR_S, peak_memory_bytes=MIB)
+    observe(daemon, "t", [old, wrapped(peak_memory_bytes=9 * MIB), listed(peak_memory_bytes=1)])
+    daemon.call("run.forget", task="t", id="slurm:c:1" + forgotten)
+    daemon.call("rebuild")
+    assert (state(daemon, "t")["runs"], state(daemon, "t")["bytes"]) == (1, peak)
+
+
+def test_two_jobs_with_one_id_stay_two_in_a_batch_and_after_one_is_forgotten(daemon):
+    jobs = [listed(ended_at=NOON - years * YEAR_S) for years in (6, 3, 0)]
+    results(daemon, [request("observe", {**record, "task": "t"}) for record in jobs[:2]])
+    assert state(daemon, "t")["runs"] == 2
+    daemon.call("run.forget", task="t", id="slurm:c:1")
+    assert [reply["duplicate"] for reply in observe(daemon, "t", jobs)] == [True, True, False]
+
+
+def test_a_correction_keeps_its_runs_user_through_a_rebuild(daemon):
+    daemon.call("observe", task="t", id="1", duration_s=9000, user="ann")
+    daemon.call("observe", task="t", id="1", duration_s=90, replace=True)
+    daemon.call("rebuild")
+    assert daemon.call("query", task="new", user="ann")["duration_s"] == pytest.approx(90)
 
 
 def test_replace_corrects_a_run_in_its_place_and_for_good(daemon):
