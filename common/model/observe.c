@@ -332,11 +332,17 @@ static void take_other_record(const struct observation *seen, bool is_known, uin
         fill_in(seen, added);
 }
 
+static double end_of_job(const struct task *task, uint64_t key) {
+    const struct sample *sample = task_find_sample(task, key);
+
+    return sample ? sample->ended_at : ids_find_job(&task->ids, key).ended_at;
+}
+
 /* A part of a job that has been recorded whole, or forgotten, is no run of its own. */
 static struct id_record find_subject(const struct task *task, const struct run *run) {
     uint64_t job = id_key_of_job(run);
 
-    if (job == 0 || fabs(run->ended_at - ids_find_job(&task->ids, job).ended_at) > SAME_JOB_S)
+    if (job == 0 || fabs(run->ended_at - end_of_job(task, job)) > SAME_JOB_S)
         return task_find_id(task, run->id);
 
     struct id_record whole = ids_find(&task->ids, job);

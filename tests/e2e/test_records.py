@@ -226,6 +226,13 @@ def test_a_rebuild_tells_the_parts_of_two_jobs_with_one_id_apart(daemon, forgott
     assert (state(daemon, "t")["runs"], state(daemon, "t")["bytes"]) == (1, peak)
 
 
+def test_a_corrected_job_does_not_swallow_the_wrapper_of_a_later_one_with_its_id(daemon):
+    correction = {"id": "slurm:c:1", "duration_s": 7, "replace": True}
+    observe(daemon, "t", [listed(ended_at=NOON - 3 * YEAR_S), correction, wrapped()])
+    daemon.call("rebuild")
+    assert state(daemon, "t")["runs"] == 2
+
+
 def test_two_jobs_with_one_id_stay_two_in_a_batch_and_after_one_is_forgotten(daemon):
     jobs = [listed(ended_at=NOON - years * YEAR_S) for years in (6, 3, 0)]
     results(daemon, [request("observe", {**record, "task": "t"}) for record in jobs[:2]])
