@@ -99,7 +99,6 @@ def test_of_several_partitions_the_largest_limit_counts_if_all_have_one(hook, se
     assert (word["bound"], word["limit"], word.get("mem_limit")) == (500, 900, None)
 
 
-
 @pytest.mark.parametrize(
     "session",
     [

@@ -214,7 +214,8 @@ def test_query_rank_and_report_show_the_same_limits(daemon):
     (ranked,) = daemon.call("rank", task="ann/t")["ranking"]
     (row,) = daemon.json("report")["tasks"]
     assert (ranked["limit_s"], ranked["limit_bytes"]) == wanted
-    assert (row["limit_s"], row["limit_bytes"]) == (row["advised_s"], row["advised_bytes"]) == wanted
+    assert (row["limit_s"], row["limit_bytes"]) == wanted
+    assert (row["advised_s"], row["advised_bytes"]) == wanted
 
     options = f"--time={row['sbatch_time']} --mem={row['sbatch_mem']}"
     assert options in daemon.ctl("report").stdout
