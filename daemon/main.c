@@ -7,9 +7,9 @@
 
 #include "common/base/system.h"
 #include "common/wire/rpc.h"
-#include "daemon/listener.h"
-#include "daemon/log.h"
-#include "daemon/server.h"
+#include "daemon/server/listener.h"
+#include "daemon/server/server.h"
+#include "daemon/system/log.h"
 
 #define DEFAULT_STATE_DIR "/var/lib/profd"
 #define EXIT_USAGE 2

@@ -2,8 +2,8 @@
  * never take. */
 #pragma once
 
-#include "client/relay/audit.h"
 #include "client/relay/consumer.h"
+#include "client/relay/gap-repair.h"
 #include "client/relay/pieces.h"
 #include "client/relay/retry.h"
 

@@ -4,8 +4,8 @@
  * acknowledgements, and after any failure the caller opens another. */
 #pragma once
 
-#include "client/relay/agenda.h"
 #include "client/relay/mailbox.h"
+#include "client/relay/poll-set.h"
 #include "client/relay/position.h"
 
 struct consumer {

@@ -2,8 +2,8 @@
  * once in each period. It says what it has found, and its caller acts on that. */
 #pragma once
 
-#include "client/relay/agenda.h"
-#include "client/relay/pace.h"
+#include "client/relay/poll-set.h"
+#include "client/relay/rate-limit.h"
 #include "client/relay/retry.h"
 #include "client/relay/stream.h"
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "client/relay/agenda.h"
 #include "client/relay/message.h"
+#include "client/relay/poll-set.h"
 #include "common/base/alloc.h"
 #include "common/base/limits.h"
 

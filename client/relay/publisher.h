@@ -2,8 +2,8 @@
  * ones that the stream or a replica lacks, and for --resync copies of the other origins' events. */
 #pragma once
 
-#include "client/relay/pace.h"
 #include "client/relay/packer.h"
+#include "client/relay/rate-limit.h"
 #include "client/relay/retry.h"
 #include "client/relay/sender.h"
 

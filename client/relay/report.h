@@ -1,7 +1,7 @@
 /* Tells the daemon how the relay is doing, and has it keep the position. */
 #pragma once
 
-#include "client/relay/agenda.h"
+#include "client/relay/poll-set.h"
 #include "client/relay/retry.h"
 #include "client/relay/store.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "client/relay/agenda.h"
+#include "client/relay/poll-set.h"
 #include "common/base/system.h"
 
 #define DOUBLINGS 4

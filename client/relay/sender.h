@@ -2,8 +2,8 @@
  * time, and the events that arrive meanwhile share the next. */
 #pragma once
 
-#include "client/relay/agenda.h"
 #include "client/relay/mailbox.h"
+#include "client/relay/poll-set.h"
 #include "common/base/lines.h"
 
 struct sender {

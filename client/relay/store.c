@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "client/relay/agenda.h"
 #include "client/relay/broker.h"
+#include "client/relay/poll-set.h"
 #include "common/base/alloc.h"
 
 /* Writes wait for a backup or a rebuild. Giving up on one costs only a new connection. */

@@ -4,8 +4,8 @@
  * this one's position must not be written. Once it is gone, calls fail with -ENOTCONN. */
 #pragma once
 
-#include "client/channel.h"
 #include "client/relay/position.h"
+#include "client/support/channel.h"
 
 struct store {
     struct channel channel;

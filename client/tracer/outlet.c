@@ -10,7 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "client/follow/params-file.h"
+#include "client/support/params-file.h"
 
 #define REQUEST_HEAD "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"trace.stream\",\"params\":"
 #define REFUSAL_MARK "\"message\":\""

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/follow/params-file.h"
+#include "client/support/params-file.h"
 #include "client/tracer/library.h"
 #include "common/base/hash.h"
 #include "common/base/limits.h"

@@ -4,8 +4,8 @@
  * alters it. That is what lets a replay of the log give the same answers. */
 #pragma once
 
-#include "common/model/estimate.h"
-#include "common/model/fleet.h"
+#include "common/nodes/fleet.h"
+#include "common/predictor/estimate.h"
 
 struct model {
     struct fleet fleet;

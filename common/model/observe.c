@@ -2,11 +2,11 @@
  * docs/records.md gives the rules. */
 #include <assert.h>
 
-#include "common/model/energy.h"
-#include "common/model/extremes.h"
-#include "common/model/merge.h"
 #include "common/model/model-private.h"
-#include "common/model/review.h"
+#include "common/model/run-power.h"
+#include "common/predictor/evaluate.h"
+#include "common/predictor/extremes.h"
+#include "common/records/merge.h"
 
 /* While the scheduler's records come at least this often, a wrapper's record waits for its job's.
  */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/model/limit.h"
+#include "common/predictor/limit.h"
 
 /* Reasons not to take a figure at its face value, from the least grave. */
 enum doubt {

@@ -2,8 +2,8 @@
  * any of them. */
 #pragma once
 
-#include "common/model/predict.h"
-#include "common/model/selection.h"
+#include "common/nodes/selection.h"
+#include "common/predictor/predict.h"
 
 enum criterion {
     BY_TIME,

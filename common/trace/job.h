@@ -5,7 +5,7 @@
  * merged trace, or a file of every rank, has reached its end. */
 #pragma once
 
-#include "common/model/run.h"
+#include "common/records/run.h"
 #include "common/trace/part.h"
 
 /* The phase of the time that no named one accounts for. */

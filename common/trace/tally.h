@@ -1,7 +1,7 @@
 /* Adds up parts of a job, with no rank twice, to a run. */
 #pragma once
 
-#include "common/model/run.h"
+#include "common/records/run.h"
 #include "common/trace/part.h"
 
 /* The parts must be settled and have events. Returns how many ranks they hold. */

@@ -1,7 +1,7 @@
 #include "common/wire/field.h"
 
 #include "common/base/limits.h"
-#include "common/model/spec.h"
+#include "common/records/spec.h"
 
 const struct field *field_find(const struct field *table, const char *name) {
     FIELDS_FOREACH (field, table)

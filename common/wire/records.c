@@ -1,7 +1,7 @@
 #include "common/wire/records.h"
 
 #include "common/base/alloc.h"
-#include "common/model/merge.h"
+#include "common/records/merge.h"
 
 /* Each is far beyond any real job, and low enough that products of them stay finite. */
 #define MAX_SECONDS 1e9

@@ -3,9 +3,9 @@
  * The log is read back through these decoders, so they may come to accept more but never less. */
 #pragma once
 
-#include "common/model/convert.h"
-#include "common/model/hostlist.h"
-#include "common/model/predict.h"
+#include "common/nodes/convert.h"
+#include "common/predictor/predict.h"
+#include "common/records/hostlist.h"
 #include "common/wire/field.h"
 
 extern const struct field measure_fields[]; /* of union measures, in the order of enum measure */

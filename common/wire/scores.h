@@ -1,7 +1,7 @@
 /* Scores as JSON. docs/backtest.md lists the members. */
 #pragma once
 
-#include "common/model/scoreboard.h"
+#include "common/scoring/scoreboard.h"
 #include "common/wire/writer.h"
 
 /* "time" or "memory". */

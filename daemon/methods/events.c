@@ -4,9 +4,9 @@
 
 #include "common/base/alloc.h"
 #include "common/base/system.h"
-#include "daemon/log.h"
 #include "daemon/methods/method.h"
-#include "daemon/upkeep.h"
+#include "daemon/service/maintenance.h"
+#include "daemon/system/log.h"
 
 #define PAGE_BYTES ((size_t)1 << 18)
 /* Positions travel as JSON numbers. */

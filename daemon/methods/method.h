@@ -1,8 +1,8 @@
 /* The protocol's methods. A handler decodes, checks, and then answers or hands back a change. */
 #pragma once
 
-#include "daemon/service.h"
-#include "daemon/stream.h"
+#include "daemon/jobs/stream.h"
+#include "daemon/service/service.h"
 
 struct request {
     struct service *service;

@@ -1,7 +1,7 @@
 /* Recording runs: `observe` and `trace.stream`. */
 #include "common/base/system.h"
 #include "daemon/methods/method.h"
-#include "daemon/run-identity.h"
+#include "daemon/state/run-identity.h"
 
 static int check_allowance(struct request *request, const char *task) {
     const struct service *service = request->service;

@@ -10,7 +10,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e" / "support"))
 from harness import Daemon, request  # noqa: E402
 from operating import results  # noqa: E402
 from replicas import EPOCH, apply, report, stamp_of  # noqa: E402

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(0, str(HERE.parent / "e2e"))
+sys.path.insert(0, str(HERE.parent / "e2e" / "support"))
 from harness import BUILD, TRACES, Daemon, wait_until  # noqa: E402, F401
 
 TOOLS = Path(os.environ.get("PROFD_BENCH_TOOLS", BUILD / "tests" / "bench"))

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e" / "support"))
 from harness import BUILD, MPIEXEC, Daemon, wait_until  # noqa: E402
 
 tracer, program = map(os.path.abspath, sys.argv[1:])

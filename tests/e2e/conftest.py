@@ -13,7 +13,8 @@ from wrapping import Wrapper
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
-os.environ["LSAN_OPTIONS"] = f"suppressions={Path(__file__).parent}/leaks.supp:print_suppressions=0"
+SUPPRESSIONS = Path(__file__).parent / "support" / "leaks.supp"
+os.environ["LSAN_OPTIONS"] = f"suppressions={SUPPRESSIONS}:print_suppressions=0"
 
 
 @pytest.fixture

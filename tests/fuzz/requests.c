@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
-#include "daemon/session.h"
-#include "daemon/snapshotting.h"
+#include "daemon/server/session.h"
+#include "daemon/service/snapshotting.h"
 #include "tests/fuzz/targets.h"
 
 struct holdings {

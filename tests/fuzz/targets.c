@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
-#include "client/traces/file.h"
-#include "client/traces/summary.h"
+#include "client/profctl/traces/file.h"
+#include "client/profctl/traces/summary.h"
 #include "common/base/alloc.h"
 #include "common/trace/clog-dialect.h"
 #include "common/trace/job.h"

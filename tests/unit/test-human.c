@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "client/human/dates.h"
-#include "client/human/format.h"
-#include "client/human/units.h"
+#include "client/support/human/dates.h"
+#include "client/support/human/format.h"
+#include "client/support/human/units.h"
 #include "tests/unit/support.h"
 
 /* UNKNOWN if it is refused. */

@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "client/lib/profd.h"
+#include "client/libprofd/profd.h"
 #include "common/wire/rpc.h"
 #include "tests/unit/support.h"
 

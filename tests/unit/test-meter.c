@@ -1,10 +1,10 @@
 /* The meter's arithmetic and parsers, on a simulated clock. */
-#include "client/meter/counter.h"
-#include "client/meter/load.h"
-#include "client/meter/novelty.h"
-#include "client/meter/plateau.h"
-#include "client/meter/printout.h"
-#include "client/meter/sensor.h"
+#include "client/profctl/meter/counter.h"
+#include "client/profctl/meter/load.h"
+#include "client/profctl/meter/plateau.h"
+#include "client/profctl/meter/printout.h"
+#include "client/profctl/meter/reading-filter.h"
+#include "client/profctl/meter/sensor.h"
 #include "tests/unit/support.h"
 
 #define RANGE_UJ 262143328850.0

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "client/run/account.h"
-#include "client/run/outcome.h"
+#include "client/profctl/run/account.h"
+#include "client/profctl/run/outcome.h"
 #include "tests/unit/support.h"
 
 #define CGROUP_TREES TEST_DATA "/cgroups"

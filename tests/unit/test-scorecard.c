@@ -1,5 +1,5 @@
 /* The arithmetic of judging predictions, on cases small enough to work out on paper. */
-#include "common/model/scorecard.h"
+#include "common/scoring/scorecard.h"
 #include "tests/unit/support.h"
 
 #define GB 1e9

@@ -1,0 +1,115 @@
+#include "client/profctl/cli/command.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "client/support/output.h"
+#include "common/base/alloc.h"
+#include "common/base/text.h"
+
+int command_connect(struct invocation *invocation) {
+    if (invocation->channel.fd >= 0)
+        return 0;
+    return channel_open(&invocation->channel, invocation->socket, invocation->timeout_s,
+                        &invocation->error);
+}
+
+int command_call(struct invocation *invocation, const char *method, json_t *params, json_t **ret) {
+    int r = command_connect(invocation);
+    return r < 0 ? r : channel_call(&invocation->channel, method, params, ret, &invocation->error);
+}
+
+int command_ask(struct invocation *invocation, const char *method, json_t *params,
+                void (*show)(const json_t *result)) {
+    json_auto_t *result = NULL;
+
+    int r = command_call(invocation, method, params, &result);
+    if (r < 0)
+        return r;
+
+    if (invocation->json)
+        say_json(result);
+    else
+        show(result);
+    return 0;
+}
+
+int command_collect(struct channel *channel, const char *method, json_t *params, const char *key,
+                    json_t *items, struct error *error) {
+    json_auto_t *asked = must(params ? json_copy(params) : json_object());
+
+    do {
+        json_auto_t *page = NULL;
+
+        int r = channel_call(channel, method, asked, &page, error);
+        if (r < 0)
+            return r;
+        json_array_extend(items, json_member(page, key));
+        json_object_set(asked, "after", json_object_get(page, "next"));
+    } while (json_member(asked, "after"));
+    return 0;
+}
+
+int command_list(struct invocation *invocation, const char *method, const char *key,
+                 void (*show)(const json_t *items)) {
+    json_auto_t *whole = must(json_pack("{s[]sn}", key, "next"));
+
+    int r = command_connect(invocation);
+    if (r == 0)
+        r = command_collect(&invocation->channel, method, NULL, key, json_member(whole, key),
+                            &invocation->error);
+    if (r < 0)
+        return r;
+
+    if (invocation->json)
+        say_json(whole);
+    else
+        show(json_member(whole, key));
+    return 0;
+}
+
+int command_name_operand(struct invocation *invocation, size_t position, const char *name) {
+    if (position >= invocation->n_operands)
+        return 0;
+
+    const char *text = invocation->operands[position];
+    if (json_member(invocation->options, name))
+        return error_set(&invocation->error, COMMAND_MISUSED, "the %s is given twice", name);
+    if (!text_is_utf8(text))
+        return error_set(&invocation->error, -EINVAL, "%s \"%.60s\" is not UTF-8", name, text);
+
+    json_put_text(invocation->options, name, text);
+    return 0;
+}
+
+json_t *command_take_option(struct invocation *invocation, const char *name) {
+    json_t *value = json_incref(json_member(invocation->options, name));
+
+    json_object_del(invocation->options, name);
+    return value;
+}
+
+int command_open(const char *path, struct error *error) {
+    int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                    : open(path, O_RDONLY | O_CLOEXEC);
+
+    return fd < 0 ? error_set(error, -EINVAL, "%s", strerror(errno)) : fd;
+}
+
+int command_each_file(struct invocation *invocation,
+                      int (*take)(struct invocation *invocation, const char *path, void *context),
+                      void *context) {
+    int result = 0;
+
+    for (size_t i = 0; i < invocation->n_operands; i++) {
+        const char *path = invocation->operands[i];
+
+        int r = take(invocation, path, context);
+        if (r == -EINVAL || r == -E2BIG) {
+            complain("%s: %s", path, invocation->error.message);
+            result = COMMAND_HAS_COMPLAINED;
+        } else if (r < 0)
+            return error_prefix(&invocation->error, r, "%s: ", path);
+    }
+    return result;
+}

@@ -1,0 +1,77 @@
+/* What a command of profctl is, and what it is given. */
+#pragma once
+
+#include <stdint.h>
+
+#include "client/support/channel.h"
+#include "common/wire/field.h"
+
+/* Beside the errnos of struct error, a command may return these. */
+#define COMMAND_MISUSED (-EBADR)
+#define COMMAND_NO_PREDICTION (-ENODATA) /* it has said so already */
+#define COMMAND_HAS_COMPLAINED (-EALREADY)
+
+#define MAX_OPTION_TABLES 5
+#define ANY_NUMBER SIZE_MAX
+
+/* A field for an option that may be given many times. Its value is an array of strings. */
+#define OPTION_REPEATS (-1)
+#define REPEATED_OPTION(name)                                                                      \
+    { name, 0, UNIT_TEXT, 0, OPTION_REPEATS }
+
+struct invocation {
+    const struct command *command; /* NULL until it has been named */
+    const char **operands;
+    size_t n_operands;
+    json_t *options; /* the command's own, by the names of their fields */
+
+    const char *socket;
+    double timeout_s;
+    bool json, help, version;
+
+    struct channel channel;
+    struct error error;
+};
+
+struct command {
+    const char *name; /* one word or two */
+    const char *operands, *purpose;
+    const char *help; /* its options and whatever else needs saying; may be NULL */
+    size_t min_operands, max_operands;
+    const struct field *options[MAX_OPTION_TABLES];
+    int (*run)(struct invocation *invocation);
+    bool sends_files;   /* and so waits longer by default */
+    bool wraps_command; /* its first operand ends the options, and it waits less by default */
+    bool takes_long;    /* the daemon goes through its whole log before it answers */
+};
+
+/* These connect when first needed. `params` may be NULL. */
+int command_connect(struct invocation *invocation);
+int command_call(struct invocation *invocation, const char *method, json_t *params, json_t **ret);
+
+/* Calls, and prints the result as JSON or else through `show`. */
+int command_ask(struct invocation *invocation, const char *method, json_t *params,
+                void (*show)(const json_t *result));
+
+/* Appends the items of every page of a list to an array. `params` may be NULL. */
+int command_collect(struct channel *channel, const char *method, json_t *params, const char *key,
+                    json_t *items, struct error *error);
+
+/* As command_ask(), for a paged list. `show` gets all its items. */
+int command_list(struct invocation *invocation, const char *method, const char *key,
+                 void (*show)(const json_t *items));
+
+/* Makes the operand at that position, if it was given, the option of that name. */
+int command_name_operand(struct invocation *invocation, size_t position, const char *name);
+
+/* Removes an option that is not for the daemon, and returns it or NULL. The caller owns it. */
+json_t *command_take_option(struct invocation *invocation, const char *name);
+
+/* Opens a file to read; "-" is standard input. Returns a descriptor to close. */
+int command_open(const char *path, struct error *error);
+
+/* Calls `take` for each operand. A bad file is reported and the others still get their turn, but a
+ * failure that would repeat for them all ends the command. */
+int command_each_file(struct invocation *invocation,
+                      int (*take)(struct invocation *invocation, const char *path, void *context),
+                      void *context);

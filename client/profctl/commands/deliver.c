@@ -1,0 +1,37 @@
+/* profctl deliver: send the runs that `profctl run` had to spool. */
+#include "client/profctl/commands/commands.h"
+#include "client/profctl/run/pending.h"
+#include "client/support/output.h"
+#include "common/base/alloc.h"
+
+static const struct field own_options[] = {{"spool", 0, UNIT_TEXT}, {0}};
+
+static int run(struct invocation *invocation) {
+    CLEANUP(pending_done) struct pending pending = pending_of(invocation);
+    struct delivery delivery = {0};
+
+    int r = command_connect(invocation);
+    if (r < 0 ||
+        (r = pending_deliver(&pending, &invocation->channel, &delivery, &invocation->error)) < 0)
+        return r;
+
+    json_auto_t *result = must(json_pack("{sIsI}", "delivered", (json_int_t)delivery.delivered,
+                                         "refused", (json_int_t)delivery.refused));
+    if (invocation->json)
+        say_json(result);
+    else
+        say("Delivered %zu run%s.", delivery.delivered, delivery.delivered == 1 ? "" : "s");
+    return delivery.refused > 0 ? COMMAND_HAS_COMPLAINED : 0;
+}
+
+const struct command command_deliver = {
+    "deliver",
+    "",
+    "Send the runs that 'run' had to spool",
+    "  --spool DIR           where they are ($PROFD_SPOOL, else where 'run' puts them)\n"
+    "\n"
+    "It sends your own runs that were meant for this socket. So does every 'profctl run'.\n",
+    .options = {own_options},
+    .run = run,
+    .sends_files = true,
+};

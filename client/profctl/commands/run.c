@@ -1,0 +1,128 @@
+/* profctl run: measure a command and record it. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/profctl/commands/commands.h"
+#include "client/profctl/run/description.h"
+#include "client/profctl/run/tracing.h"
+#include "client/profctl/run/watch.h"
+#include "client/support/output.h"
+#include "common/base/alloc.h"
+#include "common/wire/records.h"
+
+/* As in a shell. */
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+static const struct field own_options[] = {
+    {"task", 0, UNIT_NAME},
+    {"node", 0, UNIT_NAME},
+    {"id", 0, UNIT_NAME},
+    {"user", 0, UNIT_NAME},
+    {"issued_bound_s", 0, UNIT_SECONDS},
+    {"issued_bound_bytes", 0, UNIT_BYTES},
+    {"confidence", 0, UNIT_SHARE},
+    {"mpi", 0, UNIT_FLAG},
+    {"regions", 0, UNIT_FLAG},
+    {"spool", 0, UNIT_TEXT},
+    REPEATED_OPTION("size_of"),
+    {0},
+};
+
+static bool take_flag(struct invocation *invocation, const char *name) {
+    json_auto_t *flag = command_take_option(invocation, name);
+
+    return json_is_true(flag);
+}
+
+/* Whatever keeps the daemon from taking the run may pass, or be mended. */
+static void hand_over(struct invocation *invocation, struct reporter *reporter, json_t *record) {
+    json_auto_t *result = NULL;
+    int r = -ENOTCONN;
+
+    if (reporter_finish(reporter, record))
+        r = command_call(invocation, "job.end", record, &result);
+    if (r < 0 && r != -ENOTCONN)
+        complain("the run is spooled, since profd refused it: %s", invocation->error.message);
+    if (r < 0 && pending_add(reporter->pending, record, &invocation->error) < 0)
+        complain("the run is lost, since it cannot be spooled: %s", invocation->error.message);
+}
+
+/* Standard output is the command's. */
+static void show_on_standard_error(json_t *record) {
+    CLEANUP(buffer_done) struct buffer line = {0};
+
+    writer_json(&(struct writer){&line}, NULL, record);
+    fprintf(stderr, "%s\n", buffer_string(&line));
+}
+
+/* Exits from here, since the reporter may still be waiting for the daemon. */
+static _Noreturn void measure(struct invocation *invocation, const struct pending *pending,
+                              const char *trace_directory) {
+    struct reporter reporter = {pending, invocation->timeout_s,
+                                description_to_question(invocation->options)};
+    struct watch watch;
+    json_t *record = NULL;
+
+    int r = watch_start(&watch, invocation->options, invocation->operands, &invocation->error);
+    if (r == 0) {
+        record = watch_until_end(&watch, &reporter);
+        hand_over(invocation, &reporter, record);
+    } else
+        complain("%s", invocation->error.message);
+
+    if (trace_directory)
+        tracing_conclude(trace_directory, record);
+    if (record && invocation->json)
+        show_on_standard_error(record);
+    json_decref(record);
+    watch_done(&watch);
+
+    if (r < 0)
+        exit(r == -ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+    child_exit_alike(&watch.child);
+}
+
+static int run(struct invocation *invocation) {
+    CLEANUP(pending_done) struct pending pending = pending_of(invocation);
+    CLEANUP(freep) char *trace_directory = NULL;
+    bool traces = take_flag(invocation, "mpi"), regions = take_flag(invocation, "regions");
+
+    if (regions && !traces)
+        return error_set(&invocation->error, COMMAND_MISUSED, "--regions needs --mpi");
+
+    int r = description_complete(invocation, pending.socket);
+    if (r < 0)
+        return r;
+
+    if (traces && tracing_prepare(invocation->options, regions, &pending, &trace_directory,
+                                  &invocation->error) < 0)
+        complain("%s; running without a trace", invocation->error.message);
+    measure(invocation, &pending, trace_directory);
+}
+
+const struct command command_run = {
+    "run",
+    "COMMAND...",
+    "Measure a command and record it",
+    "  --task NAME           required\n"
+    "  --size N              the input's size, in any unit that the task keeps to\n"
+    "  --size-of PATH        or the bytes of this file or directory; repeat it to add up\n"
+    "  --node NAME, --cores N, --requested-time T, --requested-memory B, --id ID, ...\n"
+    "                        by default from Slurm's variables, or this machine\n"
+    "  --mpi                 trace its MPI calls\n"
+    "  --regions             with --mpi, take phases from MPI_Pcontrol(1 or -1, \"name\")\n"
+    "  --spool DIR           where the run waits if profd does not take it ($PROFD_SPOOL)\n"
+    "  --issued-bound-s T, --issued-bound-bytes B, --confidence P\n"
+    "                        the bounds that it was given; by default profd is asked\n"
+    "  --timeout T           the longest wait for profd, once the command has ended (0.5s)\n"
+    "  --json                print the run on standard error\n"
+    "\n"
+    "Options go before the command, whose input, output, signals and exit status pass through.\n"
+    "In a script, 'profctl phase NAME' starts a new phase.\n",
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .options = {own_options, shape_fields},
+    .run = run,
+    .wraps_command = true,
+};

@@ -1,0 +1,157 @@
+#include "client/profctl/import/delivery.h"
+
+#include <stdlib.h>
+
+#include "client/profctl/import/reconcile.h"
+#include "client/support/human/format.h"
+#include "client/support/output.h"
+#include "common/base/alloc.h"
+
+void delivery_done(struct delivery *delivery) {
+    progress_clear();
+    backlog_done(&delivery->unsent);
+    backlog_done(&delivery->slurms_nodes);
+    attempts_done(&delivery->attempts);
+    for (size_t i = 0; i < delivery->n_readings; i++) {
+        delivery->counts->skipped += delivery->readings[i]->skipped;
+        delivery->counts->rejected += delivery->readings[i]->rejected;
+        free(delivery->readings[i]);
+    }
+    free(delivery->readings);
+}
+
+static int await_reply(struct delivery *delivery, struct error *error) {
+    const struct sent_row *row = &delivery->in_flight[delivery->answered++ % RECORDS_IN_FLIGHT];
+    struct reading *reading = delivery->readings[row->origin];
+    json_auto_t *result = NULL;
+
+    int r = channel_result(delivery->channel, &result, error);
+    if (r == -EINVAL || r == -E2BIG)
+        reading_reject(reading, row->line, error);
+    else if (r < 0)
+        return error_prefix(error, r,
+                            "stopped at line %zu of %s (importing again is safe): ", row->line,
+                            reading->path);
+    else if (json_is_true(json_member(result, "duplicate")) || json_figure(result, "changed") == 0)
+        delivery->counts->duplicates++;
+    else
+        delivery->counts->imported[row->kind]++;
+    return 0;
+}
+
+static int send_record(struct delivery *delivery, json_t *record, struct sent_row row,
+                       struct error *error) {
+    delivery->in_flight[delivery->sent++ % RECORDS_IN_FLIGHT] = row;
+    channel_request(delivery->channel, row.kind == RECORD_RUN ? "observe" : "node.set", record);
+    return delivery->sent - delivery->answered == RECORDS_IN_FLIGHT ? await_reply(delivery, error)
+                                                                    : 0;
+}
+
+/* Later runs weigh more in the daemon, so they are held back to go in the order in which they
+ * ended. As long as none has had a time, there is nothing to put in order. */
+static int take_row(void *context, const struct row *row, struct error *error) {
+    struct delivery *delivery = context;
+    uint32_t origin = (uint32_t)delivery->n_readings - 1;
+    struct row held = *row;
+
+    if (row->is_slurms_view) {
+        backlog_add(&delivery->slurms_nodes, row, origin);
+        return 0;
+    }
+    if (delivery->filter.wants && !delivery->filter.wants(delivery->filter.context, row))
+        return 0;
+    if (row->kind != RECORD_RUN || (!known(row->ended_at) && delivery->unsent.count == 0))
+        return send_record(delivery, row->record, (struct sent_row){origin, row->line, row->kind},
+                           error);
+
+    held.ended_at = known_or(json_figure(row->record, "ended_at"), row->ended_at);
+    backlog_add(&delivery->unsent, &held, origin);
+    return 0;
+}
+
+static int await_all(struct delivery *delivery, struct error *error) {
+    int r = 0;
+
+    while (r == 0 && delivery->answered < delivery->sent)
+        r = await_reply(delivery, error);
+    return r;
+}
+
+static int send_slurms_nodes(struct delivery *delivery, struct error *error) {
+    const struct backlog *held = &delivery->slurms_nodes;
+    json_auto_t *registered = must(json_array());
+    json_auto_t *described = must(json_array());
+
+    int r = await_all(delivery, error);
+    if (r < 0 ||
+        (r = command_collect(delivery->channel, "node.list", NULL, "nodes", registered, error)) < 0)
+        return r;
+
+    for (size_t i = 0; i < held->count; i++)
+        json_push(described, backlog_record(held, i));
+    reconcile_nodes(described, registered);
+    for (size_t i = 0; r == 0 && i < held->count; i++)
+        r = send_record(
+            delivery, json_array_get(described, i),
+            (struct sent_row){held->entries[i].origin, held->entries[i].line, RECORD_NODE}, error);
+    return r;
+}
+
+int delivery_finish(struct delivery *delivery, struct error *error) {
+    const struct backlog *backlog = &delivery->unsent;
+    CLEANUP(freep) size_t *order = backlog_order_of_ending(backlog, NULL);
+    int r = delivery->slurms_nodes.count > 0 ? send_slurms_nodes(delivery, error) : 0;
+
+    for (size_t i = 0; r == 0 && i < backlog->count; i++) {
+        const struct backlog_entry *entry = &backlog->entries[order[i]];
+        json_auto_t *record = backlog_record(backlog, order[i]);
+
+        progress_show("runs sent", i, (double)i / (double)backlog->count);
+        r = send_record(delivery, record, (struct sent_row){entry->origin, entry->line, RECORD_RUN},
+                        error);
+    }
+    return r < 0 ? r : await_all(delivery, error);
+}
+
+int delivery_read(struct delivery *delivery, const char *name, int fd, struct error *error) {
+    struct reading *reading = xcalloc(1, sizeof *reading);
+
+    delivery->readings = xgrow(delivery->readings, &delivery->capacity, delivery->n_readings + 1,
+                               sizeof(struct reading *));
+    delivery->readings[delivery->n_readings++] = reading;
+    *reading = (struct reading){name,
+                                delivery->settings,
+                                {take_row, delivery},
+                                &delivery->attempts,
+                                .is_stored = true,
+                                .hides_omissions = delivery->filter.wants != NULL};
+    reading->events = &(struct event_sink){delivery->channel};
+
+    int r = reading_run(reading, fd, error);
+    const struct event_sink *events = TAKE(reading->events);
+    delivery->counts->events += events->added;
+    delivery->counts->duplicates += events->known;
+    reading_done(reading);
+    return r;
+}
+
+void delivery_show(const struct delivery_counts *counts, bool as_json) {
+    double runs = (double)counts->imported[RECORD_RUN],
+           nodes = (double)counts->imported[RECORD_NODE],
+           all = runs + nodes + (double)counts->events;
+    json_auto_t *result =
+        must(json_pack("{sfsfsfsf}", "imported", all, "duplicates", (double)counts->duplicates,
+                       "skipped", (double)counts->skipped, "rejected", (double)counts->rejected));
+
+    if (as_json)
+        say_json(result);
+    else if (counts->events > 0)
+        say("Imported %s; %zu known already, %zu skipped, %zu rejected.",
+            format_count(all, "event").text, counts->duplicates, counts->skipped, counts->rejected);
+    else
+        say("Imported %s%s%s; %zu known already, %zu skipped, %zu rejected.",
+            runs > 0 || nodes == 0 ? format_count(runs, "run").text : "",
+            runs > 0 && nodes > 0 ? " and " : "",
+            nodes > 0 ? format_count(nodes, "node record").text : "", counts->duplicates,
+            counts->skipped, counts->rejected);
+}

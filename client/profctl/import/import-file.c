@@ -1,0 +1,245 @@
+#include "client/profctl/import/import-file.h"
+
+#include <assert.h>
+#include <regex.h>
+#include <unistd.h>
+
+#include "client/support/human/format.h"
+#include "client/support/output.h"
+#include "common/base/alloc.h"
+#include "common/base/limits.h"
+#include "common/wire/records.h"
+
+/* More would scroll the first away, and these usually share one cause. */
+#define MAX_REJECTIONS_SHOWN 100
+#define MAX_COLUMNS_WARNED_OF 20
+/* A prompt, a title or warnings may come before what Slurm printed. */
+#define MAX_LINES_BEFORE_SLURMS 20
+#define GZIP_MAGIC "\x1f\x8b"
+
+void reading_done(struct reading *reading) {
+    source_done(&reading->source);
+    row_ids_done(&reading->ids);
+    json_decref(reading->headings);
+    json_decref(reading->ignored);
+}
+
+void reading_reject(struct reading *reading, size_t line, const struct error *cause) {
+    if (++reading->rejected <= MAX_REJECTIONS_SHOWN)
+        complain("%s: line %zu: %s", reading->path, line, cause->message);
+    else if (reading->rejected == MAX_REJECTIONS_SHOWN + 1)
+        complain("%s: from line %zu on, bad rows are only counted", reading->path, line);
+}
+
+void reading_skip(struct reading *reading, size_t line, const char *what) {
+    if (++reading->skipped <= MAX_REJECTIONS_SHOWN)
+        complain("%s: line %zu: skipped %s", reading->path, line, what);
+}
+
+int reading_pass_over(struct reading *reading, size_t line, const char *why) {
+    struct omission *omission = reading->omissions;
+
+    while (omission->why && strcmp(omission->why, why) != 0)
+        omission++;
+    assert(omission < reading->omissions + MAX_OMISSION_CAUSES);
+    if (omission->count++ == 0)
+        *omission = (struct omission){why, line, 1};
+    reading->skipped++;
+    return ROW_PASSED_OVER;
+}
+
+static void report_omissions(const struct reading *reading) {
+    for (const struct omission *omission = reading->omissions; omission->why; omission++)
+        complain("%s: skipped %s, first on line %zu: %s", reading->path,
+                 format_count((double)omission->count, "row").text, omission->first_line,
+                 omission->why);
+}
+
+void reading_ignore_column(struct reading *reading, enum record_kind kind, const char *heading) {
+    if (!reading->ignored)
+        reading->ignored = must(json_object());
+    if (json_object_get(reading->ignored, heading) ||
+        json_object_size(reading->ignored) == MAX_COLUMNS_WARNED_OF)
+        return;
+
+    json_object_set_new_nocheck(reading->ignored, heading, json_true());
+    complain("%s: ignoring \"%.60s\", which is no field of a %s", reading->path, heading,
+             kind == RECORD_RUN ? "run" : "node");
+}
+
+/* Also gives a run the times that its record shows, where the reader knew no better. */
+static int check_run(struct row *row, struct error *error) {
+    CLEANUP(run_done) struct run run = {0};
+
+    int r = run_decode(row->record, &run, error);
+    double duration_s = run.measures.duration_s;
+    row->ended_at = known_or(row->ended_at, known_or(run.ended_at, row->decided_at + duration_s));
+    row->decided_at = fmin(known_or(row->decided_at, row->ended_at - duration_s), row->ended_at);
+    return r;
+}
+
+static int check(struct row *row, struct error *error) {
+    CLEANUP(node_record_done) struct node_record nodes = {0};
+
+    return row->kind == RECORD_RUN ? check_run(row, error)
+                                   : node_record_decode(row->record, &nodes, error);
+}
+
+/* A decoder's refusal starts with the field, which the file may know by another name. */
+static void name_column(const struct reading *reading, struct error *error) {
+    const char *heading = json_string_value(
+        json_object_getn(reading->headings, error->message, strcspn(error->message, " ")));
+
+    if (heading)
+        error_prepend(error, "column \"%.60s\": ", heading);
+}
+
+int reading_emit(struct reading *reading, struct row *row, struct error *error) {
+    progress_show("rows read", ++reading->rows, source_share_passed(&reading->source));
+    mapping_apply(&reading->settings->mapping, row->kind, row->record);
+    if (check(row, error) < 0) {
+        name_column(reading, error);
+        reading_reject(reading, row->line, error);
+        return 0;
+    }
+
+    if (row->kind == RECORD_RUN && !json_member(row->record, "id")) {
+        json_t *values = row_id_values(row);
+        char id[HASH_HEX_SIZE];
+
+        if (values != row->record)
+            mapping_apply(&reading->settings->mapping, RECORD_RUN, values);
+        row_ids_next(&reading->ids, values, reading->path, id);
+        json_put_text(row->record, "id", id);
+    }
+    return reading->sink.take(reading->sink.context, row, error);
+}
+
+static bool matches(const struct line *line, const char *pattern) {
+    regex_t regex;
+
+    must(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) == 0 ? &regex : NULL);
+    bool found = line->text && regexec(&regex, line->text, 0, NULL, 0) == 0;
+    regfree(&regex);
+    return found;
+}
+
+static bool head_matches(struct source *source, const char *pattern) {
+    const struct line *line;
+
+    for (size_t i = 0; i < TELLING_LINES && (line = source_peek(source, i)); i++)
+        if (matches(line, pattern))
+            return true;
+    return false;
+}
+
+static bool is_json_lines(struct source *source) {
+    return head_matches(source, "^[ \t]*\\{.*:");
+}
+
+static bool is_sacct_json(struct source *source) {
+    const struct line *first = source_peek(source, 0);
+
+    if (matches(first, "^ *\\{ *$"))
+        return head_matches(source, "^ *\"(meta|jobs)\" *: *[[{]");
+    return first->text && strstr(first->text, "\"jobs\"") &&
+           !strstr(first->text, "\"duration_s\"") &&
+           matches(first, "^ *\\{ *\"(meta|jobs|errors|warnings)\" *: *[[{]");
+}
+
+/* Moves to the first line that the test accepts, if there is one near the start. */
+static bool skip_to(struct source *source, bool (*accepts)(const char *line)) {
+    const struct line *line;
+
+    for (size_t i = 0; i < MAX_LINES_BEFORE_SLURMS && (line = source_peek(source, i)); i++)
+        if (line->text && accepts(line->text)) {
+            source_skip(source, i);
+            return true;
+        }
+    return false;
+}
+
+/* A map that names the task asks for the columns as they are, which gives other tasks and ids. */
+static bool maps_task(const struct mapping *mapping) {
+    for (size_t i = 0; i < mapping->n_entries; i++)
+        if (strcmp(mapping_field(&mapping->entries[i])->name, "task") == 0)
+            return true;
+    return false;
+}
+
+static int read_table(struct reading *reading, struct error *error) {
+    const struct mapping *mapping = &reading->settings->mapping;
+    struct source *source = &reading->source;
+
+    if (skip_to(source, scontrol_starts_node))
+        return read_scontrol(reading, error);
+    if (mapping->n_entries > 0 && (!mapping->serves_many_files || maps_task(mapping)))
+        return read_csv(reading, error);
+    if (skip_to(source, sacct_is_header))
+        return read_sacct(reading, error);
+    if (matches(source_peek(source, 0), "(^|[|])[0-9][0-9_+]*[| ]") &&
+        matches(source_peek(source, 0), "[| ](COMPLETED|FAILED|CANCELLED|TIMEOUT|RUNNING|PENDING)"))
+        return sacct_refuse(error, "this looks like sacct's output without its header");
+    return read_csv(reading, error);
+}
+
+static int read_by_content(struct reading *reading, struct error *error) {
+    const struct mapping *mapping = &reading->settings->mapping;
+    struct source *source = &reading->source;
+    const struct line *line;
+
+    while ((line = source_peek(source, 0)) && line_is_blank(line))
+        source_skip(source, 1);
+    if (!line) {
+        if (!source->failure && !source->has_unfinished_line)
+            complain("%s: the file is empty", reading->path);
+        return 0;
+    }
+
+    if (export_recognise(line))
+        return read_export(reading, error);
+    if (line->text && strncmp(line->text, GZIP_MAGIC, strlen(GZIP_MAGIC)) == 0)
+        return error_set(error, -EINVAL, "it is compressed; pipe it through zcat, and read -");
+    if (line->text && strlen(line->text) != line->length)
+        return error_set(error, -EINVAL, "it is not UTF-8 text; save it as CSV in UTF-8");
+    if (!line->text && !source_peek(source, 1))
+        return error_set(error, -EINVAL,
+                         "it is one line of over %zu bytes; records need a line each, and sacct's "
+                         "JSON is not read",
+                         LIMIT_LINE_BYTES);
+    if (is_sacct_json(source))
+        return sacct_refuse(error, "sacct's JSON differs from release to release, and is not read");
+    if (matches(source_peek(source, 0), "^ *(\\[ *(\\{|]|$)|\\{ *$)"))
+        return error_set(error, -EINVAL,
+                         "it is a JSON array or indented JSON, and JSON Lines has one object on "
+                         "each line; convert it with: jq -c 'arrays[], objects'");
+
+    /* Their scripts, dictionaries and column jobid could pass for the other formats. */
+    if (csv_is_of_workflow(source))
+        return read_csv(reading, error);
+
+    bool is_swf = swf_recognise(source);
+    if (!is_swf && !is_json_lines(source))
+        return read_table(reading, error);
+    if (mapping->n_entries > 0 && !mapping->serves_many_files)
+        return error_set(error, -EINVAL, "--map is for tables with a header, and this is %s",
+                         is_swf ? "in the Standard Workload Format" : "JSON Lines");
+    return is_swf ? read_swf(reading, error) : read_json_lines(reading, error);
+}
+
+int reading_run(struct reading *reading, int fd, struct error *error) {
+    reading->source.fd = fd;
+    reading->spelling = reading->settings->spelling;
+    int r = read_by_content(reading, error);
+    close(fd);
+    if (reading->source.has_unfinished_line)
+        reading_skip(
+            reading, reading->source.lines_read + 1,
+            "a line that is still being written; if it is whole, end it with a line break");
+    if (!reading->hides_omissions)
+        report_omissions(reading);
+
+    if (reading->source.failure)
+        return error_set(error, -EINVAL, "%s", strerror(reading->source.failure));
+    return r;
+}

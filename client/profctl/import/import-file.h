@@ -1,0 +1,107 @@
+/* One file being read for runs and nodes: what the readers of all formats share.
+ *
+ * A bad row is reported by its line and costs only itself. */
+#pragma once
+
+#include "client/profctl/import/attempts.h"
+#include "client/profctl/import/row-id.h"
+#include "client/profctl/import/settings.h"
+#include "client/profctl/import/source.h"
+
+/* Rows that a format is told by. More than one, since the first may be a title or be damaged. */
+#define TELLING_LINES 5
+#define MAX_OMISSION_CAUSES 4
+
+struct row {
+    enum record_kind kind;
+    json_t *record;
+    size_t line;
+    /* When a scheduler would have asked about the run, and when it was over. They may be on the
+     * file's own clock, so they are not in the record. */
+    double decided_at, ended_at;
+    bool is_slurms_view; /* of a node, so it gives way to what a probe or a person has said */
+    /* What a run with no id gets one from, unless it is NULL or empty: then that is the record.
+     * It lets a reader improve a record without changing an id that is in users' stores. */
+    json_t *id_values;
+};
+
+#define ROW(kind, record, line) ((struct row){kind, record, line, UNKNOWN, UNKNOWN})
+#define ROW_PASSED_OVER 1
+
+static inline json_t *row_id_values(const struct row *row) {
+    return json_object_size(row->id_values) > 0 ? row->id_values : row->record;
+}
+
+/* A record has been checked. A run has an id, and both times or neither. A negative errno stops
+ * the reading. */
+struct record_sink {
+    int (*take)(void *context, const struct row *row, struct error *error);
+    void *context;
+};
+
+/* Where an export's events go, and what became of them. */
+struct event_sink {
+    const struct channel *daemon;
+    size_t added, known;
+};
+
+/* Set the first group, and zero the rest. */
+struct reading {
+    const char *path;
+    const struct reading_settings *settings;
+    struct record_sink sink;
+    struct attempts *attempts; /* shared by a command's files, since a job may span several */
+    bool is_stored, hides_omissions;
+
+    struct event_sink *events; /* NULL refuses an export */
+    struct source source;
+    struct spelling spelling;
+    struct row_ids ids;
+    json_t *headings; /* of the fields that a table calls otherwise, by field; may be NULL */
+    json_t *ignored;  /* the columns that have been warned of, as keys */
+    struct omission {
+        const char *why; /* NULL ends them */
+        size_t first_line, count;
+    } omissions[MAX_OMISSION_CAUSES + 1];
+    size_t rows, skipped, rejected;
+};
+
+/* The path and the counts stay, so rows can still be rejected. */
+void reading_done(struct reading *reading);
+
+/* Reads it all, in the format that its content shows, and closes the descriptor. Fails only if the
+ * file as a whole does. */
+int reading_run(struct reading *reading, int fd, struct error *error);
+
+/* Checks a row's record, and passes it to the sink or rejects it. */
+int reading_emit(struct reading *reading, struct row *row, struct error *error);
+
+void reading_reject(struct reading *reading, size_t line, const struct error *cause);
+void reading_skip(struct reading *reading, size_t line, const char *what);
+void reading_ignore_column(struct reading *reading, enum record_kind kind, const char *heading);
+
+/* Skips a row of a kind that logs have by the thousand, so that one line reports them all. `why` is
+ * a literal. Returns ROW_PASSED_OVER. */
+int reading_pass_over(struct reading *reading, size_t line, const char *why);
+
+/* The formats. Those with a header and separators are tables, and are listed in tables.h. */
+bool export_recognise(const struct line *first);
+int read_export(struct reading *reading, struct error *error);
+bool csv_is_of_workflow(struct source *source); /* of Nextflow or Snakemake */
+int read_csv(struct reading *reading, struct error *error);
+int read_json_lines(struct reading *reading, struct error *error);
+bool swf_recognise(struct source *source);
+int read_swf(struct reading *reading, struct error *error);
+
+bool snakemake_recognise_json(const json_t *object);
+int snakemake_fill_from_json(struct reading *reading, const json_t *object, json_t *record,
+                             struct error *error);
+
+/* These two start at a line that their test has accepted. */
+bool sacct_is_header(const char *line);
+int read_sacct(struct reading *reading, struct error *error);
+bool scontrol_starts_node(const char *line);
+int read_scontrol(struct reading *reading, struct error *error);
+
+/* Refuses output that has lost information, with the command to use instead. */
+int sacct_refuse(struct error *error, const char *why);

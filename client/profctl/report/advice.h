@@ -1,0 +1,17 @@
+/* A prediction's limits, as sbatch takes them. */
+#pragma once
+
+#include "common/records/run.h"
+#include "common/wire/json.h"
+
+/* How often limits are made to hold. */
+#define ADVICE_CONFIDENCE 0.99
+
+/* The parameters of a `query` about a task of `task.slack`, as it ran last. */
+json_t *advice_question(const json_t *task, double confidence);
+
+/* Gives the task the limits, in figures and as `sbatch_time` and `sbatch_mem`. */
+void advice_put(json_t *task, const double limits[static N_QUANTITIES]);
+
+/* "--time=... --mem=...", without one that is UNKNOWN. Free it. */
+char *sbatch_limits(double limit_s, double limit_bytes);

@@ -1,0 +1,24 @@
+/* Stays with the command until it ends: samples its processes, and takes its signals and phases. */
+#pragma once
+
+#include "client/profctl/run/account.h"
+#include "client/profctl/run/child.h"
+#include "client/profctl/run/reporter.h"
+
+struct watch {
+    json_t *description; /* the run without measurements; borrowed */
+    struct child child;
+    struct tree tree;
+    struct account account;
+    int phase_fd;
+    double started_s; /* by system_uptime_s() */
+    double memory_kills_before;
+};
+
+/* Fails only if the command cannot be run. watch_done() is due whatever the result. */
+int watch_start(struct watch *watch, json_t *description, const char *const *words,
+                struct error *error);
+void watch_done(struct watch *watch);
+
+/* Starts the reporter, and returns the finished run. */
+json_t *watch_until_end(struct watch *watch, struct reporter *reporter);

@@ -1,0 +1,78 @@
+#include "client/support/record-file.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "client/profctl/run/identity.h"
+#include "client/support/sysfs.h"
+#include "common/base/alloc.h"
+#include "common/wire/records.h"
+
+#define FORMAT 1
+
+static bool write_whole(int directory_fd, const char *name, json_t *record) {
+    json_auto_t *file = must(json_pack("{sisO}", "format", FORMAT, "run", record));
+    CLEANUP(buffer_done) struct buffer text = {0};
+    int fd = openat(directory_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    if (fd < 0)
+        return false;
+
+    writer_json(&(struct writer){&text}, NULL, file);
+    bool is_written = dprintf(fd, "%s\n", buffer_string(&text)) > 0 && fsync(fd) == 0;
+    return close(fd) == 0 && is_written;
+}
+
+int record_file_write(const char *directory, const char *prefix, json_t *record,
+                      struct error *error) {
+    CLEANUP(buffer_done) struct buffer name = {0};
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC), r = 0;
+    char token[HASH_HEX_SIZE];
+
+    if (fd < 0)
+        return error_set(error, -EIO, "%s: %s", directory, strerror(errno));
+
+    /* Readers pass over hidden names. */
+    identity_make_token(token);
+    buffer_printf(&name, ".%s%s" RECORD_FILE_SUFFIX, prefix, token);
+    const char *hidden = buffer_string(&name);
+    if (write_whole(fd, hidden, record) && renameat(fd, hidden, fd, hidden + 1) == 0)
+        fsync(fd);
+    else {
+        r = error_set(error, -EIO, "%s: %s", directory, strerror(errno));
+        unlinkat(fd, hidden, 0);
+    }
+    close(fd);
+    return r;
+}
+
+int record_file_read(int fd, json_t **ret, struct error *error) {
+    CLEANUP(buffer_done) struct buffer text = {0};
+    CLEANUP(run_done) struct run run = {0};
+    json_auto_t *file = NULL;
+    struct stat status;
+
+    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+        (size_t)status.st_size > LIMIT_LINE_BYTES)
+        return error_set(error, -EINVAL, "it must be a regular file of at most 1 MiB");
+
+    int r = sysfs_read_descriptor(fd, &text);
+    if (r < 0)
+        return error_set(error, -EINVAL, "%s", strerror(-r));
+    if (json_parse(buffer_string(&text), text.length, &file, error) < 0)
+        return -EINVAL;
+    if (json_figure(file, "format") != FORMAT)
+        return error_set(error, -EINVAL, "it is not a spooled run of format %d", FORMAT);
+    if (run_decode(json_member(file, "run"), &run, error) < 0)
+        return -EINVAL;
+
+    *ret = json_incref(json_member(file, "run"));
+    return 0;
+}
+
+bool record_file_has_name(const char *name) {
+    return fnmatch("*" RECORD_FILE_SUFFIX, name, 0) == 0;
+}

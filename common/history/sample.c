@@ -1,0 +1,261 @@
+#include "common/history/sample.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "common/base/limits.h"
+
+/* A run that hit its limit is taken to have needed this many times as much. */
+#define CUT_SHORT_ALLOWANCE 1.5
+
+/* One allocation holds the phases and, behind them, their names. */
+static struct phase *copy_phases(const struct phase *phases, size_t count) {
+    size_t size = count * sizeof *phases;
+
+    for (size_t i = 0; i < count; i++)
+        size += strlen(phases[i].name) + 1;
+
+    struct phase *copy = xcalloc(1, size);
+    char *name = (char *)(copy + count);
+    for (size_t i = 0; i < count; i++) {
+        copy[i] = (struct phase){name, phases[i].measures};
+        name = stpcpy(name, phases[i].name) + 1;
+    }
+    return copy;
+}
+
+size_t sample_complete_phases(const struct sample *sample, struct phase *out) {
+    union measures measures = sample_measures(sample);
+
+    return phases_complete(&measures, sample->detail ? sample->detail->phases : NULL,
+                           sample_count_phases(sample), out);
+}
+
+struct usage sample_derive_usage(const struct sample *sample) {
+    struct setting setting = sample_setting(sample);
+    struct phase phases[LIMIT_PHASES];
+
+    return usage_of_phases(phases, sample_complete_phases(sample, phases), &setting);
+}
+
+bool sample_is_cut_short(const struct sample *sample, enum quantity quantity) {
+    return sample->outcome == (quantity == QUANTITY_TIME ? OUTCOME_TIMEOUT : OUTCOME_OOM);
+}
+
+static double peak_memory(const struct sample *sample) {
+    union measures measures = sample_measures(sample);
+    double peak = measures_peak_memory(&measures, sample->detail ? sample->detail->phases : NULL,
+                                       sample_count_phases(sample));
+
+    /* Sampling misses the spike that a memory kill answers; the limit is the better witness. */
+    return sample->outcome == OUTCOME_OOM ? fmax(peak, sample->requested_bytes) : peak;
+}
+
+static double measured(const struct sample *sample, enum quantity quantity) {
+    return positive_or_unknown(quantity == QUANTITY_TIME ? sample_duration_s(sample)
+                                                         : peak_memory(sample));
+}
+
+static bool teaches(const struct sample *sample, enum quantity quantity) {
+    return outcome_teaches(sample->outcome) &&
+           !(sample->outcome == OUTCOME_OOM && quantity == QUANTITY_TIME);
+}
+
+double sample_measurement(const struct sample *sample, enum quantity quantity) {
+    return teaches(sample, quantity) ? measured(sample, quantity) : UNKNOWN;
+}
+
+static double with_allowance(const struct sample *sample, enum quantity quantity) {
+    return measured(sample, quantity) *
+           (sample_is_cut_short(sample, quantity) ? CUT_SHORT_ALLOWANCE : 1);
+}
+
+double sample_derive_need(const struct sample *sample, enum quantity quantity) {
+    double least = quantity == QUANTITY_MEMORY ? sample->detail->least_memory_bytes : UNKNOWN;
+
+    return known_or(with_allowance(sample, quantity), positive_or_unknown(least));
+}
+
+/* Decoders refuse other counts, but a damaged checkpoint may hold any figure. */
+static int32_t figure_as_count(double figure) {
+    return figure >= 0 && figure <= INT32_MAX ? (int32_t)figure : UNKNOWN_COUNT;
+}
+
+static void set_shape(struct sample *sample, const union shape *shape) {
+    sample->size = shape->size;
+    sample->requested_s = shape->requested_s;
+    sample->requested_bytes = shape->requested_bytes;
+    sample->cores = figure_as_count(shape->cores);
+    sample->gpus = figure_as_count(shape->gpus);
+    sample->node_count = figure_as_count(shape->node_count);
+}
+
+static void fill_detail(struct sample_detail *detail, const struct run *run) {
+    figures_fill(detail->measures.all, run->measures.all, N_MEASURES);
+    detail->least_memory_bytes = fmax(detail->least_memory_bytes, run->least_memory_bytes);
+    detail->borrowed |= run->borrowed;
+    if (detail->script_key == 0)
+        detail->script_key = run->script_key;
+    if (detail->n_phases == 0 && run->n_phases > 0) {
+        detail->phases = copy_phases(run->phases, run->n_phases);
+        detail->n_phases = run->n_phases;
+    }
+    if (!detail->progress && progress_total(&run->progress) > 0) {
+        detail->progress = xcalloc(1, sizeof *detail->progress);
+        *detail->progress = run->progress;
+    }
+}
+
+/* Whether a sample that has no detail loses nothing by that. */
+static bool can_do_without(const struct sample *sample, const struct sample_detail *detail) {
+    union measures kept = sample_measures(sample);
+
+    return figures_equal(kept.all, detail->measures.all, N_MEASURES) && detail->n_phases == 0 &&
+           !detail->progress && detail->script_key == 0 && detail->borrowed == 0 &&
+           !known(detail->least_memory_bytes) && known(kept.duration_s) &&
+           sample->outcome <= OUTCOME_OK;
+}
+
+void sample_fill(struct sample *sample, const struct run *run, struct node_class *class) {
+    struct sample_detail detail = sample->detail
+                                      ? *sample->detail
+                                      : (struct sample_detail){.measures = sample_measures(sample),
+                                                               .least_memory_bytes = UNKNOWN};
+    union shape shape = sample_shape(sample);
+
+    figures_fill(shape.all, run->shape.all, N_SHAPE_FIGURES);
+    set_shape(sample, &shape);
+    sample->untrusted |= run->untrusted;
+    if (!sample->class)
+        sample->class = class;
+    if (sample->outcome == OUTCOME_UNSTATED)
+        sample->outcome = run->outcome;
+    if (sample->recorder == RECORDER_UNSTATED)
+        sample->recorder = run->recorder;
+
+    free(sample->detail);
+    fill_detail(sample->detail = &detail, run);
+    sample->cpu_s = detail.measures.cpu_s;
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        sample->value[quantity] =
+            teaches(sample, quantity) ? with_allowance(sample, quantity) : UNKNOWN;
+
+    sample->detail = NULL;
+    if (can_do_without(sample, &detail))
+        return;
+
+    sample->detail = xcalloc(1, sizeof detail);
+    *sample->detail = detail;
+    sample->detail->usage = sample_derive_usage(sample);
+    sample->detail->usage_revision = class_revision(class_resolve(sample->class));
+}
+
+struct sample *sample_new(const struct task *task, uint64_t id_key, const struct run *run,
+                          struct node_class *class, double at) {
+    struct sample *sample = xcalloc(1, sizeof *sample);
+
+    *sample = (struct sample){
+        .task = task,
+        .id_key = id_key,
+        .at = at,
+        .ended_at = run->ended_at,
+        .value = {UNKNOWN, UNKNOWN},
+        .cpu_s = UNKNOWN,
+        .references = 1,
+    };
+    set_shape(sample, &run->shape);
+    sample_fill(sample, run, class);
+    return sample;
+}
+
+struct run sample_as_run(const struct sample *sample) {
+    struct run run;
+
+    run_init(&run);
+    run.script_key = sample_script_key(sample);
+    run.outcome = sample->outcome;
+    run.recorder = sample->recorder;
+    run.ended_at = sample->ended_at;
+    run.shape = sample_shape(sample);
+    run.measures = sample_measures(sample);
+    run.untrusted = sample->untrusted;
+    if (sample->detail) {
+        run.phases = sample->detail->phases;
+        run.n_phases = sample->detail->n_phases;
+        run.borrowed = sample->detail->borrowed;
+        run.least_memory_bytes = sample->detail->least_memory_bytes;
+    }
+    if (sample_progress(sample))
+        run.progress = *sample_progress(sample);
+    return run;
+}
+
+struct sample *sample_ref(struct sample *sample) {
+    sample->references++;
+    return sample;
+}
+
+void sample_unref(struct sample *sample) {
+    if (!sample || --sample->references > 0)
+        return;
+    if (sample->detail) {
+        free(sample->detail->phases);
+        free(sample->detail->progress);
+    }
+    free(sample->detail);
+    free(sample);
+}
+
+void ring_done(struct ring *ring) {
+    for (size_t i = 0; i < ring->count; i++)
+        sample_unref(ring->samples[i]);
+    free(ring->samples);
+    *ring = (struct ring){0};
+}
+
+double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit) {
+    double sum = 0;
+    size_t count = 0;
+
+    for (size_t i = ring->count; count < limit && i-- > 0;)
+        if (known(ring->samples[i]->value[quantity])) {
+            sum += sample_measurement(ring->samples[i], quantity);
+            count++;
+        }
+    return count > 0 ? sum / (double)count : UNKNOWN;
+}
+
+struct sample *ring_find(const struct ring *ring, uint64_t id_key) {
+    for (size_t i = 0; i < ring->count; i++)
+        if (ring->samples[i]->id_key == id_key)
+            return ring->samples[i];
+    return NULL;
+}
+
+bool ring_insert(struct ring *ring, struct sample *sample, size_t limit) {
+    if (ring->count == limit) {
+        if (sample->at < ring->samples[0]->at)
+            return false;
+        sample_unref(ring->samples[0]);
+        memmove(ring->samples, ring->samples + 1, --ring->count * sizeof(struct sample *));
+    }
+    ring->samples = xgrow(ring->samples, &ring->capacity, ring->count + 1, sizeof(struct sample *));
+
+    size_t i = ring->count++;
+    for (; i > 0 && ring->samples[i - 1]->at > sample->at; i--)
+        ring->samples[i] = ring->samples[i - 1];
+    ring->samples[i] = sample_ref(sample);
+    return true;
+}
+
+void ring_drop(struct ring *ring, const struct task *task, const uint64_t *id_key) {
+    size_t kept = 0;
+
+    for (size_t i = 0; i < ring->count; i++)
+        if (ring->samples[i]->task == task && (!id_key || ring->samples[i]->id_key == *id_key))
+            sample_unref(ring->samples[i]);
+        else
+            ring->samples[kept++] = ring->samples[i];
+    ring->count = kept;
+}

@@ -1,0 +1,186 @@
+/* A run as the model keeps it, and rings of the latest ones.
+ *
+ * A sample keeps what was reported rather than what follows from it, since its node may be
+ * described later and a second record may complete it. Rings share samples by reference. */
+#pragma once
+
+#include "common/nodes/usage.h"
+
+struct task;
+struct user;
+
+/* What a task's laws give for some size and request. Only their ratios mean anything, and each is
+ * UNKNOWN where there is no law or nothing to apply it to. */
+struct law_values {
+    double trend, request;
+};
+
+/* What most runs do without. */
+struct sample_detail {
+    /* A question reads these and the duration, so they lie together. */
+    struct usage usage; /* valid while the class has this revision */
+    uint64_t usage_revision;
+
+    union measures measures;
+    struct phase *phases;
+    size_t n_phases;
+    struct progress *progress; /* NULL unless it came from a trace */
+    uint64_t script_key;
+    double least_memory_bytes;
+    uint32_t borrowed;
+};
+
+#define UNKNOWN_COUNT (-1)
+
+/* Samples are most of the daemon's memory, hence the packing. */
+struct sample {
+    const struct task *task;
+    struct user *user; /* whom the run names, or else who reported it; NULL if it never taught */
+    uint64_t id_key;
+    double at;                /* its place in time */
+    double ended_at;          /* as reported, if it was */
+    struct node_class *class; /* read it with sample_setting() */
+
+    /* What predictions learn from; UNKNOWN if the run says nothing of that quantity. */
+    double value[N_QUANTITIES];
+    double cpu_s;
+    struct sample_detail *detail; /* NULL if those are all that was measured */
+
+    /* Kept with each fit, to spare every question the work. Only time has a law of requests. */
+    double trend_law[N_QUANTITIES], request_law;
+
+    /* Read these with sample_shape(). */
+    double size, requested_s, requested_bytes;
+    int32_t cores, gpus, node_count;
+
+    uint8_t references;
+    uint8_t weight_percent; /* that it has in its phases' averages */
+    enum outcome outcome : 8;
+    enum recorder recorder : 2;
+    bool has_taught_power : 1;
+    bool untrusted : 1; /* an ordinary user reported some of it */
+};
+
+struct sample *sample_new(const struct task *task, uint64_t id_key, const struct run *run,
+                          struct node_class *class, double at);
+struct sample *sample_ref(struct sample *sample);
+void sample_unref(struct sample *sample);
+
+/* Takes from a second record whatever the sample lacks. */
+void sample_fill(struct sample *sample, const struct run *run, struct node_class *class);
+
+/* What was reported, but for names and issued bounds. The phases are borrowed. */
+struct run sample_as_run(const struct sample *sample);
+
+static inline double count_as_figure(int32_t count) {
+    return count == UNKNOWN_COUNT ? UNKNOWN : count;
+}
+
+static inline union shape sample_shape(const struct sample *sample) {
+    return (union shape){{sample->size, count_as_figure(sample->cores),
+                          count_as_figure(sample->gpus), count_as_figure(sample->node_count),
+                          sample->requested_s, sample->requested_bytes}};
+}
+
+/* No count means none, except from a scheduler, whose accounting may leave GPUs out. */
+static inline double sample_gpus(const struct sample *sample) {
+    if (sample->gpus != UNKNOWN_COUNT)
+        return sample->gpus;
+    return sample->recorder == RECORDER_SCHEDULER ? UNKNOWN : 0;
+}
+
+static inline double sample_request(const struct sample *sample, enum quantity quantity) {
+    return quantity == QUANTITY_TIME ? sample->requested_s : sample->requested_bytes;
+}
+
+static inline uint64_t sample_script_key(const struct sample *sample) {
+    return sample->detail ? sample->detail->script_key : 0;
+}
+
+static inline struct setting sample_setting(const struct sample *sample) {
+    union shape shape = sample_shape(sample);
+
+    return setting_of(&shape, class_resolve(sample->class));
+}
+
+static inline union measures sample_measures(const struct sample *sample) {
+    if (sample->detail)
+        return sample->detail->measures;
+    return (union measures){{sample->value[QUANTITY_TIME], sample->cpu_s, UNKNOWN, UNKNOWN, UNKNOWN,
+                             UNKNOWN, sample->value[QUANTITY_MEMORY], UNKNOWN}};
+}
+
+static inline double sample_duration_s(const struct sample *sample) {
+    return sample_measures(sample).duration_s;
+}
+
+static inline size_t sample_count_phases(const struct sample *sample) {
+    return sample->detail ? sample->detail->n_phases : 0;
+}
+
+static inline struct progress *sample_progress(const struct sample *sample) {
+    return sample->detail ? sample->detail->progress : NULL;
+}
+
+/* See phases_complete(). */
+size_t sample_complete_phases(const struct sample *sample, struct phase *out);
+
+static inline struct law_values sample_laws(const struct sample *sample, enum quantity quantity) {
+    return (struct law_values){sample->trend_law[quantity],
+                               quantity == QUANTITY_TIME ? sample->request_law : UNKNOWN};
+}
+
+static inline void sample_set_laws(struct sample *sample, enum quantity quantity,
+                                   struct law_values laws) {
+    sample->trend_law[quantity] = laws.trend;
+    if (quantity == QUANTITY_TIME)
+        sample->request_law = laws.request;
+}
+
+struct usage sample_derive_usage(const struct sample *sample);
+
+/* `setting` is the sample's own. */
+static inline struct usage sample_usage(const struct sample *sample,
+                                        const struct setting *setting) {
+    const struct sample_detail *detail = sample->detail;
+
+    if (!detail)
+        return usage_of_one_thread(sample->value[QUANTITY_TIME], sample->cpu_s);
+    return detail->usage_revision == class_revision(setting->class) ? detail->usage
+                                                                    : sample_derive_usage(sample);
+}
+
+/* Whether the run was stopped at its limit, so that it needed more than was measured. */
+bool sample_is_cut_short(const struct sample *sample, enum quantity quantity);
+
+/* The value without the allowance for being cut short. */
+double sample_measurement(const struct sample *sample, enum quantity quantity);
+
+/* For a sample with detail. */
+double sample_derive_need(const struct sample *sample, enum quantity quantity);
+
+/* The least that the run needed, however it ended, with that allowance. */
+static inline double sample_need(const struct sample *sample, enum quantity quantity) {
+    return known(sample->value[quantity]) || !sample->detail ? sample->value[quantity]
+                                                             : sample_derive_need(sample, quantity);
+}
+
+/* In order of time, newest last. All zeros is an empty ring. */
+struct ring {
+    struct sample **samples;
+    size_t count, capacity;
+};
+
+void ring_done(struct ring *ring);
+
+/* Of the measurements of at most that many runs. UNKNOWN if none has the quantity. */
+double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit);
+
+/* For a ring of one task's runs. NULL if it has none with that key. */
+struct sample *ring_find(const struct ring *ring, uint64_t id_key);
+
+/* A full ring loses its oldest. Returns false if that would be the sample itself. */
+bool ring_insert(struct ring *ring, struct sample *sample, size_t limit);
+
+/* Drops the task's run with that key, or all its runs if that is NULL. */
+void ring_drop(struct ring *ring, const struct task *task, const uint64_t *id_key);

@@ -1,7 +1,0 @@
-/* What a run's measured energy teaches about its class's power. */
-#pragma once
-
-#include "common/model/sample.h"
-
-/* Does nothing unless the run has energy, a node and a load, and does it once for each run. */
-void energy_teach_class(struct sample *sample);

@@ -1,0 +1,45 @@
+#include "common/model/run-power.h"
+
+/* An archive must not outvote the readings that were taken long after it. */
+#define MAX_LATENESS_S 86400.0
+
+/* Returns whether the measures make a reading. */
+static bool teach(const struct sample *sample, const union measures *measures,
+                  const struct usage *usage) {
+    struct node_class *class = class_resolve(sample->class);
+    const struct gauge *gauge = class->gauges[POWER_OF_NODE];
+    double nodes = known_or(sample_shape(sample).node_count, 1);
+    struct power_reading reading = {
+        .scope = POWER_OF_NODE,
+        .load =
+            clamp((usage->busy_cores + usage->polling_cores) / (nodes * class->spec.cores), 0, 1),
+        .power_w = measures->energy_j / measures->duration_s / nodes,
+        .at = sample->at,
+        .is_of_work = true,
+    };
+
+    /* Accounting that has no meter gives 0 joules. */
+    if (!usage->has_cpu || !known(reading.load) || !isnormal(reading.power_w))
+        return false;
+    if (!gauge || sample->at > gauge->last_at - MAX_LATENESS_S)
+        class_observe_power(class, &reading);
+    return true;
+}
+
+void energy_teach_class(struct sample *sample) {
+    const struct sample_detail *detail = sample->detail; /* where energy is kept */
+
+    if (sample->has_taught_power || sample->untrusted || !sample->class || !detail)
+        return;
+
+    /* Phases show the curve at several loads, where their mean would blur it. */
+    struct setting setting = sample_setting(sample);
+    for (size_t i = 0; i < detail->n_phases; i++) {
+        struct usage usage = usage_of(&detail->phases[i].measures, &setting);
+        sample->has_taught_power |= teach(sample, &detail->phases[i].measures, &usage);
+    }
+    if (!sample->has_taught_power) {
+        struct usage usage = sample_usage(sample, &setting);
+        sample->has_taught_power = teach(sample, &detail->measures, &usage);
+    }
+}

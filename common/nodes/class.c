@@ -1,0 +1,180 @@
+#include "common/nodes/class.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+
+/* Real work gains less than a benchmark or a clock does, since it also waits for memory. */
+#define PACE_EXPONENT 0.8
+/* Two benchmarks of one machine can differ by this ratio. */
+#define BENCHMARK_SCATTER 1.05
+/* The variance of ln(speed) with a cpu_score, which is also its floor, and without one. */
+#define SCORED_VARIANCE 0.0001
+#define UNSCORED_VARIANCE 1.0
+/* The spread of ln(duration) between two runs of the same work. */
+#define RUN_NOISE 0.15
+/* Tasks differ in what a node gains them. Surprises that pass this by more than their own
+ * deviation, several times running, mean that the score is wrong. */
+#define SURPRISE_TOLERANCE 0.2
+#define SURPRISE_MIN_PAIRS 8
+#define SURPRISE_WEIGHT_PERCENT 10
+
+static void forget_speed(struct node_class *class) {
+    class->speed = 1;
+    class->surprise = (struct padded_average){0};
+    class->speed_variance = known(class->spec.cpu_score) ? SCORED_VARIANCE : UNSCORED_VARIANCE;
+}
+
+static bool has_curve(const struct gauge *gauge) {
+    return gauge && gauge->accepted > 0;
+}
+
+/* Package power is only a part of the node's, but a measured part beats a guess at the whole. */
+static void choose_power(struct node_class *class) {
+    class->power = power_curve_from_spec(&class->spec);
+    if (has_curve(class->gauges[POWER_OF_NODE]))
+        class->power = class->gauges[POWER_OF_NODE]->curve;
+    else if (class->power.basis != POWER_DECLARED && has_curve(class->gauges[POWER_OF_PACKAGES]))
+        class->power = class->gauges[POWER_OF_PACKAGES]->curve;
+}
+
+static void forget_gauge(struct node_class *class, enum power_scope scope) {
+    free(class->gauges[scope]);
+    class->gauges[scope] = NULL;
+}
+
+static void derive(struct node_class *class) {
+    choose_power(class);
+    class->score_pace = pow(class->spec.cpu_score, PACE_EXPONENT);
+    class->clock_pace = pow(class->spec.mhz, PACE_EXPONENT);
+}
+
+void class_init(struct node_class *class) {
+    *class = (struct node_class){.score_pace = UNKNOWN, .clock_pace = UNKNOWN};
+    spec_init(&class->spec);
+    forget_speed(class);
+}
+
+void class_done(struct node_class *class) {
+    for (enum power_scope scope = 0; scope < N_POWER_SCOPES; scope++)
+        forget_gauge(class, scope);
+}
+
+void class_inherit_gauges(struct node_class *class, const struct node_class *other) {
+    for (enum power_scope scope = 0; scope < N_POWER_SCOPES; scope++)
+        if (!class->gauges[scope] && other->gauges[scope]) {
+            class->gauges[scope] = xcalloc(1, sizeof(struct gauge));
+            *class->gauges[scope] = *other->gauges[scope];
+        }
+    choose_power(class);
+}
+
+static bool really_differs(double a, double b) {
+    return known(a) != known(b) || fmax(a / b, b / a) > BENCHMARK_SCATTER;
+}
+
+void class_set_spec(struct node_class *class, const union spec *spec) {
+    /* The learned speed corrects the declared one, so it does not outlive it. */
+    bool redeclared = really_differs(spec->cpu_score, class->spec.cpu_score) ||
+                      (!known(spec->cpu_score) && really_differs(spec->mhz, class->spec.mhz));
+
+    /* Readings do not outlive the hardware, and declaring other watts is how to start afresh. */
+    if (islessgreater(spec->cores, class->spec.cores) ||
+        islessgreater(spec->gpus, class->spec.gpus))
+        class_done(class);
+    if (!spec_declares_same_watts(spec, &class->spec))
+        forget_gauge(class, POWER_OF_NODE);
+
+    class->spec = *spec;
+    derive(class);
+    if (redeclared)
+        forget_speed(class);
+}
+
+/* A measured curve changes by as much as the specification's does. */
+static void imagine_measured_power(struct node_class *class, const struct node_class *like) {
+    struct power_curve before = power_curve_from_spec(&like->spec), after = class->power;
+
+    if (like->power.basis != POWER_MEASURED ||
+        !spec_declares_same_watts(&class->spec, &like->spec) || before.basis != after.basis)
+        return;
+
+    class->power = like->power;
+    for (size_t i = 0; i < POWER_KNOTS; i++)
+        if (after.watts[i] != before.watts[i] && before.watts[i] > 0) {
+            class->power.watts[i] *= after.watts[i] / before.watts[i];
+            class->power.basis = POWER_ESTIMATED;
+        }
+}
+
+void class_imagine(struct node_class *class, const struct node_class *like,
+                   const union spec *changes) {
+    class_init(class);
+    if (!like) {
+        class_set_spec(class, changes);
+        return;
+    }
+
+    class->spec = spec_overlay(&like->spec, changes);
+    /* Scores outrank clocks, so an inherited score has to follow a changed clock. */
+    if (!known(changes->cpu_score))
+        class->spec.cpu_score *= known_or(changes->mhz / like->spec.mhz, 1);
+    derive(class);
+    imagine_measured_power(class, like);
+    class->speed = like->speed;
+    class->speed_variance = like->speed_variance;
+}
+
+bool class_observe_power(struct node_class *class, const struct power_reading *reading) {
+    struct gauge **gauge = &class->gauges[reading->scope];
+    struct power_curve expected = {POWER_NONE};
+
+    if (reading->scope == POWER_OF_NODE)
+        expected = power_curve_from_spec(&class->spec);
+    if (!*gauge)
+        *gauge = xcalloc(1, sizeof **gauge);
+
+    bool accepted = gauge_observe(*gauge, &expected, reading);
+    choose_power(class);
+    return accepted;
+}
+
+bool class_speeds_compare(const struct node_class *a, const struct node_class *b) {
+    if (!a || !b)
+        return false;
+    return a == b || known(class_declared_slowdown(a, b)) || (a->speed != 1 && b->speed != 1);
+}
+
+static void correct_speed(struct node_class *class, double cpu_share, double innovation_variance,
+                          double log_error) {
+    double gain = cpu_share * class->speed_variance / innovation_variance;
+
+    class->speed_variance = fmax(SCORED_VARIANCE, class->speed_variance * (1 - gain * cpu_share));
+    class->speed *= exp(-gain * log_error);
+}
+
+static void doubt_speed(struct node_class *class) {
+    const struct padded_average *surprise = &class->surprise;
+    double bias = fabs(surprise->average.value) - surprise->deviation;
+    if (surprise->average.count >= SURPRISE_MIN_PAIRS && bias > SURPRISE_TOLERANCE)
+        class->speed_variance = fmax(class->speed_variance, bias * bias);
+}
+
+void class_learn_speeds(struct node_class *here, struct node_class *there, double cpu_share,
+                        double log_error) {
+    padded_average_add(&here->surprise, log_error, SURPRISE_WEIGHT_PERCENT);
+    padded_average_add(&there->surprise, -log_error, SURPRISE_WEIGHT_PERCENT);
+
+    /* The class that has been compared less often takes the blame. */
+    if (here->surprise.average.count <= there->surprise.average.count)
+        doubt_speed(here);
+    if (there->surprise.average.count <= here->surprise.average.count)
+        doubt_speed(there);
+
+    /* A Kalman step. Counting the error itself as noise keeps one wild pair from moving much. */
+    double variance = cpu_share * cpu_share * (here->speed_variance + there->speed_variance) +
+                      RUN_NOISE * RUN_NOISE + log_error * log_error;
+
+    correct_speed(here, cpu_share, variance, log_error);
+    correct_speed(there, cpu_share, variance, -log_error);
+}

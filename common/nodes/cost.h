@@ -1,0 +1,20 @@
+/* What a phase is expected to cost on a node. Whatever cannot be told is UNKNOWN. */
+#pragma once
+
+#include "common/nodes/class.h"
+
+struct phase_cost {
+    const char *name; /* borrowed */
+    double duration_s, duration_bound_s;
+    double threads, sent_bytes, received_bytes;
+    double busy_cores, load, power_w, energy_j;
+};
+
+/* A phase of which only the name is known. */
+struct phase_cost phase_cost_unknown(const char *name);
+
+/* Sets power and energy from load and duration. The class may be NULL. */
+void phase_cost_price(struct phase_cost *phase, const struct node_class *class, double node_count);
+
+/* The sums of duration and energy, and the means by duration of busy cores, load and power. */
+struct phase_cost phase_cost_total(const struct phase_cost *phases, size_t count);

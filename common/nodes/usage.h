@@ -1,0 +1,79 @@
+/* What a stretch of work spent its time on, and so how long it would take elsewhere. */
+#pragma once
+
+#include "common/nodes/class.h"
+
+/* No hardware speeds anything up a billionfold, and a factor of 0 could not be undone. */
+#define MIN_NODE_FACTOR 1e-9
+
+/* Sizes within this factor of each other count as the same. */
+#define SAME_SIZE 1.05
+
+/* Where and how a job runs, whether it has run or is being asked about. */
+struct setting {
+    const struct node_class *class;            /* NULL if no node was named */
+    double size, requested_s, requested_bytes; /* UNKNOWN if absent or 0 */
+    double cores, gpus, node_count;
+    double usable_cores; /* its cores, as far as its nodes have that many */
+};
+
+struct usage {
+    double busy_cores;    /* doing work that a faster core shortens */
+    double polling_cores; /* spinning in MPI calls */
+    double cpu_share;     /* of the time, bound by the CPU */
+    double net_share;     /* of the time, needed by the link */
+    bool has_cpu;         /* if not, both counts of cores are 0 and cpu_share is assumed */
+};
+
+static inline double positive_or_unknown(double value) {
+    return value > 0 ? value : UNKNOWN;
+}
+
+static inline struct setting setting_of(const union shape *shape, const struct node_class *class) {
+    double node_count = known_or(shape->node_count, 1);
+
+    return (struct setting){
+        .class = class,
+        .size = positive_or_unknown(shape->size),
+        .requested_s = positive_or_unknown(shape->requested_s),
+        .requested_bytes = positive_or_unknown(shape->requested_bytes),
+        .cores = shape->cores,
+        .gpus = shape->gpus,
+        .node_count = node_count,
+        .usable_cores = lesser(shape->cores, class ? node_count * class->spec.cores : UNKNOWN),
+    };
+}
+
+static inline double setting_request(const struct setting *setting, enum quantity quantity) {
+    return quantity == QUANTITY_TIME ? setting->requested_s : setting->requested_bytes;
+}
+
+struct usage usage_of(const union measures *measures, const struct setting *setting);
+
+/* The same where nothing else was measured. The duration must be above 0. */
+static inline struct usage usage_of_one_thread(double duration_s, double cpu_s) {
+    double busy_cores = cpu_s / duration_s;
+
+    if (!known(cpu_s))
+        return (struct usage){.cpu_share = 1};
+    return (struct usage){busy_cores, .cpu_share = lesser(1, busy_cores), .has_cpu = true};
+}
+
+/* The mean over phases, weighted by their durations. */
+struct usage usage_of_phases(const struct phase *phases, size_t n_phases,
+                             const struct setting *setting);
+
+/* The factor on the duration when CPU work and traffic take that many times as long. */
+static inline double usage_node_factor(const struct usage *usage, double slowdown,
+                                       double link_slowdown) {
+    /* Traffic that overlaps computing costs nothing until it alone outlasts the rest. */
+    double exposed = lesser(usage->net_share, 1 - usage->cpu_share);
+    double serial = 1 + usage->cpu_share * (slowdown - 1) + exposed * (link_slowdown - 1);
+
+    return greater(greater(serial, usage->net_share * link_slowdown), MIN_NODE_FACTOR);
+}
+
+/* The factor on the duration for another number of usable cores. Without a known parallel share,
+ * more cores gain nothing, and fewer cost only as far as the work kept more busy. */
+double usage_core_factor(const struct usage *usage, double parallel_share, double from_cores,
+                         double to_cores);

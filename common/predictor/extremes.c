@@ -1,0 +1,69 @@
+#include "common/predictor/extremes.h"
+
+#include "common/records/generic-name.h"
+
+/* The neediest run may be a mistake that is later forgotten, so the next ones are kept too. */
+#define KEPT_OF_EACH 3
+
+/* Whether a limit for one would count the other. */
+static bool is_same_kind(const struct sample *a, const struct sample *b) {
+    return a->cores == b->cores && a->gpus == b->gpus && a->node_count == b->node_count &&
+           (sample_script_key(a) == sample_script_key(b) ||
+            !task_name_is_generic(a->task->entry.name));
+}
+
+static double need_for_its_size(const struct sample *sample, enum quantity quantity) {
+    const struct series *series = &sample->task->series[quantity];
+
+    return sample_need(sample, quantity) / series_place(series, sample_setting(sample)).laws.trend;
+}
+
+static bool is_near_top(const struct ring *others, const struct sample *sample,
+                        enum quantity quantity,
+                        double (*need)(const struct sample *, enum quantity)) {
+    double own = need(sample, quantity);
+    size_t above = 0;
+
+    for (size_t i = 0; known(own) && above < KEPT_OF_EACH && i < others->count; i++)
+        above += others->samples[i] != sample && is_same_kind(others->samples[i], sample) &&
+                 need(others->samples[i], quantity) >= own;
+    return known(own) && above < KEPT_OF_EACH;
+}
+
+static bool is_extreme(const struct ring *others, const struct sample *sample) {
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        if (is_near_top(others, sample, quantity, sample_need) ||
+            (sample->size > 0 && is_near_top(others, sample, quantity, need_for_its_size)))
+            return true;
+    return false;
+}
+
+static bool has_kind(const struct ring *ring, const struct sample *sample) {
+    for (size_t i = 0; i < ring->count; i++)
+        if (is_same_kind(ring->samples[i], sample))
+            return true;
+    return false;
+}
+
+/* The oldest of a kind that no longer runs, or else the oldest. */
+static uint64_t least_useful(const struct task *task) {
+    for (size_t i = 0; i < task->extremes.count; i++)
+        if (!has_kind(&task->ring, task->extremes.samples[i]))
+            return task->extremes.samples[i]->id_key;
+    return task->extremes.samples[0]->id_key;
+}
+
+void extremes_offer(struct task *task, struct sample *sample) {
+    struct ring *extremes = &task->extremes;
+
+    if (!is_extreme(extremes, sample))
+        return;
+
+    ring_insert(extremes, sample, TASK_EXTREMES + 1);
+    for (size_t i = extremes->count; i-- > 0;)
+        if (is_same_kind(extremes->samples[i], sample) &&
+            !is_extreme(extremes, extremes->samples[i]))
+            ring_drop(extremes, task, &(uint64_t){extremes->samples[i]->id_key});
+    if (extremes->count > TASK_EXTREMES)
+        ring_drop(extremes, task, &(uint64_t){least_useful(task)});
+}

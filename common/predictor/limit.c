@@ -1,0 +1,252 @@
+#include "common/predictor/limit.h"
+
+#define MIB 1048576.0
+
+/* Fewer runs say too little to risk a job on. */
+#define LEAST_RUNS 3
+/* So do runs whose spread, as a logarithm, is more than this times the root of their batches. */
+#define MOST_UNCERTAINTY 0.5
+
+/* The headroom that is left however many runs agree. */
+#define LEAST_HEADROOM 1.2
+/* For time on hardware where the task has not run, and that nothing compares with where it has. */
+#define UNKNOWN_SPEED_HEADROOM 2
+
+/* A completed run whose peak is above this share of its limit may just have filled it with page
+ * cache. It shows only that the limit was enough, so headroom on it would grow with every run. */
+#define FILLED_SHARE 0.97
+
+/* Each term adds to the logarithm of the headroom. They were chosen on public logs. `slack` is the
+ * logarithm of the runs' request over their need: a user who asks for far more often knows that the
+ * runs so far were trials. */
+static const struct headroom {
+    double jitter;      /* added to every need: a slow start, or a spike between two samples */
+    double few_runs;    /* over the number of runs */
+    double slack;       /* the same, times the slack */
+    double noise;       /* times the uncertainty */
+    double noisy_slack; /* times the uncertainty and the slack */
+} headrooms[N_QUANTITIES] = {
+    [QUANTITY_TIME] = {60, 1.5, 1.9, 6, 3},
+    [QUANTITY_MEMORY] = {50 * MIB, 1.5, 0.5, 5, 2},
+};
+
+/* What the like runs show of one quantity. Figures start as UNKNOWN. */
+struct needs {
+    double most;     /* of all like runs, however they ended */
+    double filled;   /* the largest limit that one of them filled */
+    bool has_no_end; /* one was stopped at a limit that is not known */
+
+    /* Of those that teach. */
+    double request; /* the largest */
+    double most_size;
+    double runs, batches, batch_began_at;
+    double sum, inverse_sum;
+    bool speed_is_known, speed_is_gpus;
+};
+
+static bool differs(double asked, double given) {
+    return islessgreater(asked, given);
+}
+
+static bool is_like(const struct question *question, bool is_generic, const struct sample *sample) {
+    const union shape *asked = &question->shape;
+    /* Spread over more nodes, the same cores need less memory on each. */
+    double node_count = known_or(asked->node_count, known(asked->cores) ? 1 : UNKNOWN);
+
+    return !differs(asked->cores, count_as_figure(sample->cores)) &&
+           !differs(asked->gpus, sample_gpus(sample)) &&
+           !differs(node_count, count_as_figure(sample->node_count)) &&
+           (!is_generic || sample_script_key(sample) == question->script_key);
+}
+
+/* Only the ring's samples keep their laws. */
+static double size_factor(const struct series *series, enum quantity quantity,
+                          const struct sample *sample, const struct place *to, bool is_in_ring) {
+    if (!known(to->setting.size))
+        return 1;
+
+    struct law_values laws = is_in_ring ? sample_laws(sample, quantity)
+                                        : series_place(series, sample_setting(sample)).laws;
+    return known_or(to->laws.trend / laws.trend, 1);
+}
+
+static double node_factor(const struct sample *sample, const struct node_class *to) {
+    const struct node_class *from = class_resolve(sample->class);
+
+    if (!from || !to || from == to)
+        return 1;
+
+    struct usage usage = sample_usage(sample, &(struct setting){.class = from});
+    return usage_node_factor(&usage, class_slowdown(from, to), class_link_slowdown(from, to));
+}
+
+static void add_teaching_run(struct needs *needs, enum quantity quantity,
+                             const struct sample *sample, double moved,
+                             const struct node_class *asked) {
+    const struct node_class *class = class_resolve(sample->class);
+
+    needs->runs++;
+    needs->sum += moved + headrooms[quantity].jitter;
+    needs->inverse_sum += 1 / (moved + headrooms[quantity].jitter);
+    needs->request = greater(needs->request, sample_request(sample, quantity));
+    needs->most_size = greater(needs->most_size, positive_or_unknown(sample->size));
+
+    /* Runs that were in the machine together share their luck, and the shortest end first. */
+    if (!(sample->ended_at > needs->batch_began_at)) {
+        needs->batches++;
+        needs->batch_began_at = sample->ended_at - sample_duration_s(sample);
+    }
+
+    if (quantity != QUANTITY_TIME || needs->speed_is_known)
+        return;
+    if (!asked || !class || class == asked)
+        needs->speed_is_known = true;
+    else if (sample->gpus > 0)
+        needs->speed_is_gpus = true;
+    else
+        needs->speed_is_known = class_speeds_compare(class, asked);
+}
+
+static bool filled_its_limit(const struct sample *sample, enum quantity quantity, double need) {
+    return quantity == QUANTITY_MEMORY && sample->outcome != OUTCOME_OOM &&
+           need <= sample->requested_bytes && need >= FILLED_SHARE * sample->requested_bytes;
+}
+
+static void add_run(struct needs *needs, const struct series *series, enum quantity quantity,
+                    const struct sample *sample, const struct place *to, bool is_in_ring) {
+    double need = sample_need(sample, quantity);
+
+    /* The peak that was sampled before a kill for memory can be anything. */
+    if (quantity == QUANTITY_MEMORY && is_in_ring && sample->outcome == OUTCOME_OOM)
+        needs->has_no_end |= !(sample->requested_bytes > 0);
+    if (!known(need))
+        return;
+
+    /* Only a smaller input lowers a need. A faster node does not, as the gain is an estimate. */
+    double size = size_factor(series, quantity, sample, to, is_in_ring);
+    double node = quantity == QUANTITY_TIME ? node_factor(sample, to->setting.class) : 1;
+    double factor = sample->size > to->setting.size * SAME_SIZE ? size : greater(size, 1);
+
+    if (filled_its_limit(sample, quantity, need))
+        needs->filled = greater(needs->filled, sample->requested_bytes * factor);
+    else
+        needs->most = greater(needs->most, need * factor * greater(node, 1));
+
+    /* Nothing tells how much of its job a wrapper has seen. */
+    if (is_in_ring && known(sample->value[quantity]) && sample->recorder != RECORDER_WRAPPER)
+        add_teaching_run(needs, quantity, sample, need * size * node, to->setting.class);
+}
+
+static double least_size(const struct ring *ring) {
+    double least = UNKNOWN;
+
+    for (size_t i = 0; i < ring->count; i++)
+        least = lesser(least, positive_or_unknown(ring->samples[i]->size));
+    return least;
+}
+
+/* Every query pays for this loop, so it is compiled as one piece. */
+FLATTEN static void gather_needs(const struct task *task, const struct question *question,
+                                 bool is_generic, struct needs needs[static N_QUANTITIES]) {
+    struct setting setting = setting_of(&question->shape, question->class);
+    struct place places[N_QUANTITIES];
+
+    /* A trend is not trusted below the sizes that have run. */
+    if (known(setting.size))
+        setting.size = greater(setting.size, least_size(&task->ring));
+    setting.requested_s = UNKNOWN;
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
+        places[quantity] = series_place(&task->series[quantity], setting);
+        needs[quantity] = (struct needs){.most = UNKNOWN,
+                                         .filled = UNKNOWN,
+                                         .request = UNKNOWN,
+                                         .most_size = UNKNOWN,
+                                         .batch_began_at = UNKNOWN};
+    }
+
+    TASK_FOREACH_RING (ring, task)
+        for (size_t i = ring->count; i-- > 0;) {
+            if (!is_like(question, is_generic, ring->samples[i]))
+                continue;
+#pragma GCC unroll 2
+            for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+                add_run(&needs[quantity], &task->series[quantity], quantity, ring->samples[i],
+                        &places[quantity], ring == &task->ring);
+        }
+}
+
+/* For log-normal needs, the mean over the harmonic mean is the exponential of the variance. */
+static double uncertainty(const struct needs *needs) {
+    double variance = log(needs->sum * needs->inverse_sum / square(needs->runs));
+
+    return sqrt(fmax(0, variance) * needs->runs / (needs->runs - 1) / needs->batches);
+}
+
+static double with_headroom(const struct needs *needs, enum quantity quantity) {
+    const struct headroom *headroom = &headrooms[quantity];
+    double most = needs->most + headroom->jitter;
+    double slack = fmax(0, log(needs->request / most));
+    double factor = exp((headroom->few_runs + headroom->slack * slack) / needs->runs +
+                        (headroom->noise + headroom->noisy_slack * slack) * uncertainty(needs));
+
+    if (quantity == QUANTITY_TIME && !needs->speed_is_known)
+        factor *= UNKNOWN_SPEED_HEADROOM;
+    return most * LEAST_HEADROOM * factor;
+}
+
+static double up_to_two_digits(double value) {
+    double step = 1;
+
+    while (value > 100 * step)
+        step *= 10;
+    return ceil(value / step) * step;
+}
+
+/* To what a person would type. */
+static double round_up(double limit, enum quantity quantity) {
+    double unit = quantity == QUANTITY_TIME ? 60 : limit >= 10240 * MIB ? 1024 * MIB : MIB;
+
+    return isfinite(limit) ? unit * up_to_two_digits(limit / unit) : UNKNOWN;
+}
+
+static bool suffice(const struct needs *needs, double size) {
+    if (needs->runs < LEAST_RUNS || needs->has_no_end || size > needs->most_size * SAME_SIZE)
+        return false;
+    if (needs->speed_is_gpus && !needs->speed_is_known)
+        return false;
+    return uncertainty(needs) <= MOST_UNCERTAINTY;
+}
+
+static double find_limit(const struct needs *needs, enum quantity quantity, double request,
+                         double bound) {
+    /* A user who asks for more than before expects more work. */
+    double growth = greater(1, request / needs->request);
+    double limit = with_headroom(needs, quantity) * growth, filled = needs->filled * growth;
+
+    limit = filled >= known_or(limit, 0) ? MIB * ceil(filled / MIB)
+                                         : round_up(greater(limit, bound), quantity);
+
+    /* A request that has always been enough is not raised. */
+    bool was_enough = request >= greater(needs->most, needs->filled);
+    return was_enough && request < limit ? request : limit;
+}
+
+void limits_find(const struct task *task, const struct question *question,
+                 const struct prediction *prediction, double limits[static N_QUANTITIES]) {
+    const double bounds[] = {
+        [QUANTITY_TIME] = prediction->time.bound, [QUANTITY_MEMORY] = prediction->memory.bound};
+    struct setting asked = setting_of(&question->shape, question->class);
+    bool is_generic = prediction->notes[NOTE_GENERIC_NAME];
+    struct needs needs[N_QUANTITIES];
+
+    figures_clear(limits, N_QUANTITIES);
+    if (!task || task->ring.count < LEAST_RUNS || (is_generic && question->script_key == 0))
+        return;
+
+    gather_needs(task, question, is_generic, needs);
+    needs[QUANTITY_TIME].most = greater(needs[QUANTITY_TIME].most, question->elapsed_s);
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        if (suffice(&needs[quantity], asked.size))
+            limits[quantity] = find_limit(&needs[quantity], quantity,
+                                          setting_request(&asked, quantity), bounds[quantity]);
+}

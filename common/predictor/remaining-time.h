@@ -1,0 +1,21 @@
+/* When will a running job end? docs/model.md gives the method. */
+#pragma once
+
+#include "common/predictor/predict.h"
+
+enum outlook_basis {
+    OUTLOOK_NONE,
+    OUTLOOK_ELAPSED,  /* the task's durations, less those that the job has outlived */
+    OUTLOOK_PROGRESS, /* its steps so far, against those of earlier runs */
+};
+
+/* Figures that cannot be told are UNKNOWN. */
+struct outlook {
+    enum outlook_basis basis;
+    double remaining_s, remaining_bound_s;
+    double share_done; /* of its steps */
+};
+
+/* The question must have `elapsed_s`. */
+struct outlook model_outlook(const struct model *model, const struct question *question,
+                             const struct progress *so_far);

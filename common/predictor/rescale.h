@@ -1,0 +1,74 @@
+/* What a run would have needed in another setting, by its task's laws. Every question and every
+ * fit asks this of every run, so it is inline. */
+#pragma once
+
+#include "common/predictor/series.h"
+
+/* The factors that turn a run's value into what it would have been in another setting. Each is 1
+ * where either side lacks what it needs. */
+struct move {
+    double size, node, cores, request;
+};
+
+static inline double move_factor(const struct move *move) {
+    return move->size * move->node * move->cores * move->request;
+}
+
+struct place {
+    struct setting setting;
+    struct law_values laws;
+};
+
+/* What the trend is a function of. */
+static inline double series_load(const struct series *series, const struct setting *setting) {
+    return series->per_core ? setting->size / setting->usable_cores : setting->size;
+}
+
+static inline double series_trend_at(const struct series *series, double load) {
+    return series->trend.form != TREND_NONE && known(load) ? trend_at(&series->trend, load)
+                                                           : UNKNOWN;
+}
+
+static inline struct place series_place(const struct series *series, struct setting setting) {
+    double exponent = series->request_exponent;
+
+    return (struct place){setting,
+                          {series_trend_at(series, series_load(series, &setting)),
+                           exponent > 0 ? pow(setting.requested_s, exponent) : UNKNOWN}};
+}
+
+static inline double series_size_factor(const struct series *series, const struct place *from,
+                                        const struct place *to) {
+    double trend = to->laws.trend;
+
+    /* Whichever of size and cores is absent is taken to stay. */
+    if (series->per_core && !known(trend))
+        trend = series_trend_at(series,
+                                known_or(to->setting.size, from->setting.size) /
+                                    known_or(to->setting.usable_cores, from->setting.usable_cores));
+    return known_or(trend / from->laws.trend, 1);
+}
+
+/* `from` is the sample's own. */
+static inline ALWAYS_INLINE struct move
+series_move(const struct series *series, enum quantity quantity, const struct sample *sample,
+            const struct place *from, const struct place *to) {
+    const struct setting *was = &from->setting, *now = &to->setting;
+    struct move move = {series_size_factor(series, from, to), 1, 1, 1};
+
+    if (quantity != QUANTITY_TIME)
+        return move;
+
+    struct usage usage = sample_usage(sample, was);
+    if (was->class != now->class)
+        move.node = usage_node_factor(&usage, class_slowdown(was->class, now->class),
+                                      class_link_slowdown(was->class, now->class));
+    if (!series->per_core && was->usable_cores != now->usable_cores)
+        move.cores =
+            usage_core_factor(&usage, series->parallel_share, was->usable_cores, now->usable_cores);
+
+    /* The request only stands in for a size that nobody gave. */
+    if (!(known(was->size) && known(now->size)))
+        move.request = known_or(to->laws.request / from->laws.request, 1);
+    return move;
+}

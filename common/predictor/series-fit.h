@@ -1,0 +1,11 @@
+/* Reading a task's kept runs in order of time: pauses, steps, strays and noise. */
+#pragma once
+
+#include "common/predictor/series.h"
+
+/* Fits the series anew. */
+void history_learn(struct series *series, enum quantity quantity, const struct ring *ring);
+
+/* The sample has the quantity, and has just joined the ring. Fits anew only if that is due. */
+void history_add(struct series *series, enum quantity quantity, const struct ring *ring,
+                 struct sample *sample);

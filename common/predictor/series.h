@@ -1,0 +1,67 @@
+/* What a task's kept runs show about one quantity: how it depends on size, cores and the request,
+ * where its level has shifted, and how much it varies. All zeros is an empty series.
+ *
+ * Runs are counted from the newest, which has age 0, and only if they have the quantity. */
+#pragma once
+
+#include "common/history/sample.h"
+#include "common/predictor/trend.h"
+#include "common/stats/average.h"
+
+/* Runs before a pause show the task's laws, but newer ones soon overrule them. */
+#define BEFORE_PAUSE_WEIGHT 0.1
+
+/* Multiplying the runs of that age and older by the factor brings them to today's level. */
+struct shift {
+    uint32_t age; /* 0 if there is no shift */
+    double factor;
+};
+
+struct series {
+    uint32_t runs, runs_since_fit;
+    struct trend trend;
+
+    /* Time only. */
+    bool per_core; /* the trend is in size per usable core, and there is no other law of cores */
+    double parallel_share;
+    double request_exponent;
+
+    /* Runs are compared in a setting that has whatever any of them has. The laws give
+     * exp(log_level) there. */
+    struct setting reference;
+    double log_level;
+
+    struct shift pause, step;
+    bool has_stray; /* one run that is far from all the others */
+    bool stray_is_high;
+    uint32_t stray_age;
+
+    /* Of the residuals: the logarithms of the runs over what the laws give. */
+    struct padded_average residual;
+    double squares, freedom; /* their weighted sum of squares, and its degrees of freedom */
+    bool steady;             /* they are small, and one says nothing about the next */
+};
+
+static inline bool series_is_stray(const struct series *series, size_t age) {
+    return series->has_stray && age == series->stray_age;
+}
+
+static inline bool shift_applies_to(const struct shift *shift, size_t age) {
+    return shift->age > 0 && age >= shift->age;
+}
+
+/* The step's part in series_shift(). */
+static inline double series_step(const struct series *series, size_t age) {
+    return shift_applies_to(&series->step, age) ? series->step.factor : 1;
+}
+
+/* The factor that brings a run of that age to today's level. */
+static inline double series_shift(const struct series *series, size_t age) {
+    return (shift_applies_to(&series->pause, age) ? series->pause.factor : 1) *
+           series_step(series, age);
+}
+
+/* How much a run of that age still counts for having been before a pause. */
+static inline double series_relevance(const struct series *series, size_t age) {
+    return shift_applies_to(&series->pause, age) ? BEFORE_PAUSE_WEIGHT : 1;
+}

@@ -1,0 +1,287 @@
+#include "daemon/jobs/supervised-jobs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/base/buffer.h"
+#include "common/base/limits.h"
+#include "common/base/system.h"
+
+/* Far longer than a record takes to reach the model, which then answers for it. */
+#define ENDED_KEPT_S 60
+
+static void job_free(struct wrapped_job *job) {
+    json_decref(job->report);
+    json_decref(job->trace);
+    programs_done(&job->programs);
+    free(job->entry.name);
+    free(job);
+}
+
+void wrapped_done(struct wrapped *wrapped) {
+    for (struct index_entry *entry; (entry = index_pop(&wrapped->jobs));)
+        job_free(CONTAINER_OF(entry, struct wrapped_job, entry));
+}
+
+static size_t count_phases(const json_t *run) {
+    return json_array_size(json_member(run, "phases"));
+}
+
+static void release_trace(struct wrapped *wrapped, struct wrapped_job *job) {
+    wrapped->held_phases -= count_phases(job->trace);
+    json_decref(TAKE(job->trace));
+    programs_done(&job->programs);
+}
+
+/* The traces of some programs must not stand for those of all. */
+static bool has_all_traces(const struct wrapped_job *job) {
+    return programs_are_all_in(&job->programs) && !job->awaits_trace;
+}
+
+static bool is_full(const struct wrapped *wrapped) {
+    return wrapped->jobs.count == MAX_WRAPPED_JOBS || wrapped->held_phases >= MAX_HELD_PHASES;
+}
+
+static void drop(struct wrapped *wrapped, struct wrapped_job *job) {
+    release_trace(wrapped, job);
+    index_remove(&wrapped->jobs, &job->entry);
+    job_free(job);
+}
+
+struct wrapped_job *wrapped_find(const struct wrapped *wrapped, const json_t *params) {
+    CLEANUP(freep) char *key = live_key(params);
+    struct index_entry *entry = key ? index_find(&wrapped->jobs, key) : NULL;
+
+    return entry ? CONTAINER_OF(entry, struct wrapped_job, entry) : NULL;
+}
+
+/* Frees many places in one walk where it can: those of ended jobs, or else the stalest. */
+static void make_room(struct wrapped *wrapped) {
+    struct wrapped_job *stalest = NULL;
+
+    for (struct index_entry *entry = index_next(&wrapped->jobs, ""), *next; entry; entry = next) {
+        struct wrapped_job *job = CONTAINER_OF(entry, struct wrapped_job, entry);
+
+        next = index_next(&wrapped->jobs, entry->name);
+        if (job->reporters == 0 && known(job->ended_after_s))
+            drop(wrapped, job);
+        else if (job->reporters == 0 && (!stalest || job->heard_at_s < stalest->heard_at_s))
+            stalest = job;
+    }
+    if (stalest && is_full(wrapped))
+        drop(wrapped, stalest);
+}
+
+/* NULL if every place is taken by a running job. */
+static struct wrapped_job *hear_of(struct wrapped *wrapped, const json_t *params) {
+    struct wrapped_job *job = wrapped_find(wrapped, params);
+
+    if (!job && is_full(wrapped))
+        make_room(wrapped);
+    if (!job && wrapped->jobs.count == MAX_WRAPPED_JOBS)
+        return NULL;
+
+    if (!job) {
+        job = xcalloc(1, sizeof *job);
+        job->entry.name = live_key(params);
+        index_insert(&wrapped->jobs, &job->entry);
+    }
+    if (system_uptime_s() - job->heard_at_s > ENDED_KEPT_S || job->heard_at_s == 0)
+        job->ended_after_s = UNKNOWN;
+    job->heard_at_s = system_uptime_s();
+    return job;
+}
+
+int wrapped_report(struct wrapped *wrapped, json_t *report, struct wrapped_job **reported,
+                   struct error *error) {
+    struct wrapped_job *job = hear_of(wrapped, report);
+
+    if (!job)
+        return error_set(error, -E2BIG, "%d jobs are running already", MAX_WRAPPED_JOBS);
+
+    job->reporters++;
+    wrapped_leave(wrapped, *reported);
+    *reported = job;
+
+    /* A report can be overtaken by the record, which comes on another connection. */
+    json_decref(job->report);
+    job->report = known(job->ended_after_s) ? NULL : json_incref(report);
+    return 0;
+}
+
+void wrapped_leave(struct wrapped *wrapped, struct wrapped_job *job) {
+    if (!job || --job->reporters > 0)
+        return;
+
+    json_decref(TAKE(job->report));
+    if (!job->trace && !known(job->ended_after_s))
+        drop(wrapped, job);
+}
+
+/* What ran before MPI_Init and after MPI_Finalize must not stretch the trace's phases. */
+static void fit_trace(json_t *trace, double duration_s) {
+    double outside_s = duration_s - json_figure(trace, "duration_s");
+    json_t *phases = json_member(trace, "phases"), *phase;
+    size_t i;
+
+    if (!(outside_s > 0))
+        return;
+
+    json_put_figure(trace, "duration_s", duration_s);
+    json_array_foreach (phases, i, phase)
+        if (strcmp(json_word(phase, "name"), OTHER_PHASE) == 0) {
+            json_put_figure(phase, "duration_s", json_figure(phase, "duration_s") + outside_s);
+            return;
+        }
+    if (json_array_size(phases) < LIMIT_PHASES)
+        json_push(phases, json_pack("{sssf}", "name", OTHER_PHASE, "duration_s", outside_s));
+}
+
+/* UNKNOWN if the model does not keep such a run. */
+static double recorded_duration_s(const struct model *model, const json_t *params) {
+    const struct task *task = model_find_task(model, json_word(params, "task"));
+    const struct sample *sample =
+        task ? task_find_sample(task, task_find_id(task, json_word(params, "id")).key) : NULL;
+
+    return sample ? sample_duration_s(sample) : UNKNOWN;
+}
+
+static bool is_recorded(const struct model *model, const json_t *params) {
+    const struct task *task = model_find_task(model, json_word(params, "task"));
+
+    return task && task_find_id(task, json_word(params, "id")).fields != 0;
+}
+
+bool wrapped_fit_to_model(const struct model *model, json_t *trace) {
+    if (!is_recorded(model, trace))
+        return false;
+
+    fit_trace(trace, recorded_duration_s(model, trace));
+    return true;
+}
+
+void wrapped_add_trace(struct wrapped *wrapped, const struct live *live, json_t *record,
+                       double duration_s, bool is_trusted) {
+    struct wrapped_job *job = wrapped_find(wrapped, record);
+
+    if (!job || !job->trace)
+        return;
+
+    job->awaits_trace = index_find(&live->jobs, job->entry.name);
+    if (!has_all_traces(job) || programs_overlap(&job->programs, job->trace, duration_s))
+        return;
+    /* What an ordinary user sent must not be learned with an admin's rights. */
+    if (is_trusted && json_member(job->trace, "as_user"))
+        return;
+
+    json_auto_t *trace = must(json_deep_copy(job->trace));
+    const char *key;
+    json_t *value;
+
+    json_object_del(trace, "as_user");
+    fit_trace(trace, duration_s);
+    json_put_figure(record, "duration_s", duration_s);
+    json_object_foreach (trace, key, value)
+        if (!json_member(record, key))
+            json_put(record, key, json_incref(value));
+}
+
+void wrapped_end(struct wrapped *wrapped, const json_t *record, double duration_s) {
+    struct wrapped_job *job = hear_of(wrapped, record);
+
+    if (!job)
+        return;
+
+    if (has_all_traces(job))
+        release_trace(wrapped, job);
+    json_decref(TAKE(job->report));
+    job->ended_after_s = duration_s;
+}
+
+struct holdings {
+    size_t phases, unattended;   /* the latter are traces on which no wrapper reports */
+    struct wrapped_job *stalest; /* of those */
+};
+
+static struct holdings holdings_of(const struct wrapped *wrapped, const char *user) {
+    CLEANUP(buffer_done) struct buffer prefix = {0};
+    struct holdings held = {0};
+
+    buffer_printf(&prefix, "%s/", user);
+    for (struct index_entry *entry = index_next(&wrapped->jobs, buffer_string(&prefix));
+         entry && task_name_is_of(entry->name, user);
+         entry = index_next(&wrapped->jobs, entry->name)) {
+        struct wrapped_job *job = CONTAINER_OF(entry, struct wrapped_job, entry);
+
+        held.phases += count_phases(job->trace);
+        if (!job->trace || job->reporters > 0)
+            continue;
+        held.unattended++;
+        if (!held.stalest || job->heard_at_s < held.stalest->heard_at_s)
+            held.stalest = job;
+    }
+    return held;
+}
+
+/* An ordinary user's trace displaces only that user's others. Returns whether it then fits. */
+static bool make_room_in_share(struct wrapped *wrapped, const json_t *trace) {
+    const char *user = json_text(trace, "as_user");
+
+    while (user) {
+        struct holdings held = holdings_of(wrapped, user);
+
+        if (held.phases + count_phases(trace) <= MAX_USER_HELD_PHASES &&
+            held.unattended < MAX_USER_HELD_TRACES)
+            break;
+        if (!held.stalest)
+            return false;
+        drop(wrapped, held.stalest);
+    }
+    return true;
+}
+
+/* Takes over the sum. */
+static void hold(struct wrapped *wrapped, struct wrapped_job *job, json_t *sum) {
+    if (make_room_in_share(wrapped, sum) && wrapped->held_phases < MAX_HELD_PHASES) {
+        job->trace = sum;
+        wrapped->held_phases += count_phases(sum);
+        return;
+    }
+
+    json_decref(sum);
+    job->programs.expected = INFINITY;
+    if (job->reporters == 0)
+        drop(wrapped, job);
+}
+
+json_t *wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, json_t *trace,
+                           const struct trace_header *header, double programs) {
+    json_auto_t *own = trace;
+    bool has_record = is_recorded(model, trace);
+    struct wrapped_job *job = hear_of(wrapped, trace);
+
+    if (!job)
+        return programs == 1 && wrapped_fit_to_model(model, trace) ? TAKE(own) : NULL;
+
+    wrapped->held_phases -= count_phases(job->trace);
+    json_auto_t *sum = TAKE(job->trace);
+    programs_add(&job->programs, &sum, header, trace);
+    job->programs.expected = fmax(job->programs.expected, programs);
+    job->awaits_trace = false;
+    if (!sum)
+        return NULL;
+    if (!has_all_traces(job) || !(has_record || known(job->ended_after_s))) {
+        hold(wrapped, job, TAKE(sum));
+        return NULL;
+    }
+
+    double duration_s = has_record ? recorded_duration_s(model, trace) : job->ended_after_s;
+    bool overlap = programs_overlap(&job->programs, sum, duration_s);
+
+    programs_done(&job->programs);
+    if (job->reporters == 0 && !known(job->ended_after_s))
+        drop(wrapped, job);
+    fit_trace(sum, duration_s);
+    return overlap ? NULL : TAKE(sum);
+}

@@ -1,0 +1,42 @@
+/* What tasks asked for and did not use: `task.slack`. */
+#include "common/scoring/unused-requests.h"
+#include "daemon/methods/method.h"
+
+/* Whoever may not see a user's own tasks may not see that user's share of the site's. */
+static bool may_see_user(const struct request *request, const char *user) {
+    CLEANUP(buffer_done) struct buffer own_task = {0};
+
+    buffer_printf(&own_task, "%s/", user);
+    return trust_may_see(&request->service->config, &request->caller, buffer_string(&own_task));
+}
+
+/* A run that named no user is kept with whoever reported it, and is not that user's. */
+static const char *user_of(const struct request *request, const struct sample *sample) {
+    if (!sample->user || !(ids_find(&sample->task->ids, sample->id_key).fields & HAS_USER))
+        return NULL;
+    return may_see_user(request, sample->user->entry.name) ? sample->user->entry.name : NULL;
+}
+
+static void write_slack(struct writer *result, const struct index_entry *entry, void *request) {
+    const struct task *task = CONTAINER_OF(entry, const struct task, entry);
+    bool is_sites = !strchr(entry->name, '/');
+    CLEANUP(slack_done) struct slack slack = {0};
+
+    for (size_t i = 0; i < task->ring.count; i++) {
+        const struct sample *sample = task->ring.samples[i];
+
+        union shape shape = sample_shape(sample);
+        union measures measures = sample_measures(sample);
+
+        slack_add(&slack, is_sites ? user_of(request, sample) : NULL, &shape, &measures,
+                  sample->outcome);
+    }
+    writer_string(result, "task", task->entry.name);
+    writer_bool(result, "partial",
+                task->ring.count == TASK_RING_RUNS && task->runs > TASK_RING_RUNS);
+    slack_encode(result, &slack);
+}
+
+int method_task_slack(struct request *request) {
+    return request_list(request, "tasks", &request->service->model.tasks, write_slack, request);
+}

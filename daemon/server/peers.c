@@ -1,0 +1,104 @@
+#include "daemon/server/peers.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+#include "common/base/system.h"
+#include "daemon/system/name-service.h"
+
+/* Accounts are made, renamed and reused while the daemon runs. */
+#define NAME_LIFE_S 300
+
+#define FAIR_SHARE 0.1
+#define GREEDY_DEBT_S 0.01
+#define MAX_DEBT_S 0.5
+
+struct lookup {
+    struct errand errand;
+    uid_t uid;
+    char *name;
+};
+
+void peers_done(struct peers *peers) {
+    for (struct peer *peer = peers->first, *next; peer; peer = next) {
+        next = peer->next;
+        errand_release(peer->lookup);
+        free(peer->name);
+        free(peer);
+    }
+    intmap_done(&peers->by_uid);
+    peers->first = NULL;
+}
+
+struct peer *peers_find(struct peers *peers, uid_t uid) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    struct peer *peer = (struct peer *)(uintptr_t)intmap_get(&peers->by_uid, uid);
+    if (peer)
+        return peer;
+
+    peer = xcalloc(1, sizeof *peer);
+    *peer = (struct peer){.uid = uid, .next = peers->first};
+    TAILQ_INIT(&peer->connections);
+    intmap_put(&peers->by_uid, uid, (uintptr_t)peer);
+    return peers->first = peer;
+}
+
+static int look_up(struct errand *errand, UNUSED struct store *store) {
+    struct lookup *lookup = (struct lookup *)errand;
+
+    lookup->name = account_name(lookup->uid);
+    return 0;
+}
+
+static void lookup_done(struct errand *errand) {
+    free(((struct lookup *)errand)->name);
+}
+
+static void take_name(void *waiter) {
+    struct peer *peer = waiter;
+    struct lookup *lookup = (struct lookup *)TAKE(peer->lookup);
+
+    /* A name service that is down must not turn a known user into a number. */
+    if (lookup->name && !(peer->name && lookup->name[strspn(lookup->name, "0123456789")] == '\0')) {
+        free(peer->name);
+        peer->name = TAKE(lookup->name);
+    }
+    peer->named_at_s = system_uptime_s();
+    errand_release(&lookup->errand);
+    peer->on_named(peer);
+}
+
+void peer_refresh_name(struct peer *peer, struct errands *errands,
+                       void (*on_named)(struct peer *)) {
+    if (peer->lookup || (peer->name && system_uptime_s() - peer->named_at_s < NAME_LIFE_S))
+        return;
+
+    struct lookup *lookup = xcalloc(1, sizeof *lookup);
+    *lookup = (struct lookup){{look_up, .done = lookup_done, .wake = take_name, .waiter = peer},
+                              peer->uid};
+    peer->lookup = &lookup->errand;
+    peer->on_named = on_named;
+    errands_start(errands, peer->lookup);
+}
+
+struct caller peer_as_caller(const struct peer *peer, const struct config *config) {
+    const struct account *admin = account_list_find_uid(&config->admins, peer->uid);
+    /* By name too, for an account that was made after the settings were read. */
+    bool is_scheduler = account_list_find_uid(&config->schedulers, peer->uid) ||
+                        (peer->name && account_list_find_name(&config->schedulers, peer->name));
+
+    return (struct caller){admin ? admin->name : peer->name, admin, is_scheduler};
+}
+
+static double debt_at(const struct peer *peer, double now_s) {
+    return fmax(0, peer->debt_s - FAIR_SHARE * (now_s - peer->debt_at_s));
+}
+
+void peer_charge(struct peer *peer, double began_s, double ended_s) {
+    peer->debt_s = fmin(MAX_DEBT_S, debt_at(peer, ended_s) + ended_s - began_s);
+    peer->debt_at_s = ended_s;
+}
+
+bool peer_is_greedy(const struct peer *peer, double now_s) {
+    return debt_at(peer, now_s) > GREEDY_DEBT_S;
+}

@@ -1,0 +1,11 @@
+/* The event loop: new connections, finished commits, the watchdog and signals. */
+#pragma once
+
+#include <signal.h>
+
+#include "daemon/service/service.h"
+
+/* Serves until one of the signals arrives, but for SIGHUP, which reloads. They must be blocked.
+ * Writes under way are finished. */
+int server_run(struct service *service, int listener_fd, const sigset_t *signals,
+               struct error *error);

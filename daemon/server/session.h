@@ -1,0 +1,52 @@
+/* One client's conversation: bytes in, JSON-RPC, bytes out. It knows nothing of sockets.
+ *
+ * Replies keep the order of requests, and a request sees the effect of those before it. Writes
+ * pipeline, and a read waits for this session's writes only. */
+#pragma once
+
+#include "common/base/lines.h"
+#include "daemon/server/outbox.h"
+#include "daemon/server/peers.h"
+
+struct session {
+    struct service *service;
+    struct peer *peer;
+    struct lines input; /* the owner adds to it, and says when it has ended */
+    struct outbox outbox;
+
+    json_t *line;      /* a request or a batch that is not finished */
+    size_t line_bytes; /* that it takes in memory, roughly */
+    size_t batch_position;
+    bool batch_has_reply;
+    struct errand *errand; /* that the request in hand waits for */
+    int backup_fd;         /* -1 unless a backup is being read */
+
+    enum {
+        SESSION_REQUESTS,
+        SESSION_TRACE,
+        SESSION_OVER, /* input is ignored, and nothing is added to the outbox */
+    } stage;
+    struct stream *stream;
+    bool abandoned;
+    struct wrapped_job *reported; /* is running while this session lasts */
+};
+
+enum session_need {
+    SESSION_NEEDS_INPUT,
+    SESSION_NEEDS_TURN,   /* it has had its share of the loop */
+    SESSION_NEEDS_OUTBOX, /* to be sent, or to be woken */
+    SESSION_NEEDS_NOTHING,
+};
+
+/* No write may be pending. */
+void session_done(struct session *session);
+
+enum session_need session_run(struct session *session);
+
+/* Drops what has not been served. Writes that are under way finish. */
+void session_abandon(struct session *session);
+
+/* Whether closing it would interrupt nothing that the daemon is doing for it. */
+bool session_is_idle(const struct session *session);
+
+size_t session_held_bytes(const struct session *session);

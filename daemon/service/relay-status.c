@@ -1,0 +1,55 @@
+#include "daemon/service/relay-status.h"
+
+#include <stdlib.h>
+
+int relay_load(struct relay *relay, struct store *store, struct error *error) {
+    *relay = (struct relay){
+        .exists = store_format(store) == STORE_FORMAT_RELAYED,
+        .report = {.published_seq = UNKNOWN, .behind = UNKNOWN, .skipped = UNKNOWN},
+        .reported_at = UNKNOWN,
+        .unpublished_at = UNKNOWN,
+        .behind_since = UNKNOWN,
+        .applied_at = UNKNOWN,
+    };
+    return store_relay_position(store, &relay->position, error);
+}
+
+void relay_done(struct relay *relay) {
+    free(relay->position);
+}
+
+void relay_take_report(struct relay *relay, const struct relay_report *report, double now) {
+    bool is_level = report->publish_only || (report->connected && !(report->behind > 0));
+
+    relay->exists = true;
+    relay->report = *report;
+    relay->reported_at = now;
+    relay->behind_since = is_level ? UNKNOWN : known_or(relay->behind_since, now);
+}
+
+void relay_note_event(struct relay *relay, double at, bool is_own) {
+    if (is_own)
+        relay->unpublished_at = known_or(relay->unpublished_at, at);
+    else
+        relay->applied_at = at;
+}
+
+/* Under load a relay is always a little behind, and then what it has just applied is young. */
+static double waiting_since(const struct relay *relay) {
+    double unapplied_at =
+        known(relay->behind_since) ? fmax(relay->behind_since, relay->applied_at) : UNKNOWN;
+
+    return fmin(relay->unpublished_at, unapplied_at);
+}
+
+struct relay_health relay_health(const struct relay *relay, int64_t last_seq, double now) {
+    if (!known(relay->reported_at))
+        return (struct relay_health){relay->report, UNKNOWN, UNKNOWN, UNKNOWN};
+
+    return (struct relay_health){
+        .report = relay->report,
+        .unpublished = clamp((double)last_seq - relay->report.published_seq, 0, INFINITY),
+        .silent_s = fmax(0, now - relay->reported_at),
+        .lag_s = fmax(0, now - waiting_since(relay)),
+    };
+}

@@ -1,0 +1,382 @@
+#include "daemon/service/service.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "common/base/alloc.h"
+#include "common/base/hash.h"
+#include "common/base/system.h"
+#include "daemon/service/maintenance.h"
+#include "daemon/service/stamping.h"
+#include "daemon/state/snapshot.h"
+#include "daemon/system/log.h"
+
+#define EVENTS_BETWEEN_CHECKS 16384
+
+struct replay {
+    struct service *service;
+    bool (*keep_going)(void);
+
+    /* Of the events that the snapshot stands for. */
+    uint64_t to_pass;
+    struct fingerprint passed;
+    int64_t position;
+    int result;
+    struct error error;
+};
+
+int service_open(struct service *service, const char *directory, const char *config_path,
+                 struct error *error) {
+    TAILQ_INIT(&service->pending_edits);
+    TAILQ_INIT(&service->pending_records);
+
+    int r = vigils_init(&service->vigils, error);
+    if (r < 0)
+        return r;
+
+    /* Random per process rather than per store, since stores get copied and restored. */
+    if (getrandom(&service->id_prefix, sizeof service->id_prefix, 0) < 0)
+        return error_set(error, -EIO, "cannot get random bytes: %s", strerror(errno));
+
+    service->config_path = config_path;
+
+    r = config_load(&service->config, config_path, error);
+    if (r == 0)
+        r = errands_new(&service->errands, error);
+    return r < 0 ? r : store_open(directory, &service->store, error);
+}
+
+static int check_for_stop(const struct replay *replay, uint64_t events, struct error *error) {
+    if (events % EVENTS_BETWEEN_CHECKS == 0 && !replay->keep_going())
+        return error_set(error, -ECANCELED, "stopped");
+    return 0;
+}
+
+static int pass_event(void *context, const struct log_event *event, struct error *error) {
+    struct replay *replay = context;
+
+    if (replay->passed.events == replay->to_pass)
+        return STORE_STOP;
+    fingerprint_add(&replay->passed, event);
+    replay->position = event->position;
+    return check_for_stop(replay, replay->passed.events, error);
+}
+
+static int replay_event(void *context, const struct log_event *event, struct error *error) {
+    const struct replay *replay = context;
+    struct service *service = replay->service;
+
+    int r = registry_replay(&service->registry, &service->model, service->store, event, error);
+    return r < 0 ? r : check_for_stop(replay, service->registry.log.events, error);
+}
+
+static void *pass_events(void *context) {
+    struct replay *replay = context;
+
+    replay->result =
+        store_replay(replay->service->store, STORE_START, pass_event, replay, &replay->error);
+    return NULL;
+}
+
+static int derive_model(struct service *service, bool (*keep_going)(void), struct error *error) {
+    int directory_fd = store_directory_fd(service->store);
+    struct replay replay = {service, keep_going, snapshot_count_events(directory_fd),
+                            .position = STORE_START};
+    pthread_t thread;
+
+    /* Checking the log against the snapshot takes half as long as loading that, so they overlap. */
+    int r = pthread_create(&thread, NULL, pass_events, &replay);
+    if (r != 0)
+        return error_set(error, -EIO, "cannot start a thread: %s", strerror(r));
+    snapshot_load(directory_fd, &service->registry, &service->model);
+    pthread_join(thread, NULL);
+    if (replay.result < 0)
+        return error_set(error, replay.result, "%s", replay.error.message);
+
+    if (fingerprints_match(&replay.passed, &service->registry.log))
+        service->snapshot = replay.passed;
+    else {
+        registry_done(&service->registry);
+        model_done(&service->model);
+        replay.position = STORE_START;
+    }
+    return store_replay(service->store, replay.position, replay_event, &replay, error);
+}
+
+static void track_store(struct service *service, int result, const struct error *error) {
+    if (result < 0 && !service->store_fails)
+        log_message(LOG_ERR, "%s; refusing writes until that passes", error->message);
+    if (result == 0 && service->store_fails)
+        log_message(LOG_NOTICE, "writes are being stored again");
+
+    service->store_fails = result < 0;
+    if (result < 0)
+        service->store_error = *error;
+}
+
+static struct writes *pending_like(struct service *service, const struct write *write) {
+    return change_is_edit(write->change) ? &service->pending_edits : &service->pending_records;
+}
+
+static uint64_t key_of(const struct log_event *event) {
+    return checksum_add((uint64_t)event->seq, event->origin, strlen(event->origin));
+}
+
+bool service_may_be_storing(const struct service *service, const struct log_event *foreign) {
+    return intmap_get(&service->pending_foreign, key_of(foreign));
+}
+
+bool service_may_be_storing_job(const struct service *service, const struct run *run) {
+    return intmap_get(&service->pending_jobs, id_key_in_task(run->task, id_key(run->id)));
+}
+
+static void count_pending_job(struct service *service, const struct change *change, int step) {
+    if (strcmp(change->kind->name, CHANGE_OBSERVE) != 0 ||
+        change->run.recorder == RECORDER_UNSTATED)
+        return;
+
+    uint64_t key = id_key_in_task(change->run.task, id_key(change->run.id));
+    uint64_t count = intmap_get(&service->pending_jobs, key) + (uint64_t)step;
+    if (count > 0)
+        intmap_put(&service->pending_jobs, key, count);
+    else
+        intmap_remove(&service->pending_jobs, key);
+}
+
+void service_announce(struct service *service, const struct log_event *event) {
+    bool is_own = strcmp(event->origin, store_origin(service->store)) == 0;
+
+    relay_note_event(&service->relay, event->at, is_own);
+    if (is_own)
+        vigils_end(&service->vigils, INFINITY);
+}
+
+static void on_commit(void *context, struct log_event *event, int result,
+                      const struct error *error) {
+    struct service *service = context;
+
+    if (!event->kind) {
+        struct errand *errand = CONTAINER_OF(event, struct errand, turn);
+
+        service->erasures_pending -= errand->erases;
+        errand_finish(errand, service);
+        return;
+    }
+
+    struct write *write = CONTAINER_OF(event, struct write, event);
+    TAILQ_REMOVE(pending_like(service, write), write, link);
+    count_pending_job(service, write->change, -1);
+    if (write->change->envelope)
+        intmap_remove(&service->pending_foreign, key_of(event));
+    track_store(service, result, error);
+    if (result == 0) {
+        registry_apply(&service->registry, &service->model, event, write->change);
+        service_announce(service, event);
+        latencies_add(&service->metrics.storing, system_uptime_s() - write->began_s);
+    } else {
+        service->metrics.writes_not_stored++;
+        if (strcmp(event->kind, CHANGE_JOB_PART) == 0)
+            live_take_back_parts(&service->live, write->change->body);
+    }
+    write->finished(write, result, error);
+}
+
+int service_load(struct service *service, bool (*keep_going)(void), struct error *error) {
+    int r = derive_model(service, keep_going, error);
+    if (r == 0)
+        r = store_approve(service->store, error);
+    if (r == 0)
+        r = relay_load(&service->relay, service->store, error);
+    if (r < 0)
+        return r;
+
+    service->weight_in_log = registry_weight_of(&service->registry, store_origin(service->store));
+
+    r = committer_new(service->store, on_commit, service, &service->committer, error);
+    if (r == 0)
+        service_retire_old_events(service);
+    return r;
+}
+
+struct reload {
+    struct errand errand;
+    const char *path;
+    struct config config;
+};
+
+static int read_config(struct errand *errand, UNUSED struct store *store) {
+    struct reload *reload = (struct reload *)errand;
+
+    int r = config_load(&reload->config, reload->path, &errand->error);
+    if (r < 0) {
+        error_prepend(&errand->error, "the old settings stay: ");
+        log_message(LOG_ERR, "%s", errand->error.message);
+    }
+    return r;
+}
+
+static void adopt_config(struct errand *errand, struct service *service) {
+    struct config *config = &((struct reload *)errand)->config, old = service->config;
+
+    service->config = *config;
+    *config = old;
+    log_message(LOG_INFO, "reloaded the settings");
+    if (service->committer)
+        service_retire_old_events(service);
+}
+
+static void reload_done(struct errand *errand) {
+    config_done(&((struct reload *)errand)->config);
+}
+
+struct errand *service_reload(struct service *service) {
+    struct reload *reload = xcalloc(1, sizeof *reload);
+
+    *reload = (struct reload){{read_config, adopt_config, reload_done}, service->config_path};
+    errands_start(service->errands, &reload->errand);
+    return &reload->errand;
+}
+
+void service_give_turn(struct service *service, struct errand *errand) {
+    service->erasures_pending += errand->erases;
+    committer_add_errand(service->committer, errand);
+    service_flush(service);
+}
+
+static int do_nothing(UNUSED struct errand *errand, UNUSED struct store *store) {
+    return 0;
+}
+
+struct errand *service_mark_turn(struct service *service,
+                                 void (*settle)(struct errand *, struct service *)) {
+    struct errand *marker = xcalloc(1, sizeof *marker);
+
+    *marker = (struct errand){do_nothing, settle};
+    service_give_turn(service, marker);
+    return marker;
+}
+
+void service_retire_old_events(struct service *service) {
+    double retention_s = config_retention_s(&service->config);
+    double published_seq =
+        service->relay.exists ? known_or(service->relay.report.published_seq, 0) : INFINITY;
+
+    if (retention_s > 0)
+        service_give_turn(service,
+                          &upkeep_retire(system_time() - retention_s, published_seq)->errand);
+}
+
+void service_drain(struct service *service) {
+    committer_free(TAKE(service->committer));
+}
+
+void service_done(struct service *service) {
+    service_drain(service);
+    errands_free(TAKE(service->errands), service);
+    vigils_end(&service->vigils, INFINITY);
+    vigils_done(&service->vigils);
+    intmap_done(&service->pending_jobs);
+    intmap_done(&service->pending_foreign);
+    relay_done(&service->relay);
+    store_free(TAKE(service->store));
+    live_done(&service->live);
+    wrapped_done(&service->wrapped);
+    selections_done(&service->selections);
+    model_done(&service->model);
+    registry_done(&service->registry);
+    config_done(&service->config);
+}
+
+void write_done(struct write *write) {
+    change_free(write->change);
+    buffer_done(&write->body);
+    free(write->user);
+}
+
+static void queue_write(struct service *service, struct write *write, const struct caller *caller) {
+    write->began_s = system_uptime_s();
+    if (write->change->envelope) {
+        write->event = write->change->foreign;
+        intmap_put(&service->pending_foreign, key_of(&write->event), true);
+    } else {
+        write->user = xstrdup(caller->user);
+        write->event = (struct log_event){system_time(), write->user, caller->trusted};
+    }
+    if (!write->change->envelope ||
+        (write->change->joins_own_history && write->change->kind->ordering != ORDERING_NONE))
+        write->change->stamp = stamping_choose(service, write->change, &write->event);
+    change_write_body(write->change, &write->body);
+    TAILQ_INSERT_TAIL(pending_like(service, write), write, link);
+    count_pending_job(service, write->change, 1);
+    write->event.kind = write->change->kind->name;
+    write->event.body = buffer_string(&write->body);
+    committer_add(service->committer, &write->event);
+}
+
+struct settings_write {
+    struct write write;
+    struct service *service;
+};
+
+static void on_settings_stored(struct write *write, int result, UNUSED const struct error *error) {
+    struct settings_write *settings = CONTAINER_OF(write, struct settings_write, write);
+
+    if (result < 0)
+        settings->service->weight_in_log = 0;
+    write_done(write);
+    free(settings);
+}
+
+/* The model depends on the log alone, so a setting reaches it as an event. */
+static void record_settings(struct service *service) {
+    json_auto_t *body = must(json_pack("{si}", "weight", (int)service->config.weight));
+    struct settings_write *settings = xcalloc(1, sizeof *settings);
+    struct error ignored;
+
+    *settings = (struct settings_write){{.finished = on_settings_stored}, service};
+    (void)change_new(CHANGE_SETTINGS, body, &settings->write.change, &ignored);
+    queue_write(service, &settings->write, &(struct caller){"", true});
+    service->weight_in_log = service->config.weight;
+}
+
+void service_write(struct service *service, struct write *write, const struct caller *caller) {
+    if (!write->change->envelope && service->weight_in_log != service->config.weight)
+        record_settings(service);
+    queue_write(service, write, caller);
+}
+
+static void free_write(struct write *write, UNUSED int result, UNUSED const struct error *error) {
+    write_done(write);
+    free(write);
+}
+
+static void hand_over(void *context, struct change *part, const struct caller *caller) {
+    struct write *write = xcalloc(1, sizeof *write);
+
+    *write = (struct write){part, free_write};
+    service_write(context, write, caller);
+}
+
+void service_hand_over_parts(struct service *service) {
+    if (!service->relay.exists || !service->committer || !service->live.has_stranded_parts)
+        return;
+
+    live_hand_over_stranded(&service->live, hand_over, service);
+    service_flush(service);
+}
+
+void service_flush(struct service *service) {
+    if (!service->holds_writes)
+        committer_flush(service->committer);
+}
+
+int64_t service_last_seq(const struct service *service) {
+    return registry_latest_seq(&service->registry, store_origin(service->store));
+}
+
+void service_make_id(struct service *service, char id[static RUN_ID_SIZE]) {
+    snprintf(id, RUN_ID_SIZE, "%016" PRIx64 "-%" PRIu64, service->id_prefix, ++service->ids_made);
+}

@@ -1,0 +1,115 @@
+/* The model and its log, kept in step: a change reaches the model only once it is on disk, and in
+ * the log's order. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "common/nodes/selection.h"
+#include "daemon/jobs/live-jobs.h"
+#include "daemon/jobs/supervised-jobs.h"
+#include "daemon/service/relay-status.h"
+#include "daemon/service/trust.h"
+#include "daemon/state/change.h"
+#include "daemon/state/log-state.h"
+#include "daemon/store/committer.h"
+#include "daemon/system/long-poll.h"
+#include "daemon/system/metrics.h"
+
+#define RUN_ID_SIZE 40
+
+TAILQ_HEAD(writes, write);
+
+struct service {
+    struct model model;
+    struct registry registry;
+    struct selections selections;
+    struct live live;
+    struct wrapped wrapped;
+    struct metrics metrics;
+    struct relay relay;
+    struct vigils vigils;
+
+    const char *config_path; /* NULL for the default */
+    struct config config;
+    double weight_in_log; /* or on its way there; 0 if that is in doubt */
+
+    struct errands *errands;
+    struct store *store;
+    struct committer *committer;
+    struct writes pending_edits, pending_records; /* by change_is_edit() */
+    struct intmap
+        pending_jobs; /* how many pending records each job has, by a hash of task and id */
+    struct intmap pending_foreign; /* a set, by a hash of origin and seq */
+
+    struct fingerprint snapshot; /* of the log, as of the last one */
+    bool holds_writes;           /* while the next is taken */
+    size_t erasures_pending;
+    uint64_t rewrites; /* of the log's past */
+    bool store_fails;  /* the last commit did, with that error */
+    struct error store_error;
+
+    uint64_t id_prefix, ids_made;
+};
+
+/* A change on its way to the disk. */
+struct write {
+    struct change *change;
+    /* Called from the loop, after the change was applied or could not be stored. */
+    void (*finished)(struct write *write, int result, const struct error *error);
+
+    struct log_event event;
+    struct buffer body;
+    char *user;
+    double began_s;
+    TAILQ_ENTRY(write) link;
+};
+
+/* Frees the change too. */
+void write_done(struct write *write);
+
+/* The service must be zeroed; service_done() is due whatever the result. */
+int service_open(struct service *service, const char *directory, const char *config_path,
+                 struct error *error);
+
+/* Replays the log, and then accepts writes. `keep_going` is asked now and then; if it says no, the
+ * result is -ECANCELED. */
+int service_load(struct service *service, bool (*keep_going)(void), struct error *error);
+
+/* Finishes the writes that are under way. No more may follow. */
+void service_drain(struct service *service);
+void service_done(struct service *service);
+
+/* Borrows the write until it is finished. It starts at the next service_flush(). */
+void service_write(struct service *service, struct write *write, const struct caller *caller);
+void service_flush(struct service *service);
+
+/* False if no event with that origin and seq is on its way to the disk. */
+bool service_may_be_storing(const struct service *service, const struct log_event *foreign);
+
+/* False if no scheduler's or wrapper's record with the run's id is on its way to the disk. */
+bool service_may_be_storing_job(const struct service *service, const struct run *run);
+
+/* Logs the finished ranks that no stream is left to log, if there is a relay to carry them. */
+void service_hand_over_parts(struct service *service);
+
+/* Tells the relay's figures, and whoever waits, of an event that has been stored. */
+void service_announce(struct service *service, const struct log_event *event);
+
+/* Has the writer thread run the errand, after the writes so far and before any later ones. */
+void service_give_turn(struct service *service, struct errand *errand);
+
+/* The same for one that does nothing there. `settle` may be NULL. */
+struct errand *service_mark_turn(struct service *service,
+                                 void (*settle)(struct errand *, struct service *));
+
+/* Starts reading the configuration again. If it is bad, the old one stays. */
+struct errand *service_reload(struct service *service);
+
+/* Starts retiring the events that are older than the retention, if there is one. */
+void service_retire_old_events(struct service *service);
+
+/* Of the store's own events that have reached the model. */
+int64_t service_last_seq(const struct service *service);
+
+/* An id that no other run has, in any store. */
+void service_make_id(struct service *service, char id[static RUN_ID_SIZE]);

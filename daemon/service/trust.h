@@ -1,0 +1,32 @@
+/* Who is calling, and which tasks that lets them name. docs/trust.md gives the rules. */
+#pragma once
+
+#include "common/model/model.h"
+#include "common/wire/json.h"
+#include "daemon/system/config.h"
+
+struct caller {
+    const char *user;
+    bool trusted;      /* an admin */
+    bool is_scheduler; /* may ask about any task, and is otherwise an ordinary user */
+};
+
+/* Takes `as_user` out of the parameters, and makes that user the caller. The name is borrowed from
+ * `original`, of which `params` is a copy. */
+int trust_delegate(const struct config *config, struct caller *caller, const json_t *original,
+                   json_t *params, struct error *error);
+
+/* These put an ordinary user's own task in place of the one that the parameters name: always for a
+ * write, and for a question if there is one. They refuse what is not the user's to write or see. */
+int trust_confine_write(const struct caller *caller, json_t *params, struct error *error);
+int trust_confine_question(const struct config *config, const struct caller *caller,
+                           const struct model *model, json_t *params, struct error *error);
+
+/* Whether nothing is hidden from the caller. */
+bool trust_sees_all(const struct config *config, const struct caller *caller);
+
+bool trust_may_see(const struct config *config, const struct caller *caller, const char *task);
+
+/* For a running job, which also shows who runs it. `params` has its `task` and perhaps a `user`. */
+bool trust_may_see_job(const struct config *config, const struct caller *caller,
+                       const json_t *params);

@@ -1,0 +1,333 @@
+#include "daemon/state/change.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+
+#define FEW_NODES 16
+
+struct order change_order(const struct change *change, const struct log_event *event) {
+    return (struct order){change_stamp(change, event->at), order_origin(event->origin), event->seq};
+}
+
+static struct order order_of_edit(const struct change *change, const struct log_event *event) {
+    return change->stamp > 0 ? change_order(change, event) : (struct order){0};
+}
+
+static struct source source_of(const struct change *change, const struct log_event *event) {
+    return (struct source){event->user, event->trusted, event->at, change_stamp(change, event->at)};
+}
+
+static int decode_run(struct change *change, struct error *error) {
+    const struct run *run = &change->run;
+
+    int r = run_decode(change->body, &change->run, error);
+    change->subject = (struct subject){run->task, run->id, run->node, run->user};
+    return r == 0 && !run->id ? field_missing(error, "id") : r;
+}
+
+static uint64_t apply_run(struct change *change, const struct scene *scene) {
+    struct passage passage = {source_of(change, scene->event), change_order(change, scene->event),
+                              .is_shared = change->stamp > 0};
+
+    passage.may_be_old = passage.is_shared && scene->origins > 1;
+    return accord_observe(scene->accord, scene->model, &change->run, &passage);
+}
+
+static void report_run(const struct change *change, struct writer *result) {
+    writer_string(result, "task", change->run.task);
+    writer_string(result, "id", change->run.id);
+    writer_bool(result, "duplicate", change->effect == 0);
+    if (change->run.replaces)
+        writer_bool(result, "replaced", change->was_taken && change->effect == 0);
+}
+
+static void done_run(struct change *change) {
+    run_done(&change->run);
+}
+
+static int decode_job_part(struct change *change, struct error *error) {
+    const json_t *body = change->body;
+
+    change->subject = (struct subject){json_text(body, "task"), json_text(body, "id"),
+                                       json_text(body, "node"), json_text(body, "user")};
+    return job_part_decode(change->body, &change->job_part, error);
+}
+
+static uint64_t apply_job_part(struct change *change, const struct scene *scene) {
+    struct source source = source_of(change, scene->event);
+
+    change->job = accord_add_part(scene->accord, scene->model, &change->job_part, &source);
+    return change->job.is_new_run;
+}
+
+static void done_job_part(struct change *change) {
+    job_part_done(&change->job_part);
+}
+
+static int decode_nodes(struct change *change, struct error *error) {
+    return node_record_decode(change->body, &change->nodes, error);
+}
+
+static uint64_t apply_nodes(struct change *change, const struct scene *scene) {
+    const struct node_record *nodes = &change->nodes;
+    struct fleet *fleet = &scene->model->fleet;
+    uint64_t changed = 0;
+
+    /* Counted first: setting one node of a class changes the others too. */
+    HOSTLIST_FOREACH (name, &nodes->names)
+        changed += fleet_would_change(fleet, name, &nodes->update);
+    roster_set(&scene->accord->roster, fleet, &nodes->names, &nodes->update,
+               order_of_edit(change, scene->event));
+    return changed;
+}
+
+static void report_nodes(const struct change *change, struct writer *result) {
+    writer_number(result, "count", (double)change->nodes.names.count);
+    writer_number(result, "changed", (double)change->effect);
+}
+
+static void done_nodes(struct change *change) {
+    node_record_done(&change->nodes);
+}
+
+static int decode_removal(struct change *change, struct error *error) {
+    static const struct field fields[] = {{"names", 0, UNIT_NAMES, 0, LIMIT_HOSTLIST}, {0}};
+    json_t *names = NULL;
+
+    int r = FIELDS_DECODE(change->body, error, {fields, &names});
+    for (size_t i = 0; r == 0 && i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+
+        buffer_append(&change->nodes.names.names, name, strlen(name) + 1);
+        change->nodes.names.count++;
+    }
+    return r;
+}
+
+static uint64_t apply_removal(struct change *change, const struct scene *scene) {
+    struct fleet *fleet = &scene->model->fleet;
+    size_t had = fleet->nodes.count;
+
+    roster_remove(&scene->accord->roster, fleet, &change->nodes.names,
+                  order_of_edit(change, scene->event));
+    return had - min_size(had, fleet->nodes.count);
+}
+
+static void report_removal(const struct change *change, struct writer *result) {
+    writer_number(result, "count", (double)change->effect);
+}
+
+static int decode_reading(struct change *change, struct error *error) {
+    int r = reading_record_decode(change->body, &change->reading, error);
+
+    change->subject.node = change->reading.node;
+    return r;
+}
+
+static uint64_t apply_reading(struct change *change, const struct scene *scene) {
+    struct power_reading reading = change->reading.reading;
+    struct fleet *fleet = &scene->model->fleet;
+
+    roster_use(&scene->accord->roster, fleet, change->reading.node,
+               change_order(change, scene->event));
+
+    struct node_class *class = fleet_find_class(fleet, change->reading.node);
+    reading.at = scene->event->at;
+    return class && class_observe_power(class, &reading);
+}
+
+static void report_reading(const struct change *change, struct writer *result) {
+    writer_bool(result, "accepted", change->effect > 0);
+}
+
+static int decode_forgetting(struct change *change, struct error *error) {
+    return task_name_decode(change->body, &change->subject.task, error);
+}
+
+static uint64_t apply_forgetting(struct change *change, const struct scene *scene) {
+    const char *task = change->subject.task;
+
+    if (change->stamp == 0)
+        return model_forget(scene->model, task);
+
+    cutoff_raise(&scene->accord->forgotten, task, change->stamp);
+    return model_forget_before(scene->model, task, change->stamp);
+}
+
+static void report_forgetting(const struct change *change, struct writer *result) {
+    writer_string(result, "task", change->subject.task);
+    writer_number(result, "runs", (double)change->effect);
+}
+
+static int decode_run_name(struct change *change, struct error *error) {
+    static const struct field fields[] = {
+        {"task", offsetof(struct subject, task), UNIT_NAME},
+        {"id", offsetof(struct subject, id), UNIT_NAME},
+        {0},
+    };
+
+    int r = FIELDS_DECODE(change->body, error, {fields, &change->subject});
+    if (r < 0)
+        return r;
+    if (!change->subject.task)
+        return field_missing(error, "task");
+    return change->subject.id ? 0 : field_missing(error, "id");
+}
+
+static uint64_t forget_run(struct change *change, const struct scene *scene) {
+    const struct subject *run = &change->subject;
+
+    if (change->stamp == 0)
+        return model_forget_run(scene->model, run->task, run->id);
+    return change->stamp >= accord_task_cutoff(scene->accord, run->task) &&
+           model_forget_run_before(scene->model, run->task, run->id, change->stamp);
+}
+
+static void report_forgotten_run(const struct change *change, struct writer *result) {
+    writer_string(result, "task", change->subject.task);
+    writer_string(result, "id", change->subject.id);
+}
+
+static int decode_settings(struct change *change, struct error *error) {
+    static const struct field fields[] = {{"weight", 0, UNIT_COUNT, 1, 100}, {0}};
+
+    return FIELDS_DECODE(change->body, error, {fields, &change->weight});
+}
+
+static uint64_t apply_settings(struct change *change, const struct scene *scene) {
+    scene->model->weight_percent = (uint8_t)change->weight;
+    return 1;
+}
+
+static int decode_erasure(struct change *change, struct error *error) {
+    static const struct field fields[] = {{"digest", 0, UNIT_NAME}, {0}};
+
+    int r = FIELDS_DECODE(change->body, error, {fields, &change->erased_digest});
+    return r == 0 && !change->erased_digest ? field_missing(error, "digest") : r;
+}
+
+/* The log's earlier events were cleared of the user when this one was stored. */
+static uint64_t apply_erasure(struct change *change, const struct scene *scene) {
+    cutoff_raise(&scene->accord->erased, change->erased_digest,
+                 change_stamp(change, scene->event->at));
+    return 1;
+}
+
+static int decode_nothing(struct change *change, struct error *error) {
+    return fields_decode(change->body, NULL, 0, error);
+}
+
+static int decode_part(struct change *change, struct error *error) {
+    return checkpoint_part_decode(change->body, &change->part, error);
+}
+
+static void done_part(struct change *change) {
+    buffer_done(&change->part.bytes);
+}
+
+static const struct change_kind kinds[] = {
+    {CHANGE_OBSERVE, false, ORDERING_RECORD, decode_run, apply_run, report_run, done_run},
+    {CHANGE_JOB_PART, false, ORDERING_RECORD, decode_job_part, apply_job_part, NULL, done_job_part},
+    {CHANGE_POWER_OBSERVE, false, ORDERING_RECORD, decode_reading, apply_reading, report_reading},
+    {CHANGE_NODE_SET, false, ORDERING_NODES, decode_nodes, apply_nodes, report_nodes, done_nodes},
+    {CHANGE_NODE_REMOVE, true, ORDERING_NODES, decode_removal, apply_removal, report_removal,
+     done_nodes},
+    {CHANGE_TASK_FORGET, true, ORDERING_TASK, decode_forgetting, apply_forgetting,
+     report_forgetting},
+    {CHANGE_RUN_FORGET, true, ORDERING_RUN, decode_run_name, forget_run, report_forgotten_run},
+    {CHANGE_USER_ERASE, true, ORDERING_NONE, decode_erasure, apply_erasure},
+    {CHANGE_VOID, false, ORDERING_NONE, decode_nothing},
+    {CHANGE_SETTINGS, false, ORDERING_NONE, decode_settings, apply_settings},
+    {CHANGE_CHECKPOINT, true, ORDERING_NONE, decode_part, NULL, NULL, done_part},
+};
+
+int change_new(const char *kind, json_t *body, struct change **ret, struct error *error) {
+    size_t i = 0;
+
+    while (strcmp(kinds[i].name, kind) != 0)
+        if (++i == ELEMENTS(kinds))
+            return error_set(error, -EINVAL, "unknown kind \"%.100s\"", kind);
+
+    CLEANUP(change_freep) struct change *change = xcalloc(1, sizeof *change);
+    change->kind = &kinds[i];
+    change->body = json_incref(body);
+
+    int r = change->kind->decode(change, error);
+    if (r < 0)
+        return r;
+    *ret = TAKE(change);
+    return 0;
+}
+
+int change_from_event(const char *kind, json_t *body, struct change **ret, struct error *error) {
+    double stamp = json_member(body, "stamp") ? json_figure(body, "stamp") : 0;
+
+    if (!(stamp >= 0 && stamp <= MAX_STAMP && stamp == floor(stamp)))
+        return error_set(error, -EINVAL, "stamp must be a whole number up to %" PRId64, MAX_STAMP);
+
+    json_object_del(body, "stamp");
+    int r = change_new(kind, body, ret, error);
+    if (r == 0)
+        (*ret)->stamp = (int64_t)stamp;
+    return r;
+}
+
+int change_from_log(const struct log_event *event, struct change **ret, struct error *error) {
+    json_auto_t *body = NULL;
+
+    int r = json_parse(event->body, strlen(event->body), &body, error);
+    return r < 0 ? r : change_from_event(event->kind, body, ret, error);
+}
+
+void change_free(struct change *change) {
+    if (!change)
+        return;
+
+    if (change->kind->done)
+        change->kind->done(change);
+    json_decref(change->body);
+    json_decref(change->envelope);
+    free(change);
+}
+
+void change_write_body(const struct change *change, struct buffer *out) {
+    struct writer writer = {out, .needs_comma = json_object_size(change->body) > 0};
+
+    writer_json(&(struct writer){out}, NULL, change->body);
+    if (change->stamp == 0)
+        return;
+
+    out->length -= strlen("}");
+    writer_number(&writer, "stamp", (double)change->stamp);
+    writer_end_object(&writer);
+}
+
+int64_t change_stamp(const struct change *change, double at) {
+    return change->stamp > 0 ? change->stamp : stamp_of_time(at);
+}
+
+bool change_is_edit(const struct change *change) {
+    return change->kind->ordering > ORDERING_RECORD;
+}
+
+bool change_is_correction(const struct change *change) {
+    return change->kind->apply == apply_run && change->run.replaces;
+}
+
+void change_apply(struct change *change, const struct scene *scene) {
+    change->effect = change->kind->apply ? change->kind->apply(change, scene) : 0;
+}
+
+void change_report(const struct change *change, struct writer *result) {
+    if (change->envelope)
+        writer_bool(result, "duplicate", !change->was_taken);
+    else
+        change->kind->report(change, result);
+}
+
+bool change_goes_alone(const struct change *change) {
+    return change->kind->deletes || change->is_far_back ||
+           (change->kind->apply == apply_nodes && change->nodes.names.count > FEW_NODES);
+}

@@ -1,0 +1,122 @@
+/* The kinds of change to the model. A write and its replay from the log both pass through here,
+ * which is why a restart gives the same answers.
+ *
+ * Kinds and their bodies are part of the store's format. Applying a change cannot fail. */
+#pragma once
+
+#include "common/wire/records.h"
+#include "daemon/state/checkpoint.h"
+#include "daemon/state/replica-state.h"
+#include "daemon/store/store.h"
+
+#define CHANGE_OBSERVE "observe"
+#define CHANGE_NODE_SET "node.set"
+#define CHANGE_NODE_REMOVE "node.remove"
+#define CHANGE_POWER_OBSERVE "power.observe"
+#define CHANGE_TASK_FORGET "task.forget"
+#define CHANGE_RUN_FORGET "run.forget"
+#define CHANGE_SETTINGS "settings"
+#define CHANGE_CHECKPOINT "checkpoint"
+#define CHANGE_JOB_PART "job.part"
+#define CHANGE_USER_ERASE "user.erase"
+/* Keeps the number of an event that was erased or purged. */
+#define CHANGE_VOID "void"
+
+/* What a change is about. Each may be NULL. */
+struct subject {
+    const char *task, *id, *node, *user;
+};
+
+struct change {
+    const struct change_kind *kind;
+    json_t *body;
+
+    int64_t stamp; /* 0 for none. In the log it is a member of the body */
+
+    /* Decoded from the body. */
+    struct subject subject;
+    union {
+        struct run run;
+        struct node_record nodes;
+        struct reading_record reading;
+        double weight;
+        struct checkpoint_part part;
+        struct {
+            struct job_part job_part;
+            struct job_progress job; /* once it is applied */
+        };
+        const char *erased_digest;
+    };
+
+    /* For another store's event: what it came with, borrowed from the request. */
+    json_t *envelope;
+    struct log_event foreign;
+    bool is_imported;       /* it is part of a whole log, which is to give the same answers here */
+    bool joins_own_history; /* of a lone daemon, and so is stamped as its own writes are */
+    bool is_far_back;       /* many changes to nodes will have to be done again */
+    bool was_taken;         /* and not known already */
+
+    /* The runs or readings that it added or forgot, or the nodes that it altered. 0 until it is
+     * applied. */
+    uint64_t effect;
+};
+
+/* How its stamp counts. An edit with no stamp is from a release that had none, and acts on
+ * whatever came before it in the log. */
+enum ordering {
+    ORDERING_NONE,
+    ORDERING_RECORD,
+    /* The edits: */
+    ORDERING_TASK,
+    ORDERING_RUN,
+    ORDERING_NODES,
+};
+
+/* All that a change may touch, and the event that it came as. */
+struct scene {
+    struct model *model;
+    struct accord *accord;
+    const struct log_event *event;
+    size_t origins; /* of the log so far */
+};
+
+struct change_kind {
+    const char *name;
+    bool deletes;
+    enum ordering ordering;
+    int (*decode)(struct change *change, struct error *error);
+    /* NULL if it has no effect, and for a checkpoint, which is the registry's business. */
+    uint64_t (*apply)(struct change *change, const struct scene *scene);
+    void (*report)(const struct change *change, struct writer *result);
+    void (*done)(struct change *change);
+};
+
+/* Takes a reference to the body. */
+int change_new(const char *kind, json_t *body, struct change **ret, struct error *error);
+/* The same for a body as the log has it, which loses its stamp. */
+int change_from_event(const char *kind, json_t *body, struct change **ret, struct error *error);
+/* The same, from the text of an event. */
+int change_from_log(const struct log_event *event, struct change **ret, struct error *error);
+void change_free(struct change *change);
+
+static inline void change_freep(struct change **change) {
+    change_free(*change);
+}
+
+/* As the log has it. */
+void change_write_body(const struct change *change, struct buffer *out);
+
+/* Its own, or that of the event's time. */
+int64_t change_stamp(const struct change *change, double at);
+struct order change_order(const struct change *change, const struct log_event *event);
+bool change_is_edit(const struct change *change);
+bool change_is_correction(const struct change *change);
+
+void change_apply(struct change *change, const struct scene *scene);
+
+/* Writes the members of its result. */
+void change_report(const struct change *change, struct writer *result);
+
+/* Whether its connection must wait for it. A deletion under way makes the model a wrong guide to
+ * what is a duplicate, and many large changes applied in one go would stall the loop. */
+bool change_goes_alone(const struct change *change);

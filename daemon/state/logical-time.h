@@ -1,0 +1,57 @@
+/* The order in which events count where arrival must not matter. docs/replication.md has the rules.
+ *
+ * An event's stamp is the time at which its origin took it, moved on where needed so that it
+ * follows what the origin had seen. Stamps are in users' stores, so their meaning is fixed. */
+#pragma once
+
+#include "common/base/hash.h"
+#include "common/base/serializer.h"
+#include "common/history/task.h"
+
+/* Stamps count milliseconds from the year 2000, and from 1: 0 means that there is none. */
+#define STAMP_EPOCH_S 946684800.0
+/* However wrong a clock is, there must be later stamps to give. */
+#define MAX_CLOCK_STAMP (MAX_STAMP - UINT32_MAX)
+
+static inline int64_t stamp_of_time(double at) {
+    return (int64_t)clamp((at - STAMP_EPOCH_S) * 1000, 1, MAX_CLOCK_STAMP);
+}
+
+static inline int64_t stamp_later(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+/* Where an event stands among all. All zeros is before the first. */
+struct order {
+    int64_t stamp;
+    uint64_t origin; /* by order_origin() */
+    int64_t seq;
+};
+
+static inline uint64_t order_origin(const char *origin) {
+    struct hash hash = HASH_INIT;
+
+    hash_add_string(&hash, origin);
+    return hash_fold(hash);
+}
+
+static inline bool order_is_before(struct order a, struct order b) {
+    if (a.stamp != b.stamp)
+        return a.stamp < b.stamp;
+    return a.origin != b.origin ? a.origin < b.origin : a.seq < b.seq;
+}
+
+static inline struct order order_later(struct order a, struct order b) {
+    return order_is_before(a, b) ? b : a;
+}
+
+/* The least stamp with which the origin's next event is sure to come after that. */
+static inline int64_t stamp_after(struct order order, uint64_t origin) {
+    return order.stamp + (order.origin != origin);
+}
+
+static inline void tape_order(struct tape *tape, struct order *order) {
+    TAPE_UP_TO(tape, order->stamp, MAX_STAMP);
+    TAPE_NUMBER(tape, order->origin);
+    TAPE_UP_TO(tape, order->seq, INT64_MAX);
+}

@@ -1,0 +1,42 @@
+/* Keeps the fleet as it would be if the changes to nodes had come in their order. All zeros is the
+ * roster of an empty fleet.
+ *
+ * What a change does depends on those before it: a node brings its figures to a new class, and a
+ * figure is set for all of a class. So the latest changes are kept, and for one that comes late
+ * they are undone and done again. That happens on a bare copy of what was declared, and only the
+ * outcome reaches the fleet, whose classes also hold what was learned. */
+#pragma once
+
+#include "common/nodes/fleet.h"
+#include "common/records/hostlist.h"
+#include "daemon/state/logical-time.h"
+
+/* Changes to single nodes. One that is later than this many counts as just before them. */
+#define MAX_ROSTER_STEPS 65536
+
+struct roster {
+    struct index names;  /* of nodes and classes */
+    struct edit **edits; /* in their order */
+    size_t n_edits, edits_capacity, n_steps;
+    struct order newest; /* of all edits, kept or not */
+};
+
+void roster_done(struct roster *roster);
+
+/* For these two, an order with no stamp means after all so far, and settles those for good. */
+void roster_set(struct roster *roster, struct fleet *fleet, const struct hostlist *names,
+                const struct node_update *update, struct order order);
+void roster_remove(struct roster *roster, struct fleet *fleet, const struct hostlist *names,
+                   struct order order);
+
+/* A run or a reading has given that name, which becomes a node if it was not known at the time. */
+void roster_use(struct roster *roster, struct fleet *fleet, const char *text, struct order order);
+
+/* Of the name, or of its node's class. */
+struct order roster_last_use(const struct roster *roster, const char *text);
+
+/* Whether a change or a use there would have many to be done again. */
+bool roster_is_far_back(const struct roster *roster, int64_t stamp);
+bool roster_use_is_far_back(const struct roster *roster, const char *text, struct order order);
+
+void tape_roster(struct tape *tape, struct roster *roster);

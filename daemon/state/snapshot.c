@@ -1,0 +1,187 @@
+#include "daemon/state/snapshot.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/alloc.h"
+#include "common/model/snapshot.h"
+#include "daemon/system/log.h"
+
+#define FILE_NAME "snapshot"
+#define NEW_FILE_NAME "snapshot.new"
+
+#define HEAD_BYTES 32
+#define GATHERED_BYTES ((size_t)1 << 17)
+/* Of the mapped file, no more than about this counts as the daemon's memory. */
+#define RESIDENT_BYTES ((size_t)4 << 20)
+
+struct snapshot {
+    int directory_fd, fd;
+    struct registry *registry;
+    struct model *model;
+    struct model_walk *walk; /* NULL once all has been gathered */
+    struct tape tape;
+    struct buffer unwritten;
+    uint64_t sum;
+};
+
+/* Another build may have other mathematics, whatever its version says. */
+static uint64_t program_stamp(void) {
+    struct stat program = {0};
+
+    (void)stat("/proc/self/exe", &program);
+    return hash_mix((uint64_t)program.st_size) ^
+           ((uint64_t)program.st_mtim.tv_sec << 30 | (uint64_t)program.st_mtim.tv_nsec);
+}
+
+static void tape_head(struct tape *tape, struct fingerprint *log) {
+    tape->failed |= tape_number(tape, program_stamp(), UINT64_MAX) != program_stamp();
+    TAPE_NUMBER(tape, log->events);
+    TAPE_NUMBER(tape, log->sum);
+}
+
+uint64_t snapshot_count_events(int directory_fd) {
+    int fd = openat(directory_fd, FILE_NAME, O_RDONLY | O_CLOEXEC);
+    struct fingerprint log = {0};
+    char head[HEAD_BYTES];
+
+    if (fd < 0)
+        return 0;
+    if (read(fd, head, sizeof head) == sizeof head)
+        tape_head(&(struct tape){.next = head, .end = head + sizeof head}, &log);
+    close(fd);
+    return log.events;
+}
+
+static bool is_whole(char *mapped, size_t length) {
+    uint64_t sum = 0;
+
+    for (size_t at = 0; at < length; at += RESIDENT_BYTES) {
+        size_t piece = min_size(RESIDENT_BYTES, length - at);
+
+        sum = checksum_add(sum, mapped + at, piece);
+        madvise(mapped + at, piece, MADV_DONTNEED);
+    }
+    return memcmp(&sum, mapped + length, sizeof sum) == 0;
+}
+
+static void read_bytes(char *mapped, size_t size, struct registry *registry, struct model *model) {
+    struct tape tape = {.next = mapped, .end = mapped + size - sizeof(uint64_t)};
+
+    /* Another program's may have another kind of sum, and is not damaged for that. */
+    tape_head(&tape, &registry->log);
+    if (tape.failed)
+        return;
+    if (!is_whole(mapped, size - sizeof(uint64_t))) {
+        log_message(LOG_WARNING, "the snapshot is damaged; rebuilding from the event log");
+        registry_done(registry);
+        return;
+    }
+
+    struct model_walk *walk = model_walk_new(&tape, model, STATE_LAYOUT);
+    for (char *resident = mapped; model_walk_step(walk);)
+        for (; (size_t)(tape.next - resident) > 2 * RESIDENT_BYTES; resident += RESIDENT_BYTES)
+            madvise(resident, RESIDENT_BYTES, MADV_DONTNEED);
+    model_walk_free(walk);
+
+    tape_registry(&tape, registry);
+    if (tape.failed) {
+        registry_done(registry);
+        model_done(model);
+    }
+}
+
+void snapshot_load(int directory_fd, struct registry *registry, struct model *model) {
+    int fd = openat(directory_fd, FILE_NAME, O_RDONLY | O_CLOEXEC);
+    struct stat file;
+
+    if (fd < 0)
+        return;
+    if (fstat(fd, &file) == 0 && (size_t)file.st_size > sizeof(uint64_t)) {
+        char *bytes = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+        if (bytes != MAP_FAILED) {
+            read_bytes(bytes, (size_t)file.st_size, registry, model);
+            munmap(bytes, (size_t)file.st_size);
+        }
+    }
+    close(fd);
+}
+
+struct snapshot *snapshot_new(int directory_fd, struct registry *registry, struct model *model) {
+    /* Half a checkpoint is not part of the state. */
+    if (registry->parts_gathered > 0)
+        return NULL;
+
+    struct snapshot *snapshot = xcalloc(1, sizeof *snapshot);
+    *snapshot =
+        (struct snapshot){directory_fd, -1, registry, model, .tape = {&snapshot->unwritten}};
+    snapshot->walk = model_walk_new(&snapshot->tape, model, STATE_LAYOUT);
+    tape_head(&snapshot->tape, &registry->log);
+    return snapshot;
+}
+
+void snapshot_free(struct snapshot *snapshot) {
+    if (!snapshot)
+        return;
+
+    model_walk_free(snapshot->walk);
+    buffer_done(&snapshot->unwritten);
+    free(snapshot);
+}
+
+void snapshot_gather(struct snapshot *snapshot) {
+    while (snapshot->unwritten.length < GATHERED_BYTES)
+        if (!model_walk_step(snapshot->walk)) {
+            model_walk_free(TAKE(snapshot->walk));
+            tape_registry(&snapshot->tape, snapshot->registry);
+            return;
+        }
+}
+
+static bool write_gathered(struct snapshot *snapshot) {
+    struct buffer *bytes = &snapshot->unwritten;
+    size_t length = bytes->length - (snapshot->walk ? bytes->length % sizeof snapshot->sum : 0);
+    size_t written = 0;
+
+    snapshot->sum = checksum_add(snapshot->sum, bytes->data, length);
+    if (!snapshot->walk) {
+        buffer_append(bytes, &snapshot->sum, sizeof snapshot->sum);
+        length = bytes->length;
+    }
+    for (ssize_t n; written < length &&
+                    (n = write(snapshot->fd, bytes->data + written, length - written)) > 0;)
+        written += (size_t)n;
+    buffer_drop_front(bytes, written);
+    return written == length;
+}
+
+/* No sync: the sum shows a file that a crash has cut short. */
+bool snapshot_write(struct snapshot *snapshot) {
+    int directory_fd = snapshot->directory_fd;
+
+    if (snapshot->fd < 0)
+        snapshot->fd =
+            openat(directory_fd, NEW_FILE_NAME, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+    bool written = snapshot->fd >= 0 && write_gathered(snapshot);
+    if (written && snapshot->walk)
+        return true;
+
+    if (snapshot->fd < 0 || close(snapshot->fd) < 0 || !written ||
+        renameat(directory_fd, NEW_FILE_NAME, directory_fd, FILE_NAME) < 0) {
+        log_message(LOG_WARNING, "cannot write a snapshot: %s; the next start is slower",
+                    strerror(errno));
+        unlinkat(directory_fd, NEW_FILE_NAME, 0);
+    }
+    return false;
+}
+
+void snapshot_remove(int directory_fd) {
+    unlinkat(directory_fd, FILE_NAME, 0);
+    unlinkat(directory_fd, NEW_FILE_NAME, 0);
+}
