@@ -27,7 +27,7 @@ static void conclude(struct applier *applier, const struct batch *batch) {
 
     for (const struct batch_item *item = batch->items; item < batch->items + batch->count; item++) {
         if (item->message.origin && !item->is_damaged)
-            audit_settle(applier->audit, item->message.origin, item->message.range);
+            gap_repair_settle(applier->repair, item->message.origin, item->message.range);
         if (!item->fault)
             continue;
 
@@ -70,8 +70,8 @@ static int apply_batch(struct applier *applier, struct error *error) {
     return reading < 0 ? reading : 0;
 }
 
-static int read_stream(struct applier *applier, const struct broker *broker, struct agenda *agenda,
-                       struct error *error) {
+static int read_stream(struct applier *applier, const struct broker *broker,
+                       struct poll_set *polled, struct error *error) {
     struct consumer *consumer = &applier->consumer;
 
     if (!consumer_is_open(consumer)) {
@@ -84,22 +84,22 @@ static int read_stream(struct applier *applier, const struct broker *broker, str
     }
 
     int r = apply_batch(applier, error);
-    return r < 0 ? r : consumer_watch(consumer, agenda, error);
+    return r < 0 ? r : consumer_watch(consumer, polled, error);
 }
 
-int applier_work(struct applier *applier, const struct broker *broker, struct agenda *agenda,
+int applier_work(struct applier *applier, const struct broker *broker, struct poll_set *polled,
                  struct error *error) {
     struct mark *applied = &applier->store->position.applied;
 
-    if (!agenda_is_due(agenda, fmax(applier->reading.due_s, applier->storing.due_s)))
+    if (!poll_set_is_due(polled, fmax(applier->reading.due_s, applier->storing.due_s)))
         return 0;
 
-    int r = read_stream(applier, broker, agenda, error);
+    int r = read_stream(applier, broker, polled, error);
     if (r == 0)
         return 0;
 
     applier_detach(applier);
-    agenda_add_time(agenda, 0);
+    poll_set_add_time(polled, 0);
     if (r == -ESTALE) {
         log_throttled(&applier->throttle,
                       "the stream no longer has message %" PRId64

@@ -10,7 +10,7 @@
 /* Set the first three, and zero the rest. */
 struct applier {
     struct store *store;
-    struct audit *audit;
+    struct gap_repair *repair;
     uint64_t *skipped; /* counts the bad messages */
 
     struct consumer consumer;
@@ -24,7 +24,7 @@ struct applier {
 void applier_detach(struct applier *applier);
 
 /* It tries again by itself after -ECOMM. */
-int applier_work(struct applier *applier, const struct broker *broker, struct agenda *agenda,
+int applier_work(struct applier *applier, const struct broker *broker, struct poll_set *polled,
                  struct error *error);
 
 /* The stream's messages that have not been applied, as far as it knows. */

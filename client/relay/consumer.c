@@ -134,12 +134,12 @@ int consumer_next(struct consumer *consumer, natsMsg **ret, struct mark *ret_mar
     return r;
 }
 
-int consumer_watch(struct consumer *consumer, struct agenda *agenda, struct error *error) {
+int consumer_watch(struct consumer *consumer, struct poll_set *polled, struct error *error) {
     double due_s = fmin(consumer->heard_s + SILENCE_S, consumer->delivery_due_s);
 
-    if (agenda_is_due(agenda, due_s) && !input_is_ready(consumer->mailbox.fd))
+    if (poll_set_is_due(polled, due_s) && !input_is_ready(consumer->mailbox.fd))
         return broker_result(consumer->broker, NATS_TIMEOUT, DOING, error);
-    agenda_add_input(agenda, consumer->mailbox.fd);
+    poll_set_add_input(polled, consumer->mailbox.fd);
     return 0;
 }
 

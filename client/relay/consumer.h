@@ -32,7 +32,7 @@ int consumer_next(struct consumer *consumer, natsMsg **ret, struct mark *ret_mar
                   struct error *error);
 
 /* Fails if the broker has been silent for too long. */
-int consumer_watch(struct consumer *consumer, struct agenda *agenda, struct error *error);
+int consumer_watch(struct consumer *consumer, struct poll_set *polled, struct error *error);
 
 /* The stream has changed since that time, so a consumer that has nothing to deliver is stuck. */
 void consumer_expect(struct consumer *consumer, double since_s);

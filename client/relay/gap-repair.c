@@ -31,52 +31,52 @@ static struct origin *origin_of(struct index_entry *entry) {
     return CONTAINER_OF(entry, struct origin, entry);
 }
 
-void audit_done(struct audit *audit) {
-    audit_detach(audit);
-    for (struct index_entry *entry; (entry = index_pop(&audit->origins));) {
+void gap_repair_done(struct gap_repair *repair) {
+    gap_repair_detach(repair);
+    for (struct index_entry *entry; (entry = index_pop(&repair->origins));) {
         ranges_done(&origin_of(entry)->settled);
         index_entry_free(entry);
     }
-    free(audit->visited);
+    free(repair->visited);
 }
 
-int audit_attach(struct audit *audit, const struct broker *broker, struct error *error) {
-    audit->broker = broker;
-    return mailbox_open(&audit->announcements, broker,
+int gap_repair_attach(struct gap_repair *repair, const struct broker *broker, struct error *error) {
+    repair->broker = broker;
+    return mailbox_open(&repair->announcements, broker,
                         broker_subject(broker, TOPIC_LATEST, NULL).text, error);
 }
 
-void audit_detach(struct audit *audit) {
-    mailbox_close(&audit->announcements);
+void gap_repair_detach(struct gap_repair *repair) {
+    mailbox_close(&repair->announcements);
 }
 
-void audit_settle(struct audit *audit, const char *origin, struct range range) {
-    ranges_add(&INDEX_ENSURE(&audit->origins, origin, struct origin)->settled, range);
+void gap_repair_settle(struct gap_repair *repair, const char *origin, struct range range) {
+    ranges_add(&INDEX_ENSURE(&repair->origins, origin, struct origin)->settled, range);
 }
 
-static void report_copy(struct audit *audit, const char *finding, const char *origin) {
-    log_throttled(&audit->throttle,
+static void report_copy(struct gap_repair *repair, const char *finding, const char *origin) {
+    log_throttled(&repair->throttle,
                   "%s %s; if one store is a copy of the other, their events pass for each "
                   "other's duplicates",
                   finding, origin);
-    ++*audit->skipped;
+    ++*repair->skipped;
 }
 
-static void take_announcement(struct audit *audit, const natsMsg *received) {
+static void take_announcement(struct gap_repair *repair, const natsMsg *received) {
     CLEANUP(message_done) struct message announcement;
     struct error ignored;
 
     if (message_parse(&announcement, message_text(received), &ignored) < 0 || !announcement.origin)
         return;
-    if (strcmp(announcement.origin, audit->store->origin) == 0) {
-        report_copy(audit, "another relay has this origin,", announcement.origin);
+    if (strcmp(announcement.origin, repair->store->origin) == 0) {
+        report_copy(repair, "another relay has this origin,", announcement.origin);
         return;
     }
 
     /* After a restart the earlier relay says no more. */
-    struct origin *origin = INDEX_ENSURE(&audit->origins, announcement.origin, struct origin);
+    struct origin *origin = INDEX_ENSURE(&repair->origins, announcement.origin, struct origin);
     if (announcement.since_ms < origin->since_ms)
-        report_copy(audit, "two relays seem to have the origin", announcement.origin);
+        report_copy(repair, "two relays seem to have the origin", announcement.origin);
 
     origin->since_ms = announcement.since_ms;
     origin->announced_seq = announcement.range.to;
@@ -102,7 +102,7 @@ static struct ranges find_lacking(const struct origin *origin, const json_t *acc
 }
 
 /* The latest first, since old holes are mostly numbers that were never used. Returns how many. */
-static size_t ask(struct audit *audit, struct origin *origin, const struct ranges *lacking) {
+static size_t ask(struct gap_repair *repair, struct origin *origin, const struct ranges *lacking) {
     const char *name = origin->entry.name;
     size_t count = min_size(lacking->count, REQUESTS_PER_ORIGIN);
     const struct range *latest = &lacking->items[lacking->count - 1];
@@ -111,8 +111,8 @@ static size_t ask(struct audit *audit, struct origin *origin, const struct range
     if (is_repeated && system_uptime_s() < origin->ask_due_s)
         return 0;
     for (size_t i = 0; i < count; i++)
-        message_request(audit->broker, name, *(latest - i));
-    log_throttled(&audit->throttle, "asking %s for its events %" PRId64 " to %" PRId64 "%s", name,
+        message_request(repair->broker, name, *(latest - i));
+    log_throttled(&repair->throttle, "asking %s for its events %" PRId64 " to %" PRId64 "%s", name,
                   latest->from, latest->to, count > 1 ? ", and earlier ones" : "");
 
     origin->has_spoken = false;
@@ -132,43 +132,44 @@ static const json_t *find_account(const json_t *page, const char *name) {
     return NULL;
 }
 
-static int take_step(struct audit *audit, struct error *error) {
-    json_t *params = json_pack("{ss?si}", "after", audit->visited, "limit", ORIGINS_PER_STEP);
+static int take_step(struct gap_repair *repair, struct error *error) {
+    json_t *params = json_pack("{ss?si}", "after", repair->visited, "limit", ORIGINS_PER_STEP);
     json_auto_t *page = NULL;
     size_t requests = 0;
 
-    int r = store_call(audit->store, "relay.get", params, &page, error);
+    int r = store_call(repair->store, "relay.get", params, &page, error);
     if (r < 0)
         return r;
 
-    const char *after = audit->visited ? audit->visited : "", *last = json_text(page, "next");
-    for (struct index_entry *entry = index_next(&audit->origins, after);
+    const char *after = repair->visited ? repair->visited : "", *last = json_text(page, "next");
+    for (struct index_entry *entry = index_next(&repair->origins, after);
          entry && (!last || strcmp(entry->name, last) <= 0);
-         entry = index_next(&audit->origins, entry->name)) {
+         entry = index_next(&repair->origins, entry->name)) {
         struct origin *origin = origin_of(entry);
         CLEANUP(ranges_done)
         struct ranges lacking = find_lacking(origin, find_account(page, entry->name));
 
         if (lacking.count > 0 && origin->has_spoken && requests < REQUESTS_PER_STEP)
-            requests += ask(audit, origin, &lacking);
+            requests += ask(repair, origin, &lacking);
         origin->due_seq = origin->announced_seq;
     }
 
-    free(audit->visited);
-    audit->visited = last ? xstrdup(last) : NULL;
+    free(repair->visited);
+    repair->visited = last ? xstrdup(last) : NULL;
     return 0;
 }
 
-int audit_work(struct audit *audit, bool is_caught_up, struct agenda *agenda, struct error *error) {
-    for (natsMsg *received; (received = mailbox_take(&audit->announcements));) {
-        take_announcement(audit, received);
+int gap_repair_work(struct gap_repair *repair, bool is_caught_up, struct poll_set *polled,
+                    struct error *error) {
+    for (natsMsg *received; (received = mailbox_take(&repair->announcements));) {
+        take_announcement(repair, received);
         natsMsg_Destroy(received);
     }
-    agenda_add_input(agenda, audit->announcements.fd);
+    poll_set_add_input(polled, repair->announcements.fd);
 
-    if (!is_caught_up || !agenda_is_due(agenda, audit->due_s))
+    if (!is_caught_up || !poll_set_is_due(polled, repair->due_s))
         return 0;
-    audit->due_s = system_uptime_s() + STEP_S;
-    agenda_add_time(agenda, audit->due_s);
-    return take_step(audit, error);
+    repair->due_s = system_uptime_s() + STEP_S;
+    poll_set_add_time(polled, repair->due_s);
+    return take_step(repair, error);
 }

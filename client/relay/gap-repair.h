@@ -11,7 +11,7 @@
 #include "common/base/index.h"
 
 /* Set the first two, and zero the rest. */
-struct audit {
+struct gap_repair {
     struct store *store;
     uint64_t *skipped; /* counts bad messages */
     const struct broker *broker;
@@ -22,13 +22,14 @@ struct audit {
     struct throttle throttle;
 };
 
-void audit_done(struct audit *audit);
+void gap_repair_done(struct gap_repair *repair);
 
-int audit_attach(struct audit *audit, const struct broker *broker, struct error *error);
-void audit_detach(struct audit *audit);
+int gap_repair_attach(struct gap_repair *repair, const struct broker *broker, struct error *error);
+void gap_repair_detach(struct gap_repair *repair);
 
 /* The daemon was given all that the origin has in that range, so asking for more is no use. */
-void audit_settle(struct audit *audit, const char *origin, struct range range);
+void gap_repair_settle(struct gap_repair *repair, const char *origin, struct range range);
 
 /* What is missing may be further on in the stream, so it asks only when that has been read. */
-int audit_work(struct audit *audit, bool is_caught_up, struct agenda *agenda, struct error *error);
+int gap_repair_work(struct gap_repair *repair, bool is_caught_up, struct poll_set *polled,
+                    struct error *error);

@@ -11,8 +11,8 @@
 #define SERVER_PATIENCE_S 15
 #define WIDENING_PAUSE_S 30
 
-struct pace link_pace(const struct link *link) {
-    return pace_among(link->most_origins);
+struct rate_limit link_rate_limit(const struct link *link) {
+    return rate_limit_among(link->most_origins);
 }
 
 void link_close(struct link *link) {
@@ -26,7 +26,7 @@ void link_doubt(struct link *link) {
 
 void link_fail(struct link *link, const struct error *cause) {
     link->is_up = false;
-    retry_fail(&link->retry, link_pace(link).longest_pause_s, cause);
+    retry_fail(&link->retry, link_rate_limit(link).longest_pause_s, cause);
     sd_notifyf(false, "STATUS=Waiting for NATS");
 }
 
@@ -93,7 +93,7 @@ static enum link_news inspect(struct link *link) {
     if (stream.origins > link->most_origins)
         link->most_origins = stream.origins;
     link->inspected_s = began_s;
-    link->inspection_due_s = system_uptime_s() + jittered_s(link_pace(link).period_s);
+    link->inspection_due_s = system_uptime_s() + jittered_s(link_rate_limit(link).period_s);
 
     if (!link->is_up)
         come_up(link);
@@ -101,17 +101,17 @@ static enum link_news inspect(struct link *link) {
     return LINK_INSPECTED;
 }
 
-enum link_news link_work(struct link *link, struct agenda *agenda) {
+enum link_news link_work(struct link *link, struct poll_set *polled) {
     struct error error;
 
     if (link->broker.connection && broker_check_connection(&link->broker, &error) < 0) {
         link_fail(link, &error);
-        agenda_add_time(agenda, 0);
+        poll_set_add_time(polled, 0);
         return LINK_BROKEN;
     }
-    if (!agenda_is_due(agenda, link->is_up ? link->inspection_due_s : link->retry.due_s))
+    if (!poll_set_is_due(polled, link->is_up ? link->inspection_due_s : link->retry.due_s))
         return LINK_NO_NEWS;
 
-    agenda_add_time(agenda, 0);
+    poll_set_add_time(polled, 0);
     return link->broker.connection ? inspect(link) : connect_to_broker(link);
 }

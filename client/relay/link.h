@@ -31,7 +31,7 @@ struct link {
 
 void link_close(struct link *link);
 
-enum link_news link_work(struct link *link, struct agenda *agenda);
+enum link_news link_work(struct link *link, struct poll_set *polled);
 
 /* Something has failed at the broker, so it looks again at once. */
 void link_doubt(struct link *link);
@@ -39,4 +39,4 @@ void link_doubt(struct link *link);
 /* For a failure after which the caller closes it. */
 void link_fail(struct link *link, const struct error *cause);
 
-struct pace link_pace(const struct link *link);
+struct rate_limit link_rate_limit(const struct link *link);

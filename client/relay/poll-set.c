@@ -8,26 +8,26 @@
 
 #define LONGEST_WAIT_S 3600
 
-void agenda_add_input(struct agenda *agenda, int fd) {
-    assert(agenda->n_inputs < ELEMENTS(agenda->inputs));
-    agenda->inputs[agenda->n_inputs++] = (struct pollfd){fd, POLLIN};
+void poll_set_add_input(struct poll_set *polled, int fd) {
+    assert(polled->n_inputs < ELEMENTS(polled->inputs));
+    polled->inputs[polled->n_inputs++] = (struct pollfd){fd, POLLIN};
 }
 
-void agenda_add_time(struct agenda *agenda, double due_s) {
-    agenda->due_s = fmin(agenda->due_s, due_s);
+void poll_set_add_time(struct poll_set *polled, double due_s) {
+    polled->due_s = fmin(polled->due_s, due_s);
 }
 
-bool agenda_is_due(struct agenda *agenda, double due_s) {
+bool poll_set_is_due(struct poll_set *polled, double due_s) {
     if (system_uptime_s() >= due_s)
         return true;
-    agenda_add_time(agenda, due_s);
+    poll_set_add_time(polled, due_s);
     return false;
 }
 
-void agenda_wait(struct agenda *agenda) {
-    double wait_s = clamp(agenda->due_s - system_uptime_s(), 0, LONGEST_WAIT_S);
+void poll_set_wait(struct poll_set *polled) {
+    double wait_s = clamp(polled->due_s - system_uptime_s(), 0, LONGEST_WAIT_S);
 
-    poll(agenda->inputs, agenda->n_inputs, (int)ceil(wait_s * 1000));
+    poll(polled->inputs, polled->n_inputs, (int)ceil(wait_s * 1000));
 }
 
 bool input_is_ready(int fd) {

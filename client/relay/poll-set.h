@@ -6,21 +6,21 @@
 
 #include "common/base/macros.h"
 
-struct agenda {
+struct poll_set {
     struct pollfd inputs[8];
     nfds_t n_inputs;
     double due_s; /* by system_uptime_s() */
 };
 
-#define AGENDA_EMPTY ((struct agenda){.due_s = INFINITY})
+#define POLL_SET_EMPTY ((struct poll_set){.due_s = INFINITY})
 
-void agenda_add_input(struct agenda *agenda, int fd);
-void agenda_add_time(struct agenda *agenda, double due_s);
+void poll_set_add_input(struct poll_set *polled, int fd);
+void poll_set_add_time(struct poll_set *polled, double due_s);
 
 /* Whether the time has come. If not, it is entered. */
-bool agenda_is_due(struct agenda *agenda, double due_s);
+bool poll_set_is_due(struct poll_set *polled, double due_s);
 
-void agenda_wait(struct agenda *agenda);
+void poll_set_wait(struct poll_set *polled);
 
 /* Whether a read would not block. */
 bool input_is_ready(int fd);

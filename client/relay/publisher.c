@@ -65,17 +65,17 @@ static void start_over(struct publisher *publisher) {
     repeat(publisher, (struct range){1, INT64_MAX});
 }
 
-static void pause_repeats(struct publisher *publisher, struct pace pace, size_t bytes) {
+static void pause_repeats(struct publisher *publisher, struct rate_limit rate, size_t bytes) {
     if (publisher->is_one_of_many)
         publisher->repeat_due_s =
-            system_uptime_s() + jittered_s((double)bytes / pace.repeat_bytes_per_s);
+            system_uptime_s() + jittered_s((double)bytes / rate.repeat_bytes_per_s);
 }
 
-void publisher_repeat_all(struct publisher *publisher, struct pace pace) {
+void publisher_repeat_all(struct publisher *publisher, struct rate_limit rate) {
     start_over(publisher);
     /* All the others have just found the same. */
     if (publisher->repeats.count > 0)
-        pause_repeats(publisher, pace, PAGE_BYTES);
+        pause_repeats(publisher, rate, PAGE_BYTES);
 }
 
 void publisher_resync(struct publisher *publisher) {
@@ -99,18 +99,19 @@ static void take_requests(struct publisher *publisher) {
 }
 
 /* A replica cannot tell by itself that it lacks an origin's latest events. */
-static void announce(struct publisher *publisher, struct pace pace, struct agenda *agenda) {
+static void announce(struct publisher *publisher, struct rate_limit rate, struct poll_set *polled) {
     const struct store *store = publisher->store;
 
-    if (store->position.published_seq == 0 || !agenda_is_due(agenda, publisher->announcement_due_s))
+    if (store->position.published_seq == 0 ||
+        !poll_set_is_due(polled, publisher->announcement_due_s))
         return;
     message_announce(publisher->sender.broker, store->origin, store->position.published_seq,
                      publisher->since_ms);
-    publisher->announcement_due_s = system_uptime_s() + jittered_s(pace.period_s);
-    agenda_add_time(agenda, publisher->announcement_due_s);
+    publisher->announcement_due_s = system_uptime_s() + jittered_s(rate.period_s);
+    poll_set_add_time(polled, publisher->announcement_due_s);
 }
 
-static void conclude(struct publisher *publisher, struct pace pace) {
+static void conclude(struct publisher *publisher, struct rate_limit rate) {
     struct parcel *parcel = &publisher->parcel;
 
     if (publisher->cargo == CARGO_NEWS)
@@ -118,7 +119,7 @@ static void conclude(struct publisher *publisher, struct pace pace) {
     else if (publisher->cargo == CARGO_REPEATS) {
         ranges_remove(&publisher->repeats, parcel->range);
         note_repeats(publisher);
-        pause_repeats(publisher, pace, parcel->text.length + MESSAGE_COST_BYTES);
+        pause_repeats(publisher, rate, parcel->text.length + MESSAGE_COST_BYTES);
     } else {
         publisher->is_copying = parcel->next != NULL;
         json_decref(publisher->packer.copied_to);
@@ -127,32 +128,32 @@ static void conclude(struct publisher *publisher, struct pace pace) {
     parcel_done(parcel);
 }
 
-static int await_receipt(struct publisher *publisher, struct pace pace, struct agenda *agenda,
-                         struct error *error) {
+static int await_receipt(struct publisher *publisher, struct rate_limit rate,
+                         struct poll_set *polled, struct error *error) {
     struct position *position = &publisher->store->position;
 
-    int r = sender_poll(&publisher->sender, agenda, error);
+    int r = sender_poll(&publisher->sender, polled, error);
     if (r <= 0)
         return r;
 
     bool has_gone_back = publisher->sender.first_seq <= position->stored_as;
     position->stored_as = publisher->sender.last_seq;
-    conclude(publisher, pace);
+    conclude(publisher, rate);
     retry_succeed(&publisher->retry, "publishing again");
     return has_gone_back ? -ESTALE : 0;
 }
 
-static int pack(struct publisher *publisher, struct pace pace, struct agenda *agenda,
+static int pack(struct publisher *publisher, struct rate_limit rate, struct poll_set *polled,
                 struct error *error) {
     struct packer *packer = &publisher->packer;
     struct parcel *parcel = &publisher->parcel;
 
     if (publisher->cargo == CARGO_NEWS) {
-        agenda_add_input(agenda, publisher->store->watch.fd);
+        poll_set_add_input(polled, publisher->store->watch.fd);
         return packer_take_news(packer, parcel, error);
     }
     if (publisher->cargo == CARGO_REPEATS)
-        return publisher->repeats.count > 0 && agenda_is_due(agenda, publisher->repeat_due_s)
+        return publisher->repeats.count > 0 && poll_set_is_due(polled, publisher->repeat_due_s)
                    ? packer_take_own(packer, publisher->repeats.items[0], parcel, error)
                    : 0;
     if (!publisher->is_copying)
@@ -160,46 +161,46 @@ static int pack(struct publisher *publisher, struct pace pace, struct agenda *ag
 
     int r = packer_take_copies(packer, parcel, error);
     if (r == 0 && parcel->text.length == 0) {
-        conclude(publisher, pace);
-        agenda_add_time(agenda, 0);
+        conclude(publisher, rate);
+        poll_set_add_time(polled, 0);
     }
     return r;
 }
 
-static int send_next(struct publisher *publisher, struct pace pace, struct agenda *agenda,
+static int send_next(struct publisher *publisher, struct rate_limit rate, struct poll_set *polled,
                      struct error *error) {
     const struct buffer *text = &publisher->parcel.text;
 
     for (int turn = 0; turn < N_CARGOES && text->length == 0; turn++) {
         publisher->cargo = (publisher->cargo + 1) % N_CARGOES;
 
-        int r = pack(publisher, pace, agenda, error);
+        int r = pack(publisher, rate, polled, error);
         if (r < 0)
             return r;
     }
     if (text->length == 0)
         return 0;
 
-    agenda_add_time(agenda, 0);
+    poll_set_add_time(polled, 0);
     return sender_send(&publisher->sender, (struct span){text->data, text->length}, error);
 }
 
-int publisher_work(struct publisher *publisher, struct pace pace, struct agenda *agenda,
+int publisher_work(struct publisher *publisher, struct rate_limit rate, struct poll_set *polled,
                    struct error *error) {
     const struct buffer *under_way = &publisher->parcel.text;
     int r = 0;
 
     take_requests(publisher);
-    agenda_add_input(agenda, publisher->requests.fd);
+    poll_set_add_input(polled, publisher->requests.fd);
 
     if (under_way->length > 0)
-        r = await_receipt(publisher, pace, agenda, error);
-    if (r == 0 && under_way->length == 0 && agenda_is_due(agenda, publisher->retry.due_s))
-        r = send_next(publisher, pace, agenda, error);
+        r = await_receipt(publisher, rate, polled, error);
+    if (r == 0 && under_way->length == 0 && poll_set_is_due(polled, publisher->retry.due_s))
+        r = send_next(publisher, rate, polled, error);
     if (r == -ECOMM) {
         parcel_done(&publisher->parcel);
-        retry_fail(&publisher->retry, pace.longest_pause_s, error);
+        retry_fail(&publisher->retry, rate.longest_pause_s, error);
     }
-    announce(publisher, pace, agenda);
+    announce(publisher, rate, polled);
     return r;
 }

@@ -38,12 +38,12 @@ int publisher_attach(struct publisher *publisher, const struct broker *broker, s
 void publisher_detach(struct publisher *publisher);
 
 /* Publishes all of the daemon's own events again. */
-void publisher_repeat_all(struct publisher *publisher, struct pace pace);
+void publisher_repeat_all(struct publisher *publisher, struct rate_limit rate);
 
 /* The same, and every other origin's too. */
 void publisher_resync(struct publisher *publisher);
 bool publisher_is_resyncing(const struct publisher *publisher);
 
 /* It tries again by itself after -ECOMM. -ESTALE means that the stream has lost messages. */
-int publisher_work(struct publisher *publisher, struct pace pace, struct agenda *agenda,
+int publisher_work(struct publisher *publisher, struct rate_limit rate, struct poll_set *polled,
                    struct error *error);

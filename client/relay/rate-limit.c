@@ -10,9 +10,10 @@
 #define LONGEST_PERIOD_S 300
 #define LONGEST_PAUSE_S 30
 
-struct pace pace_among(int64_t origins) {
+struct rate_limit rate_limit_among(int64_t origins) {
     double count = fmax((double)origins, 1);
     double period_s = clamp(count / PERIODS_PER_S, SHORTEST_PERIOD_S, LONGEST_PERIOD_S);
 
-    return (struct pace){period_s, fmin(period_s, LONGEST_PAUSE_S), REPEAT_BYTES_PER_S / count};
+    return (struct rate_limit){period_s, fmin(period_s, LONGEST_PAUSE_S),
+                               REPEAT_BYTES_PER_S / count};
 }

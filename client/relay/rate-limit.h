@@ -4,10 +4,10 @@
 
 #include <stdint.h>
 
-struct pace {
+struct rate_limit {
     double period_s;           /* between announcements, and between looks at the stream */
     double longest_pause_s;    /* before another try */
     double repeat_bytes_per_s; /* for a compute node's old events */
 };
 
-struct pace pace_among(int64_t origins);
+struct rate_limit rate_limit_among(int64_t origins);

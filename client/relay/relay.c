@@ -30,21 +30,21 @@ struct session {
     struct link link;
     struct publisher publisher;
     struct applier applier;
-    struct audit audit;
+    struct gap_repair repair;
     struct reporter reporter;
 };
 
 static void detach(struct session *session) {
     publisher_detach(&session->publisher);
     applier_detach(&session->applier);
-    audit_detach(&session->audit);
+    gap_repair_detach(&session->repair);
     link_close(&session->link);
 }
 
 static void session_done(struct session *session) {
     detach(session);
     publisher_done(&session->publisher);
-    audit_done(&session->audit);
+    gap_repair_done(&session->repair);
     reporter_done(&session->reporter);
     store_close(&session->store);
 }
@@ -55,7 +55,7 @@ static void attach(struct session *session) {
 
     int r = publisher_attach(&session->publisher, broker, &error);
     if (r == 0 && !session->relay->settings->publish_only)
-        r = audit_attach(&session->audit, broker, &error);
+        r = gap_repair_attach(&session->repair, broker, &error);
     if (r < 0) {
         link_fail(&session->link, &error);
         detach(session);
@@ -65,7 +65,7 @@ static void attach(struct session *session) {
 static void repeat_lost_events(struct session *session) {
     log_throttled(&session->relay->throttle,
                   "the stream has lost messages, so this daemon's events are published again");
-    publisher_repeat_all(&session->publisher, link_pace(&session->link));
+    publisher_repeat_all(&session->publisher, link_rate_limit(&session->link));
 }
 
 static void compare_with_stream(struct session *session) {
@@ -77,7 +77,7 @@ static void compare_with_stream(struct session *session) {
             log_throttled(&session->relay->throttle,
                           "the stream is a new one, so this daemon's events are published again");
         *position = (struct position){.published_seq = position->published_seq};
-        publisher_repeat_all(&session->publisher, link_pace(link));
+        publisher_repeat_all(&session->publisher, link_rate_limit(link));
         applier_detach(&session->applier);
     } else if (link->stream.last_seq < position->stored_as)
         repeat_lost_events(session);
@@ -86,8 +86,8 @@ static void compare_with_stream(struct session *session) {
     consumer_expect(&session->applier.consumer, link->changed_since_s);
 }
 
-static void tend_link(struct session *session, struct agenda *agenda) {
-    switch (link_work(&session->link, agenda)) {
+static void tend_link(struct session *session, struct poll_set *polled) {
+    switch (link_work(&session->link, polled)) {
     case LINK_CONNECTED:
         attach(session);
         break;
@@ -103,22 +103,22 @@ static void tend_link(struct session *session, struct agenda *agenda) {
 }
 
 /* That is no reason to leave the daemon. */
-static int absorb_broker_trouble(struct session *session, int r, struct agenda *agenda) {
+static int absorb_broker_trouble(struct session *session, int r, struct poll_set *polled) {
     if (r != -ECOMM && r != -ESTALE)
         return r;
     if (r == -ESTALE)
         repeat_lost_events(session);
     link_doubt(&session->link);
-    agenda_add_time(agenda, 0);
+    poll_set_add_time(polled, 0);
     return 0;
 }
 
-static int carry_events(struct session *session, struct agenda *agenda, struct error *error) {
+static int carry_events(struct session *session, struct poll_set *polled, struct error *error) {
     struct relay *relay = session->relay;
     struct link *link = &session->link;
 
-    int r = publisher_work(&session->publisher, link_pace(link), agenda, error);
-    r = absorb_broker_trouble(session, r, agenda);
+    int r = publisher_work(&session->publisher, link_rate_limit(link), polled, error);
+    r = absorb_broker_trouble(session, r, polled);
     if (relay->must_resync && !publisher_is_resyncing(&session->publisher)) {
         log_line("the daemon's history has been published again");
         relay->must_resync = false;
@@ -126,11 +126,12 @@ static int carry_events(struct session *session, struct agenda *agenda, struct e
     if (r < 0 || relay->settings->publish_only)
         return r;
 
-    r = applier_work(&session->applier, &link->broker, agenda, error);
-    r = absorb_broker_trouble(session, r, agenda);
+    r = applier_work(&session->applier, &link->broker, polled, error);
+    r = absorb_broker_trouble(session, r, polled);
     if (r < 0)
         return r;
-    return audit_work(&session->audit, applier_is_caught_up(&session->applier), agenda, error);
+    return gap_repair_work(&session->repair, applier_is_caught_up(&session->applier), polled,
+                           error);
 }
 
 static struct health health_of(const struct session *session) {
@@ -144,26 +145,26 @@ static struct health health_of(const struct session *session) {
 }
 
 /* Returns whether to go on. */
-static bool wait_for(struct relay *relay, struct agenda *agenda) {
-    if (agenda_is_due(agenda, relay->watchdog_due_s)) {
+static bool wait_for(struct relay *relay, struct poll_set *polled) {
+    if (poll_set_is_due(polled, relay->watchdog_due_s)) {
         sd_notify(false, "WATCHDOG=1");
         relay->watchdog_due_s = system_uptime_s() + WATCHDOG_GAP_S;
     }
-    agenda_add_input(agenda, relay->stop_fd);
-    agenda_wait(agenda);
+    poll_set_add_input(polled, relay->stop_fd);
+    poll_set_wait(polled);
     return !input_is_ready(relay->stop_fd);
 }
 
-static int take_turn(struct session *session, struct agenda *agenda, struct error *error) {
+static int take_turn(struct session *session, struct poll_set *polled, struct error *error) {
     int r = store_check_connection(&session->store, error);
     if (r < 0)
         return r;
-    agenda_add_input(agenda, session->store.channel.fd);
+    poll_set_add_input(polled, session->store.channel.fd);
 
-    tend_link(session, agenda);
+    tend_link(session, polled);
     if (session->link.is_up)
-        r = carry_events(session, agenda, error);
-    return r < 0 ? r : reporter_work(&session->reporter, health_of(session), agenda, error);
+        r = carry_events(session, polled, error);
+    return r < 0 ? r : reporter_work(&session->reporter, health_of(session), polled, error);
 }
 
 static void note_daemon(struct relay *relay, const struct store *store) {
@@ -182,11 +183,11 @@ static int serve_daemon(struct relay *relay, struct error *error) {
         .relay = relay,
         .store = STORE_CLOSED,
         .link = {settings, .retry = RETRY_UNPROVEN},
-        .applier = {&session.store, &session.audit, &relay->skipped},
-        .audit = {&session.store, &relay->skipped},
+        .applier = {&session.store, &session.repair, &relay->skipped},
+        .repair = {&session.store, &relay->skipped},
         .reporter = {&session.store},
     };
-    struct agenda agenda;
+    struct poll_set polled;
 
     int r = store_open(&session.store, settings->socket, error);
     if (r < 0)
@@ -201,9 +202,9 @@ static int serve_daemon(struct relay *relay, struct error *error) {
     note_daemon(relay, &session.store);
 
     do {
-        agenda = AGENDA_EMPTY;
-        r = take_turn(&session, &agenda, error);
-    } while (r == 0 && wait_for(relay, &agenda));
+        polled = POLL_SET_EMPTY;
+        r = take_turn(&session, &polled, error);
+    } while (r == 0 && wait_for(relay, &polled));
 
     if (r == 0) {
         session.link.is_up = false;
@@ -219,7 +220,7 @@ void relay_run(const struct settings *settings, int stop_fd) {
     while (serve_daemon(&relay, &error) < 0) {
         retry_fail(&relay.retry, LONGEST_PAUSE_S, &error);
         sd_notify(false, "STATUS=Waiting for profd");
-        if (!wait_for(&relay, &(struct agenda){.due_s = relay.retry.due_s}))
+        if (!wait_for(&relay, &(struct poll_set){.due_s = relay.retry.due_s}))
             return;
     }
 }

@@ -50,19 +50,19 @@ int reporter_tell(struct reporter *reporter, struct health health, struct error 
     return 0;
 }
 
-int reporter_work(struct reporter *reporter, struct health health, struct agenda *agenda,
+int reporter_work(struct reporter *reporter, struct health health, struct poll_set *polled,
                   struct error *error) {
     const struct health *told = &reporter->told;
 
-    if (!agenda_is_due(agenda, reporter->told_s + SHORTEST_GAP_S))
+    if (!poll_set_is_due(polled, reporter->told_s + SHORTEST_GAP_S))
         return 0;
 
     json_auto_t *position = position_encode(&reporter->store->position, reporter->store->version);
     if (json_equal(position, reporter->kept) && health.connected == told->connected &&
         health.behind == told->behind && health.skipped == told->skipped &&
-        !agenda_is_due(agenda, reporter->told_s + LONGEST_GAP_S))
+        !poll_set_is_due(polled, reporter->told_s + LONGEST_GAP_S))
         return 0;
 
-    agenda_add_time(agenda, system_uptime_s() + SHORTEST_GAP_S);
+    poll_set_add_time(polled, system_uptime_s() + SHORTEST_GAP_S);
     return reporter_tell(reporter, health, error);
 }

@@ -24,5 +24,5 @@ void reporter_done(struct reporter *reporter);
 int reporter_tell(struct reporter *reporter, struct health health, struct error *error);
 
 /* The same, but only soon after a change, or now and then as a sign of life. */
-int reporter_work(struct reporter *reporter, struct health health, struct agenda *agenda,
+int reporter_work(struct reporter *reporter, struct health health, struct poll_set *polled,
                   struct error *error);

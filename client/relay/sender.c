@@ -71,7 +71,7 @@ static int read_receipt(struct sender *sender, natsMsg *received, struct error *
     return --sender->receipts_due == 0;
 }
 
-int sender_poll(struct sender *sender, struct agenda *agenda, struct error *error) {
+int sender_poll(struct sender *sender, struct poll_set *polled, struct error *error) {
     for (natsMsg *received; (received = mailbox_take(&sender->receipts));) {
         int r = read_receipt(sender, received, error);
 
@@ -80,8 +80,8 @@ int sender_poll(struct sender *sender, struct agenda *agenda, struct error *erro
             return r;
     }
 
-    if (agenda_is_due(agenda, sender->deadline_s))
+    if (poll_set_is_due(polled, sender->deadline_s))
         return broker_result(sender->broker, NATS_TIMEOUT, DOING, error);
-    agenda_add_input(agenda, sender->receipts.fd);
+    poll_set_add_input(polled, sender->receipts.fd);
     return 0;
 }

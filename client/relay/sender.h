@@ -25,4 +25,4 @@ void sender_close(struct sender *sender);
 int sender_send(struct sender *sender, struct span text, struct error *error);
 
 /* Returns 1 once the broker has stored the message, and before that 0. */
-int sender_poll(struct sender *sender, struct agenda *agenda, struct error *error);
+int sender_poll(struct sender *sender, struct poll_set *polled, struct error *error);

@@ -11,47 +11,49 @@ enum {
 
 #define MORE 0x80U
 
-static const char *take(struct tape *tape, size_t length) {
+static const char *take(struct serializer *serializer, size_t length) {
     static const char zeros[sizeof(uint64_t)];
 
-    tape->failed |= (size_t)(tape->end - tape->next) < length;
-    if (tape->failed)
+    serializer->failed |= (size_t)(serializer->end - serializer->next) < length;
+    if (serializer->failed)
         return zeros;
-    tape->next += length;
-    return tape->next - length;
+    serializer->next += length;
+    return serializer->next - length;
 }
 
 /* Seven bits a byte, lowest first. */
-uint64_t tape_number(struct tape *tape, uint64_t value, uint64_t most) {
-    if (!tape_reads(tape)) {
+uint64_t serialize_number(struct serializer *serializer, uint64_t value, uint64_t most) {
+    if (!serializer_reads(serializer)) {
         uint64_t rest = value;
 
         for (; rest >= MORE; rest >>= 7)
-            buffer_append_char(tape->out, (char)(rest | MORE));
-        buffer_append_char(tape->out, (char)rest);
+            buffer_append_char(serializer->out, (char)(rest | MORE));
+        buffer_append_char(serializer->out, (char)rest);
         return value;
     }
 
     unsigned byte = MORE;
     value = 0;
     for (unsigned shift = 0; (byte & MORE) && shift < 64; shift += 7) {
-        byte = (unsigned char)*take(tape, 1);
+        byte = (unsigned char)*take(serializer, 1);
         value |= (uint64_t)(byte & ~MORE) << shift;
     }
-    tape->failed |= value > most;
-    return tape->failed ? 0 : value;
+    serializer->failed |= value > most;
+    return serializer->failed ? 0 : value;
 }
 
-size_t tape_count(struct tape *tape, size_t count, size_t most) {
-    return (size_t)tape_number(tape, count, min_size(most, (size_t)(tape->end - tape->next)));
+size_t serialize_count(struct serializer *serializer, size_t count, size_t most) {
+    return (size_t)serialize_number(serializer, count,
+                                    min_size(most, (size_t)(serializer->end - serializer->next)));
 }
 
-const char *tape_text(struct tape *tape, const char *text) {
-    if (!tape_reads(tape)) {
-        buffer_append(tape->out, text, strlen(text) + 1);
+const char *serialize_text(struct serializer *serializer, const char *text) {
+    if (!serializer_reads(serializer)) {
+        buffer_append(serializer->out, text, strlen(text) + 1);
         return text;
     }
-    return take(tape, strnlen(tape->next, (size_t)(tape->end - tape->next)) + 1);
+    return take(serializer,
+                strnlen(serializer->next, (size_t)(serializer->end - serializer->next)) + 1);
 }
 
 static void write_figure(struct buffer *out, double figure) {
@@ -65,33 +67,33 @@ static void write_figure(struct buffer *out, double figure) {
         buffer_append(out, &(uint64_t){htole64(bits)}, sizeof bits);
 }
 
-static double read_figure(struct tape *tape) {
-    char form = *take(tape, 1);
+static double read_figure(struct serializer *serializer) {
+    char form = *take(serializer, 1);
     uint64_t bits;
     double figure;
 
     if (form != FIGURE_BITS) {
-        tape->failed |= form != FIGURE_UNKNOWN && form != FIGURE_ZERO;
+        serializer->failed |= form != FIGURE_UNKNOWN && form != FIGURE_ZERO;
         return form == FIGURE_ZERO ? 0 : UNKNOWN;
     }
-    memcpy(&bits, take(tape, sizeof bits), sizeof bits);
+    memcpy(&bits, take(serializer, sizeof bits), sizeof bits);
     memcpy(&figure, &(uint64_t){le64toh(bits)}, sizeof figure);
     return figure;
 }
 
-static inline void tape_figure(struct tape *tape, double *figure) {
-    if (tape_reads(tape))
-        *figure = read_figure(tape);
+static inline void serialize_figure(struct serializer *serializer, double *figure) {
+    if (serializer_reads(serializer))
+        *figure = read_figure(serializer);
     else
-        write_figure(tape->out, *figure);
+        write_figure(serializer->out, *figure);
 }
 
-void tape_figures(struct tape *tape, double *figures, size_t count) {
+void serialize_figures(struct serializer *serializer, double *figures, size_t count) {
     for (size_t i = 0; i < count; i++)
-        tape_figure(tape, &figures[i]);
+        serialize_figure(serializer, &figures[i]);
 }
 
-void tape_places(struct tape *tape, double *const *places, size_t count) {
+void serialize_places(struct serializer *serializer, double *const *places, size_t count) {
     for (size_t i = 0; i < count; i++)
-        tape_figure(tape, places[i]);
+        serialize_figure(serializer, places[i]);
 }

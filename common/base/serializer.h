@@ -8,30 +8,31 @@
 
 #include "common/base/buffer.h"
 
-struct tape {
+struct serializer {
     struct buffer *out; /* NULL when reading */
     const char *next, *end;
     bool failed;
 };
 
-static inline bool tape_reads(const struct tape *tape) {
-    return !tape->out;
+static inline bool serializer_reads(const struct serializer *serializer) {
+    return !serializer->out;
 }
 
 /* Each writes its argument and returns it, or ignores it and returns what it read. */
-uint64_t tape_number(struct tape *tape, uint64_t value, uint64_t most);
+uint64_t serialize_number(struct serializer *serializer, uint64_t value, uint64_t most);
 /* Of items that follow, and take a byte or more each. */
-size_t tape_count(struct tape *tape, size_t count, size_t most);
-/* What is read is borrowed from the tape. */
-const char *tape_text(struct tape *tape, const char *text);
+size_t serialize_count(struct serializer *serializer, size_t count, size_t most);
+/* What is read is borrowed from the serializer. */
+const char *serialize_text(struct serializer *serializer, const char *text);
 
-void tape_figures(struct tape *tape, double *figures, size_t count);
+void serialize_figures(struct serializer *serializer, double *figures, size_t count);
 
 /* For an integer, a bool or an enum. */
-#define TAPE_UP_TO(tape, place, most)                                                              \
-    ((place) = (__typeof__(place))tape_number(tape, (uint64_t)(place), most))
-#define TAPE_NUMBER(tape, place) TAPE_UP_TO(tape, place, (__typeof__(place))UINT64_MAX)
+#define SERIALIZE_UP_TO(serializer, place, most)                                                   \
+    ((place) = (__typeof__(place))serialize_number(serializer, (uint64_t)(place), most))
+#define SERIALIZE_NUMBER(serializer, place)                                                        \
+    SERIALIZE_UP_TO(serializer, place, (__typeof__(place))UINT64_MAX)
 
-#define TAPE_FIGURES(tape, ...)                                                                    \
-    tape_places(tape, (double *[]){__VA_ARGS__}, ELEMENTS(((double *[]){__VA_ARGS__})))
-void tape_places(struct tape *tape, double *const *places, size_t count);
+#define SERIALIZE_FIGURES(serializer, ...)                                                         \
+    serialize_places(serializer, (double *[]){__VA_ARGS__}, ELEMENTS(((double *[]){__VA_ARGS__})))
+void serialize_places(struct serializer *serializer, double *const *places, size_t count);

@@ -33,10 +33,10 @@ size_t sample_complete_phases(const struct sample *sample, struct phase *out) {
 }
 
 struct usage sample_derive_usage(const struct sample *sample) {
-    struct setting setting = sample_setting(sample);
+    struct run_context context = sample_context(sample);
     struct phase phases[LIMIT_PHASES];
 
-    return usage_of_phases(phases, sample_complete_phases(sample, phases), &setting);
+    return usage_of_phases(phases, sample_complete_phases(sample, phases), &context);
 }
 
 bool sample_is_cut_short(const struct sample *sample, enum quantity quantity) {
@@ -82,13 +82,13 @@ static int32_t figure_as_count(double figure) {
     return figure >= 0 && figure <= INT32_MAX ? (int32_t)figure : UNKNOWN_COUNT;
 }
 
-static void set_shape(struct sample *sample, const union shape *shape) {
-    sample->size = shape->size;
-    sample->requested_s = shape->requested_s;
-    sample->requested_bytes = shape->requested_bytes;
-    sample->cores = figure_as_count(shape->cores);
-    sample->gpus = figure_as_count(shape->gpus);
-    sample->node_count = figure_as_count(shape->node_count);
+static void set_job_request(struct sample *sample, const union job_request *job_request) {
+    sample->size = job_request->size;
+    sample->requested_s = job_request->requested_s;
+    sample->requested_bytes = job_request->requested_bytes;
+    sample->cores = figure_as_count(job_request->cores);
+    sample->gpus = figure_as_count(job_request->gpus);
+    sample->node_count = figure_as_count(job_request->node_count);
 }
 
 static void fill_detail(struct sample_detail *detail, const struct run *run) {
@@ -122,10 +122,10 @@ void sample_fill(struct sample *sample, const struct run *run, struct node_class
                                       ? *sample->detail
                                       : (struct sample_detail){.measures = sample_measures(sample),
                                                                .least_memory_bytes = UNKNOWN};
-    union shape shape = sample_shape(sample);
+    union job_request job_request = sample_job_request(sample);
 
-    figures_fill(shape.all, run->shape.all, N_SHAPE_FIGURES);
-    set_shape(sample, &shape);
+    figures_fill(job_request.all, run->job_request.all, N_REQUEST_FIGURES);
+    set_job_request(sample, &job_request);
     sample->untrusted |= run->untrusted;
     if (!sample->class)
         sample->class = class;
@@ -164,7 +164,7 @@ struct sample *sample_new(const struct task *task, uint64_t id_key, const struct
         .cpu_s = UNKNOWN,
         .references = 1,
     };
-    set_shape(sample, &run->shape);
+    set_job_request(sample, &run->job_request);
     sample_fill(sample, run, class);
     return sample;
 }
@@ -177,7 +177,7 @@ struct run sample_as_run(const struct sample *sample) {
     run.outcome = sample->outcome;
     run.recorder = sample->recorder;
     run.ended_at = sample->ended_at;
-    run.shape = sample_shape(sample);
+    run.job_request = sample_job_request(sample);
     run.measures = sample_measures(sample);
     run.untrusted = sample->untrusted;
     if (sample->detail) {

@@ -11,7 +11,7 @@ struct user;
 
 /* What a task's laws give for some size and request. Only their ratios mean anything, and each is
  * UNKNOWN where there is no law or nothing to apply it to. */
-struct law_values {
+struct scaling_values {
     double trend, request;
 };
 
@@ -39,7 +39,7 @@ struct sample {
     uint64_t id_key;
     double at;                /* its place in time */
     double ended_at;          /* as reported, if it was */
-    struct node_class *class; /* read it with sample_setting() */
+    struct node_class *class; /* read it with sample_context() */
 
     /* What predictions learn from; UNKNOWN if the run says nothing of that quantity. */
     double value[N_QUANTITIES];
@@ -47,9 +47,9 @@ struct sample {
     struct sample_detail *detail; /* NULL if those are all that was measured */
 
     /* Kept with each fit, to spare every question the work. Only time has a law of requests. */
-    double trend_law[N_QUANTITIES], request_law;
+    double trend_scale[N_QUANTITIES], request_scale;
 
-    /* Read these with sample_shape(). */
+    /* Read these with sample_job_request(). */
     double size, requested_s, requested_bytes;
     int32_t cores, gpus, node_count;
 
@@ -76,10 +76,10 @@ static inline double count_as_figure(int32_t count) {
     return count == UNKNOWN_COUNT ? UNKNOWN : count;
 }
 
-static inline union shape sample_shape(const struct sample *sample) {
-    return (union shape){{sample->size, count_as_figure(sample->cores),
-                          count_as_figure(sample->gpus), count_as_figure(sample->node_count),
-                          sample->requested_s, sample->requested_bytes}};
+static inline union job_request sample_job_request(const struct sample *sample) {
+    return (union job_request){{sample->size, count_as_figure(sample->cores),
+                                count_as_figure(sample->gpus), count_as_figure(sample->node_count),
+                                sample->requested_s, sample->requested_bytes}};
 }
 
 /* No count means none, except from a scheduler, whose accounting may leave GPUs out. */
@@ -97,10 +97,10 @@ static inline uint64_t sample_script_key(const struct sample *sample) {
     return sample->detail ? sample->detail->script_key : 0;
 }
 
-static inline struct setting sample_setting(const struct sample *sample) {
-    union shape shape = sample_shape(sample);
+static inline struct run_context sample_context(const struct sample *sample) {
+    union job_request job_request = sample_job_request(sample);
 
-    return setting_of(&shape, class_resolve(sample->class));
+    return run_context_of(&job_request, class_resolve(sample->class));
 }
 
 static inline union measures sample_measures(const struct sample *sample) {
@@ -125,28 +125,29 @@ static inline struct progress *sample_progress(const struct sample *sample) {
 /* See phases_complete(). */
 size_t sample_complete_phases(const struct sample *sample, struct phase *out);
 
-static inline struct law_values sample_laws(const struct sample *sample, enum quantity quantity) {
-    return (struct law_values){sample->trend_law[quantity],
-                               quantity == QUANTITY_TIME ? sample->request_law : UNKNOWN};
+static inline struct scaling_values sample_scaling(const struct sample *sample,
+                                                   enum quantity quantity) {
+    return (struct scaling_values){sample->trend_scale[quantity],
+                                   quantity == QUANTITY_TIME ? sample->request_scale : UNKNOWN};
 }
 
-static inline void sample_set_laws(struct sample *sample, enum quantity quantity,
-                                   struct law_values laws) {
-    sample->trend_law[quantity] = laws.trend;
+static inline void sample_set_scaling(struct sample *sample, enum quantity quantity,
+                                      struct scaling_values scaling) {
+    sample->trend_scale[quantity] = scaling.trend;
     if (quantity == QUANTITY_TIME)
-        sample->request_law = laws.request;
+        sample->request_scale = scaling.request;
 }
 
 struct usage sample_derive_usage(const struct sample *sample);
 
-/* `setting` is the sample's own. */
+/* `context` is the sample's own. */
 static inline struct usage sample_usage(const struct sample *sample,
-                                        const struct setting *setting) {
+                                        const struct run_context *context) {
     const struct sample_detail *detail = sample->detail;
 
     if (!detail)
         return usage_of_one_thread(sample->value[QUANTITY_TIME], sample->cpu_s);
-    return detail->usage_revision == class_revision(setting->class) ? detail->usage
+    return detail->usage_revision == class_revision(context->class) ? detail->usage
                                                                     : sample_derive_usage(sample);
 }
 

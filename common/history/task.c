@@ -127,7 +127,7 @@ void task_make_profiles(struct task *task) {
 
 void task_relearn_series(struct task *task) {
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        history_learn(&task->series[quantity], quantity, &task->ring);
+        series_fit(&task->series[quantity], quantity, &task->ring);
 }
 
 static bool insert_retiring_oldest(struct task *task, struct ring *ring, struct sample *sample) {
@@ -145,7 +145,7 @@ static void add_to_ring(struct task *task, struct sample *sample) {
         return;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         if (known(sample->value[quantity]))
-            history_add(&task->series[quantity], quantity, &task->ring, sample);
+            series_add(&task->series[quantity], quantity, &task->ring, sample);
 }
 
 static bool belongs_in_profile(const struct sample *sample, const struct node_class *class) {
@@ -227,7 +227,7 @@ uint64_t task_keep_from(struct task *task, int64_t stamp) {
     for (size_t i = 0; i < task->n_profiles; i++)
         if (task->profiles[i].runs > 0)
             relearn(task, &task->profiles[i], 0);
-    memset(task->caution, 0, sizeof task->caution);
+    memset(task->calibration, 0, sizeof task->calibration);
     memset(task->cards, 0, sizeof task->cards);
     return runs;
 }

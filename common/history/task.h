@@ -28,7 +28,7 @@ struct task {
         struct ring rings[3];
     };
     struct series series[N_QUANTITIES];
-    double caution[N_QUANTITIES]; /* what its own misses have added to its bounds */
+    double calibration[N_QUANTITIES]; /* what its own misses have added to its bounds */
     struct scorecard cards[N_QUANTITIES][N_PREDICTORS];
 
     struct profile *profiles;

@@ -62,7 +62,7 @@ struct evidence model_evidence(const struct model *model, const char *task, cons
     return (struct evidence){
         .task = model_task_named(model, task),
         .user = model_user_named(model, user),
-        .site_caution = model->site_caution,
+        .site_calibration = model->site_calibration,
     };
 }
 

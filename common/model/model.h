@@ -15,7 +15,7 @@ struct model {
     size_t tasks_with_runs;
     double scheduler_heard_at;
     uint8_t weight_percent; /* of new runs in their phases' averages; 0 for the default */
-    double site_caution[N_QUANTITIES];
+    double site_calibration[N_QUANTITIES];
     struct scoreboard scoreboards[N_QUANTITIES];
 };
 

@@ -16,12 +16,12 @@
 #define SAME_SIZE_TOLERANCE 0.002
 
 /* What each part of a task depends on, so that a second record disturbs no more than it must. */
-#define MEMORY_FIELDS (HAS_MEASURE(MEASURE_PEAK_MEMORY) | HAS_SHAPE(requested_bytes))
+#define MEMORY_FIELDS (HAS_MEASURE(MEASURE_PEAK_MEMORY) | HAS_REQUEST(requested_bytes))
 #define TIME_FIELDS                                                                                \
     ((HAS_MEASURES & ~HAS_MEASURE(MEASURE_PEAK_MEMORY) & ~HAS_MEASURE(MEASURE_ENERGY)) |           \
-     HAS_SHAPE(size) | HAS_SHAPE(cores) | HAS_SHAPE(node_count) | HAS_SHAPE(requested_s) |         \
+     HAS_REQUEST(size) | HAS_REQUEST(cores) | HAS_REQUEST(node_count) | HAS_REQUEST(requested_s) | \
      HAS_NODE | HAS_OUTCOME | HAS_PHASES)
-#define PROFILE_LAYOUT_FIELDS (HAS_SHAPE(size) | HAS_NODE | HAS_OUTCOME | HAS_PHASES)
+#define PROFILE_LAYOUT_FIELDS (HAS_REQUEST(size) | HAS_NODE | HAS_OUTCOME | HAS_PHASES)
 
 /* An ordinary user's run on an unknown node is taken as on no node, so that it creates none. */
 static uint32_t fields_added(const struct model *model, const struct run *run, uint32_t had) {
@@ -37,7 +37,7 @@ static bool has_whole_time_on_a_node(const struct sample *sample) {
            !sample_is_cut_short(sample, QUANTITY_TIME);
 }
 
-static bool is_same_work(const struct setting *a, const struct setting *b) {
+static bool is_same_work(const struct run_context *a, const struct run_context *b) {
     return same_figure(a->cores, b->cores) && known_or(a->gpus, 0) == known_or(b->gpus, 0) &&
            a->node_count == b->node_count &&
            (same_figure(a->size, b->size) ||
@@ -46,14 +46,14 @@ static bool is_same_work(const struct setting *a, const struct setting *b) {
 
 /* Compares the run with the task's newest run of the same work on another class. */
 static void learn_node_speeds(const struct task *task, const struct sample *sample) {
-    struct setting here = sample_setting(sample);
+    struct run_context here = sample_context(sample);
 
     if (task->has_untrusted || !has_whole_time_on_a_node(sample))
         return;
 
     for (size_t i = task->ring.count; i-- > 0;) {
         const struct sample *other = task->ring.samples[i];
-        struct setting there = sample_setting(other);
+        struct run_context there = sample_context(other);
 
         if (there.class == here.class || !has_whole_time_on_a_node(other) ||
             !is_same_work(&here, &there))
@@ -100,7 +100,7 @@ static void learn_run(struct model *model, struct task *task, const struct run *
 
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         if (known(sample->value[quantity]) && !superseded)
-            review_run(model, task, model_user_named(model, run->user), quantity, sample, run);
+            evaluate_run(model, task, model_user_named(model, run->user), quantity, sample, run);
     if (!superseded)
         learn_node_speeds(task, sample);
 
@@ -126,7 +126,7 @@ static void amend_run(struct model *model, struct task *task, struct sample *sam
     sample_fill(sample, run, class);
 
     if (!had_memory && known(sample->value[QUANTITY_MEMORY]))
-        review_late_memory(model, task, model_user_named(model, run->user), sample, run);
+        evaluate_late_memory(model, task, model_user_named(model, run->user), sample, run);
     if (added & HAS_NODE)
         learn_node_speeds(task, sample);
     energy_teach_class(sample);
@@ -227,7 +227,7 @@ static void revise_run(const struct observation *seen, struct run run, const str
     if (was_learned && outcome_teaches(run.outcome)) {
         task_exchange_sample(task, sample);
         if (!had_memory && known(sample->value[QUANTITY_MEMORY]))
-            review_late_memory(model, task, user, sample, &run);
+            evaluate_late_memory(model, task, user, sample, &run);
         energy_teach_class(sample);
         if (run.user)
             add_to_user(model, run.user, sample);
@@ -365,7 +365,7 @@ static bool changes_job(const struct task *task, const struct run *run, uint64_t
 
     struct run had = sample_as_run(sample);
     struct run merged = run_merge(&had, run, is_of_a_part(task, run, key));
-    return !figures_equal(had.shape.all, merged.shape.all, N_SHAPE_FIGURES) ||
+    return !figures_equal(had.job_request.all, merged.job_request.all, N_REQUEST_FIGURES) ||
            !figures_equal(had.measures.all, merged.measures.all, N_MEASURES) ||
            !same_figure(had.least_memory_bytes, merged.least_memory_bytes) ||
            had.borrowed != merged.borrowed || had.script_key != merged.script_key;

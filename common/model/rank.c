@@ -45,19 +45,20 @@ static struct power_range peak_power(const struct prediction *prediction,
 }
 
 static void check_needs(struct candidate *candidate, const struct question *question,
-                        const struct wishes *wishes, double least_power_w) {
+                        const struct rank_criteria *criteria, double least_power_w) {
     const struct prediction *prediction = &candidate->prediction;
     const union spec *spec = &candidate->group->class->spec;
     const struct {
         double needed, available;
     } needs[N_EXCLUSIONS] = {
-        [EXCLUDED_FOR_CORES] = {question->shape.cores, prediction->node_count * spec->cores},
-        [EXCLUDED_FOR_GPUS] = {question->shape.gpus, prediction->node_count * spec_gpus(spec)},
+        [EXCLUDED_FOR_CORES] = {question->job_request.cores, prediction->node_count * spec->cores},
+        [EXCLUDED_FOR_GPUS] = {question->job_request.gpus,
+                               prediction->node_count * spec_gpus(spec)},
         [EXCLUDED_FOR_MEMORY] = {known_or(prediction->memory.bound,
-                                          question->shape.requested_bytes),
+                                          question->job_request.requested_bytes),
                                  spec->memory_bytes},
-        [EXCLUDED_BY_DEADLINE] = {prediction->time.bound, wishes->deadline_s},
-        [EXCLUDED_BY_POWER_CAP] = {least_power_w, wishes->max_power_w},
+        [EXCLUDED_BY_DEADLINE] = {prediction->time.bound, criteria->deadline_s},
+        [EXCLUDED_BY_POWER_CAP] = {least_power_w, criteria->max_power_w},
     };
 
     for (enum exclusion exclusion = 0; exclusion < N_EXCLUSIONS; exclusion++)
@@ -70,23 +71,23 @@ static void check_needs(struct candidate *candidate, const struct question *ques
 }
 
 static void judge(struct candidate *candidate, const struct question *question,
-                  const struct wishes *wishes) {
+                  const struct rank_criteria *criteria) {
     const struct prediction *prediction = &candidate->prediction;
     struct power_range power = peak_power(prediction, &candidate->group->class->power);
     double time_s = prediction->time.point;
 
-    check_needs(candidate, question, wishes, power.least);
-    candidate->figure = wishes->by == BY_TIME     ? time_s
-                        : wishes->by == BY_ENERGY ? prediction->energy_j
-                                                  : prediction->energy_j * time_s;
+    check_needs(candidate, question, criteria, power.least);
+    candidate->figure = criteria->by == BY_TIME     ? time_s
+                        : criteria->by == BY_ENERGY ? prediction->energy_j
+                                                    : prediction->energy_j * time_s;
 
-    if (wishes->by != BY_TIME && prediction->notes[NOTE_PACKAGE_POWER])
+    if (criteria->by != BY_TIME && prediction->notes[NOTE_PACKAGE_POWER])
         candidate->doubts |= DOUBT_PACKAGE_POWER;
     if (prediction->notes[NOTE_UNKNOWN_SPEED])
         candidate->doubts |= DOUBT_SPEED;
-    if (known(wishes->max_power_w) && !(power.most <= wishes->max_power_w))
+    if (known(criteria->max_power_w) && !(power.most <= criteria->max_power_w))
         candidate->doubts |= DOUBT_POWER_CAP;
-    if (prediction->time.passes_request && time_s >= question->shape.requested_s)
+    if (prediction->time.passes_request && time_s >= question->job_request.requested_s)
         candidate->doubts |= DOUBT_TIMES_OUT;
     if (!known(candidate->figure))
         candidate->doubts |= DOUBT_NO_FIGURE;
@@ -111,7 +112,8 @@ static int compare_candidates(const void *left, const void *right) {
 }
 
 struct candidate *rank_classes(const struct model *model, const struct question *question,
-                               const struct selection *selection, const struct wishes *wishes) {
+                               const struct selection *selection,
+                               const struct rank_criteria *criteria) {
     struct candidate *candidates = xcalloc(selection->n_groups + 1, sizeof *candidates);
     struct phase_cost phases[LIMIT_PHASES];
 
@@ -120,7 +122,7 @@ struct candidate *rank_classes(const struct model *model, const struct question 
 
         candidate->group = &selection->groups[i];
         predict_on_group(model, question, candidate->group, &candidate->prediction, phases);
-        judge(candidate, question, wishes);
+        judge(candidate, question, criteria);
         candidate->prediction.phases = NULL;
         candidate->prediction.n_phases = 0;
     }
@@ -129,17 +131,19 @@ struct candidate *rank_classes(const struct model *model, const struct question 
 }
 
 /* A scheduler places a job by its requests, not by what it turns out to need. */
-static bool could_be_given(const struct node_group *group, const union shape *shape) {
+static bool could_be_given(const struct node_group *group, const union job_request *job_request) {
     const union spec *spec = &group->class->spec;
-    double nodes = known_or(shape->node_count, 1);
+    double nodes = known_or(job_request->node_count, 1);
 
-    return !(shape->cores > nodes * spec->cores || shape->gpus > nodes * spec_gpus(spec) ||
-             shape->requested_bytes > spec->memory_bytes);
+    return !(job_request->cores > nodes * spec->cores ||
+             job_request->gpus > nodes * spec_gpus(spec) ||
+             job_request->requested_bytes > spec->memory_bytes);
 }
 
-static bool any_could_be_given(const struct selection *selection, const union shape *shape) {
+static bool any_could_be_given(const struct selection *selection,
+                               const union job_request *job_request) {
     for (size_t i = 0; i < selection->n_groups; i++)
-        if (could_be_given(&selection->groups[i], shape))
+        if (could_be_given(&selection->groups[i], job_request))
             return true;
     return false;
 }
@@ -149,17 +153,17 @@ const struct node_group *slowest_group(const struct model *model, const struct q
     const struct node_group *groups = selection->groups, *slowest = groups;
     struct evidence evidence = model_evidence(model, question->task, question->user);
     double longest = 0;
-    bool any_fits = any_could_be_given(selection, &question->shape);
+    bool any_fits = any_could_be_given(selection, &question->job_request);
 
     for (size_t i = selection->n_groups; i-- > 0;) {
-        if (any_fits && !could_be_given(&groups[i], &question->shape))
+        if (any_fits && !could_be_given(&groups[i], &question->job_request))
             continue;
 
-        struct setting setting = setting_of(&question->shape, groups[i].class);
-        struct estimate time = estimate_quantity(&evidence, QUANTITY_TIME, &setting,
+        struct run_context context = run_context_of(&question->job_request, groups[i].class);
+        struct estimate time = estimate_quantity(&evidence, QUANTITY_TIME, &context,
                                                  question->confidence, question->elapsed_s);
         /* Where the request caps several, the one that overshoots it most. */
-        double length = time.bound >= setting.requested_s ? fmax(time.bound, time.uncapped_bound)
+        double length = time.bound >= context.requested_s ? fmax(time.bound, time.uncapped_bound)
                                                           : known_or(time.bound, 0);
         if (length >= longest) {
             longest = length;
@@ -172,14 +176,14 @@ const struct node_group *slowest_group(const struct model *model, const struct q
 void widen_time_limit(const struct model *model, const struct question *question,
                       const struct selection *selection, struct prediction *prediction) {
     const struct task *task = model_find_task(model, question->task);
-    bool any_fits = any_could_be_given(selection, &question->shape);
+    bool any_fits = any_could_be_given(selection, &question->job_request);
     double *limit_s = &prediction->limits[QUANTITY_TIME], limits[N_QUANTITIES];
     struct question there = *question;
 
     for (size_t i = 0; known(*limit_s) && i < selection->n_groups; i++) {
         there.class = selection->groups[i].class;
         if (there.class == question->class ||
-            (any_fits && !could_be_given(&selection->groups[i], &question->shape)))
+            (any_fits && !could_be_given(&selection->groups[i], &question->job_request)))
             continue;
 
         limits_find(task, &there, prediction, limits);

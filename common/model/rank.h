@@ -12,7 +12,7 @@ enum criterion {
     N_CRITERIA,
 };
 
-struct wishes {
+struct rank_criteria {
     enum criterion by;
     double deadline_s, max_power_w; /* may be UNKNOWN */
 };
@@ -41,7 +41,8 @@ struct candidate {
 /* Returns a candidate for each group, to be freed: best first, and the excluded last. The
  * question's own class is ignored. */
 struct candidate *rank_classes(const struct model *model, const struct question *question,
-                               const struct selection *selection, const struct wishes *wishes);
+                               const struct selection *selection,
+                               const struct rank_criteria *criteria);
 
 /* The group with the longest time bound, among those that a scheduler could give the job, if there
  * are any. The selection must not be empty. */

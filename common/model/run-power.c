@@ -7,8 +7,8 @@
 static bool teach(const struct sample *sample, const union measures *measures,
                   const struct usage *usage) {
     struct node_class *class = class_resolve(sample->class);
-    const struct gauge *gauge = class->gauges[POWER_OF_NODE];
-    double nodes = known_or(sample_shape(sample).node_count, 1);
+    const struct power_filter *filter = class->power_filters[POWER_OF_NODE];
+    double nodes = known_or(sample_job_request(sample).node_count, 1);
     struct power_reading reading = {
         .scope = POWER_OF_NODE,
         .load =
@@ -21,7 +21,7 @@ static bool teach(const struct sample *sample, const union measures *measures,
     /* Accounting that has no meter gives 0 joules. */
     if (!usage->has_cpu || !known(reading.load) || !isnormal(reading.power_w))
         return false;
-    if (!gauge || sample->at > gauge->last_at - MAX_LATENESS_S)
+    if (!filter || sample->at > filter->last_at - MAX_LATENESS_S)
         class_observe_power(class, &reading);
     return true;
 }
@@ -33,13 +33,13 @@ void energy_teach_class(struct sample *sample) {
         return;
 
     /* Phases show the curve at several loads, where their mean would blur it. */
-    struct setting setting = sample_setting(sample);
+    struct run_context context = sample_context(sample);
     for (size_t i = 0; i < detail->n_phases; i++) {
-        struct usage usage = usage_of(&detail->phases[i].measures, &setting);
+        struct usage usage = usage_of(&detail->phases[i].measures, &context);
         sample->has_taught_power |= teach(sample, &detail->phases[i].measures, &usage);
     }
     if (!sample->has_taught_power) {
-        struct usage usage = sample_usage(sample, &setting);
+        struct usage usage = sample_usage(sample, &context);
         sample->has_taught_power = teach(sample, &detail->measures, &usage);
     }
 }

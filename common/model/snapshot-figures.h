@@ -1,15 +1,16 @@
-/* The parts of the model that hold no pointers, on a tape. See state.h before changing one. */
+/* The parts of the model that hold no pointers, in a serializer. See state.h before changing one.
+ */
 #pragma once
 
 #include "common/base/serializer.h"
 #include "common/model/model.h"
 
-void tape_weighted_average(struct tape *tape, struct weighted_average *average);
-void tape_padded_average(struct tape *tape, struct padded_average *padded);
-void tape_measure_stats(struct tape *tape, struct measure_stats *stats);
-void tape_gauge(struct tape *tape, struct gauge *gauge);
-void tape_scorecards(struct tape *tape, struct scorecard cards[N_PREDICTORS]);
-void tape_scoreboard(struct tape *tape, struct scoreboard *board);
+void serialize_weighted_average(struct serializer *serializer, struct weighted_average *average);
+void serialize_padded_average(struct serializer *serializer, struct padded_average *padded);
+void serialize_measure_stats(struct serializer *serializer, struct measure_stats *stats);
+void serialize_power_filter(struct serializer *serializer, struct power_filter *filter);
+void serialize_scorecards(struct serializer *serializer, struct scorecard cards[N_PREDICTORS]);
+void serialize_scoreboard(struct serializer *serializer, struct scoreboard *board);
 
 /* All but the class of its reference. */
-void tape_series(struct tape *tape, struct series *series);
+void serialize_series(struct serializer *serializer, struct series *series);

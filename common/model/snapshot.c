@@ -15,7 +15,7 @@ struct numbering {
 };
 
 struct model_walk {
-    struct tape *tape;
+    struct serializer *serializer;
     struct model *model;
     uint64_t layout;
     struct numbering classes, samples;
@@ -37,43 +37,46 @@ static void give_number(struct numbering *numbering, void *object) {
 }
 
 /* NULL for an object that has no number. */
-static void *tape_link(struct tape *tape, const struct numbering *numbering, const void *object) {
-    uint64_t number =
-        tape_number(tape, intmap_get(&numbering->numbers, (uintptr_t)object), numbering->count);
+static void *serialize_link(struct serializer *serializer, const struct numbering *numbering,
+                            const void *object) {
+    uint64_t number = serialize_number(
+        serializer, intmap_get(&numbering->numbers, (uintptr_t)object), numbering->count);
 
     return number > 0 && numbering->objects ? numbering->objects[number - 1] : NULL;
 }
 
-static struct node_class *tape_class(struct model_walk *walk, struct node_class *class,
-                                     const char *name) {
-    struct tape *tape = walk->tape;
-    struct gauge gauges[N_POWER_SCOPES] = {0};
+static struct node_class *serialize_class(struct model_walk *walk, struct node_class *class,
+                                          const char *name) {
+    struct serializer *serializer = walk->serializer;
+    struct power_filter power_filters[N_POWER_SCOPES] = {0};
     struct node_class learned = {0};
     union spec spec = class ? class->spec : (union spec){0};
 
-    tape_figures(tape, spec.all, N_SPEC_FIGURES);
+    serialize_figures(serializer, spec.all, N_SPEC_FIGURES);
     for (enum power_scope scope = 0; scope < N_POWER_SCOPES; scope++)
-        if (tape_number(tape, class && class->gauges[scope], true)) {
-            learned.gauges[scope] = class ? class->gauges[scope] : &gauges[scope];
-            tape_gauge(tape, learned.gauges[scope]);
+        if (serialize_number(serializer, class && class->power_filters[scope], true)) {
+            learned.power_filters[scope] =
+                class ? class->power_filters[scope] : &power_filters[scope];
+            serialize_power_filter(serializer, learned.power_filters[scope]);
         }
     if (!class) {
         class = xcalloc(1, sizeof *class);
         class_init(class);
         class->entry.name = xstrdup(name);
         class_set_spec(class, &spec);
-        class_inherit_gauges(class, &learned);
+        class_inherit_power_filters(class, &learned);
     }
 
-    TAPE_NUMBER(tape, class->revision);
-    TAPE_FIGURES(tape, &class->speed, &class->speed_variance);
-    tape_padded_average(tape, &class->surprise);
+    SERIALIZE_NUMBER(serializer, class->revision);
+    SERIALIZE_FIGURES(serializer, &class->speed, &class->speed_variance);
+    serialize_padded_average(serializer, &class->surprise);
     return class;
 }
 
-static void tape_named_class(struct model_walk *walk, struct index_entry *entry, const char *name) {
+static void serialize_named_class(struct model_walk *walk, struct index_entry *entry,
+                                  const char *name) {
     struct node_class *class =
-        tape_class(walk, entry ? CONTAINER_OF(entry, struct node_class, entry) : NULL, name);
+        serialize_class(walk, entry ? CONTAINER_OF(entry, struct node_class, entry) : NULL, name);
 
     if (!entry)
         index_insert(&walk->model->fleet.classes, &class->entry);
@@ -81,37 +84,39 @@ static void tape_named_class(struct model_walk *walk, struct index_entry *entry,
 }
 
 /* The latest first, since each merged into one that had not merged yet. */
-static void tape_merged_classes(struct model_walk *walk) {
+static void serialize_merged_classes(struct model_walk *walk) {
     struct fleet *fleet = &walk->model->fleet;
-    struct tape *tape = walk->tape;
+    struct serializer *serializer = walk->serializer;
 
-    fleet->n_merged = tape_count(tape, fleet->n_merged, SIZE_MAX);
-    if (tape_reads(tape) && fleet->n_merged > 0)
+    fleet->n_merged = serialize_count(serializer, fleet->n_merged, SIZE_MAX);
+    if (serializer_reads(serializer) && fleet->n_merged > 0)
         fleet->merged = xcalloc(fleet->merged_capacity = fleet->n_merged, sizeof(void *));
 
     for (size_t i = fleet->n_merged; i-- > 0;) {
         struct node_class *class = fleet->merged[i];
 
-        class = tape_class(walk, class, tape_text(tape, class ? class->entry.name : NULL));
-        class->merged_into = tape_link(tape, &walk->classes, class->merged_into);
+        class = serialize_class(walk, class,
+                                serialize_text(serializer, class ? class->entry.name : NULL));
+        class->merged_into = serialize_link(serializer, &walk->classes, class->merged_into);
         give_number(&walk->classes, fleet->merged[i] = class);
     }
 }
 
-static void tape_node(struct model_walk *walk, struct index_entry *entry, const char *name) {
-    struct tape *tape = walk->tape;
+static void serialize_node(struct model_walk *walk, struct index_entry *entry, const char *name) {
+    struct serializer *serializer = walk->serializer;
     struct node *node = entry ? CONTAINER_OF(entry, struct node, entry) : xcalloc(1, sizeof *node);
     struct buffer *partitions = &node->partitions;
-    size_t length = tape_count(tape, partitions->length, SIZE_MAX);
+    size_t length = serialize_count(serializer, partitions->length, SIZE_MAX);
 
-    for (size_t at = 0; at < length && !tape->failed; at += strlen(partitions->data + at) + 1) {
-        const char *partition = tape_text(tape, entry ? partitions->data + at : NULL);
+    for (size_t at = 0; at < length && !serializer->failed;
+         at += strlen(partitions->data + at) + 1) {
+        const char *partition = serialize_text(serializer, entry ? partitions->data + at : NULL);
 
         if (!entry)
             buffer_append(partitions, partition, strlen(partition) + 1);
     }
-    node->class = tape_link(tape, &walk->classes, node->class);
-    tape->failed |= !node->class;
+    node->class = serialize_link(serializer, &walk->classes, node->class);
+    serializer->failed |= !node->class;
     if (entry)
         return;
 
@@ -122,232 +127,234 @@ static void tape_node(struct model_walk *walk, struct index_entry *entry, const 
 }
 
 /* What was reported of a run. The sample is made from that as it was the first time. */
-static struct sample *tape_report(struct model_walk *walk, const struct task *task,
-                                  struct sample *sample) {
-    struct tape *tape = walk->tape;
+static struct sample *serialize_report(struct model_walk *walk, const struct task *task,
+                                       struct sample *sample) {
+    struct serializer *serializer = walk->serializer;
     struct sample kept = sample ? *sample : (struct sample){0};
     struct run run = sample_as_run(&kept);
     CLEANUP(freep) struct phase *phases = NULL;
 
-    TAPE_NUMBER(tape, kept.id_key);
-    TAPE_UP_TO(tape, run.outcome, OUTCOME_CANCELLED);
-    TAPE_FIGURES(tape, &kept.at, &run.ended_at);
-    kept.class = tape_link(tape, &walk->classes, kept.class);
-    tape_figures(tape, run.shape.all, N_SHAPE_FIGURES);
-    tape_figures(tape, run.measures.all, N_MEASURES);
+    SERIALIZE_NUMBER(serializer, kept.id_key);
+    SERIALIZE_UP_TO(serializer, run.outcome, OUTCOME_CANCELLED);
+    SERIALIZE_FIGURES(serializer, &kept.at, &run.ended_at);
+    kept.class = serialize_link(serializer, &walk->classes, kept.class);
+    serialize_figures(serializer, run.job_request.all, N_REQUEST_FIGURES);
+    serialize_figures(serializer, run.measures.all, N_MEASURES);
 
-    run.n_phases = tape_count(tape, run.n_phases, LIMIT_PHASES);
+    run.n_phases = serialize_count(serializer, run.n_phases, LIMIT_PHASES);
     if (!sample && run.n_phases > 0) {
         phases = xcalloc(run.n_phases, sizeof *phases);
         run.phases = phases;
     }
     for (size_t i = 0; i < run.n_phases; i++) {
-        run.phases[i].name = tape_text(tape, run.phases[i].name);
-        tape_figures(tape, run.phases[i].measures.all, N_MEASURES);
+        run.phases[i].name = serialize_text(serializer, run.phases[i].name);
+        serialize_figures(serializer, run.phases[i].measures.all, N_MEASURES);
     }
-    if (tape_number(tape, sample_progress(&kept) != NULL, true)) {
-        TAPE_FIGURES(tape, &run.progress.span_s);
-        tape_figures(tape, run.progress.steps, PROGRESS_KNOTS);
+    if (serialize_number(serializer, sample_progress(&kept) != NULL, true)) {
+        SERIALIZE_FIGURES(serializer, &run.progress.span_s);
+        serialize_figures(serializer, run.progress.steps, PROGRESS_KNOTS);
     }
     if (walk->layout >= 3) {
-        TAPE_UP_TO(tape, run.recorder, RECORDER_SCHEDULER);
-        TAPE_NUMBER(tape, run.script_key);
-        TAPE_NUMBER(tape, run.borrowed);
-        TAPE_FIGURES(tape, &run.least_memory_bytes);
+        SERIALIZE_UP_TO(serializer, run.recorder, RECORDER_SCHEDULER);
+        SERIALIZE_NUMBER(serializer, run.script_key);
+        SERIALIZE_NUMBER(serializer, run.borrowed);
+        SERIALIZE_FIGURES(serializer, &run.least_memory_bytes);
     }
     return sample ? sample : sample_new(task, kept.id_key, &run, kept.class, kept.at);
 }
 
 /* Users come after the tasks, so reading a sample may make its user. */
-static void tape_samples_user(struct model_walk *walk, struct sample *sample) {
-    const char *name = tape_text(walk->tape, sample->user ? sample->user->entry.name : "");
+static void serialize_samples_user(struct model_walk *walk, struct sample *sample) {
+    const char *name =
+        serialize_text(walk->serializer, sample->user ? sample->user->entry.name : "");
 
-    walk->tape->failed |= strlen(name) > LIMIT_NAME_BYTES;
-    if (tape_reads(walk->tape) && *name && !walk->tape->failed)
+    walk->serializer->failed |= strlen(name) > LIMIT_NAME_BYTES;
+    if (serializer_reads(walk->serializer) && *name && !walk->serializer->failed)
         sample->user = model_ensure_user(walk->model, name);
 }
 
 /* `task` is NULL in a user's ring. What is read is a new reference, or NULL on failure. */
-static struct sample *tape_sample(struct model_walk *walk, const struct task *task,
-                                  struct sample *sample) {
-    struct tape *tape = walk->tape;
-    struct sample *seen = tape_link(tape, &walk->samples, sample);
+static struct sample *serialize_sample(struct model_walk *walk, const struct task *task,
+                                       struct sample *sample) {
+    struct serializer *serializer = walk->serializer;
+    struct sample *seen = serialize_link(serializer, &walk->samples, sample);
 
     /* Only its task and one user refer to a sample. */
     if (seen && !sample && seen->references > 1)
-        tape->failed = true;
+        serializer->failed = true;
     else if (seen)
         return sample ? sample : sample_ref(seen);
     if (!task)
-        task =
-            model_find_task(walk->model, tape_text(tape, sample ? sample->task->entry.name : NULL));
-    tape->failed |= !task;
-    if (tape->failed)
+        task = model_find_task(
+            walk->model, serialize_text(serializer, sample ? sample->task->entry.name : NULL));
+    serializer->failed |= !task;
+    if (serializer->failed)
         return NULL;
 
-    sample = tape_report(walk, task, sample);
+    sample = serialize_report(walk, task, sample);
     if (walk->layout >= 3)
-        tape_samples_user(walk, sample);
-    sample->has_taught_power = tape_number(tape, sample->has_taught_power, true);
-    sample->untrusted = tape_number(tape, sample->untrusted, true);
-    TAPE_UP_TO(tape, sample->weight_percent, 100);
+        serialize_samples_user(walk, sample);
+    sample->has_taught_power = serialize_number(serializer, sample->has_taught_power, true);
+    sample->untrusted = serialize_number(serializer, sample->untrusted, true);
+    SERIALIZE_UP_TO(serializer, sample->weight_percent, 100);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
-        struct law_values laws = sample_laws(sample, quantity);
+        struct scaling_values scaling = sample_scaling(sample, quantity);
 
-        TAPE_FIGURES(tape, &laws.trend, &laws.request);
-        sample_set_laws(sample, quantity, laws);
+        SERIALIZE_FIGURES(serializer, &scaling.trend, &scaling.request);
+        sample_set_scaling(sample, quantity, scaling);
     }
-    if (tape_number(tape, sample->references > 1, true))
+    if (serialize_number(serializer, sample->references > 1, true))
         give_number(&walk->samples, sample);
     return sample;
 }
 
-static void tape_ring(struct model_walk *walk, const struct task *task, struct ring *ring,
-                      size_t limit) {
-    size_t count = tape_count(walk->tape, ring->count, limit);
+static void serialize_ring(struct model_walk *walk, const struct task *task, struct ring *ring,
+                           size_t limit) {
+    size_t count = serialize_count(walk->serializer, ring->count, limit);
 
-    if (tape_reads(walk->tape) && count > 0)
+    if (serializer_reads(walk->serializer) && count > 0)
         ring->samples = xcalloc(ring->capacity = count, sizeof(struct sample *));
     for (size_t i = 0; i < count; i++) {
-        ring->samples[i] = tape_sample(walk, task, ring->samples[i]);
+        ring->samples[i] = serialize_sample(walk, task, ring->samples[i]);
         if (!ring->samples[i])
             return;
-        ring->count += tape_reads(walk->tape);
+        ring->count += serializer_reads(walk->serializer);
     }
 }
 
-static void tape_map(struct tape *tape, struct intmap *map) {
-    size_t count = tape_count(tape, map->count, SIZE_MAX), slot = 0;
+static void serialize_map(struct serializer *serializer, struct intmap *map) {
+    size_t count = serialize_count(serializer, map->count, SIZE_MAX), slot = 0;
 
-    if (tape_reads(tape))
+    if (serializer_reads(serializer))
         intmap_reserve(map, count);
     for (; count > 0; count--) {
-        uint64_t key = 0, value = tape_reads(tape) ? 0 : intmap_next(map, &slot, &key);
+        uint64_t key = 0, value = serializer_reads(serializer) ? 0 : intmap_next(map, &slot, &key);
 
-        TAPE_NUMBER(tape, key);
-        TAPE_NUMBER(tape, value);
-        if (tape_reads(tape) && value != 0)
+        SERIALIZE_NUMBER(serializer, key);
+        SERIALIZE_NUMBER(serializer, value);
+        if (serializer_reads(serializer) && value != 0)
             intmap_put(map, key, value);
     }
 }
 
-static void tape_ids(struct model_walk *walk, struct run_ids *ids) {
-    tape_map(walk->tape, &ids->records);
+static void serialize_ids(struct model_walk *walk, struct run_ids *ids) {
+    serialize_map(walk->serializer, &ids->records);
     if (walk->layout < 3)
         return;
 
-    tape_map(walk->tape, &ids->jobs);
-    tape_map(walk->tape, &ids->corrections);
-    tape_map(walk->tape, &ids->first_part);
-    tape_map(walk->tape, &ids->next_part);
+    serialize_map(walk->serializer, &ids->jobs);
+    serialize_map(walk->serializer, &ids->corrections);
+    serialize_map(walk->serializer, &ids->first_part);
+    serialize_map(walk->serializer, &ids->next_part);
 }
 
-static void tape_phase_stats(struct tape *tape, struct phase_stats *phase) {
-    const char *name = tape_text(tape, phase->name);
+static void serialize_phase_stats(struct serializer *serializer, struct phase_stats *phase) {
+    const char *name = serialize_text(serializer, phase->name);
 
-    if (tape_reads(tape))
+    if (serializer_reads(serializer))
         phase->name = xstrdup(name);
-    TAPE_NUMBER(tape, phase->is_whole_run);
-    TAPE_NUMBER(tape, phase->runs);
-    TAPE_NUMBER(tape, phase->last_seen);
-    tape_figures(tape, phase->latest.all, N_MEASURES);
-    tape_figures(tape, phase->latest_shape.all, N_SHAPE_FIGURES);
+    SERIALIZE_NUMBER(serializer, phase->is_whole_run);
+    SERIALIZE_NUMBER(serializer, phase->runs);
+    SERIALIZE_NUMBER(serializer, phase->last_seen);
+    serialize_figures(serializer, phase->latest.all, N_MEASURES);
+    serialize_figures(serializer, phase->latest_request.all, N_REQUEST_FIGURES);
     for (enum measure measure = 0; measure < N_MEASURES; measure++)
-        if (tape_number(tape, phase->measures[measure] != NULL, true)) {
-            if (tape_reads(tape))
+        if (serialize_number(serializer, phase->measures[measure] != NULL, true)) {
+            if (serializer_reads(serializer))
                 phase->measures[measure] = xcalloc(1, sizeof(struct measure_stats));
-            tape_measure_stats(tape, phase->measures[measure]);
+            serialize_measure_stats(serializer, phase->measures[measure]);
         }
-    tape->failed |= !phase->measures[MEASURE_DURATION];
+    serializer->failed |= !phase->measures[MEASURE_DURATION];
 }
 
-static void tape_profiles(struct model_walk *walk, struct task *task) {
-    struct tape *tape = walk->tape;
+static void serialize_profiles(struct model_walk *walk, struct task *task) {
+    struct serializer *serializer = walk->serializer;
 
-    task->n_profiles = tape_count(tape, task->n_profiles, TASK_PROFILES);
-    if (tape_reads(tape) && task->n_profiles > 0)
+    task->n_profiles = serialize_count(serializer, task->n_profiles, TASK_PROFILES);
+    if (serializer_reads(serializer) && task->n_profiles > 0)
         task->profiles =
             xcalloc(task->profiles_capacity = task->n_profiles, sizeof *task->profiles);
 
     for (size_t i = 0; i < task->n_profiles; i++) {
         struct profile *profile = &task->profiles[i];
 
-        profile->class = tape_link(tape, &walk->classes, profile->class);
-        TAPE_NUMBER(tape, profile->runs);
-        TAPE_NUMBER(tape, profile->last_used);
-        profile->n_phases = tape_count(tape, profile->n_phases, LIMIT_PHASES);
-        if (tape_reads(tape) && profile->n_phases > 0)
+        profile->class = serialize_link(serializer, &walk->classes, profile->class);
+        SERIALIZE_NUMBER(serializer, profile->runs);
+        SERIALIZE_NUMBER(serializer, profile->last_used);
+        profile->n_phases = serialize_count(serializer, profile->n_phases, LIMIT_PHASES);
+        if (serializer_reads(serializer) && profile->n_phases > 0)
             profile->phases =
                 xcalloc(profile->capacity = profile->n_phases, sizeof *profile->phases);
         for (size_t j = 0; j < profile->n_phases; j++)
-            tape_phase_stats(tape, &profile->phases[j]);
+            serialize_phase_stats(serializer, &profile->phases[j]);
     }
 }
 
-static void tape_task(struct model_walk *walk, struct index_entry *entry, const char *name) {
+static void serialize_task(struct model_walk *walk, struct index_entry *entry, const char *name) {
     struct task *task = entry ? CONTAINER_OF(entry, struct task, entry) : task_new(name);
-    struct tape *tape = walk->tape;
+    struct serializer *serializer = walk->serializer;
 
     if (!entry)
         index_insert(&walk->model->tasks, &task->entry);
-    TAPE_NUMBER(tape, task->runs);
+    SERIALIZE_NUMBER(serializer, task->runs);
     walk->model->tasks_with_runs += !entry && task->runs > 0;
-    TAPE_NUMBER(tape, task->merges_seen);
-    TAPE_NUMBER(tape, task->has_untrusted);
-    TAPE_FIGURES(tape, &task->last_ended_at);
-    tape_figures(tape, task->caution, N_QUANTITIES);
+    SERIALIZE_NUMBER(serializer, task->merges_seen);
+    SERIALIZE_NUMBER(serializer, task->has_untrusted);
+    SERIALIZE_FIGURES(serializer, &task->last_ended_at);
+    serialize_figures(serializer, task->calibration, N_QUANTITIES);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
         struct series *series = &task->series[quantity];
 
-        tape_series(tape, series);
-        series->reference.class = tape_link(tape, &walk->classes, series->reference.class);
-        tape_scorecards(tape, task->cards[quantity]);
+        serialize_series(serializer, series);
+        series->reference.class =
+            serialize_link(serializer, &walk->classes, series->reference.class);
+        serialize_scorecards(serializer, task->cards[quantity]);
     }
-    tape_ids(walk, &task->ids);
-    tape_ring(walk, task, &task->ring, TASK_RING_RUNS);
+    serialize_ids(walk, &task->ids);
+    serialize_ring(walk, task, &task->ring, TASK_RING_RUNS);
     if (walk->layout >= 3) {
-        tape_ring(walk, task, &task->unlearned, TASK_RING_RUNS);
-        tape_ring(walk, task, &task->extremes, TASK_EXTREMES);
+        serialize_ring(walk, task, &task->unlearned, TASK_RING_RUNS);
+        serialize_ring(walk, task, &task->extremes, TASK_EXTREMES);
     }
-    tape_profiles(walk, task);
+    serialize_profiles(walk, task);
 }
 
-static void tape_user(struct model_walk *walk, struct index_entry *entry, const char *name) {
+static void serialize_user(struct model_walk *walk, struct index_entry *entry, const char *name) {
     struct user *user =
         entry ? CONTAINER_OF(entry, struct user, entry) : model_ensure_user(walk->model, name);
 
-    TAPE_NUMBER(walk->tape, user->untrusted_tasks);
+    SERIALIZE_NUMBER(walk->serializer, user->untrusted_tasks);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        tape_weighted_average(walk->tape, &user->advantage[quantity]);
-    tape_ring(walk, NULL, &user->ring, USER_RING_RUNS);
+        serialize_weighted_average(walk->serializer, &user->advantage[quantity]);
+    serialize_ring(walk, NULL, &user->ring, USER_RING_RUNS);
     for (size_t i = 0; !entry && i < user->ring.count; i++)
         user->ring.samples[i]->user = user;
 }
 
-static void tape_site(struct model_walk *walk) {
+static void serialize_site(struct model_walk *walk) {
     struct model *model = walk->model;
-    struct tape *tape = walk->tape;
+    struct serializer *serializer = walk->serializer;
 
-    TAPE_NUMBER(tape, model->runs);
-    TAPE_NUMBER(tape, model->fleet.revision);
-    TAPE_UP_TO(tape, model->weight_percent, 100);
-    tape_figures(tape, model->site_caution, N_QUANTITIES);
+    SERIALIZE_NUMBER(serializer, model->runs);
+    SERIALIZE_NUMBER(serializer, model->fleet.revision);
+    SERIALIZE_UP_TO(serializer, model->weight_percent, 100);
+    serialize_figures(serializer, model->site_calibration, N_QUANTITIES);
     if (walk->layout >= 3)
-        TAPE_FIGURES(tape, &model->scheduler_heard_at);
+        SERIALIZE_FIGURES(serializer, &model->scheduler_heard_at);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        tape_scoreboard(tape, &model->scoreboards[quantity]);
+        serialize_scoreboard(serializer, &model->scoreboards[quantity]);
 }
 
 static const struct stage {
-    void (*tape_before)(struct model_walk *walk);
+    void (*serialize_before)(struct model_walk *walk);
     size_t index_offset;
     /* Gets each entry when writing, and NULL and a new name when reading. */
-    void (*tape_entry)(struct model_walk *walk, struct index_entry *entry, const char *name);
+    void (*serialize_entry)(struct model_walk *walk, struct index_entry *entry, const char *name);
 } stages[] = {
-    {tape_site, offsetof(struct model, fleet.classes), tape_named_class},
-    {tape_merged_classes, offsetof(struct model, fleet.nodes), tape_node},
-    {NULL, offsetof(struct model, tasks), tape_task},
-    {NULL, offsetof(struct model, users), tape_user},
+    {serialize_site, offsetof(struct model, fleet.classes), serialize_named_class},
+    {serialize_merged_classes, offsetof(struct model, fleet.nodes), serialize_node},
+    {NULL, offsetof(struct model, tasks), serialize_task},
+    {NULL, offsetof(struct model, users), serialize_user},
 };
 
 static const struct index *index_of(const struct model_walk *walk, const struct stage *stage) {
@@ -355,29 +362,31 @@ static const struct index *index_of(const struct model_walk *walk, const struct 
 }
 
 static void begin_stage(struct model_walk *walk, const struct stage *stage) {
-    if (stage->tape_before)
-        stage->tape_before(walk);
-    walk->left = tape_count(walk->tape, index_of(walk, stage)->count, SIZE_MAX);
+    if (stage->serialize_before)
+        stage->serialize_before(walk);
+    walk->left = serialize_count(walk->serializer, index_of(walk, stage)->count, SIZE_MAX);
     walk->name = "";
 }
 
 static void continue_stage(struct model_walk *walk, const struct stage *stage) {
-    struct tape *tape = walk->tape;
+    struct serializer *serializer = walk->serializer;
     const char *previous = walk->name;
     struct index_entry *entry =
-        tape_reads(tape) ? NULL : index_next(index_of(walk, stage), previous);
+        serializer_reads(serializer) ? NULL : index_next(index_of(walk, stage), previous);
 
     walk->left--;
-    walk->name = tape_text(tape, entry ? entry->name : NULL);
-    tape->failed |= strcmp(previous, walk->name) >= 0 || strlen(walk->name) > LIMIT_NAME_BYTES;
-    if (!tape->failed)
-        stage->tape_entry(walk, entry, walk->name);
+    walk->name = serialize_text(serializer, entry ? entry->name : NULL);
+    serializer->failed |=
+        strcmp(previous, walk->name) >= 0 || strlen(walk->name) > LIMIT_NAME_BYTES;
+    if (!serializer->failed)
+        stage->serialize_entry(walk, entry, walk->name);
 }
 
-struct model_walk *model_walk_new(struct tape *tape, struct model *model, uint64_t layout) {
+struct model_walk *model_walk_new(struct serializer *serializer, struct model *model,
+                                  uint64_t layout) {
     struct model_walk *walk = xcalloc(1, sizeof *walk);
 
-    *walk = (struct model_walk){tape, model, layout};
+    *walk = (struct model_walk){serializer, model, layout};
     return walk;
 }
 
@@ -391,7 +400,7 @@ void model_walk_free(struct model_walk *walk) {
 }
 
 bool model_walk_step(struct model_walk *walk) {
-    if (walk->tape->failed || (walk->left == 0 && walk->stages_begun == ELEMENTS(stages)))
+    if (walk->serializer->failed || (walk->left == 0 && walk->stages_begun == ELEMENTS(stages)))
         return false;
 
     if (walk->left == 0)
@@ -401,8 +410,8 @@ bool model_walk_step(struct model_walk *walk) {
     return true;
 }
 
-void tape_model(struct tape *tape, struct model *model, uint64_t layout) {
-    struct model_walk *walk = model_walk_new(tape, model, layout);
+void serialize_model(struct serializer *serializer, struct model *model, uint64_t layout) {
+    struct model_walk *walk = model_walk_new(serializer, model, layout);
 
     while (model_walk_step(walk))
         continue;

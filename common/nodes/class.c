@@ -25,22 +25,23 @@ static void forget_speed(struct node_class *class) {
     class->speed_variance = known(class->spec.cpu_score) ? SCORED_VARIANCE : UNSCORED_VARIANCE;
 }
 
-static bool has_curve(const struct gauge *gauge) {
-    return gauge && gauge->accepted > 0;
+static bool has_curve(const struct power_filter *filter) {
+    return filter && filter->accepted > 0;
 }
 
 /* Package power is only a part of the node's, but a measured part beats a guess at the whole. */
 static void choose_power(struct node_class *class) {
     class->power = power_curve_from_spec(&class->spec);
-    if (has_curve(class->gauges[POWER_OF_NODE]))
-        class->power = class->gauges[POWER_OF_NODE]->curve;
-    else if (class->power.basis != POWER_DECLARED && has_curve(class->gauges[POWER_OF_PACKAGES]))
-        class->power = class->gauges[POWER_OF_PACKAGES]->curve;
+    if (has_curve(class->power_filters[POWER_OF_NODE]))
+        class->power = class->power_filters[POWER_OF_NODE]->curve;
+    else if (class->power.basis != POWER_DECLARED &&
+             has_curve(class->power_filters[POWER_OF_PACKAGES]))
+        class->power = class->power_filters[POWER_OF_PACKAGES]->curve;
 }
 
-static void forget_gauge(struct node_class *class, enum power_scope scope) {
-    free(class->gauges[scope]);
-    class->gauges[scope] = NULL;
+static void forget_power_filter(struct node_class *class, enum power_scope scope) {
+    free(class->power_filters[scope]);
+    class->power_filters[scope] = NULL;
 }
 
 static void derive(struct node_class *class) {
@@ -57,14 +58,14 @@ void class_init(struct node_class *class) {
 
 void class_done(struct node_class *class) {
     for (enum power_scope scope = 0; scope < N_POWER_SCOPES; scope++)
-        forget_gauge(class, scope);
+        forget_power_filter(class, scope);
 }
 
-void class_inherit_gauges(struct node_class *class, const struct node_class *other) {
+void class_inherit_power_filters(struct node_class *class, const struct node_class *other) {
     for (enum power_scope scope = 0; scope < N_POWER_SCOPES; scope++)
-        if (!class->gauges[scope] && other->gauges[scope]) {
-            class->gauges[scope] = xcalloc(1, sizeof(struct gauge));
-            *class->gauges[scope] = *other->gauges[scope];
+        if (!class->power_filters[scope] && other->power_filters[scope]) {
+            class->power_filters[scope] = xcalloc(1, sizeof(struct power_filter));
+            *class->power_filters[scope] = *other->power_filters[scope];
         }
     choose_power(class);
 }
@@ -83,7 +84,7 @@ void class_set_spec(struct node_class *class, const union spec *spec) {
         islessgreater(spec->gpus, class->spec.gpus))
         class_done(class);
     if (!spec_declares_same_watts(spec, &class->spec))
-        forget_gauge(class, POWER_OF_NODE);
+        forget_power_filter(class, POWER_OF_NODE);
 
     class->spec = *spec;
     derive(class);
@@ -126,15 +127,15 @@ void class_imagine(struct node_class *class, const struct node_class *like,
 }
 
 bool class_observe_power(struct node_class *class, const struct power_reading *reading) {
-    struct gauge **gauge = &class->gauges[reading->scope];
+    struct power_filter **filter = &class->power_filters[reading->scope];
     struct power_curve expected = {POWER_NONE};
 
     if (reading->scope == POWER_OF_NODE)
         expected = power_curve_from_spec(&class->spec);
-    if (!*gauge)
-        *gauge = xcalloc(1, sizeof **gauge);
+    if (!*filter)
+        *filter = xcalloc(1, sizeof **filter);
 
-    bool accepted = gauge_observe(*gauge, &expected, reading);
+    bool accepted = power_filter_observe(*filter, &expected, reading);
     choose_power(class);
     return accepted;
 }

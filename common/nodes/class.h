@@ -14,8 +14,8 @@ struct node_class {
 
     double score_pace, clock_pace; /* derived from the specification */
 
-    struct gauge *gauges[N_POWER_SCOPES]; /* NULL until there is a reading */
-    struct power_curve power;             /* the best of theirs and the specification's */
+    struct power_filter *power_filters[N_POWER_SCOPES]; /* NULL until there is a reading */
+    struct power_curve power; /* the best of theirs and the specification's */
 
     /* How much faster its cores are than the specification says, and the variance of ln(speed). */
     double speed, speed_variance;
@@ -26,7 +26,7 @@ void class_init(struct node_class *class);
 void class_done(struct node_class *class);
 
 /* Gives `class` a copy of each gauge of `other` that it lacks. */
-void class_inherit_gauges(struct node_class *class, const struct node_class *other);
+void class_inherit_power_filters(struct node_class *class, const struct node_class *other);
 
 void class_set_spec(struct node_class *class, const union spec *spec);
 

@@ -29,8 +29,8 @@ struct phase_cost convert_learned(const struct measured_phase *phase, const stru
     measures.cpu_s = known_or(measures.cpu_s, phase->load * from_cores * measures.duration_s);
     measures.threads = fmax(known_or(measures.threads, 1), measures.cpu_s / measures.duration_s);
 
-    struct setting setting = {.class = from, .node_count = 1, .usable_cores = from_cores};
-    struct usage usage = usage_of(&measures, &setting);
+    struct run_context context = {.class = from, .node_count = 1, .usable_cores = from_cores};
+    struct usage usage = usage_of(&measures, &context);
     double width_ratio = 1, slowdown = class_slowdown(from, to);
 
     if (usage.has_cpu && known(from_cores) && known(to_cores))

@@ -122,8 +122,8 @@ static struct node_class *add_class(struct fleet *fleet, const char *name,
     class_init(class);
     if (model) {
         *class = *model;
-        memset(class->gauges, 0, sizeof class->gauges);
-        class_inherit_gauges(class, model);
+        memset(class->power_filters, 0, sizeof class->power_filters);
+        class_inherit_power_filters(class, model);
     }
     class->n_nodes = 0;
     class->entry.name = xstrdup(name);
@@ -139,7 +139,7 @@ static void leave_class(struct fleet *fleet, struct node *node, struct node_clas
     if (has_own_class(node) && spec_may_be_same_hardware(&old->spec, &next->spec)) {
         old->merged_into = next;
         if (spec_declares_same_watts(&old->spec, &next->spec))
-            class_inherit_gauges(next, old);
+            class_inherit_power_filters(next, old);
         index_remove(&fleet->classes, &old->entry);
         fleet->merged = xgrow(fleet->merged, &fleet->merged_capacity, fleet->n_merged + 1,
                               sizeof(struct node_class *));

@@ -17,10 +17,10 @@ static const double wake_reach[POWER_KNOTS] = {0, 1, 0.6, 0.35, 0.15};
 
 /* A reading this many deviations off is wild, unless enough before it were off in the same way. */
 #define WILD_DEVIATIONS 4.0
-#define DISSENT_READINGS 3
-#define DISSENT_AGREEMENT 0.5
+#define STREAK_READINGS 3
+#define STREAK_AGREEMENT 0.5
 /* A reading that fits ends a dissent only at a load this near, since a change may spare idle. */
-#define DISSENT_REACH 0.3
+#define STREAK_REACH 0.3
 
 #define LEAST_READING_W 0.001
 #define MOST_READING_W 1e6
@@ -36,25 +36,25 @@ static double first_covariance(size_t i, size_t j) {
            square(WAKE_SPREAD) * wake_reach[i] * wake_reach[j];
 }
 
-static void restore_doubt(struct gauge *gauge, double share) {
+static void restore_variance(struct power_filter *filter, double share) {
     for (size_t i = 0; i < POWER_KNOTS; i++)
         for (size_t j = 0; j <= i; j++)
-            gauge->covariance[j][i] = gauge->covariance[i][j] +=
-                share * (first_covariance(i, j) - gauge->covariance[i][j]);
+            filter->covariance[j][i] = filter->covariance[i][j] +=
+                share * (first_covariance(i, j) - filter->covariance[i][j]);
 }
 
-static void start(struct gauge *gauge, const struct power_curve *expected,
+static void start(struct power_filter *filter, const struct power_curve *expected,
                   const struct power_reading *reading) {
     struct power_curve curve = *expected;
 
     if (curve.basis == POWER_NONE || !(curve.watts[POWER_KNOTS - 1] > 0))
         curve = power_curve_through(reading->scope, reading->load, reading->power_w);
     for (size_t i = 0; i < POWER_KNOTS; i++)
-        gauge->log_watts[i] =
+        filter->log_watts[i] =
             log(fmax(curve.watts[i], LEAST_SHARE_OF_PEAK * curve.watts[POWER_KNOTS - 1]));
-    gauge->started_from = expected->basis;
-    gauge->least_load = gauge->most_load = reading->load;
-    restore_doubt(gauge, 1);
+    filter->started_from = expected->basis;
+    filter->least_load = filter->most_load = reading->load;
+    restore_variance(filter, 1);
 }
 
 struct comparison {
@@ -63,12 +63,13 @@ struct comparison {
     double with[POWER_KNOTS]; /* each knot's covariance with the curve at that load */
 };
 
-static struct comparison compare(const struct gauge *gauge, const struct power_reading *reading) {
+static struct comparison compare(const struct power_filter *filter,
+                                 const struct power_reading *reading) {
     struct power_curve curve = {.basis = POWER_MEASURED};
     double position = reading->load * (POWER_KNOTS - 1);
 
     for (size_t i = 0; i < POWER_KNOTS; i++)
-        curve.watts[i] = exp(gauge->log_watts[i]);
+        curve.watts[i] = exp(filter->log_watts[i]);
 
     /* Work below the first busy knot has paid for leaving idle, and says nothing of idle itself. */
     bool is_light_work = reading->is_of_work && position > 0 && position < 1;
@@ -80,70 +81,70 @@ static struct comparison compare(const struct gauge *gauge, const struct power_r
     struct comparison result = {.log_error = log(reading->power_w / watts)};
     for (size_t i = 0; i < POWER_KNOTS; i++)
         result.with[i] =
-            (1 - share) * gauge->covariance[i][low] + share * gauge->covariance[i][high];
+            (1 - share) * filter->covariance[i][low] + share * filter->covariance[i][high];
     result.variance =
         (1 - share) * result.with[low] + share * result.with[high] + square(READING_SPREAD);
     return result;
 }
 
 /* Returns whether the wild reading shows a lasting change. */
-static bool dissent_prevails(struct dissent *dissent, double load, double log_error) {
-    bool agrees = log_error * dissent->log_error > 0 &&
-                  fabs(log_error - dissent->log_error) <= DISSENT_AGREEMENT;
+static bool streak_shows_change(struct outlier_streak *streak, double load, double log_error) {
+    bool agrees = log_error * streak->log_error > 0 &&
+                  fabs(log_error - streak->log_error) <= STREAK_AGREEMENT;
 
-    *dissent = (struct dissent){agrees ? dissent->count + 1 : 1, load, log_error};
-    return dissent->count > DISSENT_READINGS;
+    *streak = (struct outlier_streak){agrees ? streak->count + 1 : 1, load, log_error};
+    return streak->count > STREAK_READINGS;
 }
 
-static void correct(struct gauge *gauge, const struct comparison *comparison) {
+static void correct(struct power_filter *filter, const struct comparison *comparison) {
     const double *with = comparison->with;
     double highest = 0;
 
     for (size_t i = 0; i < POWER_KNOTS; i++) {
-        gauge->log_watts[i] += with[i] * comparison->log_error / comparison->variance;
+        filter->log_watts[i] += with[i] * comparison->log_error / comparison->variance;
         for (size_t j = 0; j < POWER_KNOTS; j++)
-            gauge->covariance[i][j] -= with[i] * with[j] / comparison->variance;
+            filter->covariance[i][j] -= with[i] * with[j] / comparison->variance;
 
         /* More load never takes less power. */
-        gauge->curve.watts[i] = highest = fmax(highest, exp(gauge->log_watts[i]));
+        filter->curve.watts[i] = highest = fmax(highest, exp(filter->log_watts[i]));
     }
-    restore_doubt(gauge, FORGETTING);
+    restore_variance(filter, FORGETTING);
 }
 
-static bool reject(struct gauge *gauge) {
-    gauge->rejected++;
+static bool reject(struct power_filter *filter) {
+    filter->rejected++;
     return false;
 }
 
-bool gauge_observe(struct gauge *gauge, const struct power_curve *expected,
-                   const struct power_reading *reading) {
+bool power_filter_observe(struct power_filter *filter, const struct power_curve *expected,
+                          const struct power_reading *reading) {
     /* A sensor that has stopped reads 0, and goes on doing so. */
     if (!(reading->power_w >= LEAST_READING_W && reading->power_w <= MOST_READING_W))
-        return reject(gauge);
-    if (gauge->accepted == 0)
-        start(gauge, expected, reading);
+        return reject(filter);
+    if (filter->accepted == 0)
+        start(filter, expected, reading);
 
-    struct comparison comparison = compare(gauge, reading);
+    struct comparison comparison = compare(filter, reading);
     if (square(comparison.log_error) > square(WILD_DEVIATIONS) * comparison.variance) {
-        if (!dissent_prevails(&gauge->dissent, reading->load, comparison.log_error))
-            return reject(gauge);
+        if (!streak_shows_change(&filter->streak, reading->load, comparison.log_error))
+            return reject(filter);
 
-        restore_doubt(gauge, 1);
-        comparison = compare(gauge, reading);
+        restore_variance(filter, 1);
+        comparison = compare(filter, reading);
     }
-    if (fabs(reading->load - gauge->dissent.load) <= DISSENT_REACH)
-        gauge->dissent = (struct dissent){0};
+    if (fabs(reading->load - filter->streak.load) <= STREAK_REACH)
+        filter->streak = (struct outlier_streak){0};
 
-    correct(gauge, &comparison);
-    gauge->curve.basis = POWER_MEASURED;
-    gauge->curve.scope = reading->scope;
-    gauge->accepted++;
-    gauge->least_load = fmin(gauge->least_load, reading->load);
-    gauge->most_load = fmax(gauge->most_load, reading->load);
-    gauge->last_at = fmax(gauge->last_at, reading->at);
+    correct(filter, &comparison);
+    filter->curve.basis = POWER_MEASURED;
+    filter->curve.scope = reading->scope;
+    filter->accepted++;
+    filter->least_load = fmin(filter->least_load, reading->load);
+    filter->most_load = fmax(filter->most_load, reading->load);
+    filter->last_at = fmax(filter->last_at, reading->at);
     return true;
 }
 
-double gauge_spread(const struct gauge *gauge, size_t knot) {
-    return sqrt(gauge->covariance[knot][knot]);
+double power_filter_spread(const struct power_filter *filter, size_t knot) {
+    return sqrt(filter->covariance[knot][knot]);
 }

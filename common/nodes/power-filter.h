@@ -12,7 +12,7 @@ struct power_reading {
 };
 
 /* All zeros has had no reading. */
-struct gauge {
+struct power_filter {
     struct power_curve curve; /* POWER_NONE until a reading is accepted */
     enum power_basis started_from;
     uint64_t accepted, rejected;
@@ -22,16 +22,16 @@ struct gauge {
     double covariance[POWER_KNOTS][POWER_KNOTS];
 
     /* The latest rejected readings that agree with each other. */
-    struct dissent {
+    struct outlier_streak {
         unsigned count;
         double load, log_error;
-    } dissent;
+    } streak;
 };
 
 /* Returns whether the reading was accepted. Until one is, the curve starts from `expected`, which
  * may have no basis. */
-bool gauge_observe(struct gauge *gauge, const struct power_curve *expected,
-                   const struct power_reading *reading);
+bool power_filter_observe(struct power_filter *filter, const struct power_curve *expected,
+                          const struct power_reading *reading);
 
 /* The standard deviation of the logarithm of a knot, once a reading has been accepted. */
-double gauge_spread(const struct gauge *gauge, size_t knot);
+double power_filter_spread(const struct power_filter *filter, size_t knot);

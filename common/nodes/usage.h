@@ -10,7 +10,7 @@
 #define SAME_SIZE 1.05
 
 /* Where and how a job runs, whether it has run or is being asked about. */
-struct setting {
+struct run_context {
     const struct node_class *class;            /* NULL if no node was named */
     double size, requested_s, requested_bytes; /* UNKNOWN if absent or 0 */
     double cores, gpus, node_count;
@@ -29,26 +29,29 @@ static inline double positive_or_unknown(double value) {
     return value > 0 ? value : UNKNOWN;
 }
 
-static inline struct setting setting_of(const union shape *shape, const struct node_class *class) {
-    double node_count = known_or(shape->node_count, 1);
+static inline struct run_context run_context_of(const union job_request *job_request,
+                                                const struct node_class *class) {
+    double node_count = known_or(job_request->node_count, 1);
 
-    return (struct setting){
+    return (struct run_context){
         .class = class,
-        .size = positive_or_unknown(shape->size),
-        .requested_s = positive_or_unknown(shape->requested_s),
-        .requested_bytes = positive_or_unknown(shape->requested_bytes),
-        .cores = shape->cores,
-        .gpus = shape->gpus,
+        .size = positive_or_unknown(job_request->size),
+        .requested_s = positive_or_unknown(job_request->requested_s),
+        .requested_bytes = positive_or_unknown(job_request->requested_bytes),
+        .cores = job_request->cores,
+        .gpus = job_request->gpus,
         .node_count = node_count,
-        .usable_cores = lesser(shape->cores, class ? node_count * class->spec.cores : UNKNOWN),
+        .usable_cores =
+            lesser(job_request->cores, class ? node_count * class->spec.cores : UNKNOWN),
     };
 }
 
-static inline double setting_request(const struct setting *setting, enum quantity quantity) {
-    return quantity == QUANTITY_TIME ? setting->requested_s : setting->requested_bytes;
+static inline double run_context_request(const struct run_context *context,
+                                         enum quantity quantity) {
+    return quantity == QUANTITY_TIME ? context->requested_s : context->requested_bytes;
 }
 
-struct usage usage_of(const union measures *measures, const struct setting *setting);
+struct usage usage_of(const union measures *measures, const struct run_context *context);
 
 /* The same where nothing else was measured. The duration must be above 0. */
 static inline struct usage usage_of_one_thread(double duration_s, double cpu_s) {
@@ -61,7 +64,7 @@ static inline struct usage usage_of_one_thread(double duration_s, double cpu_s) 
 
 /* The mean over phases, weighted by their durations. */
 struct usage usage_of_phases(const struct phase *phases, size_t n_phases,
-                             const struct setting *setting);
+                             const struct run_context *context);
 
 /* The factor on the duration when CPU work and traffic take that many times as long. */
 static inline double usage_node_factor(const struct usage *usage, double slowdown,

@@ -4,8 +4,8 @@
 
 #include "common/records/run.h"
 
-double caution_total(double site, double task);
+double calibration_total(double site, double task);
 
 /* Each returns the caution after a bound of that confidence held or was missed. */
-double caution_of_task(double before, double confidence, bool missed);
-double caution_of_site(double before, enum quantity quantity, double confidence, bool missed);
+double calibration_of_task(double before, double confidence, bool missed);
+double calibration_of_site(double before, enum quantity quantity, double confidence, bool missed);

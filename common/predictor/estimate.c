@@ -6,7 +6,7 @@
 /* The constants were tuned on public traces; none is in seconds or bytes. */
 
 /* The user's other tasks are heard until the task has this many runs of its own. */
-#define USER_HEARD_BELOW_RUNS 8
+#define USER_COUNTS_BELOW_RUNS 8
 /* Any job may run into its request, so that has a vote on the bound. */
 #define REQUEST_WEIGHT 0.05
 
@@ -36,92 +36,96 @@ static const struct margin {
 };
 
 /* Returns whether the job has outlived every vote. */
-static bool condition_on_elapsed(struct ballot *ballot, double elapsed_s) {
-    double outlived = ballot_drop_up_to(ballot, elapsed_s);
-    bool overdue = ballot->count == 0;
+static bool condition_on_elapsed(struct weighted_values *values, double elapsed_s) {
+    double outlived = weighted_values_drop_up_to(values, elapsed_s);
+    bool overdue = values->count == 0;
 
-    ballot_add(ballot, SHORT_OVERRUN * elapsed_s, SHORT_OVERRUN_WEIGHT * outlived);
-    ballot_add(ballot, LONG_OVERRUN * elapsed_s, LONG_OVERRUN_WEIGHT * outlived);
+    weighted_values_add(values, SHORT_OVERRUN * elapsed_s, SHORT_OVERRUN_WEIGHT * outlived);
+    weighted_values_add(values, LONG_OVERRUN * elapsed_s, LONG_OVERRUN_WEIGHT * outlived);
     return overdue;
 }
 
 /* The logarithm of the factor by which the question's cores lie outside those of the runs. */
-static double cores_beyond(const struct poll *poll) {
-    double cores = poll->setting->cores;
-    double ratio = fmax(cores / poll->most_cores, poll->least_cores / cores);
+static double cores_beyond(const struct neighbours *neighbours) {
+    double cores = neighbours->context->cores;
+    double ratio = fmax(cores / neighbours->most_cores, neighbours->least_cores / cores);
 
     return ratio > 1 ? log(ratio) : 0;
 }
 
-static double margin_spread(const struct poll *poll, const struct series *series) {
-    const struct margin *margin = &margins[poll->quantity];
-    const struct poll_sums *sums = &poll->sums;
-    double variance = square(SPREAD_FLOOR) + square(margin->one_run / fmax(1, (double)poll->runs));
+static double margin_spread(const struct neighbours *neighbours, const struct series *series) {
+    const struct margin *margin = &margins[neighbours->quantity];
+    const struct neighbours_sums *sums = &neighbours->sums;
+    double variance =
+        square(SPREAD_FLOOR) + square(margin->one_run / fmax(1, (double)neighbours->runs));
 
     if (!isnormal(sums->squared_weight))
         return sqrt(variance);
 
     double unsure = 1 / (1 + series->freedom);
     double noise = fmin(square(MAX_NOISE), series->squares * unsure);
-    double effective_votes = square(sums->weight) / sums->squared_weight;
+    double effective_runs = square(sums->weight) / sums->squared_weight;
 
-    variance += noise * (1 / effective_votes + margin->unsure_noise * unsure);
+    variance += noise * (1 / effective_runs + margin->unsure_noise * unsure);
     variance += (series->freedom > 0 ? margin->size : margin->size_untested) *
                 log1p(sums->size_gap / sums->weight);
-    variance += square(SPREAD_CORES * cores_beyond(poll));
-    variance += (poll->several_classes ? VARIANCE_SEVERAL_CLASSES : VARIANCE_ONE_CLASS) *
+    variance += square(SPREAD_CORES * cores_beyond(neighbours));
+    variance += (neighbours->several_classes ? VARIANCE_SEVERAL_CLASSES : VARIANCE_ONE_CLASS) *
                 sums->other_class / sums->weight;
     return sqrt(variance);
 }
 
 /* `reach` is the confidence in logits, stretched by caution. */
-static double read_bound(const struct poll *poll, double reach, double margin) {
-    return fmax(ballot_quantile(&poll->ballot, 1 / (1 + exp(-reach))) * margin,
-                poll->cut_short_vote);
+static double read_bound(const struct neighbours *neighbours, double reach, double margin) {
+    return fmax(weighted_values_quantile(&neighbours->values, 1 / (1 + exp(-reach))) * margin,
+                neighbours->cut_short_value);
 }
 
 /* Where noise is all that sets runs apart, the newest is no better a guide than the rest. This is
  * their geometric mean if they are log-normal, without a logarithm for each. */
-static double steady_level(const struct poll *poll, const struct series *series) {
+static double steady_level(const struct neighbours *neighbours, const struct series *series) {
     /* Conversions from several classes differ by more than noise, so they must be a minority. */
-    bool alike = !poll->several_classes || 2 * poll->unconverted_runs > poll->runs;
+    bool alike =
+        !neighbours->several_classes || 2 * neighbours->unconverted_runs > neighbours->runs;
 
-    return series->steady && poll->runs > 1 && alike ? sqrt(poll->sums.value / poll->sums.inverse)
-                                                     : UNKNOWN;
+    return series->steady && neighbours->runs > 1 && alike
+               ? sqrt(neighbours->sums.value / neighbours->sums.inverse)
+               : UNKNOWN;
 }
 
-static struct estimate read_poll(struct poll *poll, const struct series *series, double caution,
-                                 double elapsed_s) {
+static struct estimate read_neighbours(struct neighbours *neighbours, const struct series *series,
+                                       double calibration, double elapsed_s) {
     struct estimate estimate = {
         .point = UNKNOWN,
         .bound = UNKNOWN,
         .uncapped_bound = UNKNOWN,
         .by_other_tasks = UNKNOWN,
-        .own_runs = poll->runs,
-        .newest_was_cut_short = poll->cut_short_vote > 0,
+        .own_runs = neighbours->runs,
+        .newest_was_cut_short = neighbours->cut_short_value > 0,
     };
-    double level = steady_level(poll, series);
+    double level = steady_level(neighbours, series);
 
-    if (poll->ballot.count > 0 && elapsed_s >= poll->ballot.votes[0].value) {
-        estimate.overdue = condition_on_elapsed(&poll->ballot, elapsed_s);
+    if (neighbours->values.count > 0 && elapsed_s >= neighbours->values.items[0].value) {
+        estimate.overdue = condition_on_elapsed(&neighbours->values, elapsed_s);
         level = UNKNOWN;
     }
-    if (poll->ballot.count == 0)
+    if (neighbours->values.count == 0)
         return estimate;
 
-    double reach = caution * log(poll->confidence / (1 - poll->confidence));
-    double margin = exp(reach * margin_spread(poll, series));
-    double cap = poll->quantity == QUANTITY_TIME ? poll->setting->requested_s : UNKNOWN;
+    double reach = calibration * log(neighbours->confidence / (1 - neighbours->confidence));
+    double margin = exp(reach * margin_spread(neighbours, series));
+    double cap = neighbours->quantity == QUANTITY_TIME ? neighbours->context->requested_s : UNKNOWN;
     bool capped = cap > known_or(elapsed_s, 0);
 
-    estimate.uncapped_bound = read_bound(poll, reach, margin);
+    estimate.uncapped_bound = read_bound(neighbours, reach, margin);
     if (capped) {
-        ballot_lower_to(&poll->ballot, cap);
-        ballot_add_split(&poll->ballot, cap, 0, REQUEST_WEIGHT * poll->best_nearness);
+        weighted_values_lower_to(&neighbours->values, cap);
+        weighted_values_add_split(&neighbours->values, cap, 0,
+                                  REQUEST_WEIGHT * neighbours->best_nearness);
     }
-    estimate.point = isnormal(level) ? level : ballot_point(&poll->ballot);
-    estimate.bound =
-        fmax(estimate.point, capped ? read_bound(poll, reach, margin) : estimate.uncapped_bound);
+    estimate.point = isnormal(level) ? level : weighted_values_point(&neighbours->values);
+    estimate.bound = fmax(estimate.point,
+                          capped ? read_bound(neighbours, reach, margin) : estimate.uncapped_bound);
     if (capped) {
         estimate.passes_request = estimate.uncapped_bound > cap;
         estimate.point = fmin(estimate.point, cap);
@@ -130,63 +134,67 @@ static struct estimate read_poll(struct poll *poll, const struct series *series,
     return estimate;
 }
 
-static bool trusts_request(const struct evidence *evidence, const struct poll *poll,
+static bool trusts_request(const struct evidence *evidence, const struct neighbours *neighbours,
                            double elapsed_s) {
     return evidence->user &&
-           setting_request(poll->setting, poll->quantity) > known_or(elapsed_s, 0) &&
-           user_requests_are_better(evidence->user, poll->quantity);
+           run_context_request(neighbours->context, neighbours->quantity) >
+               known_or(elapsed_s, 0) &&
+           user_requests_are_better(evidence->user, neighbours->quantity);
 }
 
-static void hold_poll(struct poll *poll, const struct evidence *evidence, double elapsed_s) {
+static void find_neighbours(struct neighbours *neighbours, const struct evidence *evidence,
+                            double elapsed_s) {
     if (evidence->task)
-        poll_task(poll, evidence->task);
+        neighbours_add_task(neighbours, evidence->task);
     if (evidence->user &&
-        poll->runs < (trusts_request(evidence, poll, elapsed_s) ? 1 : USER_HEARD_BELOW_RUNS))
-        poll_user(poll, &evidence->user->ring, evidence->task);
+        neighbours->runs <
+            (trusts_request(evidence, neighbours, elapsed_s) ? 1 : USER_COUNTS_BELOW_RUNS))
+        neighbours_add_user(neighbours, &evidence->user->ring, evidence->task);
 }
 
 /* Uses the poll up. */
-static struct estimate conclude(struct poll *poll, const struct evidence *evidence,
+static struct estimate conclude(struct neighbours *neighbours, const struct evidence *evidence,
                                 double elapsed_s) {
     static const struct series no_series;
     const struct task *task = evidence->task;
-    enum quantity quantity = poll->quantity;
-    double request = setting_request(poll->setting, poll->quantity);
+    enum quantity quantity = neighbours->quantity;
+    double request = run_context_request(neighbours->context, neighbours->quantity);
 
-    double caution = caution_total(evidence->site_caution[quantity],
-                                   task && poll->runs > 0 ? task->caution[quantity] : 0);
-    struct estimate estimate =
-        read_poll(poll, task ? &task->series[quantity] : &no_series, caution, elapsed_s);
-    if (poll->runs > 0)
+    double calibration =
+        calibration_total(evidence->site_calibration[quantity],
+                          task && neighbours->runs > 0 ? task->calibration[quantity] : 0);
+    struct estimate estimate = read_neighbours(
+        neighbours, task ? &task->series[quantity] : &no_series, calibration, elapsed_s);
+    if (neighbours->runs > 0)
         return estimate;
 
-    if (trusts_request(evidence, poll, elapsed_s))
+    if (trusts_request(evidence, neighbours, elapsed_s))
         return (struct estimate){request, request, request, .by_other_tasks = estimate.point};
     estimate.by_other_tasks = estimate.point;
     return estimate;
 }
 
 struct estimate estimate_quantity(const struct evidence *evidence, enum quantity quantity,
-                                  const struct setting *setting, double confidence,
+                                  const struct run_context *context, double confidence,
                                   double elapsed_s) {
-    struct poll poll;
+    struct neighbours neighbours;
 
     if (quantity != QUANTITY_TIME)
         elapsed_s = UNKNOWN;
-    poll_init(&poll, quantity, setting, confidence);
-    hold_poll(&poll, evidence, elapsed_s);
-    return conclude(&poll, evidence, elapsed_s);
+    neighbours_init(&neighbours, quantity, context, confidence);
+    find_neighbours(&neighbours, evidence, elapsed_s);
+    return conclude(&neighbours, evidence, elapsed_s);
 }
 
 void estimate_twice(const struct evidence *evidence, enum quantity quantity,
-                    const struct setting *setting, const double confidences[static 2],
+                    const struct run_context *context, const double confidences[static 2],
                     struct estimate estimates[static 2]) {
-    struct poll first, second;
+    struct neighbours first, second;
 
-    poll_init(&first, quantity, setting, confidences[0]);
-    hold_poll(&first, evidence, UNKNOWN);
-    if (!poll_reuse(&second, &first, confidences[1]))
-        hold_poll(&second, evidence, UNKNOWN);
+    neighbours_init(&first, quantity, context, confidences[0]);
+    find_neighbours(&first, evidence, UNKNOWN);
+    if (!neighbours_reuse(&second, &first, confidences[1]))
+        find_neighbours(&second, evidence, UNKNOWN);
 
     estimates[0] = conclude(&first, evidence, UNKNOWN);
     estimates[1] = conclude(&second, evidence, UNKNOWN);

@@ -8,9 +8,9 @@
 #define DEFAULT_CONFIDENCE 0.95
 
 struct evidence {
-    const struct task *task;    /* NULL if it has never run */
-    const struct user *user;    /* NULL if none was named, or an unknown one */
-    const double *site_caution; /* by quantity */
+    const struct task *task;        /* NULL if it has never run */
+    const struct user *user;        /* NULL if none was named, or an unknown one */
+    const double *site_calibration; /* by quantity */
 };
 
 struct estimate {
@@ -25,10 +25,10 @@ struct estimate {
 
 /* `elapsed_s` may be UNKNOWN, and counts for time only. */
 struct estimate estimate_quantity(const struct evidence *evidence, enum quantity quantity,
-                                  const struct setting *setting, double confidence,
+                                  const struct run_context *context, double confidence,
                                   double elapsed_s);
 
 /* For two confidences, at little more than the cost of one. */
 void estimate_twice(const struct evidence *evidence, enum quantity quantity,
-                    const struct setting *setting, const double confidences[static 2],
+                    const struct run_context *context, const double confidences[static 2],
                     struct estimate estimates[static 2]);

@@ -29,8 +29,8 @@ static void trace_curve(struct coverage_curve *curve, const struct judgement *is
         coverage_curve_add(curve, &other);
 }
 
-/* `site_caution` is NULL if the run must not move it. */
-static void calibrate(double *site_caution, struct task *task, const struct judgement *issued,
+/* `site_calibration` is NULL if the run must not move it. */
+static void calibrate(double *site_calibration, struct task *task, const struct judgement *issued,
                       const struct estimate *estimate) {
     enum quantity quantity = issued->quantity;
 
@@ -43,28 +43,29 @@ static void calibrate(double *site_caution, struct task *task, const struct judg
     /* Where the request cut the bound short, wider bounds for other tasks would mend nothing. */
     bool capped = estimate->passes_request && issued->bound >= issued->request;
 
-    task->caution[quantity] = caution_of_task(task->caution[quantity], issued->confidence, missed);
-    if (site_caution)
-        *site_caution =
-            caution_of_site(*site_caution, quantity, issued->confidence, missed && !capped);
+    task->calibration[quantity] =
+        calibration_of_task(task->calibration[quantity], issued->confidence, missed);
+    if (site_calibration)
+        *site_calibration =
+            calibration_of_site(*site_calibration, quantity, issued->confidence, missed && !capped);
 }
 
-static void review(struct model *model, struct task *task, struct user *user,
-                   struct judgement issued, const struct sample *sample, const struct run *run) {
+static void evaluate(struct model *model, struct task *task, struct user *user,
+                     struct judgement issued, const struct sample *sample, const struct run *run) {
     enum quantity quantity = issued.quantity;
 
     /* Through its votes, what an ordinary user has reported would move what all share. */
     if (user && user->untrusted_tasks > 0 && !task->has_untrusted)
         user = NULL;
 
-    struct evidence evidence = {task, user, model->site_caution};
-    struct setting setting = sample_setting(sample);
+    struct evidence evidence = {task, user, model->site_calibration};
+    struct run_context context = sample_context(sample);
     double confidences[] = {known_or(run->confidence, DEFAULT_CONFIDENCE),
                             other_confidence(sample)};
     struct estimate estimates[2], *estimate = &estimates[0];
 
     task_prefetch(task);
-    estimate_twice(&evidence, quantity, &setting, confidences, estimates);
+    estimate_twice(&evidence, quantity, &context, confidences, estimates);
 
     issued.point = estimate->point;
     issued.bound = run->issued_bound[quantity] > 0 ? run->issued_bound[quantity] : estimate->bound;
@@ -75,23 +76,23 @@ static void review(struct model *model, struct task *task, struct user *user,
     scoreboard_add(board, task->cards[quantity], &issued, model_last_two(model, run, quantity));
     if (board)
         trace_curve(&board->curve, &issued, confidences[1], estimates[1].bound);
-    calibrate(is_shared ? &model->site_caution[quantity] : NULL, task, &issued, estimate);
+    calibrate(is_shared ? &model->site_calibration[quantity] : NULL, task, &issued, estimate);
     if (user)
         user_judge_guesses(user, quantity, estimate->by_other_tasks, issued.request, issued.truth);
 }
 
-void review_run(struct model *model, struct task *task, struct user *user, enum quantity quantity,
-                const struct sample *sample, const struct run *run) {
-    review(model, task, user, judgement_of_sample(sample, quantity), sample, run);
+void evaluate_run(struct model *model, struct task *task, struct user *user, enum quantity quantity,
+                  const struct sample *sample, const struct run *run) {
+    evaluate(model, task, user, judgement_of_sample(sample, quantity), sample, run);
 }
 
-void review_late_memory(struct model *model, struct task *task, struct user *user,
-                        struct sample *sample, const struct run *run) {
+void evaluate_late_memory(struct model *model, struct task *task, struct user *user,
+                          struct sample *sample, const struct run *run) {
     struct judgement issued = judgement_of_sample(sample, QUANTITY_MEMORY);
     double memory = sample->value[QUANTITY_MEMORY];
 
     /* The run must not vote on the bound that it is judged against. */
     sample->value[QUANTITY_MEMORY] = UNKNOWN;
-    review(model, task, user, issued, sample, run);
+    evaluate(model, task, user, issued, sample, run);
     sample->value[QUANTITY_MEMORY] = memory;
 }

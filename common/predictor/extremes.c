@@ -15,7 +15,8 @@ static bool is_same_kind(const struct sample *a, const struct sample *b) {
 static double need_for_its_size(const struct sample *sample, enum quantity quantity) {
     const struct series *series = &sample->task->series[quantity];
 
-    return sample_need(sample, quantity) / series_place(series, sample_setting(sample)).laws.trend;
+    return sample_need(sample, quantity) /
+           series_place(series, sample_context(sample)).scaling.trend;
 }
 
 static bool is_near_top(const struct ring *others, const struct sample *sample,

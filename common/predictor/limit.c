@@ -49,7 +49,7 @@ static bool differs(double asked, double given) {
 }
 
 static bool is_like(const struct question *question, bool is_generic, const struct sample *sample) {
-    const union shape *asked = &question->shape;
+    const union job_request *asked = &question->job_request;
     /* Spread over more nodes, the same cores need less memory on each. */
     double node_count = known_or(asked->node_count, known(asked->cores) ? 1 : UNKNOWN);
 
@@ -62,12 +62,13 @@ static bool is_like(const struct question *question, bool is_generic, const stru
 /* Only the ring's samples keep their laws. */
 static double size_factor(const struct series *series, enum quantity quantity,
                           const struct sample *sample, const struct place *to, bool is_in_ring) {
-    if (!known(to->setting.size))
+    if (!known(to->context.size))
         return 1;
 
-    struct law_values laws = is_in_ring ? sample_laws(sample, quantity)
-                                        : series_place(series, sample_setting(sample)).laws;
-    return known_or(to->laws.trend / laws.trend, 1);
+    struct scaling_values scaling = is_in_ring
+                                        ? sample_scaling(sample, quantity)
+                                        : series_place(series, sample_context(sample)).scaling;
+    return known_or(to->scaling.trend / scaling.trend, 1);
 }
 
 static double node_factor(const struct sample *sample, const struct node_class *to) {
@@ -76,7 +77,7 @@ static double node_factor(const struct sample *sample, const struct node_class *
     if (!from || !to || from == to)
         return 1;
 
-    struct usage usage = sample_usage(sample, &(struct setting){.class = from});
+    struct usage usage = sample_usage(sample, &(struct run_context){.class = from});
     return usage_node_factor(&usage, class_slowdown(from, to), class_link_slowdown(from, to));
 }
 
@@ -124,8 +125,8 @@ static void add_run(struct needs *needs, const struct series *series, enum quant
 
     /* Only a smaller input lowers a need. A faster node does not, as the gain is an estimate. */
     double size = size_factor(series, quantity, sample, to, is_in_ring);
-    double node = quantity == QUANTITY_TIME ? node_factor(sample, to->setting.class) : 1;
-    double factor = sample->size > to->setting.size * SAME_SIZE ? size : greater(size, 1);
+    double node = quantity == QUANTITY_TIME ? node_factor(sample, to->context.class) : 1;
+    double factor = sample->size > to->context.size * SAME_SIZE ? size : greater(size, 1);
 
     if (filled_its_limit(sample, quantity, need))
         needs->filled = greater(needs->filled, sample->requested_bytes * factor);
@@ -134,7 +135,7 @@ static void add_run(struct needs *needs, const struct series *series, enum quant
 
     /* Nothing tells how much of its job a wrapper has seen. */
     if (is_in_ring && known(sample->value[quantity]) && sample->recorder != RECORDER_WRAPPER)
-        add_teaching_run(needs, quantity, sample, need * size * node, to->setting.class);
+        add_teaching_run(needs, quantity, sample, need * size * node, to->context.class);
 }
 
 static double least_size(const struct ring *ring) {
@@ -148,15 +149,15 @@ static double least_size(const struct ring *ring) {
 /* Every query pays for this loop, so it is compiled as one piece. */
 FLATTEN static void gather_needs(const struct task *task, const struct question *question,
                                  bool is_generic, struct needs needs[static N_QUANTITIES]) {
-    struct setting setting = setting_of(&question->shape, question->class);
+    struct run_context context = run_context_of(&question->job_request, question->class);
     struct place places[N_QUANTITIES];
 
     /* A trend is not trusted below the sizes that have run. */
-    if (known(setting.size))
-        setting.size = greater(setting.size, least_size(&task->ring));
-    setting.requested_s = UNKNOWN;
+    if (known(context.size))
+        context.size = greater(context.size, least_size(&task->ring));
+    context.requested_s = UNKNOWN;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
-        places[quantity] = series_place(&task->series[quantity], setting);
+        places[quantity] = series_place(&task->series[quantity], context);
         needs[quantity] = (struct needs){.most = UNKNOWN,
                                          .filled = UNKNOWN,
                                          .request = UNKNOWN,
@@ -235,7 +236,7 @@ void limits_find(const struct task *task, const struct question *question,
                  const struct prediction *prediction, double limits[static N_QUANTITIES]) {
     const double bounds[] = {
         [QUANTITY_TIME] = prediction->time.bound, [QUANTITY_MEMORY] = prediction->memory.bound};
-    struct setting asked = setting_of(&question->shape, question->class);
+    struct run_context asked = run_context_of(&question->job_request, question->class);
     bool is_generic = prediction->notes[NOTE_GENERIC_NAME];
     struct needs needs[N_QUANTITIES];
 
@@ -248,5 +249,5 @@ void limits_find(const struct task *task, const struct question *question,
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         if (suffice(&needs[quantity], asked.size))
             limits[quantity] = find_limit(&needs[quantity], quantity,
-                                          setting_request(&asked, quantity), bounds[quantity]);
+                                          run_context_request(&asked, quantity), bounds[quantity]);
 }

@@ -39,7 +39,7 @@ static const double ageing[N_QUANTITIES] = {[QUANTITY_TIME] = 1.25, [QUANTITY_ME
  * heard on a size once this many runs have one, since a single one may be the stray. */
 #define ENOUGH_SIZED_RUNS 2
 
-static_assert(BALLOT_MAX_VOTES >= 2 * TASK_RING_RUNS + USER_RING_RUNS + BALLOT_OTHER_VOTES,
+static_assert(MAX_WEIGHTED_VALUES >= 2 * TASK_RING_RUNS + USER_RING_RUNS + OTHER_WEIGHTED_VALUES,
               "room for every vote");
 
 /* What has been heard so far of the runs that are newer than the one in hand. */
@@ -58,25 +58,25 @@ static double mismatch(double a, double b, double weight) {
     return same_figure(a, b) ? 1 : weight / (1 + MISMATCH_DISTANCE * gap(a, b));
 }
 
-static double gpu_match(const struct poll *poll, const struct sample *sample) {
-    return islessgreater(poll->setting->gpus, sample_gpus(sample)) ? OTHER_GPUS_WEIGHT : 1;
+static double gpu_match(const struct neighbours *neighbours, const struct sample *sample) {
+    return islessgreater(neighbours->context->gpus, sample_gpus(sample)) ? OTHER_GPUS_WEIGHT : 1;
 }
 
-static double match_for_point(const struct poll *poll, const struct setting *run) {
-    const struct setting *asked = poll->setting;
+static double match_for_point(const struct neighbours *neighbours, const struct run_context *run) {
+    const struct run_context *asked = neighbours->context;
 
-    if (poll->quantity != QUANTITY_TIME)
+    if (neighbours->quantity != QUANTITY_TIME)
         return 1;
     return mismatch(run->requested_s, asked->requested_s, OTHER_REQUEST_WEIGHT) *
            mismatch(run->cores, asked->cores, OTHER_CORES_WEIGHT);
 }
 
 /* Call it once for each run, newest first. */
-static double match_for_bound(const struct poll *poll, const struct sample *sample,
-                              const struct setting *run, struct newer *newer) {
-    const struct setting *asked = poll->setting;
+static double match_for_bound(const struct neighbours *neighbours, const struct sample *sample,
+                              const struct run_context *run, struct newer *newer) {
+    const struct run_context *asked = neighbours->context;
 
-    if (poll->quantity != QUANTITY_TIME)
+    if (neighbours->quantity != QUANTITY_TIME)
         return 1;
 
     bool same_batch = sample->ended_at > newer->batch_began_at;
@@ -88,67 +88,74 @@ static double match_for_bound(const struct poll *poll, const struct sample *samp
 }
 
 /* A run ages only as newer ones like the question replace it. */
-static double aged(const struct poll *poll, double likeness, double *newer) {
-    double weight = likeness / (1 + ageing[poll->quantity] * *newer);
+static double aged(const struct neighbours *neighbours, double likeness, double *newer) {
+    double weight = likeness / (1 + ageing[neighbours->quantity] * *newer);
 
     *newer += likeness;
     return weight;
 }
 
-static double request_bonus(const struct poll *poll, double value) {
-    double used = poll->quantity == QUANTITY_TIME ? value / poll->setting->requested_s : UNKNOWN;
+static double request_bonus(const struct neighbours *neighbours, double value) {
+    double used =
+        neighbours->quantity == QUANTITY_TIME ? value / neighbours->context->requested_s : UNKNOWN;
 
     return known(used) ? 1 + USED_REQUEST_BONUS * sqrt(lesser(1, used)) : 1;
 }
 
-void poll_init(struct poll *poll, enum quantity quantity, const struct setting *setting,
-               double confidence) {
-    poll->quantity = quantity;
-    poll->setting = setting;
-    poll->confidence = confidence;
-    poll->ballot.count = 0;
-    poll->runs = poll->unconverted_runs = 0;
-    poll->best_nearness = 1;
-    poll->cut_short_vote = 0;
-    poll->least_cores = poll->most_cores = UNKNOWN;
-    poll->several_classes = poll->sized_runs_only = poll->depends_on_confidence = false;
-    poll->sums = (struct poll_sums){0};
+void neighbours_init(struct neighbours *neighbours, enum quantity quantity,
+                     const struct run_context *context, double confidence) {
+    neighbours->quantity = quantity;
+    neighbours->context = context;
+    neighbours->confidence = confidence;
+    neighbours->values.count = 0;
+    neighbours->runs = neighbours->unconverted_runs = 0;
+    neighbours->best_nearness = 1;
+    neighbours->cut_short_value = 0;
+    neighbours->least_cores = neighbours->most_cores = UNKNOWN;
+    neighbours->several_classes = neighbours->sized_runs_only = neighbours->depends_on_confidence =
+        false;
+    neighbours->sums = (struct neighbours_sums){0};
 }
 
-bool poll_reuse(struct poll *poll, const struct poll *held, double confidence) {
+bool neighbours_reuse(struct neighbours *neighbours, const struct neighbours *held,
+                      double confidence) {
     if (held->depends_on_confidence) {
-        poll_init(poll, held->quantity, held->setting, confidence);
+        neighbours_init(neighbours, held->quantity, held->context, confidence);
         return false;
     }
 
-    memcpy(poll, held,
-           offsetof(struct poll, ballot.votes) + held->ballot.count * sizeof(struct vote));
-    poll->confidence = confidence;
+    memcpy(neighbours, held,
+           offsetof(struct neighbours, values.items) +
+               held->values.count * sizeof(struct weighted_value));
+    neighbours->confidence = confidence;
     return true;
 }
 
-static void add_votes(struct ballot *ballot, double value, double step, double point_weight,
-                      double bound_weight) {
+static void add_values(struct weighted_values *values, double value, double step,
+                       double point_weight, double bound_weight) {
     if (step >= 1) {
-        ballot_add_split(ballot, value, point_weight, bound_weight);
+        weighted_values_add_split(values, value, point_weight, bound_weight);
         return;
     }
 
     /* What has dropped may rise again, so the bound remembers the level before a step down. */
-    ballot_add_split(ballot, value, point_weight, 0);
-    ballot_add_split(ballot, value / step, 0, bound_weight);
+    weighted_values_add_split(values, value, point_weight, 0);
+    weighted_values_add_split(values, value / step, 0, bound_weight);
 }
 
-static void hear_run(struct poll *poll, const struct series *series, const struct place *to,
-                     const struct sample *sample, struct newer *newer) {
-    const struct place from = {sample_setting(sample), sample_laws(sample, poll->quantity)};
-    const struct setting *run = &from.setting, *asked = poll->setting;
-    struct move move = series_move(series, poll->quantity, sample, &from, to);
-    size_t age = poll->runs++;
-    double value = sample->value[poll->quantity] * move_factor(&move) * series_shift(series, age);
+static void add_neighbour(struct neighbours *neighbours, const struct series *series,
+                          const struct place *to, const struct sample *sample,
+                          struct newer *newer) {
+    const struct place from = {sample_context(sample),
+                               sample_scaling(sample, neighbours->quantity)};
+    const struct run_context *run = &from.context, *asked = neighbours->context;
+    struct move move = series_move(series, neighbours->quantity, sample, &from, to);
+    size_t age = neighbours->runs++;
+    double value =
+        sample->value[neighbours->quantity] * move_factor(&move) * series_shift(series, age);
 
-    bool other_class =
-        poll->quantity == QUANTITY_TIME && run->class && asked->class && run->class != asked->class;
+    bool other_class = neighbours->quantity == QUANTITY_TIME && run->class && asked->class &&
+                       run->class != asked->class;
     double size_gap = gap(asked->size, run->size);
     double distance = DISTANCE_TREND * gap(move.size, 1) + DISTANCE_SIZE * size_gap +
                       DISTANCE_NODE * gap(move.node, 1) + DISTANCE_OTHER_CLASS * other_class;
@@ -156,46 +163,48 @@ static void hear_run(struct poll *poll, const struct series *series, const struc
     double nearness = square(reach / (reach + distance));
 
     if (age == 0) {
-        poll->best_nearness = 0;
-        poll->cut_short_vote = sample_is_cut_short(sample, poll->quantity) ? value : 0;
+        neighbours->best_nearness = 0;
+        neighbours->cut_short_value = sample_is_cut_short(sample, neighbours->quantity) ? value : 0;
         newer->class = run->class;
     }
-    poll->least_cores = lesser(poll->least_cores, run->cores);
-    poll->most_cores = greater(poll->most_cores, run->cores);
-    poll->unconverted_runs += !other_class;
-    poll->several_classes |= run->class != newer->class;
+    neighbours->least_cores = lesser(neighbours->least_cores, run->cores);
+    neighbours->most_cores = greater(neighbours->most_cores, run->cores);
+    neighbours->unconverted_runs += !other_class;
+    neighbours->several_classes |= run->class != newer->class;
 
-    if (poll->sized_runs_only && !known(run->size))
+    if (neighbours->sized_runs_only && !known(run->size))
         return;
 
-    double heard = nearness * gpu_match(poll, sample) * series_relevance(series, age);
+    double heard = nearness * gpu_match(neighbours, sample) * series_relevance(series, age);
 
     /* A stray stops counting once the bound would keep its promise even if it recurs. Until then it
      * may only raise the bound, which would otherwise fall as confidence rises. */
-    if (series_is_stray(series, age)) {
+    if (series_is_outlier(series, age)) {
         struct newer unaffected = *newer;
 
-        poll->depends_on_confidence = series->stray_is_high;
-        if (series->stray_is_high && series->runs * (1 - poll->confidence) < 1)
-            add_votes(&poll->ballot, value, series_step(series, age), 0,
-                      aged(poll, heard * match_for_bound(poll, sample, run, &unaffected),
-                           &unaffected.for_bound));
+        neighbours->depends_on_confidence = series->outlier_is_high;
+        if (series->outlier_is_high && series->runs * (1 - neighbours->confidence) < 1)
+            add_values(&neighbours->values, value, series_step(series, age), 0,
+                       aged(neighbours,
+                            heard * match_for_bound(neighbours, sample, run, &unaffected),
+                            &unaffected.for_bound));
         return;
     }
 
-    double likeness = heard * match_for_point(poll, run);
-    double weight =
-        aged(poll, heard * match_for_bound(poll, sample, run, newer), &newer->for_bound);
-    add_votes(&poll->ballot, value, series_step(series, age),
-              aged(poll, likeness, &newer->for_point) * request_bonus(poll, value), weight);
+    double likeness = heard * match_for_point(neighbours, run);
+    double weight = aged(neighbours, heard * match_for_bound(neighbours, sample, run, newer),
+                         &newer->for_bound);
+    add_values(&neighbours->values, value, series_step(series, age),
+               aged(neighbours, likeness, &newer->for_point) * request_bonus(neighbours, value),
+               weight);
 
-    poll->best_nearness = greater(poll->best_nearness, nearness);
-    poll->sums.weight += weight;
-    poll->sums.squared_weight += weight * weight;
-    poll->sums.size_gap += weight * size_gap;
-    poll->sums.other_class += weight * other_class;
-    poll->sums.value += likeness * value;
-    poll->sums.inverse += likeness / value;
+    neighbours->best_nearness = greater(neighbours->best_nearness, nearness);
+    neighbours->sums.weight += weight;
+    neighbours->sums.squared_weight += weight * weight;
+    neighbours->sums.size_gap += weight * size_gap;
+    neighbours->sums.other_class += weight * other_class;
+    neighbours->sums.value += likeness * value;
+    neighbours->sums.inverse += likeness / value;
 }
 
 static bool has_enough_sized_runs(const struct ring *ring, enum quantity quantity) {
@@ -206,33 +215,37 @@ static bool has_enough_sized_runs(const struct ring *ring, enum quantity quantit
     return count == ENOUGH_SIZED_RUNS;
 }
 
-void poll_task(struct poll *poll, const struct task *task) {
-    const struct series *series = &task->series[poll->quantity];
-    const struct place to = series_place(series, *poll->setting);
+void neighbours_add_task(struct neighbours *neighbours, const struct task *task) {
+    const struct series *series = &task->series[neighbours->quantity];
+    const struct place to = series_place(series, *neighbours->context);
     struct newer newer = {.batch_began_at = UNKNOWN};
 
-    poll->sized_runs_only =
-        known(poll->setting->size) && has_enough_sized_runs(&task->ring, poll->quantity);
+    neighbours->sized_runs_only = known(neighbours->context->size) &&
+                                  has_enough_sized_runs(&task->ring, neighbours->quantity);
     for (size_t i = task->ring.count; i-- > 0;)
-        if (known(task->ring.samples[i]->value[poll->quantity]))
-            hear_run(poll, series, &to, task->ring.samples[i], &newer);
+        if (known(task->ring.samples[i]->value[neighbours->quantity]))
+            add_neighbour(neighbours, series, &to, task->ring.samples[i], &newer);
 }
 
-void poll_user(struct poll *poll, const struct ring *runs, const struct task *task) {
+void neighbours_add_user(struct neighbours *neighbours, const struct ring *runs,
+                         const struct task *task) {
     /* Another task's size, request and scaling say nothing about this one. */
-    static const struct series no_laws;
-    const struct place to = series_place(&no_laws, *poll->setting);
-    double share = USER_WEIGHT * poll->best_nearness / (double)(1 + poll->runs), newer = 0;
+    static const struct series no_scaling;
+    const struct place to = series_place(&no_scaling, *neighbours->context);
+    double share = USER_WEIGHT * neighbours->best_nearness / (double)(1 + neighbours->runs),
+           newer = 0;
 
     for (size_t i = runs->count; i-- > 0;) {
         const struct sample *sample = runs->samples[i];
-        if (sample->task == task || !known(sample->value[poll->quantity]))
+        if (sample->task == task || !known(sample->value[neighbours->quantity]))
             continue;
 
-        struct place from = series_place(&no_laws, sample_setting(sample));
-        struct move move = series_move(&no_laws, poll->quantity, sample, &from, &to);
-        double likeness = gpu_match(poll, sample) * match_for_point(poll, &from.setting);
-        ballot_add(&poll->ballot, sample->value[poll->quantity] * move_factor(&move),
-                   share * aged(poll, likeness, &newer));
+        struct place from = series_place(&no_scaling, sample_context(sample));
+        struct move move = series_move(&no_scaling, neighbours->quantity, sample, &from, &to);
+        double likeness =
+            gpu_match(neighbours, sample) * match_for_point(neighbours, &from.context);
+        weighted_values_add(&neighbours->values,
+                            sample->value[neighbours->quantity] * move_factor(&move),
+                            share * aged(neighbours, likeness, &newer));
     }
 }

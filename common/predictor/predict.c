@@ -17,10 +17,10 @@ struct coverage {
 
 void question_init(struct question *question) {
     *question = (struct question){.confidence = DEFAULT_CONFIDENCE, .elapsed_s = UNKNOWN};
-    figures_clear(question->shape.all, N_SHAPE_FIGURES);
+    figures_clear(question->job_request.all, N_REQUEST_FIGURES);
 }
 
-static struct coverage survey(const struct task *task, const struct setting *asked) {
+static struct coverage survey(const struct task *task, const struct run_context *asked) {
     struct coverage seen = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, false, false, false, false};
 
     for (size_t i = 0; i < task->ring.count; i++) {
@@ -28,7 +28,7 @@ static struct coverage survey(const struct task *task, const struct setting *ask
         if (!known(sample->value[QUANTITY_TIME]) && !known(sample->value[QUANTITY_MEMORY]))
             continue;
 
-        struct setting run = sample_setting(sample);
+        struct run_context run = sample_context(sample);
         seen.least_size = lesser(seen.least_size, run.size);
         seen.most_size = greater(seen.most_size, run.size);
         seen.least_cores = lesser(seen.least_cores, known_or(run.cores, run.usable_cores));
@@ -41,7 +41,7 @@ static struct coverage survey(const struct task *task, const struct setting *ask
     return seen;
 }
 
-static void judge_history(const struct task *task, const struct setting *asked,
+static void judge_history(const struct task *task, const struct run_context *asked,
                           struct prediction *prediction) {
     struct coverage seen = survey(task, asked);
     bool converted = asked->class && !seen.on_class, *notes = prediction->notes;
@@ -62,9 +62,9 @@ static void judge_history(const struct task *task, const struct setting *asked,
         prediction->time.newest_was_cut_short || prediction->memory.newest_was_cut_short;
 }
 
-static void judge_fit(const struct question *question, const struct setting *asked,
+static void judge_fit(const struct question *question, const struct run_context *asked,
                       struct prediction *prediction) {
-    double requested_bytes = question->shape.requested_bytes;
+    double requested_bytes = question->job_request.requested_bytes;
     bool *notes = prediction->notes;
 
     notes[NOTE_MAY_TIME_OUT] = prediction->time.passes_request;
@@ -93,8 +93,8 @@ static const struct profile *choose_profile(const struct task *task,
 
 /* The phase in the setting that was asked about, before it is scaled to the whole run's point. */
 static struct phase_cost move_phase(const struct phase_stats *stats, const struct node_class *class,
-                                    double parallel_share, const struct setting *to) {
-    struct setting from = setting_of(&stats->latest_shape, class);
+                                    double parallel_share, const struct run_context *to) {
+    struct run_context from = run_context_of(&stats->latest_request, class);
     struct usage usage = usage_of(&stats->latest, &from);
     double slowdown = class_slowdown(class, to->class);
     double factor = usage_node_factor(&usage, slowdown, class_link_slowdown(class, to->class)) *
@@ -115,7 +115,7 @@ static struct phase_cost move_phase(const struct phase_stats *stats, const struc
 
 /* Divides the point among the profile's phases, and the bound's margin by their deviations. */
 static bool divide_time(const struct task *task, const struct profile *profile,
-                        const struct setting *asked, struct prediction *prediction) {
+                        const struct run_context *asked, struct prediction *prediction) {
     double deviations[LIMIT_PHASES], total_s = 0, total_deviation = 0;
     size_t count = 0;
 
@@ -151,7 +151,7 @@ static bool divide_time(const struct task *task, const struct profile *profile,
 }
 
 static void predict_phases(const struct task *task, const struct question *question,
-                           const struct setting *asked, struct prediction *prediction) {
+                           const struct run_context *asked, struct prediction *prediction) {
     const struct profile *profile = task ? choose_profile(task, question) : NULL;
 
     prediction->n_phases = 0;
@@ -165,7 +165,7 @@ static void predict_phases(const struct task *task, const struct question *quest
     prediction->n_phases = 1;
 }
 
-static void predict_energy(const struct setting *asked, struct prediction *prediction) {
+static void predict_energy(const struct run_context *asked, struct prediction *prediction) {
     struct phase_cost total = phase_cost_total(prediction->phases, prediction->n_phases);
 
     prediction->busy_cores = total.busy_cores;
@@ -185,7 +185,7 @@ static void predict_energy(const struct setting *asked, struct prediction *predi
 void model_predict(const struct model *model, const struct question *question,
                    struct prediction *prediction, struct phase_cost phases[static LIMIT_PHASES]) {
     struct evidence evidence = model_evidence(model, question->task, question->user);
-    struct setting asked = setting_of(&question->shape, question->class);
+    struct run_context asked = run_context_of(&question->job_request, question->class);
 
     if (evidence.task)
         task_prefetch(evidence.task);

@@ -12,7 +12,7 @@ struct question {
     uint64_t script_key;            /* as a run's */
     const struct node_class *class; /* may be NULL */
     const struct node_class *like;  /* of an imagined class; may be NULL */
-    union shape shape;
+    union job_request job_request;
     double confidence;
     double elapsed_s;
 };

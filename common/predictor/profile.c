@@ -85,7 +85,7 @@ static void add_measures(struct phase_stats *phase, const union measures *measur
 
     if (evidence(measured) >= evidence(&phase->latest)) {
         phase->latest = *measured;
-        phase->latest_shape = sample_shape(sample);
+        phase->latest_request = sample_job_request(sample);
     }
 }
 

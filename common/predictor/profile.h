@@ -22,7 +22,7 @@ struct phase_stats {
 
     /* Of the newest run that has the phase, and CPU time for it if any has. */
     union measures latest;
-    union shape latest_shape;
+    union job_request latest_request;
 };
 
 struct profile {

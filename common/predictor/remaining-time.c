@@ -27,7 +27,7 @@
 struct comparison {
     const struct progress *so_far;
     struct estimate prior;
-    struct ballot remaining;
+    struct weighted_values remaining;
     double weight, share_done, variance; /* the last two as weighted sums */
 };
 
@@ -77,10 +77,10 @@ static void compare(struct comparison *comparison, const struct progress *earlie
                         length_at_pace(so_far, earlier, scale, PACE_FROM, middle));
     double spread = trust * SPREAD_PER_CHANGE * fmin(fabs(change), 1) +
                     (1 - trust) * log(comparison->prior.bound / comparison->prior.point);
-    size_t votes = comparison->remaining.count;
+    size_t items = comparison->remaining.count;
 
-    ballot_add(&comparison->remaining, length_s * (1 - share), weight);
-    if (comparison->remaining.count > votes) {
+    weighted_values_add(&comparison->remaining, length_s * (1 - share), weight);
+    if (comparison->remaining.count > items) {
         comparison->weight += weight;
         comparison->share_done += weight * steps / progress_total(earlier);
         comparison->variance += weight * spread * spread;
@@ -89,15 +89,15 @@ static void compare(struct comparison *comparison, const struct progress *earlie
 
 /* Returns how many runs were compared. */
 static size_t compare_runs(struct comparison *comparison, const struct ring *ring,
-                           const struct setting *asked) {
+                           const struct run_context *asked) {
     double exponent = steps_exponent(ring), newer = 0;
     size_t runs = 0;
 
-    for (size_t i = ring->count; i-- > 0 && runs < BALLOT_MAX_VOTES / 2;) {
+    for (size_t i = ring->count; i-- > 0 && runs < MAX_WEIGHTED_VALUES / 2;) {
         if (!is_comparable(ring->samples[i]))
             continue;
 
-        struct setting run = sample_setting(ring->samples[i]);
+        struct run_context run = sample_context(ring->samples[i]);
         double distance = known_or(log(asked->size / run.size), 0);
         double likeness = (same_figure(run.cores, asked->cores) ? 1 : OTHER_CORES_WEIGHT) /
                           (1 + SIZE_DISTANCE * distance * distance);
@@ -114,16 +114,17 @@ static size_t compare_runs(struct comparison *comparison, const struct ring *rin
     return runs;
 }
 
-struct outlook model_outlook(const struct model *model, const struct question *question,
-                             const struct progress *so_far) {
+struct remaining_time model_remaining_time(const struct model *model,
+                                           const struct question *question,
+                                           const struct progress *so_far) {
     struct evidence evidence = model_evidence(model, question->task, question->user);
-    struct setting asked = setting_of(&question->shape, question->class);
+    struct run_context asked = run_context_of(&question->job_request, question->class);
     double confidence = question->confidence, elapsed_s = question->elapsed_s;
     struct comparison comparison = {
         so_far, estimate_quantity(&evidence, QUANTITY_TIME, &asked, confidence, elapsed_s)};
     struct estimate total = comparison.prior;
-    struct outlook outlook = {known(total.point) ? OUTLOOK_ELAPSED : OUTLOOK_NONE,
-                              .share_done = UNKNOWN};
+    struct remaining_time remaining = {known(total.point) ? REMAINING_ELAPSED : REMAINING_NONE,
+                                       .share_done = UNKNOWN};
     size_t runs = 0;
 
     if (evidence.task && known(total.point) && progress_total(so_far) > 0)
@@ -135,15 +136,15 @@ struct outlook model_outlook(const struct model *model, const struct question *q
             sqrt(SPREAD_FLOOR * SPREAD_FLOOR + few * few + comparison.variance / comparison.weight);
         double cap_s = asked.requested_s > elapsed_s ? asked.requested_s : INFINITY;
 
-        outlook.basis = OUTLOOK_PROGRESS;
-        outlook.share_done = comparison.share_done / comparison.weight;
-        total.point = fmin(cap_s, so_far->span_s + ballot_point(&comparison.remaining));
-        total.bound =
-            fmin(cap_s, so_far->span_s + ballot_quantile(&comparison.remaining, confidence) *
-                                             exp(reach * spread));
+        remaining.basis = REMAINING_PROGRESS;
+        remaining.share_done = comparison.share_done / comparison.weight;
+        total.point = fmin(cap_s, so_far->span_s + weighted_values_point(&comparison.remaining));
+        total.bound = fmin(cap_s, so_far->span_s +
+                                      weighted_values_quantile(&comparison.remaining, confidence) *
+                                          exp(reach * spread));
     }
 
-    outlook.remaining_s = clamp(total.point - elapsed_s, 0, INFINITY);
-    outlook.remaining_bound_s = clamp(total.bound - elapsed_s, outlook.remaining_s, INFINITY);
-    return outlook;
+    remaining.remaining_s = clamp(total.point - elapsed_s, 0, INFINITY);
+    remaining.remaining_bound_s = clamp(total.bound - elapsed_s, remaining.remaining_s, INFINITY);
+    return remaining;
 }

@@ -15,13 +15,13 @@ static inline double move_factor(const struct move *move) {
 }
 
 struct place {
-    struct setting setting;
-    struct law_values laws;
+    struct run_context context;
+    struct scaling_values scaling;
 };
 
 /* What the trend is a function of. */
-static inline double series_load(const struct series *series, const struct setting *setting) {
-    return series->per_core ? setting->size / setting->usable_cores : setting->size;
+static inline double series_load(const struct series *series, const struct run_context *context) {
+    return series->per_core ? context->size / context->usable_cores : context->size;
 }
 
 static inline double series_trend_at(const struct series *series, double load) {
@@ -29,31 +29,31 @@ static inline double series_trend_at(const struct series *series, double load) {
                                                            : UNKNOWN;
 }
 
-static inline struct place series_place(const struct series *series, struct setting setting) {
+static inline struct place series_place(const struct series *series, struct run_context context) {
     double exponent = series->request_exponent;
 
-    return (struct place){setting,
-                          {series_trend_at(series, series_load(series, &setting)),
-                           exponent > 0 ? pow(setting.requested_s, exponent) : UNKNOWN}};
+    return (struct place){context,
+                          {series_trend_at(series, series_load(series, &context)),
+                           exponent > 0 ? pow(context.requested_s, exponent) : UNKNOWN}};
 }
 
 static inline double series_size_factor(const struct series *series, const struct place *from,
                                         const struct place *to) {
-    double trend = to->laws.trend;
+    double trend = to->scaling.trend;
 
     /* Whichever of size and cores is absent is taken to stay. */
     if (series->per_core && !known(trend))
         trend = series_trend_at(series,
-                                known_or(to->setting.size, from->setting.size) /
-                                    known_or(to->setting.usable_cores, from->setting.usable_cores));
-    return known_or(trend / from->laws.trend, 1);
+                                known_or(to->context.size, from->context.size) /
+                                    known_or(to->context.usable_cores, from->context.usable_cores));
+    return known_or(trend / from->scaling.trend, 1);
 }
 
 /* `from` is the sample's own. */
 static inline ALWAYS_INLINE struct move
 series_move(const struct series *series, enum quantity quantity, const struct sample *sample,
             const struct place *from, const struct place *to) {
-    const struct setting *was = &from->setting, *now = &to->setting;
+    const struct run_context *was = &from->context, *now = &to->context;
     struct move move = {series_size_factor(series, from, to), 1, 1, 1};
 
     if (quantity != QUANTITY_TIME)
@@ -69,6 +69,6 @@ series_move(const struct series *series, enum quantity quantity, const struct sa
 
     /* The request only stands in for a size that nobody gave. */
     if (!(known(was->size) && known(now->size)))
-        move.request = known_or(to->laws.request / from->laws.request, 1);
+        move.request = known_or(to->scaling.request / from->scaling.request, 1);
     return move;
 }

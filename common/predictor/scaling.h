@@ -3,22 +3,22 @@
 
 #include "common/predictor/rescale.h"
 
-struct lesson_run {
+struct fit_run {
     struct sample *sample;
-    struct setting setting;
+    struct run_context context;
     double value, weight;
-    bool muted;      /* takes no part in the fits */
-    double residual; /* ln(value / what the laws give), less the mean of those not muted */
-    struct law_values laws;
+    bool is_excluded; /* takes no part in the fits */
+    double residual;  /* ln(value / what the laws give), less the mean of those not muted */
+    struct scaling_values scaling;
 };
 
 /* A task's runs, newest first. At least one is not muted. */
-struct lesson {
+struct fit_input {
     enum quantity quantity;
-    struct lesson_run runs[TREND_MAX_POINTS];
+    struct fit_run runs[TREND_MAX_POINTS];
     size_t count;
 };
 
 /* Sets the series' laws and level, given its reference, and what they make of every run. A trend
  * that `may_bend` can have a knee. */
-void laws_fit(struct series *series, struct lesson *lesson, bool may_bend);
+void scaling_fit(struct series *series, struct fit_input *input, bool may_bend);

@@ -35,7 +35,7 @@
 #define EXPECTED_DEVIATIONS 2.0
 #define EXPECTED_LEAST 0.01
 
-static void extend_reference(struct setting *reference, const struct setting *run) {
+static void extend_reference(struct run_context *reference, const struct run_context *run) {
     if (!reference->class)
         reference->class = run->class;
     reference->size = known_or(reference->size, run->size);
@@ -43,38 +43,38 @@ static void extend_reference(struct setting *reference, const struct setting *ru
     reference->usable_cores = known_or(reference->usable_cores, run->usable_cores);
 }
 
-static void gather(struct series *series, struct lesson *lesson, enum quantity quantity,
+static void gather(struct series *series, struct fit_input *input, enum quantity quantity,
                    const struct ring *ring) {
     double weight = 1;
 
-    assert(ring->count <= ELEMENTS(lesson->runs));
-    lesson->quantity = quantity;
-    lesson->count = 0;
+    assert(ring->count <= ELEMENTS(input->runs));
+    input->quantity = quantity;
+    input->count = 0;
     for (size_t i = ring->count; i-- > 0;) {
         struct sample *sample = ring->samples[i];
         if (!known(sample->value[quantity]))
             continue;
 
-        struct setting setting = sample_setting(sample);
-        if (lesson->count == 0)
-            series->reference = setting;
-        extend_reference(&series->reference, &setting);
-        lesson->runs[lesson->count++] =
-            (struct lesson_run){sample, setting, sample->value[quantity], weight};
+        struct run_context context = sample_context(sample);
+        if (input->count == 0)
+            series->reference = context;
+        extend_reference(&series->reference, &context);
+        input->runs[input->count++] =
+            (struct fit_run){sample, context, sample->value[quantity], weight};
         weight *= FIT_DECAY;
     }
 }
 
-static void mute_newest(struct lesson *lesson, size_t count) {
-    for (size_t i = 0; i < lesson->count; i++)
-        lesson->runs[i].muted = i < count;
+static void exclude_newest(struct fit_input *input, size_t count) {
+    for (size_t i = 0; i < input->count; i++)
+        input->runs[i].is_excluded = i < count;
 }
 
-static struct shift shift_older(struct lesson *lesson, size_t age, double difference) {
+static struct shift shift_older(struct fit_input *input, size_t age, double difference) {
     struct shift shift = {(uint32_t)age, exp(difference)};
 
-    for (size_t i = age; i < lesson->count; i++)
-        lesson->runs[i].value *= shift.factor;
+    for (size_t i = age; i < input->count; i++)
+        input->runs[i].value *= shift.factor;
     return shift;
 }
 
@@ -84,71 +84,71 @@ static bool is_pause(const struct sample *newer, const struct sample *older) {
 
 /* Where the older runs were of several kinds, the newer may just be of one of those. Then only how
  * far they lie outside all of them counts. */
-static double rise_over_pause(const struct lesson *lesson, size_t age) {
+static double rise_over_pause(const struct fit_input *input, size_t age) {
     double rise = 0, least = 0, most = 0, squares = 0;
 
     for (size_t i = 0; i < age; i++)
-        rise += lesson->runs[i].residual / (double)age;
-    for (size_t i = age; i < lesson->count; i++) {
-        least = fmin(least, lesson->runs[i].residual);
-        most = fmax(most, lesson->runs[i].residual);
-        squares += lesson->runs[i].residual * lesson->runs[i].residual;
+        rise += input->runs[i].residual / (double)age;
+    for (size_t i = age; i < input->count; i++) {
+        least = fmin(least, input->runs[i].residual);
+        most = fmax(most, input->runs[i].residual);
+        squares += input->runs[i].residual * input->runs[i].residual;
     }
 
-    bool varied = squares > STEP_MAX_NOISE * STEP_MAX_NOISE * (double)(lesson->count - age);
+    bool varied = squares > STEP_MAX_NOISE * STEP_MAX_NOISE * (double)(input->count - age);
     return varied ? rise - clamp(rise, least, most) : rise;
 }
 
 /* The runs before the latest pause are brought to the level of those since. */
-static void bridge_pause(struct series *series, struct lesson *lesson) {
-    struct lesson_run *runs = lesson->runs;
+static void bridge_pause(struct series *series, struct fit_input *input) {
+    struct fit_run *runs = input->runs;
     size_t age = 1;
 
-    while (age < lesson->count && !is_pause(runs[age - 1].sample, runs[age].sample))
+    while (age < input->count && !is_pause(runs[age - 1].sample, runs[age].sample))
         age++;
-    if (age == lesson->count)
+    if (age == input->count)
         return;
 
-    mute_newest(lesson, age);
-    laws_fit(series, lesson, true);
-    mute_newest(lesson, 0);
-    series->pause = shift_older(lesson, age, rise_over_pause(lesson, age));
-    for (size_t i = age; i < lesson->count; i++)
+    exclude_newest(input, age);
+    scaling_fit(series, input, true);
+    exclude_newest(input, 0);
+    series->pause = shift_older(input, age, rise_over_pause(input, age));
+    for (size_t i = age; i < input->count; i++)
         runs[i].weight *= series_relevance(series, i);
 }
 
 /* Returns how many there are. A lone one is the stray. */
-static size_t mute_outliers(struct series *series, struct lesson *lesson) {
+static size_t exclude_outliers(struct series *series, struct fit_input *input) {
     double sum = 0;
     size_t count = 0, age = 0;
 
-    if (lesson->count < OUTLIER_MIN_RUNS)
+    if (input->count < OUTLIER_MIN_RUNS)
         return 0;
-    for (size_t i = 0; i < lesson->count; i++)
-        sum += fabs(lesson->runs[i].residual);
+    for (size_t i = 0; i < input->count; i++)
+        sum += fabs(input->runs[i].residual);
 
-    double limit = fmax(OUTLIER_LEAST, OUTLIER_DEVIATIONS * sum / (double)lesson->count);
-    for (size_t i = 0; i < lesson->count; i++)
-        if (fabs(lesson->runs[i].residual) > limit) {
-            lesson->runs[i].muted = true;
+    double limit = fmax(OUTLIER_LEAST, OUTLIER_DEVIATIONS * sum / (double)input->count);
+    for (size_t i = 0; i < input->count; i++)
+        if (fabs(input->runs[i].residual) > limit) {
+            input->runs[i].is_excluded = true;
             age = i;
             count++;
         }
 
     /* A run that hit its limit may be rare, but it is no accident of measurement. */
-    series->has_stray =
-        count == 1 && !sample_is_cut_short(lesson->runs[age].sample, lesson->quantity);
-    series->stray_is_high = lesson->runs[age].residual > 0;
-    series->stray_age = (uint32_t)age;
+    series->has_outlier =
+        count == 1 && !sample_is_cut_short(input->runs[age].sample, input->quantity);
+    series->outlier_is_high = input->runs[age].residual > 0;
+    series->outlier_age = (uint32_t)age;
     return count;
 }
 
 /* A move to another class of node would pass for a step, and so would sizes being left out. */
-static bool may_show_step(const struct series *series, const struct lesson *lesson, size_t age) {
-    return !series_is_stray(series, age) &&
-           known(lesson->runs[age].setting.size) == known(lesson->runs[0].setting.size) &&
-           (lesson->quantity != QUANTITY_TIME ||
-            lesson->runs[age].setting.class == lesson->runs[0].setting.class);
+static bool may_show_step(const struct series *series, const struct fit_input *input, size_t age) {
+    return !series_is_outlier(series, age) &&
+           known(input->runs[age].context.size) == known(input->runs[0].context.size) &&
+           (input->quantity != QUANTITY_TIME ||
+            input->runs[age].context.class == input->runs[0].context.class);
 }
 
 struct split {
@@ -159,24 +159,24 @@ struct split {
 };
 
 /* The split into newer and older runs that explains most of the residuals. */
-static struct split best_split(const struct series *series, const struct lesson *lesson) {
+static struct split best_split(const struct series *series, const struct fit_input *input) {
     double count = 0, total = 0, squares = 0;
 
-    for (size_t i = 0; i < lesson->count; i++)
-        if (may_show_step(series, lesson, i)) {
+    for (size_t i = 0; i < input->count; i++)
+        if (may_show_step(series, input, i)) {
             count++;
-            total += lesson->runs[i].residual;
-            squares += lesson->runs[i].residual * lesson->runs[i].residual;
+            total += input->runs[i].residual;
+            squares += input->runs[i].residual * input->runs[i].residual;
         }
 
     struct split best = {0};
     double newer = 0, newer_total = 0;
-    for (size_t i = 0; i < lesson->count && count - newer > STEP_SIDE_RUNS; i++) {
-        if (!may_show_step(series, lesson, i))
+    for (size_t i = 0; i < input->count && count - newer > STEP_SIDE_RUNS; i++) {
+        if (!may_show_step(series, input, i))
             continue;
 
         double older = count - ++newer;
-        newer_total += lesson->runs[i].residual;
+        newer_total += input->runs[i].residual;
 
         double rise = newer_total / newer - (total - newer_total) / older;
         double explained = rise * rise * newer * older / count;
@@ -192,8 +192,8 @@ static bool is_noisy(const struct split *split) {
 }
 
 /* The laws that showed the step were bent by it, so the two are refined in turn. */
-static void follow_step(struct series *series, struct lesson *lesson) {
-    struct split split = best_split(series, lesson);
+static void follow_step(struct series *series, struct fit_input *input) {
+    struct split split = best_split(series, input);
 
     if (split.age == 0 || fabs(split.rise) < STEP_LEAST ||
         split.squares < STEP_SIGNIFICANCE * split.variance ||
@@ -201,30 +201,30 @@ static void follow_step(struct series *series, struct lesson *lesson) {
         return;
 
     struct series stepped = *series;
-    struct lesson shifted = *lesson;
+    struct fit_input shifted = *input;
     stepped.step = (struct shift){(uint32_t)split.age, 1};
     for (size_t i = 0; i < split.age; i++)
-        shifted.runs[i].muted = series_is_stray(series, i);
+        shifted.runs[i].is_excluded = series_is_outlier(series, i);
 
     for (int round = 0;
          round < STEP_ROUNDS && split.age == stepped.step.age && fabs(split.rise) >= STEP_LEAST;
          round++) {
         stepped.step.factor *= shift_older(&shifted, split.age, split.rise).factor;
-        laws_fit(&stepped, &shifted, true);
+        scaling_fit(&stepped, &shifted, true);
         split = best_split(&stepped, &shifted);
     }
     if (!is_noisy(&split)) {
         *series = stepped;
-        *lesson = shifted;
+        *input = shifted;
     }
 }
 
-static void measure_noise(struct series *series, const struct lesson *lesson) {
+static void measure_noise(struct series *series, const struct fit_input *input) {
     double weight = 0, lagged = 0, previous = 0;
 
-    for (size_t i = lesson->count; i-- > 0;) {
-        const struct lesson_run *run = &lesson->runs[i];
-        if (series_is_stray(series, i))
+    for (size_t i = input->count; i-- > 0;) {
+        const struct fit_run *run = &input->runs[i];
+        if (series_is_outlier(series, i))
             continue;
 
         padded_average_blend(
@@ -242,30 +242,30 @@ static void measure_noise(struct series *series, const struct lesson *lesson) {
                      lagged <= STEADY_ERRORS * series->squares / sqrt(weight);
 }
 
-void history_learn(struct series *series, enum quantity quantity, const struct ring *ring) {
-    struct lesson lesson;
+void series_fit(struct series *series, enum quantity quantity, const struct ring *ring) {
+    struct fit_input input;
 
     *series = (struct series){0};
-    gather(series, &lesson, quantity, ring);
-    series->runs = (uint32_t)lesson.count;
-    if (lesson.count == 0)
+    gather(series, &input, quantity, ring);
+    series->runs = (uint32_t)input.count;
+    if (input.count == 0)
         return;
 
-    bridge_pause(series, &lesson);
+    bridge_pause(series, &input);
     /* A knee would bend to meet an outlier, so it waits until those are known. */
-    laws_fit(series, &lesson, false);
-    if (mute_outliers(series, &lesson) > 0 || series->trend.form != TREND_NONE)
-        laws_fit(series, &lesson, true);
-    follow_step(series, &lesson);
-    measure_noise(series, &lesson);
+    scaling_fit(series, &input, false);
+    if (exclude_outliers(series, &input) > 0 || series->trend.form != TREND_NONE)
+        scaling_fit(series, &input, true);
+    follow_step(series, &input);
+    measure_noise(series, &input);
 
     /* Sizes and values many orders of magnitude apart can overflow the fits. */
-    bool sound = isfinite(series->squares) && isnormal(series_shift(series, lesson.count));
+    bool sound = isfinite(series->squares) && isnormal(series_shift(series, input.count));
     if (!sound)
         *series = (struct series){.runs = series->runs, .log_level = UNKNOWN};
-    for (struct lesson_run *run = lesson.runs; run < lesson.runs + lesson.count; run++)
-        sample_set_laws(run->sample, quantity,
-                        sound ? run->laws : (struct law_values){UNKNOWN, UNKNOWN});
+    for (struct fit_run *run = input.runs; run < input.runs + input.count; run++)
+        sample_set_scaling(run->sample, quantity,
+                           sound ? run->scaling : (struct scaling_values){UNKNOWN, UNKNOWN});
 }
 
 static bool is_expected(const struct series *series, enum quantity quantity,
@@ -275,30 +275,30 @@ static bool is_expected(const struct series *series, enum quantity quantity,
     double residual = log(sample->value[quantity] * move_factor(&move)) - series->log_level;
     double noise = sqrt(series->squares / (1 + series->freedom));
 
-    return known(place->setting.size) == known(series->reference.size) &&
+    return known(place->context.size) == known(series->reference.size) &&
            fabs(residual) <= fmax(EXPECTED_LEAST, EXPECTED_DEVIATIONS * noise);
 }
 
 static void grow_older(struct series *series) {
     series->runs += series->runs < TREND_MAX_POINTS;
     series->runs_since_fit++;
-    series->stray_age++;
+    series->outlier_age++;
     series->pause.age += series->pause.age > 0;
     series->step.age += series->step.age > 0;
 }
 
-void history_add(struct series *series, enum quantity quantity, const struct ring *ring,
-                 struct sample *sample) {
+void series_add(struct series *series, enum quantity quantity, const struct ring *ring,
+                struct sample *sample) {
     if (series->runs >= ALWAYS_FIT_RUNS && series->runs_since_fit < series->runs * UNFITTED_SHARE &&
         ring->count > 1 && sample == ring->samples[ring->count - 1] &&
         !is_pause(sample, ring->samples[ring->count - 2])) {
-        struct place place = series_place(series, sample_setting(sample));
+        struct place place = series_place(series, sample_context(sample));
 
         if (is_expected(series, quantity, sample, &place)) {
-            sample_set_laws(sample, quantity, place.laws);
+            sample_set_scaling(sample, quantity, place.scaling);
             grow_older(series);
             return;
         }
     }
-    history_learn(series, quantity, ring);
+    series_fit(series, quantity, ring);
 }

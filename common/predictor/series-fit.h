@@ -4,8 +4,8 @@
 #include "common/predictor/series.h"
 
 /* Fits the series anew. */
-void history_learn(struct series *series, enum quantity quantity, const struct ring *ring);
+void series_fit(struct series *series, enum quantity quantity, const struct ring *ring);
 
 /* The sample has the quantity, and has just joined the ring. Fits anew only if that is due. */
-void history_add(struct series *series, enum quantity quantity, const struct ring *ring,
-                 struct sample *sample);
+void series_add(struct series *series, enum quantity quantity, const struct ring *ring,
+                struct sample *sample);

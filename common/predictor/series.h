@@ -28,13 +28,13 @@ struct series {
 
     /* Runs are compared in a setting that has whatever any of them has. The laws give
      * exp(log_level) there. */
-    struct setting reference;
+    struct run_context reference;
     double log_level;
 
     struct shift pause, step;
-    bool has_stray; /* one run that is far from all the others */
-    bool stray_is_high;
-    uint32_t stray_age;
+    bool has_outlier; /* one run that is far from all the others */
+    bool outlier_is_high;
+    uint32_t outlier_age;
 
     /* Of the residuals: the logarithms of the runs over what the laws give. */
     struct padded_average residual;
@@ -42,8 +42,8 @@ struct series {
     bool steady;             /* they are small, and one says nothing about the next */
 };
 
-static inline bool series_is_stray(const struct series *series, size_t age) {
-    return series->has_stray && age == series->stray_age;
+static inline bool series_is_outlier(const struct series *series, size_t age) {
+    return series->has_outlier && age == series->outlier_age;
 }
 
 static inline bool shift_applies_to(const struct shift *shift, size_t age) {

@@ -8,76 +8,76 @@
 /* Sums that differ by less are equal but for rounding. */
 #define TIE_RATIO (1 + 1e-12)
 
-void ballot_add(struct ballot *ballot, double value, double weight) {
-    ballot_add_split(ballot, value, weight, weight);
+void weighted_values_add(struct weighted_values *values, double value, double weight) {
+    weighted_values_add_split(values, value, weight, weight);
 }
 
-double ballot_drop_up_to(struct ballot *ballot, double floor) {
+double weighted_values_drop_up_to(struct weighted_values *values, double floor) {
     double weight = 0;
     size_t dropped = 0;
 
-    while (dropped < ballot->count && ballot->votes[dropped].value <= floor)
-        weight += ballot->votes[dropped++].quantile_weight;
-    ballot->count -= dropped;
-    memmove(ballot->votes, ballot->votes + dropped, ballot->count * sizeof *ballot->votes);
+    while (dropped < values->count && values->items[dropped].value <= floor)
+        weight += values->items[dropped++].quantile_weight;
+    values->count -= dropped;
+    memmove(values->items, values->items + dropped, values->count * sizeof *values->items);
     return weight;
 }
 
-void ballot_lower_to(struct ballot *ballot, double cap) {
-    for (size_t i = 0; i < ballot->count; i++)
-        ballot->votes[i].value = lesser(ballot->votes[i].value, cap);
+void weighted_values_lower_to(struct weighted_values *values, double cap) {
+    for (size_t i = 0; i < values->count; i++)
+        values->items[i].value = lesser(values->items[i].value, cap);
 }
 
 /* The vote with most support, where each vote lends its weight times smaller / larger. */
-static double winning_value(const struct ballot *ballot) {
-    const struct vote *votes = ballot->votes;
-    double from_above[BALLOT_MAX_VOTES], sum = 0;
+static double winning_value(const struct weighted_values *values) {
+    const struct weighted_value *items = values->items;
+    double from_above[MAX_WEIGHTED_VALUES], sum = 0;
 
-    for (size_t i = ballot->count; i-- > 0;) {
-        from_above[i] = sum * votes[i].value;
-        sum += votes[i].weight / votes[i].value;
+    for (size_t i = values->count; i-- > 0;) {
+        from_above[i] = sum * items[i].value;
+        sum += items[i].weight / items[i].value;
     }
 
-    double winner = votes[0].value, most = 0;
+    double winner = items[0].value, most = 0;
     sum = 0;
-    for (size_t i = 0; i < ballot->count; i++) {
-        sum += votes[i].weight * votes[i].value;
+    for (size_t i = 0; i < values->count; i++) {
+        sum += items[i].weight * items[i].value;
 
-        double support = sum / votes[i].value + from_above[i];
+        double support = sum / items[i].value + from_above[i];
         if (support > most * TIE_RATIO) {
             most = support;
-            winner = votes[i].value;
+            winner = items[i].value;
         }
     }
     return winner;
 }
 
-double ballot_point(const struct ballot *ballot) {
-    assert(ballot->count > 0);
+double weighted_values_point(const struct weighted_values *values) {
+    assert(values->count > 0);
 
-    double winner = winning_value(ballot), offset = 0, weight = 0;
-    for (size_t i = 0; i < ballot->count; i++) {
-        const struct vote *vote = &ballot->votes[i];
+    double winner = winning_value(values), offset = 0, weight = 0;
+    for (size_t i = 0; i < values->count; i++) {
+        const struct weighted_value *item = &values->items[i];
 
-        if (vote->value >= winner / CLUSTER_RATIO && vote->value <= winner * CLUSTER_RATIO) {
-            offset += vote->weight * (vote->value - winner);
-            weight += vote->weight;
+        if (item->value >= winner / CLUSTER_RATIO && item->value <= winner * CLUSTER_RATIO) {
+            offset += item->weight * (item->value - winner);
+            weight += item->weight;
         }
     }
     return weight > 0 ? winner + offset / weight : winner;
 }
 
-double ballot_quantile(const struct ballot *ballot, double share) {
-    assert(ballot->count > 0);
+double weighted_values_quantile(const struct weighted_values *values, double share) {
+    assert(values->count > 0);
 
     double total = 0, so_far = 0;
-    for (size_t i = 0; i < ballot->count; i++)
-        total += ballot->votes[i].quantile_weight;
+    for (size_t i = 0; i < values->count; i++)
+        total += values->items[i].quantile_weight;
 
-    for (size_t i = 0; i + 1 < ballot->count; i++) {
-        so_far += ballot->votes[i].quantile_weight;
+    for (size_t i = 0; i + 1 < values->count; i++) {
+        so_far += values->items[i].quantile_weight;
         if (so_far >= share * total)
-            return ballot->votes[i].value;
+            return values->items[i].value;
     }
-    return ballot->votes[ballot->count - 1].value;
+    return values->items[values->count - 1].value;
 }

@@ -7,44 +7,44 @@
 #include "common/base/macros.h"
 
 /* Two for each run in a task's ring, one for each in a user's, and the few others. */
-#define BALLOT_MAX_VOTES 168
-#define BALLOT_OTHER_VOTES 3
+#define MAX_WEIGHTED_VALUES 168
+#define OTHER_WEIGHTED_VALUES 3
 
-struct vote {
+struct weighted_value {
     double value;
     double weight, quantile_weight;
 };
 
-struct ballot {
+struct weighted_values {
     size_t count;
-    struct vote votes[BALLOT_MAX_VOTES]; /* by rising value */
+    struct weighted_value items[MAX_WEIGHTED_VALUES]; /* by rising value */
 };
 
 /* A vote that is not finite and positive is ignored. */
-void ballot_add(struct ballot *ballot, double value, double weight);
+void weighted_values_add(struct weighted_values *values, double value, double weight);
 
 /* The same, with one weight towards the point and another towards quantiles. */
-static inline void ballot_add_split(struct ballot *ballot, double value, double weight,
-                                    double quantile_weight) {
+static inline void weighted_values_add_split(struct weighted_values *values, double value,
+                                             double weight, double quantile_weight) {
     if (!(value >= DBL_MIN && value <= DBL_MAX && weight + quantile_weight > 0))
         return;
-    assert(ballot->count < BALLOT_MAX_VOTES);
+    assert(values->count < MAX_WEIGHTED_VALUES);
 
-    struct vote *vote = &ballot->votes[ballot->count++];
-    for (; vote > ballot->votes && vote[-1].value > value; vote--)
-        *vote = vote[-1];
-    *vote = (struct vote){value, weight, quantile_weight};
+    struct weighted_value *item = &values->items[values->count++];
+    for (; item > values->items && item[-1].value > value; item--)
+        *item = item[-1];
+    *item = (struct weighted_value){value, weight, quantile_weight};
 }
 
 /* Removes the votes at or below `floor`, and returns their weight towards quantiles. */
-double ballot_drop_up_to(struct ballot *ballot, double floor);
+double weighted_values_drop_up_to(struct weighted_values *values, double floor);
 
-void ballot_lower_to(struct ballot *ballot, double cap);
+void weighted_values_lower_to(struct weighted_values *values, double cap);
 
 /* The rest need a vote at least. */
 
 /* The centre of the heaviest cluster. A mean would fall between a task's two kinds of run. */
-double ballot_point(const struct ballot *ballot);
+double weighted_values_point(const struct weighted_values *values);
 
 /* The smallest vote that, with those below it, has that share of the weight. */
-double ballot_quantile(const struct ballot *ballot, double share);
+double weighted_values_quantile(const struct weighted_values *values, double share);

@@ -6,14 +6,14 @@
 #define WHOLE_JOB_SLACK_S 1.5
 
 /* Figure i is the field with bit i. */
-#define N_FIGURES (N_MEASURES + N_SHAPE_FIGURES)
+#define N_FIGURES (N_MEASURES + N_REQUEST_FIGURES)
 
 static double *figure(struct run *run, unsigned i) {
-    return i < N_MEASURES ? &run->measures.all[i] : &run->shape.all[i - N_MEASURES];
+    return i < N_MEASURES ? &run->measures.all[i] : &run->job_request.all[i - N_MEASURES];
 }
 
 static void fill_absent(struct run *job, const struct run *other) {
-    figures_fill(job->shape.all, other->shape.all, N_SHAPE_FIGURES);
+    figures_fill(job->job_request.all, other->job_request.all, N_REQUEST_FIGURES);
     figures_fill(job->measures.all, other->measures.all, N_MEASURES);
     job->ended_at = known_or(job->ended_at, other->ended_at);
     if (job->outcome == OUTCOME_UNSTATED)

@@ -41,7 +41,7 @@ double measures_peak_memory(const union measures *totals, const struct phase *ph
 
 void run_init(struct run *run) {
     *run = (struct run){.ended_at = UNKNOWN, .confidence = UNKNOWN, .least_memory_bytes = UNKNOWN};
-    figures_clear(run->shape.all, N_SHAPE_FIGURES);
+    figures_clear(run->job_request.all, N_REQUEST_FIGURES);
     figures_clear(run->measures.all, N_MEASURES);
     figures_clear(run->issued_bound, N_QUANTITIES);
 }
@@ -63,8 +63,8 @@ uint32_t run_fields(const struct run *run) {
     for (unsigned i = 0; i < N_MEASURES; i++)
         if (known(run->measures.all[i]))
             fields |= HAS_MEASURE(i);
-    for (unsigned i = 0; i < N_SHAPE_FIGURES; i++)
-        if (known(run->shape.all[i]))
+    for (unsigned i = 0; i < N_REQUEST_FIGURES; i++)
+        if (known(run->job_request.all[i]))
             fields |= 1U << (N_MEASURES + i);
     return fields;
 }

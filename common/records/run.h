@@ -61,14 +61,14 @@ union measures {
     double all[N_MEASURES];
 };
 
-#define N_SHAPE_FIGURES 6
+#define N_REQUEST_FIGURES 6
 
 /* What is known of a job before it starts. */
-union shape {
+union job_request {
     struct {
         double size, cores, gpus, node_count, requested_s, requested_bytes;
     };
-    double all[N_SHAPE_FIGURES];
+    double all[N_REQUEST_FIGURES];
 };
 
 struct phase {
@@ -84,7 +84,7 @@ struct run {
     enum recorder recorder;
     bool replaces; /* it corrects the run with its id */
     double ended_at;
-    union shape shape;
+    union job_request job_request;
     union measures measures; /* duration_s is always known */
     double issued_bound[N_QUANTITIES];
     double confidence;
@@ -110,10 +110,11 @@ static inline bool run_overrules(const struct run *run) {
 
 /* Sets of a run's fields, to tell what a second record adds to the first. */
 #define HAS_MEASURE(measure) (1U << (measure))
-#define HAS_SHAPE(figure) (1U << (N_MEASURES + offsetof(union shape, figure) / sizeof(double)))
+#define HAS_REQUEST(figure)                                                                        \
+    (1U << (N_MEASURES + offsetof(union job_request, figure) / sizeof(double)))
 #define HAS_MEASURES ((1U << N_MEASURES) - 1)
 enum {
-    HAS_NODE = 1U << (N_MEASURES + N_SHAPE_FIGURES),
+    HAS_NODE = 1U << (N_MEASURES + N_REQUEST_FIGURES),
     HAS_USER = HAS_NODE << 1,
     HAS_OUTCOME = HAS_NODE << 2,
     HAS_PHASES = HAS_NODE << 3,

@@ -21,7 +21,7 @@ static double true_memory(const struct run *run) {
 
     for (size_t i = 0; i < run->n_phases; i++)
         peak = fmax(peak, run->phases[i].measures.peak_memory_bytes);
-    return run->outcome == OUTCOME_OOM ? fmax(peak, run->shape.requested_bytes) : peak;
+    return run->outcome == OUTCOME_OOM ? fmax(peak, run->job_request.requested_bytes) : peak;
 }
 
 struct judgement judgement_of_run(const struct run *run, enum quantity quantity) {
@@ -35,7 +35,7 @@ struct judgement judgement_of_run(const struct run *run, enum quantity quantity)
         .point = UNKNOWN,
         .bound = UNKNOWN,
         .confidence = UNKNOWN,
-        .request = is_time ? run->shape.requested_s : run->shape.requested_bytes,
+        .request = is_time ? run->job_request.requested_s : run->job_request.requested_bytes,
         .truth = broke_off ? UNKNOWN : truth,
         .duration_s = run->measures.duration_s,
         .cut_short = run->outcome == (is_time ? OUTCOME_TIMEOUT : OUTCOME_OOM),

@@ -25,31 +25,31 @@ static void add_to_sums(struct slack_sums *sums, double requested, double used, 
     sums->unused += weight * fmax(0, requested - used);
 }
 
-static void add_to_tally(struct slack_tally *tally, const union shape *shape,
+static void add_to_tally(struct slack_tally *tally, const union job_request *job_request,
                          const union measures *measures, enum outcome outcome) {
     bool timed_out = outcome == OUTCOME_TIMEOUT, ran_out = outcome == OUTCOME_OOM;
     double peak_bytes = measures->peak_memory_bytes > 0 ? measures->peak_memory_bytes : UNKNOWN;
 
     tally->runs++;
-    tally->latest = *shape;
+    tally->latest = *job_request;
 
     if (!ran_out)
-        add_to_sums(&tally->of[QUANTITY_TIME], shape->requested_s,
-                    timed_out ? shape->requested_s : measures->duration_s,
-                    known_or(shape->cores, 1), timed_out);
-    add_to_sums(&tally->of[QUANTITY_MEMORY], shape->requested_bytes,
-                ran_out ? shape->requested_bytes : peak_bytes,
-                known_or(shape->node_count, 1) * measures->duration_s, ran_out);
+        add_to_sums(&tally->of[QUANTITY_TIME], job_request->requested_s,
+                    timed_out ? job_request->requested_s : measures->duration_s,
+                    known_or(job_request->cores, 1), timed_out);
+    add_to_sums(&tally->of[QUANTITY_MEMORY], job_request->requested_bytes,
+                ran_out ? job_request->requested_bytes : peak_bytes,
+                known_or(job_request->node_count, 1) * measures->duration_s, ran_out);
 }
 
-void slack_add(struct slack *slack, const char *user, const union shape *shape,
+void slack_add(struct slack *slack, const char *user, const union job_request *job_request,
                const union measures *measures, enum outcome outcome) {
     if (outcome == OUTCOME_FAILED || outcome == OUTCOME_CANCELLED)
         return;
-    add_to_tally(&slack->all, shape, measures, outcome);
+    add_to_tally(&slack->all, job_request, measures, outcome);
     add_to_tally(user ? &INDEX_ENSURE(&slack->users, user, struct user_tally)->tally
                       : &slack->of_no_user,
-                 shape, measures, outcome);
+                 job_request, measures, outcome);
 }
 
 static void encode_tally(struct writer *writer, const struct slack_tally *tally) {
@@ -68,7 +68,7 @@ static void encode_tally(struct writer *writer, const struct slack_tally *tally)
     if (tally->runs == 0)
         return;
     writer_begin_object(writer, "latest");
-    fields_encode(writer, shape_fields, &tally->latest);
+    fields_encode(writer, request_fields, &tally->latest);
     writer_end_object(writer);
 }
 

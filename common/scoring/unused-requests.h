@@ -13,7 +13,7 @@ struct slack {
             double runs, cut_short;
             double requested, unused; /* in core-seconds, or in byte-seconds over all nodes */
         } of[N_QUANTITIES];
-        union shape latest;
+        union job_request latest;
     } all, of_no_user;
     struct index users;
 };
@@ -22,7 +22,7 @@ void slack_done(struct slack *slack);
 
 /* Runs must come oldest first. Those that failed or were cancelled show no need, and do not count.
  * `user` may be NULL. */
-void slack_add(struct slack *slack, const char *user, const union shape *shape,
+void slack_add(struct slack *slack, const char *user, const union job_request *job_request,
                const union measures *measures, enum outcome outcome);
 
 /* Writes members, with `users` if any run had one. Sums that no run bears on are null. */

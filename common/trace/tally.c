@@ -131,7 +131,7 @@ int tally_run(const struct states *states, const struct part *const *parts, size
 
     /* The phases' sum is this but for rounding. */
     run->measures.duration_s = extent.last_s - extent.first_s;
-    run->shape.cores = extent.timelines;
+    run->job_request.cores = extent.timelines;
     run->progress = progress_of(parts, count, &extent);
     return (int)extent.ranks;
 }

@@ -20,8 +20,8 @@ static const char *const reason_names[N_EXCLUSIONS] = {
 const struct field rank_own_fields[] = {
     {"nodes", RANK(nodes), UNIT_TEXT},
     {"by", RANK(by), UNIT_WORD},
-    {"deadline_s", RANK(wishes.deadline_s), UNIT_SECONDS, 0, DBL_MAX},
-    {"max_power_w", RANK(wishes.max_power_w), UNIT_WATTS, 0, DBL_MAX},
+    {"deadline_s", RANK(criteria.deadline_s), UNIT_SECONDS, 0, DBL_MAX},
+    {"max_power_w", RANK(criteria.max_power_w), UNIT_WATTS, 0, DBL_MAX},
     {"limit", RANK(limit), UNIT_COUNT, 1, INT32_MAX},
     {0},
 };
@@ -30,14 +30,14 @@ int rank_query_decode(json_t *json, struct rank_query *asked, struct error *erro
     struct query *query = &asked->query;
 
     *asked = (struct rank_query){
-        .wishes = {.deadline_s = UNKNOWN, .max_power_w = UNKNOWN},
+        .criteria = {.deadline_s = UNKNOWN, .max_power_w = UNKNOWN},
         .by = criterion_names[BY_TIME],
         .limit = LIMIT_CLASSES_ASKED,
     };
     query_init(query);
 
     int r = FIELDS_DECODE(json, error, {rank_own_fields, asked}, {query_own_fields, query},
-                          {shape_fields, &query->question.shape});
+                          {request_fields, &query->question.job_request});
     if (r == 0)
         r = query_complete(query, error);
     if (r < 0)
@@ -48,7 +48,7 @@ int rank_query_decode(json_t *json, struct rank_query *asked, struct error *erro
     r = field_choose("by", asked->by, criterion_names, N_CRITERIA, error);
     if (r < 0)
         return r;
-    asked->wishes.by = (enum criterion)r;
+    asked->criteria.by = (enum criterion)r;
     return 0;
 }
 
@@ -63,7 +63,7 @@ void ranking_encode(struct writer *writer, const struct rank_query *asked,
 
     query.phases = false;
     writer_string(writer, "task", query.question.task);
-    writer_string(writer, "by", criterion_names[asked->wishes.by]);
+    writer_string(writer, "by", criterion_names[asked->criteria.by]);
 
     writer_begin_array(writer, "ranking");
     for (size_t i = 0; i < min_size(count, (size_t)asked->limit) && !candidates[i].exclusion; i++) {

@@ -9,7 +9,7 @@ extern const struct field rank_own_fields[];
 
 struct rank_query {
     struct query query;
-    struct wishes wishes;
+    struct rank_criteria criteria;
     const char *nodes, *by;
     double limit;
 };

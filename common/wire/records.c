@@ -31,14 +31,14 @@ const struct field measure_fields[] = {
     [N_MEASURES] = {0},
 };
 
-#define SHAPE(name) #name, offsetof(union shape, name)
-const struct field shape_fields[] = {
-    {SHAPE(size), UNIT_NUMBER, 0, MAX_SIZE},
-    {SHAPE(cores), UNIT_COUNT, 1, MAX_COUNT},
-    {SHAPE(gpus), UNIT_COUNT, 0, MAX_COUNT},
-    {SHAPE(node_count), UNIT_COUNT, 1, MAX_COUNT},
-    {SHAPE(requested_s), UNIT_SECONDS, 0, MAX_SECONDS},
-    {SHAPE(requested_bytes), UNIT_BYTES, 0, MAX_BYTES},
+#define REQUEST(name) #name, offsetof(union job_request, name)
+const struct field request_fields[] = {
+    {REQUEST(size), UNIT_NUMBER, 0, MAX_SIZE},
+    {REQUEST(cores), UNIT_COUNT, 1, MAX_COUNT},
+    {REQUEST(gpus), UNIT_COUNT, 0, MAX_COUNT},
+    {REQUEST(node_count), UNIT_COUNT, 1, MAX_COUNT},
+    {REQUEST(requested_s), UNIT_SECONDS, 0, MAX_SECONDS},
+    {REQUEST(requested_bytes), UNIT_BYTES, 0, MAX_BYTES},
     {0},
 };
 
@@ -187,8 +187,9 @@ int run_decode(json_t *json, struct run *run, struct error *error) {
     struct raw_run raw = {0};
 
     run_init(&raw.run);
-    int r = FIELDS_DECODE(json, error, {run_own_fields, &raw}, {replace_field, &raw},
-                          {measure_fields, &raw.run.measures}, {shape_fields, &raw.run.shape});
+    int r =
+        FIELDS_DECODE(json, error, {run_own_fields, &raw}, {replace_field, &raw},
+                      {measure_fields, &raw.run.measures}, {request_fields, &raw.run.job_request});
     *run = raw.run;
     run->script_key = raw.script_hash ? id_key(raw.script_hash) : 0;
     if (r == 0 && raw.outcome)
@@ -234,7 +235,7 @@ json_t *phase_to_json(const struct phase *phase) {
 void run_fill_json(json_t *record, const struct run *run) {
     if (run->id && !json_member(record, "id"))
         json_put_text(record, "id", run->id);
-    fields_fill_json(record, shape_fields, &run->shape);
+    fields_fill_json(record, request_fields, &run->job_request);
     fields_fill_json(record, measure_fields, &run->measures);
 
     if (progress_total(&run->progress) > 0) {
@@ -260,7 +261,7 @@ json_t *run_records_join(json_t *first, json_t *second) {
     struct run merged = run_merge(&a, &b, false);
     if (a.recorder != RECORDER_SCHEDULER)
         json_object_update(joined, second);
-    FIELDS_FOREACH (field, shape_fields)
+    FIELDS_FOREACH (field, request_fields)
         json_object_del(joined, field->name);
     FIELDS_FOREACH (field, measure_fields)
         json_object_del(joined, field->name);
@@ -416,7 +417,8 @@ int query_decode(json_t *json, const struct fleet *fleet, struct query *query,
 
     query_init(query);
 
-    int r = FIELDS_DECODE(json, error, {query_own_fields, query}, {shape_fields, &question->shape});
+    int r = FIELDS_DECODE(json, error, {query_own_fields, query},
+                          {request_fields, &question->job_request});
     if (r == 0)
         r = query_complete(query, error);
     if (r == 0 && query->node && query->partition)

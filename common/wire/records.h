@@ -9,7 +9,7 @@
 #include "common/wire/field.h"
 
 extern const struct field measure_fields[]; /* of union measures, in the order of enum measure */
-extern const struct field shape_fields[];   /* of union shape */
+extern const struct field request_fields[]; /* of union shape */
 extern const struct field spec_fields[];    /* of union spec */
 extern const struct field load_field[];     /* of a double */
 

@@ -22,14 +22,14 @@ static void live_job_free(struct live_job *job) {
     free(job);
 }
 
-void live_done(struct live *live) {
+void live_done(struct live_jobs *live) {
     for (struct index_entry *entry; (entry = index_pop(&live->jobs));)
         live_job_free(CONTAINER_OF(entry, struct live_job, entry));
     for (size_t i = 0; i < HANDED_OVER_KEPT; i++)
         free(live->handed_over[i]);
 }
 
-static void drop(struct live *live, struct live_job *job) {
+static void drop(struct live_jobs *live, struct live_job *job) {
     index_remove(&live->jobs, &job->entry);
     live_job_free(job);
 }
@@ -44,7 +44,7 @@ char *live_key(const json_t *params) {
     return buffer_string(&key);
 }
 
-static char *make_key(struct live *live, const json_t *params) {
+static char *make_key(struct live_jobs *live, const json_t *params) {
     struct buffer key = {0};
 
     if (json_text(params, "id"))
@@ -58,7 +58,7 @@ static bool has_expired(const struct live_job *job) {
 }
 
 /* Done when a job is added, so that an idle daemon needs no timer. */
-static void drop_expired(struct live *live) {
+static void drop_expired(struct live_jobs *live) {
     for (struct index_entry *entry = index_next(&live->jobs, ""), *next; entry; entry = next) {
         next = index_next(&live->jobs, entry->name);
         if (has_expired(CONTAINER_OF(entry, struct live_job, entry)))
@@ -96,7 +96,7 @@ size_t live_count_of(const struct index *jobs, const char *user,
     return count;
 }
 
-int live_weigh(struct live *live, struct live_job *job, struct error *error) {
+int live_weigh(struct live_jobs *live, struct live_job *job, struct error *error) {
     const char *user = json_text(job->params, "as_user");
     size_t total = 0;
 
@@ -115,7 +115,7 @@ int live_weigh(struct live *live, struct live_job *job, struct error *error) {
     return 0;
 }
 
-int live_join(struct live *live, json_t *params, const struct trace_header *header,
+int live_join(struct live_jobs *live, json_t *params, const struct trace_header *header,
               double most_per_user, struct live_job **ret, struct error *error) {
     CLEANUP(freep) char *key = make_key(live, params);
     struct index_entry *entry = index_find(&live->jobs, key);
@@ -151,7 +151,7 @@ int live_join(struct live *live, json_t *params, const struct trace_header *head
     return 0;
 }
 
-void live_leave(struct live *live, struct live_job *job) {
+void live_leave(struct live_jobs *live, struct live_job *job) {
     bool waits = job_missing_ranks(&job->job) > 0 && job->is_public &&
                  (job->job.n_parts > 0 || job->awaits_resend);
 
@@ -162,7 +162,7 @@ void live_leave(struct live *live, struct live_job *job) {
         live->has_stranded_parts |= job->streams == 0 && job->unlogged.count > 0;
 }
 
-void live_publish(struct live *live, struct live_job *job) {
+void live_publish(struct live_jobs *live, struct live_job *job) {
     CLEANUP(freep) char *key = make_key(live, job->params);
 
     if (index_find(&live->jobs, key))
@@ -182,13 +182,13 @@ void live_note_rank(struct live_job *job, int32_t rank, const char *sender, bool
     job->is_wrapped = is_wrapped;
 }
 
-static struct live_job *find(const struct live *live, const char *key) {
+static struct live_job *find(const struct live_jobs *live, const char *key) {
     struct index_entry *entry = key ? index_find(&live->jobs, key) : NULL;
     return entry ? CONTAINER_OF(entry, struct live_job, entry) : NULL;
 }
 
 /* Or else a node would hold an hour's jobs, none of which will ever be whole there. */
-static void keep_for_a_while(struct live *live, const struct live_job *job) {
+static void keep_for_a_while(struct live_jobs *live, const struct live_job *job) {
     char **keys = live->handed_over;
 
     for (size_t i = 0; i < HANDED_OVER_KEPT; i++)
@@ -204,7 +204,7 @@ static void keep_for_a_while(struct live *live, const struct live_job *job) {
     keys[0] = xstrdup(job->entry.name);
 }
 
-void live_hand_over(struct live *live, struct live_job *job, part_taker take, void *context) {
+void live_hand_over(struct live_jobs *live, struct live_job *job, part_taker take, void *context) {
     const char *owner = json_text(job->params, "as_user");
     struct caller caller = {owner ? owner : job->sender, .trusted = !owner};
     json_auto_t *fields = must(json_copy(job->params));
@@ -228,7 +228,7 @@ void live_hand_over(struct live *live, struct live_job *job, part_taker take, vo
     keep_for_a_while(live, job);
 }
 
-void live_hand_over_stranded(struct live *live, part_taker take, void *context) {
+void live_hand_over_stranded(struct live_jobs *live, part_taker take, void *context) {
     live->has_stranded_parts = false;
     INDEX_FOREACH (entry, &live->jobs) {
         struct live_job *job = CONTAINER_OF(entry, struct live_job, entry);
@@ -238,7 +238,7 @@ void live_hand_over_stranded(struct live *live, part_taker take, void *context) 
     }
 }
 
-void live_take_back_parts(struct live *live, const json_t *body) {
+void live_take_back_parts(struct live_jobs *live, const json_t *body) {
     CLEANUP(freep) char *key = live_key(body);
     struct live_job *job = find(live, key);
 

@@ -34,7 +34,7 @@ struct live_job {
     bool is_wrapped;
 };
 
-struct live {
+struct live_jobs {
     struct index jobs;
     uint64_t unnamed;
     bool has_stranded_parts;             /* some job may have unlogged ranks, and no stream */
@@ -49,7 +49,7 @@ size_t live_count_of(const struct index *jobs, const char *user,
 #define live_too_many(error, most)                                                                 \
     error_set(error, -E2BIG, "a user may have %.0f running jobs (live_jobs_per_user)", most)
 
-void live_done(struct live *live);
+void live_done(struct live_jobs *live);
 
 /* From a `task` and an `id`, or NULL without the id. Keys sort by task, and no two pairs of names
  * give the same. Free it. */
@@ -57,15 +57,15 @@ char *live_key(const json_t *params);
 
 /* Counts a stream as one of the job that its `task` and `id` name. Without an id the job is the
  * stream's own. */
-int live_join(struct live *live, json_t *params, const struct trace_header *header,
+int live_join(struct live_jobs *live, json_t *params, const struct trace_header *header,
               double most_per_user, struct live_job **ret, struct error *error);
-void live_leave(struct live *live, struct live_job *job);
+void live_leave(struct live_jobs *live, struct live_job *job);
 
 /* Counts the job's memory against its ordinary user, if it has one, and refuses too much. */
-int live_weigh(struct live *live, struct live_job *job, struct error *error);
+int live_weigh(struct live_jobs *live, struct live_job *job, struct error *error);
 
 /* Lets later streams join a job whose id has only now become known. */
-void live_publish(struct live *live, struct live_job *job);
+void live_publish(struct live_jobs *live, struct live_job *job);
 
 /* For a rank whose stream has finished, while the job is not whole. */
 void live_note_rank(struct live_job *job, int32_t rank, const char *sender, bool is_wrapped);
@@ -74,8 +74,8 @@ void live_note_rank(struct live_job *job, int32_t rank, const char *sender, bool
 typedef void (*part_taker)(void *context, struct change *part, const struct caller *caller);
 
 /* These give the unlogged ranks of one job, or of all that have no stream. */
-void live_hand_over(struct live *live, struct live_job *job, part_taker take, void *context);
-void live_hand_over_stranded(struct live *live, part_taker take, void *context);
+void live_hand_over(struct live_jobs *live, struct live_job *job, part_taker take, void *context);
+void live_hand_over_stranded(struct live_jobs *live, part_taker take, void *context);
 
 /* For a part that could not be stored. Its job's ranks count as unlogged again. */
-void live_take_back_parts(struct live *live, const json_t *body);
+void live_take_back_parts(struct live_jobs *live, const json_t *body);

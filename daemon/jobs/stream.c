@@ -8,12 +8,12 @@
 #include "common/wire/records.h"
 
 struct wrapping {
-    bool wrapped;
+    bool supervised;
     double programs; /* of the wrapped command, as far as the sender knows */
 };
 
 struct stream {
-    struct live *live;
+    struct live_jobs *live;
     json_t *params; /* the run's fields */
     struct ranks_given given;
     struct clog decoder;
@@ -28,7 +28,7 @@ struct stream {
 };
 
 static const struct field wrapping_fields[] = {
-    {"wrapped", offsetof(struct wrapping, wrapped), UNIT_FLAG},
+    {"wrapped", offsetof(struct wrapping, supervised), UNIT_FLAG},
     {"programs", offsetof(struct wrapping, programs), UNIT_COUNT, 1, 1e9},
     {0},
 };
@@ -73,8 +73,8 @@ static int on_definition(void *context, const struct trace_definition *definitio
     return states_define(&((struct stream *)context)->part->context->states, definition, error);
 }
 
-int stream_new(struct live *live, json_t *params, const struct caller *caller, double most_jobs,
-               struct stream **ret, struct error *error) {
+int stream_new(struct live_jobs *live, json_t *params, const struct caller *caller,
+               double most_jobs, struct stream **ret, struct error *error) {
     json_auto_t *run_fields = must(json_copy(params));
     json_auto_t *own_fields = must(json_object());
     struct ranks_given given = {UNKNOWN, UNKNOWN};
@@ -85,7 +85,7 @@ int stream_new(struct live *live, json_t *params, const struct caller *caller, d
 
     int r =
         FIELDS_DECODE(own_fields, error, {stream_own_fields, &given}, {wrapping_fields, &wrapping});
-    if (r == 0 && wrapping.wrapped && !json_member(params, "id"))
+    if (r == 0 && wrapping.supervised && !json_member(params, "id"))
         r = field_missing(error, "with wrapped, id");
     /* A mistake should show now, and not after the whole trace has been sent. */
     if (r == 0)
@@ -176,7 +176,7 @@ int stream_finish(struct stream *stream, json_t **ret, struct error *error) {
                          "this is one rank's file, and it does not name its job; send every "
                          "rank's file with the same id");
     if (job_missing_ranks(&live_job->job) > 0) {
-        live_note_rank(live_job, rank, stream->sender, stream->wrapping.wrapped);
+        live_note_rank(live_job, rank, stream->sender, stream->wrapping.supervised);
         return 0;
     }
 
@@ -190,13 +190,13 @@ int stream_finish(struct stream *stream, json_t **ret, struct error *error) {
     return 0;
 }
 
-void stream_await_wrapper(struct stream *stream, struct wrapped *wrapped, const struct model *model,
-                          json_t **run) {
-    if (!stream->wrapping.wrapped)
+void stream_await_wrapper(struct stream *stream, struct supervised_jobs *supervised,
+                          const struct model *model, json_t **run) {
+    if (!stream->wrapping.supervised)
         return;
 
-    *run = wrapped_hold_trace(wrapped, model, *run, &stream->decoder.header,
-                              stream->wrapping.programs);
+    *run = supervised_hold_trace(supervised, model, *run, &stream->decoder.header,
+                                 stream->wrapping.programs);
     stream->is_held = !*run;
 }
 

@@ -18,8 +18,8 @@ struct verdict {
 };
 
 /* Checks the parameters of `trace.stream`. An ordinary user may have `most_jobs`. */
-int stream_new(struct live *live, json_t *params, const struct caller *caller, double most_jobs,
-               struct stream **ret, struct error *error);
+int stream_new(struct live_jobs *live, json_t *params, const struct caller *caller,
+               double most_jobs, struct stream **ret, struct error *error);
 
 /* Whatever it brought is dropped, unless it was finished. */
 void stream_free(struct stream *stream);
@@ -31,8 +31,8 @@ int stream_feed(struct stream *stream, const void *bytes, size_t length, struct 
 int stream_finish(struct stream *stream, json_t **ret, struct error *error);
 
 /* Takes the finished run, and leaves NULL, if it has to wait for a wrapper's record. */
-void stream_await_wrapper(struct stream *stream, struct wrapped *wrapped, const struct model *model,
-                          json_t **run);
+void stream_await_wrapper(struct stream *stream, struct supervised_jobs *supervised,
+                          const struct model *model, json_t **run);
 
 /* For a stream that has finished without a run. The job's last open stream hands over the ranks of
  * all, so that a node's ranks share an event. */

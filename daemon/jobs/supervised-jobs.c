@@ -11,7 +11,7 @@
 /* Far longer than a record takes to reach the model, which then answers for it. */
 #define ENDED_KEPT_S 60
 
-static void job_free(struct wrapped_job *job) {
+static void job_free(struct supervised_job *job) {
     json_decref(job->report);
     json_decref(job->trace);
     programs_done(&job->programs);
@@ -19,73 +19,76 @@ static void job_free(struct wrapped_job *job) {
     free(job);
 }
 
-void wrapped_done(struct wrapped *wrapped) {
-    for (struct index_entry *entry; (entry = index_pop(&wrapped->jobs));)
-        job_free(CONTAINER_OF(entry, struct wrapped_job, entry));
+void supervised_done(struct supervised_jobs *supervised) {
+    for (struct index_entry *entry; (entry = index_pop(&supervised->jobs));)
+        job_free(CONTAINER_OF(entry, struct supervised_job, entry));
 }
 
 static size_t count_phases(const json_t *run) {
     return json_array_size(json_member(run, "phases"));
 }
 
-static void release_trace(struct wrapped *wrapped, struct wrapped_job *job) {
-    wrapped->held_phases -= count_phases(job->trace);
+static void release_trace(struct supervised_jobs *supervised, struct supervised_job *job) {
+    supervised->held_phases -= count_phases(job->trace);
     json_decref(TAKE(job->trace));
     programs_done(&job->programs);
 }
 
 /* The traces of some programs must not stand for those of all. */
-static bool has_all_traces(const struct wrapped_job *job) {
+static bool has_all_traces(const struct supervised_job *job) {
     return programs_are_all_in(&job->programs) && !job->awaits_trace;
 }
 
-static bool is_full(const struct wrapped *wrapped) {
-    return wrapped->jobs.count == MAX_WRAPPED_JOBS || wrapped->held_phases >= MAX_HELD_PHASES;
+static bool is_full(const struct supervised_jobs *supervised) {
+    return supervised->jobs.count == MAX_SUPERVISED_JOBS ||
+           supervised->held_phases >= MAX_HELD_PHASES;
 }
 
-static void drop(struct wrapped *wrapped, struct wrapped_job *job) {
-    release_trace(wrapped, job);
-    index_remove(&wrapped->jobs, &job->entry);
+static void drop(struct supervised_jobs *supervised, struct supervised_job *job) {
+    release_trace(supervised, job);
+    index_remove(&supervised->jobs, &job->entry);
     job_free(job);
 }
 
-struct wrapped_job *wrapped_find(const struct wrapped *wrapped, const json_t *params) {
+struct supervised_job *supervised_find(const struct supervised_jobs *supervised,
+                                       const json_t *params) {
     CLEANUP(freep) char *key = live_key(params);
-    struct index_entry *entry = key ? index_find(&wrapped->jobs, key) : NULL;
+    struct index_entry *entry = key ? index_find(&supervised->jobs, key) : NULL;
 
-    return entry ? CONTAINER_OF(entry, struct wrapped_job, entry) : NULL;
+    return entry ? CONTAINER_OF(entry, struct supervised_job, entry) : NULL;
 }
 
 /* Frees many places in one walk where it can: those of ended jobs, or else the stalest. */
-static void make_room(struct wrapped *wrapped) {
-    struct wrapped_job *stalest = NULL;
+static void make_room(struct supervised_jobs *supervised) {
+    struct supervised_job *stalest = NULL;
 
-    for (struct index_entry *entry = index_next(&wrapped->jobs, ""), *next; entry; entry = next) {
-        struct wrapped_job *job = CONTAINER_OF(entry, struct wrapped_job, entry);
+    for (struct index_entry *entry = index_next(&supervised->jobs, ""), *next; entry;
+         entry = next) {
+        struct supervised_job *job = CONTAINER_OF(entry, struct supervised_job, entry);
 
-        next = index_next(&wrapped->jobs, entry->name);
+        next = index_next(&supervised->jobs, entry->name);
         if (job->reporters == 0 && known(job->ended_after_s))
-            drop(wrapped, job);
+            drop(supervised, job);
         else if (job->reporters == 0 && (!stalest || job->heard_at_s < stalest->heard_at_s))
             stalest = job;
     }
-    if (stalest && is_full(wrapped))
-        drop(wrapped, stalest);
+    if (stalest && is_full(supervised))
+        drop(supervised, stalest);
 }
 
 /* NULL if every place is taken by a running job. */
-static struct wrapped_job *hear_of(struct wrapped *wrapped, const json_t *params) {
-    struct wrapped_job *job = wrapped_find(wrapped, params);
+static struct supervised_job *hear_of(struct supervised_jobs *supervised, const json_t *params) {
+    struct supervised_job *job = supervised_find(supervised, params);
 
-    if (!job && is_full(wrapped))
-        make_room(wrapped);
-    if (!job && wrapped->jobs.count == MAX_WRAPPED_JOBS)
+    if (!job && is_full(supervised))
+        make_room(supervised);
+    if (!job && supervised->jobs.count == MAX_SUPERVISED_JOBS)
         return NULL;
 
     if (!job) {
         job = xcalloc(1, sizeof *job);
         job->entry.name = live_key(params);
-        index_insert(&wrapped->jobs, &job->entry);
+        index_insert(&supervised->jobs, &job->entry);
     }
     if (system_uptime_s() - job->heard_at_s > ENDED_KEPT_S || job->heard_at_s == 0)
         job->ended_after_s = UNKNOWN;
@@ -93,15 +96,15 @@ static struct wrapped_job *hear_of(struct wrapped *wrapped, const json_t *params
     return job;
 }
 
-int wrapped_report(struct wrapped *wrapped, json_t *report, struct wrapped_job **reported,
-                   struct error *error) {
-    struct wrapped_job *job = hear_of(wrapped, report);
+int supervised_report(struct supervised_jobs *supervised, json_t *report,
+                      struct supervised_job **reported, struct error *error) {
+    struct supervised_job *job = hear_of(supervised, report);
 
     if (!job)
-        return error_set(error, -E2BIG, "%d jobs are running already", MAX_WRAPPED_JOBS);
+        return error_set(error, -E2BIG, "%d jobs are running already", MAX_SUPERVISED_JOBS);
 
     job->reporters++;
-    wrapped_leave(wrapped, *reported);
+    supervised_leave(supervised, *reported);
     *reported = job;
 
     /* A report can be overtaken by the record, which comes on another connection. */
@@ -110,13 +113,13 @@ int wrapped_report(struct wrapped *wrapped, json_t *report, struct wrapped_job *
     return 0;
 }
 
-void wrapped_leave(struct wrapped *wrapped, struct wrapped_job *job) {
+void supervised_leave(struct supervised_jobs *supervised, struct supervised_job *job) {
     if (!job || --job->reporters > 0)
         return;
 
     json_decref(TAKE(job->report));
     if (!job->trace && !known(job->ended_after_s))
-        drop(wrapped, job);
+        drop(supervised, job);
 }
 
 /* What ran before MPI_Init and after MPI_Finalize must not stretch the trace's phases. */
@@ -153,7 +156,7 @@ static bool is_recorded(const struct model *model, const json_t *params) {
     return task && task_find_id(task, json_word(params, "id")).fields != 0;
 }
 
-bool wrapped_fit_to_model(const struct model *model, json_t *trace) {
+bool supervised_fit_to_model(const struct model *model, json_t *trace) {
     if (!is_recorded(model, trace))
         return false;
 
@@ -161,9 +164,9 @@ bool wrapped_fit_to_model(const struct model *model, json_t *trace) {
     return true;
 }
 
-void wrapped_add_trace(struct wrapped *wrapped, const struct live *live, json_t *record,
-                       double duration_s, bool is_trusted) {
-    struct wrapped_job *job = wrapped_find(wrapped, record);
+void supervised_add_trace(struct supervised_jobs *supervised, const struct live_jobs *live,
+                          json_t *record, double duration_s, bool is_trusted) {
+    struct supervised_job *job = supervised_find(supervised, record);
 
     if (!job || !job->trace)
         return;
@@ -187,32 +190,32 @@ void wrapped_add_trace(struct wrapped *wrapped, const struct live *live, json_t 
             json_put(record, key, json_incref(value));
 }
 
-void wrapped_end(struct wrapped *wrapped, const json_t *record, double duration_s) {
-    struct wrapped_job *job = hear_of(wrapped, record);
+void supervised_end(struct supervised_jobs *supervised, const json_t *record, double duration_s) {
+    struct supervised_job *job = hear_of(supervised, record);
 
     if (!job)
         return;
 
     if (has_all_traces(job))
-        release_trace(wrapped, job);
+        release_trace(supervised, job);
     json_decref(TAKE(job->report));
     job->ended_after_s = duration_s;
 }
 
 struct holdings {
-    size_t phases, unattended;   /* the latter are traces on which no wrapper reports */
-    struct wrapped_job *stalest; /* of those */
+    size_t phases, unattended;      /* the latter are traces on which no wrapper reports */
+    struct supervised_job *stalest; /* of those */
 };
 
-static struct holdings holdings_of(const struct wrapped *wrapped, const char *user) {
+static struct holdings holdings_of(const struct supervised_jobs *supervised, const char *user) {
     CLEANUP(buffer_done) struct buffer prefix = {0};
     struct holdings held = {0};
 
     buffer_printf(&prefix, "%s/", user);
-    for (struct index_entry *entry = index_next(&wrapped->jobs, buffer_string(&prefix));
+    for (struct index_entry *entry = index_next(&supervised->jobs, buffer_string(&prefix));
          entry && task_name_is_of(entry->name, user);
-         entry = index_next(&wrapped->jobs, entry->name)) {
-        struct wrapped_job *job = CONTAINER_OF(entry, struct wrapped_job, entry);
+         entry = index_next(&supervised->jobs, entry->name)) {
+        struct supervised_job *job = CONTAINER_OF(entry, struct supervised_job, entry);
 
         held.phases += count_phases(job->trace);
         if (!job->trace || job->reporters > 0)
@@ -225,46 +228,46 @@ static struct holdings holdings_of(const struct wrapped *wrapped, const char *us
 }
 
 /* An ordinary user's trace displaces only that user's others. Returns whether it then fits. */
-static bool make_room_in_share(struct wrapped *wrapped, const json_t *trace) {
+static bool make_room_in_share(struct supervised_jobs *supervised, const json_t *trace) {
     const char *user = json_text(trace, "as_user");
 
     while (user) {
-        struct holdings held = holdings_of(wrapped, user);
+        struct holdings held = holdings_of(supervised, user);
 
         if (held.phases + count_phases(trace) <= MAX_USER_HELD_PHASES &&
             held.unattended < MAX_USER_HELD_TRACES)
             break;
         if (!held.stalest)
             return false;
-        drop(wrapped, held.stalest);
+        drop(supervised, held.stalest);
     }
     return true;
 }
 
 /* Takes over the sum. */
-static void hold(struct wrapped *wrapped, struct wrapped_job *job, json_t *sum) {
-    if (make_room_in_share(wrapped, sum) && wrapped->held_phases < MAX_HELD_PHASES) {
+static void hold(struct supervised_jobs *supervised, struct supervised_job *job, json_t *sum) {
+    if (make_room_in_share(supervised, sum) && supervised->held_phases < MAX_HELD_PHASES) {
         job->trace = sum;
-        wrapped->held_phases += count_phases(sum);
+        supervised->held_phases += count_phases(sum);
         return;
     }
 
     json_decref(sum);
     job->programs.expected = INFINITY;
     if (job->reporters == 0)
-        drop(wrapped, job);
+        drop(supervised, job);
 }
 
-json_t *wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, json_t *trace,
-                           const struct trace_header *header, double programs) {
+json_t *supervised_hold_trace(struct supervised_jobs *supervised, const struct model *model,
+                              json_t *trace, const struct trace_header *header, double programs) {
     json_auto_t *own = trace;
     bool has_record = is_recorded(model, trace);
-    struct wrapped_job *job = hear_of(wrapped, trace);
+    struct supervised_job *job = hear_of(supervised, trace);
 
     if (!job)
-        return programs == 1 && wrapped_fit_to_model(model, trace) ? TAKE(own) : NULL;
+        return programs == 1 && supervised_fit_to_model(model, trace) ? TAKE(own) : NULL;
 
-    wrapped->held_phases -= count_phases(job->trace);
+    supervised->held_phases -= count_phases(job->trace);
     json_auto_t *sum = TAKE(job->trace);
     programs_add(&job->programs, &sum, header, trace);
     job->programs.expected = fmax(job->programs.expected, programs);
@@ -272,7 +275,7 @@ json_t *wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, j
     if (!sum)
         return NULL;
     if (!has_all_traces(job) || !(has_record || known(job->ended_after_s))) {
-        hold(wrapped, job, TAKE(sum));
+        hold(supervised, job, TAKE(sum));
         return NULL;
     }
 
@@ -281,7 +284,7 @@ json_t *wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, j
 
     programs_done(&job->programs);
     if (job->reporters == 0 && !known(job->ended_after_s))
-        drop(wrapped, job);
+        drop(supervised, job);
     fit_trace(sum, duration_s);
     return overlap ? NULL : TAKE(sum);
 }

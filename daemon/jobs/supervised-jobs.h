@@ -9,14 +9,14 @@
 #include "daemon/jobs/live-jobs.h"
 #include "daemon/jobs/programs.h"
 
-#define MAX_WRAPPED_JOBS 16384
+#define MAX_SUPERVISED_JOBS 16384
 /* Over all the traces that wait, which bounds their memory. */
 #define MAX_HELD_PHASES 65536
 /* An ordinary user's part of that, and of the places. */
 #define MAX_USER_HELD_PHASES 4096
 #define MAX_USER_HELD_TRACES 256
 
-struct wrapped_job {
+struct supervised_job {
     struct index_entry entry; /* by live_key() */
     size_t reporters;         /* connections that say it is running */
     json_t *report;           /* the run so far; NULL unless it is running */
@@ -27,36 +27,37 @@ struct wrapped_job {
     double ended_after_s;     /* UNKNOWN until the wrapper's record has come */
 };
 
-struct wrapped {
+struct supervised_jobs {
     struct index jobs;
     size_t held_phases;
 };
 
-void wrapped_done(struct wrapped *wrapped);
+void supervised_done(struct supervised_jobs *supervised);
 
 /* The job that the `task` and `id` name, or NULL. */
-struct wrapped_job *wrapped_find(const struct wrapped *wrapped, const json_t *params);
+struct supervised_job *supervised_find(const struct supervised_jobs *supervised,
+                                       const json_t *params);
 
 /* Keeps the report. `reported` is the job that the connection has reported on so far, or NULL. */
-int wrapped_report(struct wrapped *wrapped, json_t *report, struct wrapped_job **reported,
-                   struct error *error);
+int supervised_report(struct supervised_jobs *supervised, json_t *report,
+                      struct supervised_job **reported, struct error *error);
 
 /* For a connection that closes. The job may be NULL. */
-void wrapped_leave(struct wrapped *wrapped, struct wrapped_job *job);
+void supervised_leave(struct supervised_jobs *supervised, struct supervised_job *job);
 
 /* Completes the wrapper's sound record from the traces, if all of them are waiting. */
-void wrapped_add_trace(struct wrapped *wrapped, const struct live *live, json_t *record,
-                       double duration_s, bool is_trusted);
+void supervised_add_trace(struct supervised_jobs *supervised, const struct live_jobs *live,
+                          json_t *record, double duration_s, bool is_trusted);
 
 /* For a record that is on its way to the store. */
-void wrapped_end(struct wrapped *wrapped, const json_t *record, double duration_s);
+void supervised_end(struct supervised_jobs *supervised, const json_t *record, double duration_s);
 
 /* Makes the run of a whole trace fit the wrapper's record. Returns false if the model lacks that.
  */
-bool wrapped_fit_to_model(const struct model *model, json_t *trace);
+bool supervised_fit_to_model(const struct model *model, json_t *trace);
 
 /* Takes over the run that a whole trace made, of a command with at least `programs` MPI programs.
  * Returns NULL if it has to wait for the wrapper or for the others. Else it returns their sum, made
  * to fit the wrapper's record, so that it can be stored as a duplicate. */
-json_t *wrapped_hold_trace(struct wrapped *wrapped, const struct model *model, json_t *trace,
-                           const struct trace_header *header, double programs);
+json_t *supervised_hold_trace(struct supervised_jobs *supervised, const struct model *model,
+                              json_t *trace, const struct trace_header *header, double programs);

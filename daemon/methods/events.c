@@ -22,7 +22,7 @@ struct asked {
 
 /* A request for own events alternates between pages that are read and pages that only wait. */
 struct page {
-    struct vigil vigil;
+    struct long_poll long_poll;
     struct asked asked;
     struct buffer items;
     size_t count;
@@ -54,24 +54,24 @@ static int add_event(void *context, const struct log_event *event, UNUSED struct
     return 0;
 }
 
-static int read_page(struct errand *errand, struct store *store) {
-    struct page *page = (struct page *)errand;
+static int read_page(struct background_task *background, struct store *store) {
+    struct page *page = (struct page *)background;
     int64_t after = (int64_t)page->asked.after;
 
     if (!page->asked.own)
-        return store_replay(store, after, add_event, page, &errand->error);
+        return store_replay(store, after, add_event, page, &background->error);
 
-    int r = store_retired_seq(store, &page->retired_seq, &errand->error);
-    return r < 0 ? r : store_replay_own(store, after, add_event, page, &errand->error);
+    int r = store_retired_seq(store, &page->retired_seq, &background->error);
+    return r < 0 ? r : store_replay_own(store, after, add_event, page, &background->error);
 }
 
 /* Here, and not with the reply, the model has just the events that the page could have. */
-static void note_last_seq(struct errand *errand, struct service *service) {
-    ((struct page *)errand)->last_seq = service_last_seq(service);
+static void note_last_seq(struct background_task *background, struct service *service) {
+    ((struct page *)background)->last_seq = service_last_seq(service);
 }
 
-static void page_done(struct errand *errand) {
-    buffer_done(&((struct page *)errand)->items);
+static void page_done(struct background_task *background) {
+    buffer_done(&((struct page *)background)->items);
 }
 
 static void write_page(struct writer *result, const struct service *service,
@@ -126,20 +126,20 @@ static int await_page(struct request *request, struct asked asked) {
     struct page *page = xcalloc(1, sizeof *page);
 
     *page = (struct page){{{read_page, note_last_seq, page_done}}, asked};
-    service_give_turn(request->service, &page->vigil.errand);
-    return request_await(request, &page->vigil.errand);
+    service_give_turn(request->service, &page->long_poll.background);
+    return request_await(request, &page->long_poll.background);
 }
 
 static int await_own_event(struct request *request, struct asked asked) {
     struct page *page = xcalloc(1, sizeof *page);
 
     *page = (struct page){{.until_s = asked.until_s}, asked};
-    vigils_add(&request->service->vigils, &page->vigil);
-    return request_await(request, &page->vigil.errand);
+    long_polls_add(&request->service->long_polls, &page->long_poll);
+    return request_await(request, &page->long_poll.background);
 }
 
 int method_events(struct request *request) {
-    const struct page *page = (struct page *)request->errand;
+    const struct page *page = (struct page *)request->background;
 
     if (!page) {
         struct asked asked;
@@ -148,7 +148,7 @@ int method_events(struct request *request) {
         return r < 0 ? r : await_page(request, asked);
     }
 
-    if (!page->vigil.errand.work)
+    if (!page->long_poll.background.work)
         return await_page(request, page->asked);
     if (page->count == 0 && system_uptime_s() < page->asked.until_s)
         return page->last_seq == service_last_seq(request->service)
@@ -206,45 +206,47 @@ static int check_part(struct request *request, const struct checkpoint_part *par
 
     if (!request->settled)
         return REQUEST_UNSETTLED;
-    if (registry_has_events(&service->registry, part->covers))
+    if (log_state_has_events(&service->log_state, part->covers))
         return 1;
     if (!model_is_empty(&service->model) || strcmp(origin, store_origin(service->store)) == 0)
         return error_set(&request->error, -EINVAL,
                          "this history begins with a checkpoint, which only a new daemon with no "
                          "tasks and no nodes can take");
-    if (part->number != 1 && part->number != service->registry.parts_gathered + 1)
+    if (part->number != 1 && part->number != service->log_state.parts_gathered + 1)
         return error_set(&request->error, -EINVAL, "part %.0f of the checkpoint is out of turn",
                          part->number);
     return 0;
 }
 
 /* What an erasure has overtaken must not bring the name back into the store. */
-static void clear_of_erased(const struct accord *accord, struct log_event *event, json_t *body) {
+static void clear_of_erased(const struct replica_state *replica, struct log_event *event,
+                            json_t *body) {
     double given = json_figure(body, "stamp");
     double stamp = given >= 1 ? given : (double)stamp_of_time(event->at);
 
-    if (stamp < (double)accord_owner_cutoff(accord, json_text(body, "task"))) {
+    if (stamp < (double)replica_state_owner_cutoff(replica, json_text(body, "task"))) {
         *event = (struct log_event){
             event->at, "", true, CHANGE_VOID, .origin = event->origin, .seq = event->seq};
         json_object_clear(body);
     }
-    if (stamp < (double)accord_user_cutoff(accord, event->user))
+    if (stamp < (double)replica_state_user_cutoff(replica, event->user))
         event->user = "";
-    if (stamp < (double)accord_user_cutoff(accord, json_text(body, "user")))
+    if (stamp < (double)replica_state_user_cutoff(replica, json_text(body, "user")))
         json_object_del(body, "user");
 }
 
-static bool is_far_back(const struct roster *roster, const struct change *change) {
+static bool is_far_back(const struct node_history *history, const struct change *change) {
     if (change->kind->ordering == ORDERING_NODES)
-        return change->stamp > 0 && roster_is_far_back(roster, change->stamp);
-    return change->subject.node && roster_use_is_far_back(roster, change->subject.node,
-                                                          change_order(change, &change->foreign));
+        return change->stamp > 0 && node_history_is_far_back(history, change->stamp);
+    return change->subject.node &&
+           node_history_use_is_far_back(history, change->subject.node,
+                                        change_order(change, &change->foreign));
 }
 
 /* Works on a copy of the body, since a request that has to wait is decoded again. */
 static int decode_change(struct request *request, struct change **ret) {
     const struct service *service = request->service;
-    const struct accord *accord = &service->registry.accord;
+    const struct replica_state *replica = &service->log_state.replica;
     struct foreign_event foreign;
 
     int r = decode_event(request->params, &foreign, &request->error);
@@ -257,7 +259,7 @@ static int decode_change(struct request *request, struct change **ret) {
         return error_set(&request->error, -EINVAL, "seq is too high for an event of this store");
 
     json_auto_t *body = must(json_copy(foreign.body));
-    clear_of_erased(accord, &foreign.event, body);
+    clear_of_erased(replica, &foreign.event, body);
     r = change_from_event(foreign.event.kind, body, ret, &request->error);
     if (r < 0)
         return r;
@@ -273,13 +275,13 @@ static int decode_change(struct request *request, struct change **ret) {
     /* An edit with no stamp would act on whatever happened to arrive first. */
     if (change_is_edit(change) && !change->is_imported)
         change->stamp = change_stamp(change, foreign.event.at);
-    change->is_far_back = is_far_back(&accord->roster, change);
+    change->is_far_back = is_far_back(&replica->nodes, change);
     return 0;
 }
 
 /* A store that never had a relay lacks events of its own only because it erased them. */
 static bool has_had(const struct service *service, const struct log_event *event) {
-    return registry_has_event(&service->registry, event->origin, event->seq) ||
+    return log_state_has_event(&service->log_state, event->origin, event->seq) ||
            (!service->relay.exists && strcmp(event->origin, store_origin(service->store)) == 0 &&
             event->seq <= service_last_seq(service));
 }
@@ -289,15 +291,15 @@ static int start_erasing(struct request *request, const struct change *change) {
     if (!request->settled)
         return REQUEST_UNSETTLED;
 
-    struct upkeep *upkeep = upkeep_erase_as_asked(change);
-    service_give_turn(request->service, &upkeep->errand);
-    return request_await(request, &upkeep->errand);
+    struct maintenance *maintenance = maintenance_erase_as_asked(change);
+    service_give_turn(request->service, &maintenance->background);
+    return request_await(request, &maintenance->background);
 }
 
-static int finish_erasing(struct request *request, const struct upkeep *upkeep) {
-    if (upkeep->left_traces)
+static int finish_erasing(struct request *request, const struct maintenance *maintenance) {
+    if (maintenance->left_traces)
         log_message(LOG_WARNING, "an erased user is still in the store's files: %s",
-                    upkeep->errand.error.message);
+                    maintenance->background.error.message);
     writer_bool(&request->result, "duplicate", false);
     return 0;
 }
@@ -305,8 +307,8 @@ static int finish_erasing(struct request *request, const struct upkeep *upkeep) 
 int method_events_apply(struct request *request) {
     CLEANUP(change_freep) struct change *change = NULL;
 
-    if (request->errand && request->errand->erases)
-        return finish_erasing(request, (struct upkeep *)request->errand);
+    if (request->background && request->background->erases)
+        return finish_erasing(request, (struct maintenance *)request->background);
     /* What the event may keep of a name is known only afterwards. */
     if (request->service->erasures_pending > 0)
         return request_await(request, service_mark_turn(request->service, NULL));

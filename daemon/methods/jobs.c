@@ -19,9 +19,9 @@ static const struct field listing_fields[] = {
 };
 
 static const char *const basis_names[] = {
-    [OUTLOOK_NONE] = "none",
-    [OUTLOOK_ELAPSED] = "elapsed",
-    [OUTLOOK_PROGRESS] = "progress",
+    [REMAINING_NONE] = "none",
+    [REMAINING_ELAPSED] = "elapsed",
+    [REMAINING_PROGRESS] = "progress",
 };
 
 /* What is known of a job: from its trace, from its wrapper, or from both. */
@@ -39,18 +39,18 @@ static void sighting_done(struct sighting *sighting) {
 
 /* Either may be NULL. Leaves `params` NULL if there is nothing to show yet. */
 static void sight(struct sighting *sighting, struct live_job *live,
-                  const struct wrapped_job *wrapped) {
+                  const struct supervised_job *supervised) {
     struct error ignored;
 
     *sighting = (struct sighting){.ranks = UNKNOWN, .ranks_seen = UNKNOWN};
     run_init(&sighting->traced);
     run_init(&sighting->reported);
 
-    if (wrapped) {
-        run_decode(wrapped->report, &sighting->reported, &ignored);
-        sighting->params = wrapped->report;
-        sighting->heard_at_s = wrapped->heard_at_s;
-        sighting->reported.measures.duration_s += system_uptime_s() - wrapped->heard_at_s;
+    if (supervised) {
+        run_decode(supervised->report, &sighting->reported, &ignored);
+        sighting->params = supervised->report;
+        sighting->heard_at_s = supervised->heard_at_s;
+        sighting->reported.measures.duration_s += system_uptime_s() - supervised->heard_at_s;
     }
 
     int ranks_seen = live ? job_make_run(&live->job, &sighting->traced, &ignored) : 0;
@@ -59,8 +59,8 @@ static void sight(struct sighting *sighting, struct live_job *live,
         sighting->heard_at_s = live->heard_at_s;
         sighting->ranks_seen = ranks_seen;
         sighting->ranks = fmax(ranks_seen, job_ranks(&live->job));
-    } else if (wrapped && wrapped->trace && !live)
-        run_decode(wrapped->trace, &sighting->traced, &ignored);
+    } else if (supervised && supervised->trace && !live)
+        run_decode(supervised->trace, &sighting->traced, &ignored);
 }
 
 static double elapsed_s(const struct sighting *sighting) {
@@ -76,28 +76,29 @@ static struct question question_about(const struct model *model, const struct si
     question.user = json_text(sighting->params, "user");
     question.class = node ? fleet_find_class(&model->fleet, node) : NULL;
     question.elapsed_s = elapsed_s(sighting);
-    for (size_t i = 0; i < N_SHAPE_FIGURES; i++)
-        question.shape.all[i] = json_figure(sighting->params, shape_fields[i].name);
+    for (size_t i = 0; i < N_REQUEST_FIGURES; i++)
+        question.job_request.all[i] = json_figure(sighting->params, request_fields[i].name);
 
     /* Ranks that have not been heard from are taken to be like the others. */
-    question.shape.cores =
-        known_or(question.shape.cores,
-                 round(sighting->traced.shape.cores * sighting->ranks / sighting->ranks_seen));
+    question.job_request.cores =
+        known_or(question.job_request.cores, round(sighting->traced.job_request.cores *
+                                                   sighting->ranks / sighting->ranks_seen));
     return question;
 }
 
 /* Steps are counted on the trace's clock, which starts after the wrapper's. */
-static struct outlook outlook_of(const struct model *model, const struct sighting *sighting,
-                                 struct question question) {
+static struct remaining_time
+remaining_of(const struct model *model, const struct sighting *sighting, struct question question) {
     if (known(sighting->ranks_seen)) {
         struct question by_trace = question;
 
         by_trace.elapsed_s = sighting->traced.measures.duration_s;
-        struct outlook outlook = model_outlook(model, &by_trace, &sighting->traced.progress);
-        if (outlook.basis == OUTLOOK_PROGRESS || by_trace.elapsed_s == question.elapsed_s)
-            return outlook;
+        struct remaining_time remaining =
+            model_remaining_time(model, &by_trace, &sighting->traced.progress);
+        if (remaining.basis == REMAINING_PROGRESS || by_trace.elapsed_s == question.elapsed_s)
+            return remaining;
     }
-    return model_outlook(model, &question, &(struct progress){0});
+    return model_remaining_time(model, &question, &(struct progress){0});
 }
 
 static void write_phases(struct writer *result, const struct run *so_far) {
@@ -117,31 +118,31 @@ static void write_phases(struct writer *result, const struct run *so_far) {
 }
 
 static void write_job(struct writer *result, const struct model *model, struct live_job *live,
-                      const struct wrapped_job *wrapped, double confidence) {
+                      const struct supervised_job *supervised, double confidence) {
     CLEANUP(sighting_done) struct sighting job;
 
-    sight(&job, live, wrapped);
+    sight(&job, live, supervised);
     if (!job.params)
         return;
 
     struct question question = question_about(model, &job);
     question.confidence = confidence;
-    struct outlook outlook = outlook_of(model, &job, question);
+    struct remaining_time remaining = remaining_of(model, &job, question);
 
     writer_begin_object(result, NULL);
     writer_string(result, "id", json_text(job.params, "id"));
     writer_string(result, "task", question.task);
     writer_string(result, "user", question.user);
     writer_string(result, "node", json_text(job.params, "node"));
-    writer_number(result, "size", question.shape.size);
+    writer_number(result, "size", question.job_request.size);
     writer_number(result, "ranks", job.ranks);
     writer_number(result, "ranks_seen", job.ranks_seen);
     writer_number(result, "elapsed_s", question.elapsed_s);
     writer_number(result, "silent_s", system_uptime_s() - job.heard_at_s);
-    writer_string(result, "basis", basis_names[outlook.basis]);
-    writer_number(result, "share_done", outlook.share_done);
-    writer_number(result, "remaining_s", outlook.remaining_s);
-    writer_number(result, "remaining_bound_s", outlook.remaining_bound_s);
+    writer_string(result, "basis", basis_names[remaining.basis]);
+    writer_number(result, "share_done", remaining.share_done);
+    writer_number(result, "remaining_s", remaining.remaining_s);
+    writer_number(result, "remaining_bound_s", remaining.remaining_bound_s);
     writer_number(result, "confidence", confidence);
     write_phases(result, job.reported.n_phases > 0 ? &job.reported : &job.traced);
     writer_end_object(result);
@@ -170,8 +171,8 @@ int method_jobs(struct request *request) {
         return r;
 
     writer_begin_array(&request->result, "jobs");
-    INDEX_FOREACH (entry, &service->wrapped.jobs) {
-        const struct wrapped_job *job = CONTAINER_OF(entry, struct wrapped_job, entry);
+    INDEX_FOREACH (entry, &service->supervised.jobs) {
+        const struct supervised_job *job = CONTAINER_OF(entry, struct supervised_job, entry);
         struct index_entry *traced = index_find(&service->live.jobs, entry->name);
 
         if (job->report && is_asked_for(request, &asked, job->report))
@@ -181,8 +182,10 @@ int method_jobs(struct request *request) {
     }
     INDEX_FOREACH (entry, &service->live.jobs) {
         struct live_job *job = CONTAINER_OF(entry, struct live_job, entry);
-        const struct wrapped_job *wrapped = wrapped_find(&service->wrapped, job->params);
-        bool wrapper_speaks = wrapped && (wrapped->report || known(wrapped->ended_after_s));
+        const struct supervised_job *supervised =
+            supervised_find(&service->supervised, job->params);
+        bool wrapper_speaks =
+            supervised && (supervised->report || known(supervised->ended_after_s));
 
         if (!wrapper_speaks && is_streaming(model, job) &&
             is_asked_for(request, &asked, job->params))

@@ -1,10 +1,10 @@
 /* Operating the daemon: `reload`, `rebuild` and `user.erase`. Each is called once to start its
- * errand, and again when that has succeeded. */
+ * background task, and again when that has succeeded. */
 #include "daemon/service/maintenance.h"
 #include "daemon/methods/method.h"
 
 int method_reload(struct request *request) {
-    if (request->errand)
+    if (request->background)
         return 0;
 
     int r = fields_decode(request->params, NULL, 0, &request->error);
@@ -13,32 +13,32 @@ int method_reload(struct request *request) {
     return request_await(request, service_reload(request->service));
 }
 
-static int await_upkeep(struct request *request, struct upkeep *upkeep) {
-    service_give_turn(request->service, &upkeep->errand);
-    return request_await(request, &upkeep->errand);
+static int await_maintenance(struct request *request, struct maintenance *maintenance) {
+    service_give_turn(request->service, &maintenance->background);
+    return request_await(request, &maintenance->background);
 }
 
 int method_rebuild(struct request *request) {
-    if (request->errand) {
-        writer_number(&request->result, "events", (double)request->service->registry.log.events);
+    if (request->background) {
+        writer_number(&request->result, "events", (double)request->service->log_state.log.events);
         writer_number(&request->result, "runs", (double)request->service->model.runs);
         return 0;
     }
 
     int r = fields_decode(request->params, NULL, 0, &request->error);
-    return r < 0 ? r : await_upkeep(request, upkeep_rebuild());
+    return r < 0 ? r : await_maintenance(request, maintenance_rebuild());
 }
 
 int method_user_erase(struct request *request) {
     static const struct field user_field[] = {{"user", 0, UNIT_NAME}, {0}};
-    const struct upkeep *finished = (struct upkeep *)request->errand;
+    const struct maintenance *finished = (struct maintenance *)request->background;
     const char *user = NULL;
 
     if (finished && finished->left_traces)
         return error_set(
             &request->error, -EIO,
             "the user is forgotten, but still in the store's files; erase again: %.500s",
-            finished->errand.error.message);
+            finished->background.error.message);
     if (finished) {
         writer_string(&request->result, "user", finished->user);
         writer_number(&request->result, "events", (double)finished->events_changed);
@@ -50,6 +50,6 @@ int method_user_erase(struct request *request) {
         return r;
     if (user && strchr(user, '/'))
         return error_set(&request->error, -EINVAL, "user must not have a slash");
-    return user ? await_upkeep(request, upkeep_erase(user))
+    return user ? await_maintenance(request, maintenance_erase(user))
                 : field_missing(&request->error, "user");
 }

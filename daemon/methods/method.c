@@ -84,19 +84,19 @@ static int check_access(const struct method *method, struct request *request) {
 }
 
 int method_call(const struct method *method, struct request *request) {
-    if (request->errand && request->errand->result < 0) {
-        request->error = request->errand->error;
-        return request->errand->result;
+    if (request->background && request->background->result < 0) {
+        request->error = request->background->error;
+        return request->background->result;
     }
     if (method->kind == METHOD_READ && !request->settled)
         return REQUEST_UNSETTLED;
 
-    int r = request->errand ? 0 : check_access(method, request);
+    int r = request->background ? 0 : check_access(method, request);
     return r < 0 ? r : method->handle(request);
 }
 
-int request_await(struct request *request, struct errand *errand) {
-    request->awaited = errand;
+int request_await(struct request *request, struct background_task *background) {
+    request->awaited = background;
     return REQUEST_UNSETTLED;
 }
 

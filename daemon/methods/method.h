@@ -7,10 +7,10 @@
 struct request {
     struct service *service;
     struct caller caller;
-    json_t *params;                /* an object */
-    json_t *params_as_sent;        /* if they had to be changed */
-    bool settled;                  /* the connection's earlier writes have all reached the model */
-    struct wrapped_job **reported; /* the job that the connection reports on */
+    json_t *params;         /* an object */
+    json_t *params_as_sent; /* if they had to be changed */
+    bool settled;           /* the connection's earlier writes have all reached the model */
+    struct supervised_job **reported; /* the job that the connection reports on */
 
     /* A handler that returns 0 has written the members of its result, or has set a change. */
     struct writer result;
@@ -20,9 +20,9 @@ struct request {
 
     struct error error; /* with a negative errno */
 
-    struct errand *awaited; /* set by request_await() */
-    struct errand *errand;  /* the same, on the call after it has succeeded */
-    int *backup_fd;         /* the connection's */
+    struct background_task *awaited;    /* set by request_await() */
+    struct background_task *background; /* the same, on the call after it has succeeded */
+    int *backup_fd;                     /* the connection's */
 };
 
 void request_done(struct request *request);
@@ -57,8 +57,8 @@ int method_call(const struct method *method, struct request *request);
 size_t method_number(const struct method *method);
 const char *method_name(size_t number);
 
-/* For a handler to return, once it has started the errand. */
-int request_await(struct request *request, struct errand *errand);
+/* For a handler to return, once it has started the background task. */
+int request_await(struct request *request, struct background_task *background);
 
 int method_query(struct request *request);
 int method_rank(struct request *request);
@@ -120,4 +120,4 @@ int request_require_target(struct request *request, const char *field, json_t *j
                            struct target *target);
 
 /* Refuses an ordinary user one more job under a wrapper than the limit. */
-int request_check_wrapped_jobs(struct request *request);
+int request_check_supervised_jobs(struct request *request);

@@ -72,24 +72,24 @@ static void write_relay(struct buffer *out, const struct service *service) {
     const struct {
         const char *name, *help;
         double value;
-    } gauges[] = {
+    } power_filters[] = {
         {"relay_connected", "Whether the relay last reported a broker", health.report.connected},
         {"relay_unpublished_events", "Own events that are not in the stream yet",
          health.unpublished},
         {"relay_behind_messages", "Messages of the stream that are not applied yet",
          health.report.behind},
         {"relay_missing_events", "Events that later ones of their origin have overtaken",
-         service->registry.events_missing},
+         service->log_state.events_missing},
         {"relay_skipped_messages", "Bad messages since the relay started", health.report.skipped},
         {"relay_silent_seconds", "Time since the relay last reported", health.silent_s},
         {"relay_lag_seconds", "How long the events that are still to travel have waited",
          health.lag_s},
     };
 
-    for (size_t i = 0; i < ELEMENTS(gauges); i++)
-        if (known(gauges[i].value)) {
-            describe(out, gauges[i].name, "gauge", gauges[i].help);
-            buffer_printf(out, "profd_%s %.12g\n", gauges[i].name, gauges[i].value);
+    for (size_t i = 0; i < ELEMENTS(power_filters); i++)
+        if (known(power_filters[i].value)) {
+            describe(out, power_filters[i].name, "gauge", power_filters[i].help);
+            buffer_printf(out, "profd_%s %.12g\n", power_filters[i].name, power_filters[i].value);
         }
 }
 
@@ -114,7 +114,8 @@ int method_metrics(struct request *request) {
     single(out, "store_failing", "gauge", "Whether the last write failed", service->store_fails);
     single(out, "store_bytes", "gauge", "Size of the event log",
            (double)store_bytes(service->store));
-    single(out, "store_events", "gauge", "Events in the log", (double)service->registry.log.events);
+    single(out, "store_events", "gauge", "Events in the log",
+           (double)service->log_state.log.events);
     single(out, "connections", "gauge", "Open connections", (double)metrics->connections);
     single(out, "connections_turned_away_total", "counter", "Connections closed for a limit",
            (double)metrics->connections_turned_away);

@@ -43,20 +43,20 @@ static void write_curve(struct writer *result, const struct power_curve *curve) 
     writer_end_array(result);
 }
 
-static void write_gauge(struct writer *result, const struct gauge *gauge) {
-    writer_number(result, "accepted", (double)gauge->accepted);
-    writer_number(result, "rejected", (double)gauge->rejected);
-    if (gauge->accepted == 0)
+static void write_gauge(struct writer *result, const struct power_filter *filter) {
+    writer_number(result, "accepted", (double)filter->accepted);
+    writer_number(result, "rejected", (double)filter->rejected);
+    if (filter->accepted == 0)
         return;
 
-    writer_string(result, "started_from", power_basis_name(gauge->started_from));
-    writer_number(result, "least_load", gauge->least_load);
-    writer_number(result, "most_load", gauge->most_load);
-    writer_number(result, "last_at", gauge->last_at);
-    write_curve(result, &gauge->curve);
+    writer_string(result, "started_from", power_basis_name(filter->started_from));
+    writer_number(result, "least_load", filter->least_load);
+    writer_number(result, "most_load", filter->most_load);
+    writer_number(result, "last_at", filter->last_at);
+    write_curve(result, &filter->curve);
     writer_begin_array(result, "spread");
     for (size_t knot = 0; knot < POWER_KNOTS; knot++)
-        writer_number(result, NULL, gauge_spread(gauge, knot));
+        writer_number(result, NULL, power_filter_spread(filter, knot));
     writer_end_array(result);
 }
 
@@ -76,9 +76,9 @@ int method_power_get(struct request *request) {
     write_curve(result, &target.class->power);
     writer_begin_object(result, "readings");
     for (enum power_scope scope = 0; scope < N_POWER_SCOPES; scope++)
-        if (target.class->gauges[scope]) {
+        if (target.class->power_filters[scope]) {
             writer_begin_object(result, power_scope_names[scope]);
-            write_gauge(result, target.class->gauges[scope]);
+            write_gauge(result, target.class->power_filters[scope]);
             writer_end_object(result);
         }
     writer_end_object(result);

@@ -19,7 +19,7 @@ int method_rank(struct request *request) {
 
     CLEANUP(freep)
     struct candidate *candidates =
-        rank_classes(&service->model, &asked.query.question, selection, &asked.wishes);
+        rank_classes(&service->model, &asked.query.question, selection, &asked.criteria);
     ranking_encode(&request->result, &asked, candidates, selection->n_groups);
     return 0;
 }

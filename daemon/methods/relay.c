@@ -25,7 +25,7 @@ static void write_origin(struct writer *result, const struct origin *origin) {
 
 int method_relay_get(struct request *request) {
     const struct service *service = request->service;
-    const struct index *origins = &service->registry.origins;
+    const struct index *origins = &service->log_state.origins;
     struct writer *result = &request->result;
     size_t most_bytes = result->out->length + PAGE_BYTES;
     struct page_asked page;
@@ -53,7 +53,7 @@ int method_relay_get(struct request *request) {
 }
 
 struct reporting {
-    struct errand errand;
+    struct background_task background;
     struct relay_report report;
     struct buffer position; /* empty if there is none */
     double unpublished_at;
@@ -64,19 +64,19 @@ static int note_first(void *context, const struct log_event *event, UNUSED struc
     return STORE_STOP;
 }
 
-static int store_report(struct errand *errand, struct store *store) {
-    struct reporting *reporting = (struct reporting *)errand;
+static int store_report(struct background_task *background, struct store *store) {
+    struct reporting *reporting = (struct reporting *)background;
 
-    int r = store_keep_relay(store, reporting->position.data, &errand->error);
+    int r = store_keep_relay(store, reporting->position.data, &background->error);
     if (r < 0 || !known(reporting->report.published_seq))
         return r;
     return store_replay_own(store, (int64_t)reporting->report.published_seq, note_first,
-                            &reporting->unpublished_at, &errand->error);
+                            &reporting->unpublished_at, &background->error);
 }
 
-static void adopt_report(struct errand *errand, struct service *service) {
-    struct reporting *reporting = (struct reporting *)errand;
-    struct relay *relay = &service->relay;
+static void adopt_report(struct background_task *background, struct service *service) {
+    struct reporting *reporting = (struct reporting *)background;
+    struct relay_status *relay = &service->relay;
 
     if (reporting->position.data) {
         free(relay->position);
@@ -87,8 +87,8 @@ static void adopt_report(struct errand *errand, struct service *service) {
     service_hand_over_parts(service);
 }
 
-static void reporting_done(struct errand *errand) {
-    buffer_done(&((struct reporting *)errand)->position);
+static void reporting_done(struct background_task *background) {
+    buffer_done(&((struct reporting *)background)->position);
 }
 
 static int encode_position(json_t *position, struct buffer *text, struct error *error) {
@@ -116,7 +116,7 @@ int method_relay_report(struct request *request) {
     struct relay_report report = {.published_seq = UNKNOWN, .behind = UNKNOWN, .skipped = UNKNOWN};
     json_t *position = NULL;
 
-    if (request->errand)
+    if (request->background)
         return 0;
 
     int r = FIELDS_DECODE(request->params, &request->error, {fields, &report},
@@ -128,10 +128,10 @@ int method_relay_report(struct request *request) {
     *reporting = (struct reporting){
         {store_report, adopt_report, reporting_done}, report, .unpublished_at = UNKNOWN};
     if (position && (r = encode_position(position, &reporting->position, &request->error)) < 0) {
-        reporting_done(&reporting->errand);
+        reporting_done(&reporting->background);
         free(reporting);
         return r;
     }
-    service_give_turn(request->service, &reporting->errand);
-    return request_await(request, &reporting->errand);
+    service_give_turn(request->service, &reporting->background);
+    return request_await(request, &reporting->background);
 }

@@ -22,7 +22,8 @@ static int check_allowance(struct request *request, const char *task) {
                              "a user may have %.0f tasks (tasks_per_user); forget some",
                              config->tasks);
     }
-    if (registry_bytes_of(&service->registry, name, system_time()) >= config->history_mib * 0x1p20)
+    if (log_state_bytes_of(&service->log_state, name, system_time()) >=
+        config->history_mib * 0x1p20)
         return error_set(&request->error, -E2BIG,
                          "%s has stored %g MiB of late, which is the limit (history_mib_per_user)",
                          name, config->history_mib);
@@ -82,7 +83,7 @@ int method_trace_stream(struct request *request) {
 
     int r = check_allowance(request, json_word(request->params, "task"));
     if (r == 0 && json_is_true(json_member(request->params, "wrapped")))
-        r = request_check_wrapped_jobs(request);
+        r = request_check_supervised_jobs(request);
     if (r == 0)
         r = stream_new(&request->service->live, request->params, caller,
                        request->service->config.live_jobs, &request->stream, &request->error);

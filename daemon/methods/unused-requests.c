@@ -25,10 +25,10 @@ static void write_slack(struct writer *result, const struct index_entry *entry, 
     for (size_t i = 0; i < task->ring.count; i++) {
         const struct sample *sample = task->ring.samples[i];
 
-        union shape shape = sample_shape(sample);
+        union job_request job_request = sample_job_request(sample);
         union measures measures = sample_measures(sample);
 
-        slack_add(&slack, is_sites ? user_of(request, sample) : NULL, &shape, &measures,
+        slack_add(&slack, is_sites ? user_of(request, sample) : NULL, &job_request, &measures,
                   sample->outcome);
     }
     writer_string(result, "task", task->entry.name);

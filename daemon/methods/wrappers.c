@@ -14,15 +14,15 @@ static int check_run(struct request *request, double *ret_duration_s) {
 
 /* Not a held trace alone: if its wrapper was killed, it would count for ever. */
 static bool is_running(const struct index_entry *entry) {
-    return CONTAINER_OF(entry, const struct wrapped_job, entry)->report;
+    return CONTAINER_OF(entry, const struct supervised_job, entry)->report;
 }
 
-int request_check_wrapped_jobs(struct request *request) {
-    const struct wrapped *wrapped = &request->service->wrapped;
+int request_check_supervised_jobs(struct request *request) {
+    const struct supervised_jobs *supervised = &request->service->supervised;
     double most = request->service->config.live_jobs;
 
-    if (request->caller.trusted || wrapped_find(wrapped, request->params) ||
-        (double)live_count_of(&wrapped->jobs, request->caller.user, is_running) < most)
+    if (request->caller.trusted || supervised_find(supervised, request->params) ||
+        (double)live_count_of(&supervised->jobs, request->caller.user, is_running) < most)
         return 0;
     return live_too_many(&request->error, most);
 }
@@ -32,11 +32,11 @@ int method_job_report(struct request *request) {
 
     int r = check_run(request, &duration_s);
     if (r == 0)
-        r = request_check_wrapped_jobs(request);
+        r = request_check_supervised_jobs(request);
     if (r < 0)
         return r;
-    return wrapped_report(&request->service->wrapped, request->params, request->reported,
-                          &request->error);
+    return supervised_report(&request->service->supervised, request->params, request->reported,
+                             &request->error);
 }
 
 int method_job_end(struct request *request) {
@@ -47,13 +47,13 @@ int method_job_end(struct request *request) {
         return r;
 
     /* The trace stays until the record is taken, since that may be refused and come again. */
-    wrapped_add_trace(&request->service->wrapped, &request->service->live, request->params,
-                      duration_s, request->caller.trusted);
+    supervised_add_trace(&request->service->supervised, &request->service->live, request->params,
+                         duration_s, request->caller.trusted);
 
     /* Recording may change the id. */
     json_auto_t *as_reported = must(json_copy(request->params));
     r = method_observe(request);
     if (r == 0)
-        wrapped_end(&request->service->wrapped, as_reported, duration_s);
+        supervised_end(&request->service->supervised, as_reported, duration_s);
     return r;
 }

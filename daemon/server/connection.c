@@ -271,7 +271,7 @@ void connection_start(struct connections *all, struct event_base *base, int fd) 
     peer->n_connections++;
     service->metrics.connections++;
 
-    peer_refresh_name(peer, service->errands, wake_all);
+    peer_refresh_name(peer, service->workers, wake_all);
     watch(connection->readable, true);
 }
 

@@ -14,7 +14,7 @@
 #define MAX_DEBT_S 0.5
 
 struct lookup {
-    struct errand errand;
+    struct background_task background;
     uid_t uid;
     char *name;
 };
@@ -22,7 +22,7 @@ struct lookup {
 void peers_done(struct peers *peers) {
     for (struct peer *peer = peers->first, *next; peer; peer = next) {
         next = peer->next;
-        errand_release(peer->lookup);
+        background_task_release(peer->lookup);
         free(peer->name);
         free(peer);
     }
@@ -43,15 +43,15 @@ struct peer *peers_find(struct peers *peers, uid_t uid) {
     return peers->first = peer;
 }
 
-static int look_up(struct errand *errand, UNUSED struct store *store) {
-    struct lookup *lookup = (struct lookup *)errand;
+static int look_up(struct background_task *background, UNUSED struct store *store) {
+    struct lookup *lookup = (struct lookup *)background;
 
     lookup->name = account_name(lookup->uid);
     return 0;
 }
 
-static void lookup_done(struct errand *errand) {
-    free(((struct lookup *)errand)->name);
+static void lookup_done(struct background_task *background) {
+    free(((struct lookup *)background)->name);
 }
 
 static void take_name(void *waiter) {
@@ -64,11 +64,11 @@ static void take_name(void *waiter) {
         peer->name = TAKE(lookup->name);
     }
     peer->named_at_s = system_uptime_s();
-    errand_release(&lookup->errand);
+    background_task_release(&lookup->background);
     peer->on_named(peer);
 }
 
-void peer_refresh_name(struct peer *peer, struct errands *errands,
+void peer_refresh_name(struct peer *peer, struct workers *workers,
                        void (*on_named)(struct peer *)) {
     if (peer->lookup || (peer->name && system_uptime_s() - peer->named_at_s < NAME_LIFE_S))
         return;
@@ -76,9 +76,9 @@ void peer_refresh_name(struct peer *peer, struct errands *errands,
     struct lookup *lookup = xcalloc(1, sizeof *lookup);
     *lookup = (struct lookup){{look_up, .done = lookup_done, .wake = take_name, .waiter = peer},
                               peer->uid};
-    peer->lookup = &lookup->errand;
+    peer->lookup = &lookup->background;
     peer->on_named = on_named;
-    errands_start(errands, peer->lookup);
+    workers_start(workers, peer->lookup);
 }
 
 struct caller peer_as_caller(const struct peer *peer, const struct config *config) {

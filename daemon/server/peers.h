@@ -11,7 +11,7 @@ struct peer {
     uid_t uid;
     char *name; /* NULL until the name service has answered */
     double named_at_s;
-    struct errand *lookup;
+    struct background_task *lookup;
     void (*on_named)(struct peer *peer);
 
     TAILQ_HEAD(, connection) connections; /* the longest silent first */
@@ -31,7 +31,7 @@ void peers_done(struct peers *peers);
 struct peer *peers_find(struct peers *peers, uid_t uid);
 
 /* Has the name looked up if it is unknown or old. An old one serves meanwhile. */
-void peer_refresh_name(struct peer *peer, struct errands *errands, void (*on_named)(struct peer *));
+void peer_refresh_name(struct peer *peer, struct workers *workers, void (*on_named)(struct peer *));
 
 /* Its user is NULL while the name is unknown, and is valid for this turn of the loop. */
 struct caller peer_as_caller(const struct peer *peer, const struct config *config);

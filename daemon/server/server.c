@@ -26,8 +26,8 @@ enum {
     ON_CLIENT,
     ON_PAUSE_OVER,
     ON_COMMIT,
-    ON_ERRAND,
-    ON_VIGIL,
+    ON_BACKGROUND_TASK,
+    ON_LONG_POLL,
     ON_LULL,
     ON_RETIRING,
     ON_SIGNAL,
@@ -103,8 +103,8 @@ static void on_commit(UNUSED evutil_socket_t fd, UNUSED short what, void *contex
     plan_snapshot(server);
 }
 
-static void on_vigil(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
-    vigils_end(&((struct server *)context)->service->vigils, system_uptime_s());
+static void on_long_poll(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
+    long_polls_end(&((struct server *)context)->service->long_polls, system_uptime_s());
 }
 
 /* Only with a retention, so that an idle daemon is otherwise never woken. */
@@ -125,10 +125,10 @@ static void on_retiring(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
     service_retire_old_events(((struct server *)context)->service);
 }
 
-static void on_errand(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
+static void on_background_task(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
     struct server *server = context;
 
-    errands_report(server->service->errands, server->service);
+    workers_report(server->service->workers, server->service);
     plan_retiring(server);
 }
 
@@ -198,8 +198,9 @@ int server_run(struct service *service, int listener_fd, const sigset_t *signals
     server.events[ON_CLIENT] = watch_fd(&server, listener_fd, on_client);
     server.events[ON_PAUSE_OVER] = must(evtimer_new(server.base, on_pause_over, &server));
     server.events[ON_COMMIT] = watch_fd(&server, committer_fd(service->committer), on_commit);
-    server.events[ON_ERRAND] = watch_fd(&server, errands_fd(service->errands), on_errand);
-    server.events[ON_VIGIL] = watch_fd(&server, service->vigils.timer_fd, on_vigil);
+    server.events[ON_BACKGROUND_TASK] =
+        watch_fd(&server, workers_fd(service->workers), on_background_task);
+    server.events[ON_LONG_POLL] = watch_fd(&server, service->long_polls.timer_fd, on_long_poll);
     server.events[ON_LULL] = must(evtimer_new(server.base, on_lull, &server));
     server.events[ON_RETIRING] = must(event_new(server.base, -1, EV_PERSIST, on_retiring, &server));
     server.events[ON_SIGNAL] = watch_fd(&server, signal_fd, on_signal);

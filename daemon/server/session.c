@@ -27,19 +27,19 @@ void session_abandon(struct session *session) {
     json_decref(TAKE(session->line));
     stream_free(TAKE(session->stream));
     service_hand_over_parts(session->service);
-    wrapped_leave(&session->service->wrapped, TAKE(session->reported));
-    errand_release(TAKE(session->errand));
+    supervised_leave(&session->service->supervised, TAKE(session->reported));
+    background_task_release(TAKE(session->background));
 }
 
 void session_done(struct session *session) {
     session_abandon(session);
     outbox_done(&session->outbox);
     if (session->backup_fd >= 0)
-        errands_close(session->service->errands, session->backup_fd);
+        workers_close(session->service->workers, session->backup_fd);
 }
 
 bool session_is_idle(const struct session *session) {
-    return !session->stream && !session->errand && session->outbox.n_pending == 0 &&
+    return !session->stream && !session->background && session->outbox.n_pending == 0 &&
            session->backup_fd < 0;
 }
 
@@ -96,15 +96,15 @@ static struct request new_request(struct session *session, json_t *params) {
         .caller = peer_as_caller(session->peer, &session->service->config),
         .params = params ? json_incref(params) : must(json_object()),
         .settled = session->outbox.n_pending == 0,
-        .errand = session->errand,
+        .background = session->background,
         .backup_fd = &session->backup_fd,
         .reported = &session->reported,
     };
 }
 
-static void follow_errand(struct session *session, struct errand *awaited) {
-    errand_release(session->errand);
-    session->errand = awaited;
+static void follow_background_task(struct session *session, struct background_task *awaited) {
+    background_task_release(session->background);
+    session->background = awaited;
     if (awaited) {
         awaited->wake = session->outbox.wake;
         awaited->waiter = &session->outbox;
@@ -140,7 +140,7 @@ static int call(struct session *session, const struct envelope *envelope, struct
     request.result = reply_begin(out, envelope->id);
     int r = method_call(envelope->method, &request);
     reply_end(&request.result);
-    follow_errand(session, request.awaited);
+    follow_background_task(session, request.awaited);
 
     if (r < 0 || request.change || !envelope->wants_reply)
         out->length = start;
@@ -300,8 +300,8 @@ static void continue_trace(struct session *session) {
     if (r == 0)
         r = stream_finish(session->stream, &run, &error);
     if (run)
-        stream_await_wrapper(session->stream, &session->service->wrapped, &session->service->model,
-                             &run);
+        stream_await_wrapper(session->stream, &session->service->supervised,
+                             &session->service->model, &run);
     if (run)
         r = record_trace(session, run, &error);
     if (r < 0 || (!run && !record_parts(session)))
@@ -319,7 +319,7 @@ static enum session_need take_turn(struct session *session) {
 
     if (session->stage != SESSION_OVER &&
         (!peer_as_caller(session->peer, &session->service->config).user ||
-         (session->errand && !session->errand->finished)))
+         (session->background && !session->background->finished)))
         return SESSION_NEEDS_OUTBOX;
 
     for (int served = 0; session->stage == SESSION_REQUESTS; served++) {

@@ -18,8 +18,8 @@ struct session {
     size_t line_bytes; /* that it takes in memory, roughly */
     size_t batch_position;
     bool batch_has_reply;
-    struct errand *errand; /* that the request in hand waits for */
-    int backup_fd;         /* -1 unless a backup is being read */
+    struct background_task *background; /* that the request in hand waits for */
+    int backup_fd;                      /* -1 unless a backup is being read */
 
     enum {
         SESSION_REQUESTS,
@@ -28,7 +28,7 @@ struct session {
     } stage;
     struct stream *stream;
     bool abandoned;
-    struct wrapped_job *reported; /* is running while this session lasts */
+    struct supervised_job *reported; /* is running while this session lasts */
 };
 
 enum session_need {

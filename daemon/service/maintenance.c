@@ -13,47 +13,49 @@
 
 /* The events that a checkpoint will stand for. */
 struct head {
-    struct upkeep *upkeep;
+    struct maintenance *maintenance;
     int64_t last_position;
     double last_at;
     uint64_t events, plain_events;
 };
 
-static void forget_state(struct upkeep *upkeep) {
-    registry_done(&upkeep->registry);
-    model_done(&upkeep->model);
+static void forget_state(struct maintenance *maintenance) {
+    log_state_done(&maintenance->log_state);
+    model_done(&maintenance->model);
 }
 
 static int on_event(void *context, const struct log_event *event, struct error *error) {
-    struct upkeep *upkeep = context;
+    struct maintenance *maintenance = context;
 
-    return registry_replay(&upkeep->registry, &upkeep->model, upkeep->store, event, error);
+    return log_state_replay(&maintenance->log_state, &maintenance->model, maintenance->store, event,
+                            error);
 }
 
-static int derive_model(struct upkeep *upkeep, struct store *store) {
-    upkeep->store = store;
-    return store_replay(store, STORE_START, on_event, upkeep, &upkeep->errand.error);
+static int derive_model(struct maintenance *maintenance, struct store *store) {
+    maintenance->store = store;
+    return store_replay(store, STORE_START, on_event, maintenance, &maintenance->background.error);
 }
 
-static int rebuild(struct errand *errand, struct store *store) {
-    struct upkeep *upkeep = (struct upkeep *)errand;
+static int rebuild(struct background_task *background, struct store *store) {
+    struct maintenance *maintenance = (struct maintenance *)background;
 
-    int r = store_begin(store, &errand->error);
+    int r = store_begin(store, &background->error);
     if (r == 0)
-        r = purge_dead_records(store, &upkeep->events_changed, &errand->error);
+        r = purge_dead_records(store, &maintenance->events_changed, &background->error);
     if (r == 0)
-        r = derive_model(upkeep, store);
-    return store_conclude(store, r, &errand->error);
+        r = derive_model(maintenance, store);
+    return store_conclude(store, r, &background->error);
 }
 
 /* The head takes in any checkpoint, however new, and then what is old enough. */
 static int measure_head(void *context, const struct log_event *event, UNUSED struct error *error) {
     struct head *head = context;
 
-    if (event->position > head->last_position && event->at >= head->upkeep->before)
+    if (event->position > head->last_position && event->at >= head->maintenance->before)
         return STORE_STOP;
-    if (event->position > head->last_position && (double)event->seq > head->upkeep->published_seq &&
-        strcmp(event->origin, store_origin(head->upkeep->store)) == 0)
+    if (event->position > head->last_position &&
+        (double)event->seq > head->maintenance->published_seq &&
+        strcmp(event->origin, store_origin(head->maintenance->store)) == 0)
         return STORE_STOP;
     head->last_position =
         event->position > head->last_position ? event->position : head->last_position;
@@ -67,7 +69,7 @@ static int on_head_event(void *context, const struct log_event *event, struct er
     struct head *head = context;
 
     return event->position > head->last_position ? STORE_STOP
-                                                 : on_event(head->upkeep, event, error);
+                                                 : on_event(head->maintenance, event, error);
 }
 
 static const char *encode_part(void *context, size_t number, struct buffer *body) {
@@ -75,30 +77,30 @@ static const char *encode_part(void *context, size_t number, struct buffer *body
     return CHANGE_CHECKPOINT;
 }
 
-static int replace_head(struct upkeep *upkeep, struct store *store) {
+static int replace_head(struct maintenance *maintenance, struct store *store) {
     CLEANUP(checkpoint_done) struct checkpoint checkpoint = {0};
-    struct error *error = &upkeep->errand.error;
-    struct head head = {upkeep};
+    struct error *error = &maintenance->background.error;
+    struct head head = {maintenance};
 
-    upkeep->store = store;
+    maintenance->store = store;
 
     int r = store_last_of_kind(store, CHANGE_CHECKPOINT, &head.last_position, error);
     if (r == 0)
         r = store_replay(store, STORE_START, measure_head, &head, error);
-    if (r < 0 || (upkeep->digest ? head.events : head.plain_events) == 0)
+    if (r < 0 || (maintenance->digest ? head.events : head.plain_events) == 0)
         return r;
 
     r = store_replay(store, STORE_START, on_head_event, &head, error);
     /* Retiring can wait for the rest of a checkpoint that is being imported. Erasing cannot. */
-    if (r < 0 || (upkeep->registry.parts_gathered > 0 && !upkeep->digest))
+    if (r < 0 || (maintenance->log_state.parts_gathered > 0 && !maintenance->digest))
         return r;
-    if (upkeep->digest)
-        registry_erase_user(&upkeep->registry, &upkeep->model, upkeep->digest);
+    if (maintenance->digest)
+        log_state_erase_user(&maintenance->log_state, &maintenance->model, maintenance->digest);
     else
-        upkeep->events_changed = head.plain_events;
+        maintenance->events_changed = head.plain_events;
 
-    registry_make_checkpoint(&upkeep->registry, &upkeep->model, &checkpoint);
-    forget_state(upkeep);
+    log_state_make_checkpoint(&maintenance->log_state, &maintenance->model, &checkpoint);
+    forget_state(maintenance);
     return store_replace_head(store, head.last_position, head.last_at,
                               checkpoint_count_parts(&checkpoint), encode_part, &checkpoint, error);
 }
@@ -109,178 +111,183 @@ static int add_to_fingerprint(void *context, const struct log_event *event,
     return 0;
 }
 
-static int retire(struct errand *errand, struct store *store) {
-    struct upkeep *upkeep = (struct upkeep *)errand;
+static int retire(struct background_task *background, struct store *store) {
+    struct maintenance *maintenance = (struct maintenance *)background;
     struct error ignored;
 
-    int r = store_begin(store, &errand->error);
+    int r = store_begin(store, &background->error);
     if (r == 0)
-        r = replace_head(upkeep, store);
-    if (r == 0 && upkeep->events_changed > 0)
-        r = store_replay(store, STORE_START, add_to_fingerprint, &upkeep->registry.log,
-                         &errand->error);
-    r = store_conclude(store, r, &errand->error);
+        r = replace_head(maintenance, store);
+    if (r == 0 && maintenance->events_changed > 0)
+        r = store_replay(store, STORE_START, add_to_fingerprint, &maintenance->log_state.log,
+                         &background->error);
+    r = store_conclude(store, r, &background->error);
 
     /* Free pages get used again, so failing to give them back is no failure. */
-    if (r == 0 && upkeep->events_changed > 0 && store_is_mostly_free(store))
+    if (r == 0 && maintenance->events_changed > 0 && store_is_mostly_free(store))
         (void)store_compact(store, &ignored);
     if (r < 0)
-        log_message(LOG_ERR, "old events were not retired: %s", errand->error.message);
-    else if (upkeep->events_changed > 0)
-        log_message(LOG_INFO, "%" PRIu64 " old events became a checkpoint", upkeep->events_changed);
+        log_message(LOG_ERR, "old events were not retired: %s", background->error.message);
+    else if (maintenance->events_changed > 0)
+        log_message(LOG_INFO, "%" PRIu64 " old events became a checkpoint",
+                    maintenance->events_changed);
     malloc_trim(0);
     return r;
 }
 
 /* The event names nobody: not the user, and not the admin, who may be the same. */
-static int erase_among_replicas(struct upkeep *upkeep, struct store *store) {
-    struct error *error = &upkeep->errand.error;
+static int erase_among_replicas(struct maintenance *maintenance, struct store *store) {
+    struct error *error = &maintenance->background.error;
     CLEANUP(buffer_done) struct buffer body = {0};
-    struct log_event event = upkeep->event;
+    struct log_event event = maintenance->event;
     struct writer writer = {&body};
     int64_t newest = 0;
 
-    int r = event.origin ? 0 : store_newest_stamp_of_user(store, upkeep->digest, &newest, error);
+    int r =
+        event.origin ? 0 : store_newest_stamp_of_user(store, maintenance->digest, &newest, error);
     if (r < 0)
         return r;
 
-    int64_t stamp = stamp_later(upkeep->stamp, newest + (newest < MAX_STAMP));
+    int64_t stamp = stamp_later(maintenance->stamp, newest + (newest < MAX_STAMP));
     writer_begin_object(&writer, NULL);
-    writer_string(&writer, "digest", upkeep->digest);
+    writer_string(&writer, "digest", maintenance->digest);
     writer_number(&writer, "stamp", (double)stamp);
     writer_end_object(&writer);
     event.body = buffer_string(&body);
 
-    r = store_void_user(store, upkeep->digest, stamp, &upkeep->events_changed, error);
+    r = store_void_user(store, maintenance->digest, stamp, &maintenance->events_changed, error);
     return r < 0 ? r : store_add(store, &event, error);
 }
 
-static int erase_events(struct upkeep *upkeep, struct store *store) {
-    upkeep->is_shared = !upkeep->user || store_format(store) == STORE_FORMAT_RELAYED;
-    if (upkeep->is_shared)
-        return erase_among_replicas(upkeep, store);
-    return store_erase_user(store, upkeep->user, &upkeep->events_changed, &upkeep->errand.error);
+static int erase_events(struct maintenance *maintenance, struct store *store) {
+    maintenance->is_shared = !maintenance->user || store_format(store) == STORE_FORMAT_RELAYED;
+    if (maintenance->is_shared)
+        return erase_among_replicas(maintenance, store);
+    return store_erase_user(store, maintenance->user, &maintenance->events_changed,
+                            &maintenance->background.error);
 }
 
-static int erase(struct errand *errand, struct store *store) {
-    struct upkeep *upkeep = (struct upkeep *)errand;
+static int erase(struct background_task *background, struct store *store) {
+    struct maintenance *maintenance = (struct maintenance *)background;
 
     snapshot_remove(store_directory_fd(store));
 
     /* The new model is made before the commit, so that no failure can part it from the log. */
-    int r = store_begin(store, &errand->error);
+    int r = store_begin(store, &background->error);
     if (r == 0)
-        r = replace_head(upkeep, store);
+        r = replace_head(maintenance, store);
     if (r == 0)
-        r = erase_events(upkeep, store);
+        r = erase_events(maintenance, store);
     if (r == 0)
-        r = derive_model(upkeep, store);
-    r = store_conclude(store, r, &errand->error);
-    upkeep->left_traces = r == 0 && store_compact(store, &errand->error) < 0;
+        r = derive_model(maintenance, store);
+    r = store_conclude(store, r, &background->error);
+    maintenance->left_traces = r == 0 && store_compact(store, &background->error) < 0;
     return r;
 }
 
-static void upkeep_done(struct errand *errand) {
-    struct upkeep *upkeep = (struct upkeep *)errand;
+static void maintenance_done(struct background_task *background) {
+    struct maintenance *maintenance = (struct maintenance *)background;
 
-    forget_state(upkeep);
-    free(upkeep->digest);
-    free(upkeep->user);
-    free(upkeep->origin);
+    forget_state(maintenance);
+    free(maintenance->digest);
+    free(maintenance->user);
+    free(maintenance->origin);
 }
 
-static struct upkeep *upkeep_new(int (*work)(struct errand *, struct store *),
-                                 void (*settle)(struct errand *, struct service *)) {
-    struct upkeep *upkeep = xcalloc(1, sizeof *upkeep);
+static struct maintenance *maintenance_new(int (*work)(struct background_task *, struct store *),
+                                           void (*settle)(struct background_task *,
+                                                          struct service *)) {
+    struct maintenance *maintenance = xcalloc(1, sizeof *maintenance);
 
-    upkeep->errand = (struct errand){work, settle, upkeep_done};
-    upkeep->before = -INFINITY;
-    return upkeep;
+    maintenance->background = (struct background_task){work, settle, maintenance_done};
+    maintenance->before = -INFINITY;
+    return maintenance;
 }
 
-static int discard(struct errand *errand, UNUSED struct store *store) {
-    forget_state((struct upkeep *)errand);
+static int discard(struct background_task *background, UNUSED struct store *store) {
+    forget_state((struct maintenance *)background);
     malloc_trim(0);
     return 0;
 }
 
 /* Freeing a large model would stall the loop. */
-static void adopt_model(struct errand *errand, struct service *service) {
-    struct upkeep *upkeep = (struct upkeep *)errand, *old = upkeep_new(discard, NULL);
+static void adopt_model(struct background_task *background, struct service *service) {
+    struct maintenance *maintenance = (struct maintenance *)background,
+                       *old = maintenance_new(discard, NULL);
 
-    old->registry = service->registry;
+    old->log_state = service->log_state;
     old->model = service->model;
-    service->registry = upkeep->registry;
-    service->model = upkeep->model;
-    upkeep->registry = (struct registry){0};
-    upkeep->model = (struct model){0};
+    service->log_state = maintenance->log_state;
+    service->model = maintenance->model;
+    maintenance->log_state = (struct log_state){0};
+    maintenance->model = (struct model){0};
 
     selections_done(&service->selections);
-    service->rewrites += upkeep->digest || upkeep->events_changed > 0;
+    service->rewrites += maintenance->digest || maintenance->events_changed > 0;
     service->snapshot = (struct fingerprint){0};
-    errands_start(service->errands, &old->errand);
+    workers_start(service->workers, &old->background);
 }
 
-static void adopt_erasure(struct errand *errand, struct service *service) {
-    const struct upkeep *upkeep = (struct upkeep *)errand;
-    struct log_event event = upkeep->event;
+static void adopt_erasure(struct background_task *background, struct service *service) {
+    const struct maintenance *maintenance = (struct maintenance *)background;
+    struct log_event event = maintenance->event;
 
-    adopt_model(errand, service);
+    adopt_model(background, service);
     if (!event.origin)
         event.origin = store_origin(service->store);
-    if (upkeep->is_shared)
+    if (maintenance->is_shared)
         service_announce(service, &event);
 }
 
-static void adopt_fingerprint(struct errand *errand, struct service *service) {
-    const struct upkeep *upkeep = (struct upkeep *)errand;
+static void adopt_fingerprint(struct background_task *background, struct service *service) {
+    const struct maintenance *maintenance = (struct maintenance *)background;
 
-    if (upkeep->events_changed > 0) {
-        service->registry.log = upkeep->registry.log;
+    if (maintenance->events_changed > 0) {
+        service->log_state.log = maintenance->log_state.log;
         service->snapshot = (struct fingerprint){0};
         service->rewrites++;
     }
 }
 
-struct upkeep *upkeep_rebuild(void) {
-    return upkeep_new(rebuild, adopt_model);
+struct maintenance *maintenance_rebuild(void) {
+    return maintenance_new(rebuild, adopt_model);
 }
 
-struct upkeep *upkeep_retire(double before, double published_seq) {
-    struct upkeep *upkeep = upkeep_new(retire, adopt_fingerprint);
+struct maintenance *maintenance_retire(double before, double published_seq) {
+    struct maintenance *maintenance = maintenance_new(retire, adopt_fingerprint);
 
-    upkeep->before = before;
-    upkeep->published_seq = published_seq;
-    return upkeep;
+    maintenance->before = before;
+    maintenance->published_seq = published_seq;
+    return maintenance;
 }
 
-static struct upkeep *erasure_new(const char *digest, double at, int64_t stamp) {
-    struct upkeep *upkeep = upkeep_new(erase, adopt_erasure);
+static struct maintenance *erasure_new(const char *digest, double at, int64_t stamp) {
+    struct maintenance *maintenance = maintenance_new(erase, adopt_erasure);
 
-    upkeep->errand.erases = true;
-    upkeep->digest = xstrdup(digest);
-    upkeep->event = (struct log_event){at, "", true, CHANGE_USER_ERASE};
-    upkeep->stamp = stamp;
-    return upkeep;
+    maintenance->background.erases = true;
+    maintenance->digest = xstrdup(digest);
+    maintenance->event = (struct log_event){at, "", true, CHANGE_USER_ERASE};
+    maintenance->stamp = stamp;
+    return maintenance;
 }
 
-struct upkeep *upkeep_erase(const char *user) {
+struct maintenance *maintenance_erase(const char *user) {
     char digest[HASH_HEX_SIZE];
     double now = system_time();
 
     user_digest(user, digest);
 
-    struct upkeep *upkeep = erasure_new(digest, now, stamp_of_time(now));
-    upkeep->user = xstrdup(user);
-    return upkeep;
+    struct maintenance *maintenance = erasure_new(digest, now, stamp_of_time(now));
+    maintenance->user = xstrdup(user);
+    return maintenance;
 }
 
-struct upkeep *upkeep_erase_as_asked(const struct change *change) {
+struct maintenance *maintenance_erase_as_asked(const struct change *change) {
     const struct log_event *event = &change->foreign;
-    struct upkeep *upkeep =
+    struct maintenance *maintenance =
         erasure_new(change->erased_digest, event->at, change_stamp(change, event->at));
 
-    upkeep->event.origin = upkeep->origin = xstrdup(event->origin);
-    upkeep->event.seq = event->seq;
-    return upkeep;
+    maintenance->event.origin = maintenance->origin = xstrdup(event->origin);
+    maintenance->event.seq = event->seq;
+    return maintenance;
 }

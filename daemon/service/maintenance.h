@@ -1,12 +1,12 @@
-/* Errands that go through the whole log. They take a turn of the writer thread, so writes wait for
- * them while questions go on. */
+/* Background tasks that go through the whole log. They take a turn of the writer thread, so writes
+ * wait for them while questions go on. */
 #pragma once
 
 #include "daemon/state/log-state.h"
 #include "daemon/system/background-task.h"
 
-struct upkeep {
-    struct errand errand;
+struct maintenance {
+    struct background_task background;
     double before;        /* Unix time */
     double published_seq; /* own events after it are not retired, since no other store has them */
 
@@ -19,22 +19,22 @@ struct upkeep {
 
     const struct store *store; /* while it works */
     uint64_t events_changed;
-    bool left_traces; /* the user is out of the log but not of the files; the errand's error says
-                         why */
-    struct registry registry;
+    bool left_traces; /* the user is out of the log but not of the files; the background task's
+                         error says why */
+    struct log_state log_state;
     struct model model;
 };
 
 /* Purges the log of forgotten and corrected records, and derives the model afresh. */
-struct upkeep *upkeep_rebuild(void);
+struct maintenance *maintenance_rebuild(void);
 
 /* Replaces the events that arrived before that time by a checkpoint, up to the first unpublished.
  */
-struct upkeep *upkeep_retire(double before, double published_seq);
+struct maintenance *maintenance_retire(double before, double published_seq);
 
 /* Removes the user's tasks and name from the store, and derives the model afresh. Where there is a
  * relay, an event asks the other replicas to do the same. */
-struct upkeep *upkeep_erase(const char *user);
+struct maintenance *maintenance_erase(const char *user);
 
 /* The same for such an event, which it stores. */
-struct upkeep *upkeep_erase_as_asked(const struct change *change);
+struct maintenance *maintenance_erase_as_asked(const struct change *change);

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-int relay_load(struct relay *relay, struct store *store, struct error *error) {
-    *relay = (struct relay){
+int relay_load(struct relay_status *relay, struct store *store, struct error *error) {
+    *relay = (struct relay_status){
         .exists = store_format(store) == STORE_FORMAT_RELAYED,
         .report = {.published_seq = UNKNOWN, .behind = UNKNOWN, .skipped = UNKNOWN},
         .reported_at = UNKNOWN,
@@ -14,11 +14,11 @@ int relay_load(struct relay *relay, struct store *store, struct error *error) {
     return store_relay_position(store, &relay->position, error);
 }
 
-void relay_done(struct relay *relay) {
+void relay_done(struct relay_status *relay) {
     free(relay->position);
 }
 
-void relay_take_report(struct relay *relay, const struct relay_report *report, double now) {
+void relay_take_report(struct relay_status *relay, const struct relay_report *report, double now) {
     bool is_level = report->publish_only || (report->connected && !(report->behind > 0));
 
     relay->exists = true;
@@ -27,7 +27,7 @@ void relay_take_report(struct relay *relay, const struct relay_report *report, d
     relay->behind_since = is_level ? UNKNOWN : known_or(relay->behind_since, now);
 }
 
-void relay_note_event(struct relay *relay, double at, bool is_own) {
+void relay_note_event(struct relay_status *relay, double at, bool is_own) {
     if (is_own)
         relay->unpublished_at = known_or(relay->unpublished_at, at);
     else
@@ -35,14 +35,14 @@ void relay_note_event(struct relay *relay, double at, bool is_own) {
 }
 
 /* Under load a relay is always a little behind, and then what it has just applied is young. */
-static double waiting_since(const struct relay *relay) {
+static double waiting_since(const struct relay_status *relay) {
     double unapplied_at =
         known(relay->behind_since) ? fmax(relay->behind_since, relay->applied_at) : UNKNOWN;
 
     return fmin(relay->unpublished_at, unapplied_at);
 }
 
-struct relay_health relay_health(const struct relay *relay, int64_t last_seq, double now) {
+struct relay_health relay_health(const struct relay_status *relay, int64_t last_seq, double now) {
     if (!known(relay->reported_at))
         return (struct relay_health){relay->report, UNKNOWN, UNKNOWN, UNKNOWN};
 

@@ -9,7 +9,7 @@ struct relay_report {
 };
 
 /* Times are Unix times, and UNKNOWN where there is no such thing. */
-struct relay {
+struct relay_status {
     bool exists;    /* one has reported to this store, at any time */
     char *position; /* JSON, or NULL */
 
@@ -20,13 +20,13 @@ struct relay {
     double applied_at;     /* of the foreign event that came last */
 };
 
-int relay_load(struct relay *relay, struct store *store, struct error *error);
-void relay_done(struct relay *relay);
+int relay_load(struct relay_status *relay, struct store *store, struct error *error);
+void relay_done(struct relay_status *relay);
 
-void relay_take_report(struct relay *relay, const struct relay_report *report, double now);
+void relay_take_report(struct relay_status *relay, const struct relay_report *report, double now);
 
 /* For each event that has been stored. */
-void relay_note_event(struct relay *relay, double at, bool is_own);
+void relay_note_event(struct relay_status *relay, double at, bool is_own);
 
 struct relay_health {
     struct relay_report report;
@@ -35,4 +35,4 @@ struct relay_health {
 };
 
 /* `last_seq` is the store's latest own. Before the first report the figures are UNKNOWN. */
-struct relay_health relay_health(const struct relay *relay, int64_t last_seq, double now);
+struct relay_health relay_health(const struct relay_status *relay, int64_t last_seq, double now);

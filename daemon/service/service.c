@@ -33,7 +33,7 @@ int service_open(struct service *service, const char *directory, const char *con
     TAILQ_INIT(&service->pending_edits);
     TAILQ_INIT(&service->pending_records);
 
-    int r = vigils_init(&service->vigils, error);
+    int r = long_polls_init(&service->long_polls, error);
     if (r < 0)
         return r;
 
@@ -45,7 +45,7 @@ int service_open(struct service *service, const char *directory, const char *con
 
     r = config_load(&service->config, config_path, error);
     if (r == 0)
-        r = errands_new(&service->errands, error);
+        r = workers_new(&service->workers, error);
     return r < 0 ? r : store_open(directory, &service->store, error);
 }
 
@@ -69,8 +69,8 @@ static int replay_event(void *context, const struct log_event *event, struct err
     const struct replay *replay = context;
     struct service *service = replay->service;
 
-    int r = registry_replay(&service->registry, &service->model, service->store, event, error);
-    return r < 0 ? r : check_for_stop(replay, service->registry.log.events, error);
+    int r = log_state_replay(&service->log_state, &service->model, service->store, event, error);
+    return r < 0 ? r : check_for_stop(replay, service->log_state.log.events, error);
 }
 
 static void *pass_events(void *context) {
@@ -91,15 +91,15 @@ static int derive_model(struct service *service, bool (*keep_going)(void), struc
     int r = pthread_create(&thread, NULL, pass_events, &replay);
     if (r != 0)
         return error_set(error, -EIO, "cannot start a thread: %s", strerror(r));
-    snapshot_load(directory_fd, &service->registry, &service->model);
+    snapshot_load(directory_fd, &service->log_state, &service->model);
     pthread_join(thread, NULL);
     if (replay.result < 0)
         return error_set(error, replay.result, "%s", replay.error.message);
 
-    if (fingerprints_match(&replay.passed, &service->registry.log))
+    if (fingerprints_match(&replay.passed, &service->log_state.log))
         service->snapshot = replay.passed;
     else {
-        registry_done(&service->registry);
+        log_state_done(&service->log_state);
         model_done(&service->model);
         replay.position = STORE_START;
     }
@@ -151,7 +151,7 @@ void service_announce(struct service *service, const struct log_event *event) {
 
     relay_note_event(&service->relay, event->at, is_own);
     if (is_own)
-        vigils_end(&service->vigils, INFINITY);
+        long_polls_end(&service->long_polls, INFINITY);
 }
 
 static void on_commit(void *context, struct log_event *event, int result,
@@ -159,10 +159,10 @@ static void on_commit(void *context, struct log_event *event, int result,
     struct service *service = context;
 
     if (!event->kind) {
-        struct errand *errand = CONTAINER_OF(event, struct errand, turn);
+        struct background_task *background = CONTAINER_OF(event, struct background_task, turn);
 
-        service->erasures_pending -= errand->erases;
-        errand_finish(errand, service);
+        service->erasures_pending -= background->erases;
+        background_task_finish(background, service);
         return;
     }
 
@@ -173,7 +173,7 @@ static void on_commit(void *context, struct log_event *event, int result,
         intmap_remove(&service->pending_foreign, key_of(event));
     track_store(service, result, error);
     if (result == 0) {
-        registry_apply(&service->registry, &service->model, event, write->change);
+        log_state_apply(&service->log_state, &service->model, event, write->change);
         service_announce(service, event);
         latencies_add(&service->metrics.storing, system_uptime_s() - write->began_s);
     } else {
@@ -193,7 +193,7 @@ int service_load(struct service *service, bool (*keep_going)(void), struct error
     if (r < 0)
         return r;
 
-    service->weight_in_log = registry_weight_of(&service->registry, store_origin(service->store));
+    service->weight_in_log = log_state_weight_of(&service->log_state, store_origin(service->store));
 
     r = committer_new(service->store, on_commit, service, &service->committer, error);
     if (r == 0)
@@ -202,24 +202,24 @@ int service_load(struct service *service, bool (*keep_going)(void), struct error
 }
 
 struct reload {
-    struct errand errand;
+    struct background_task background;
     const char *path;
     struct config config;
 };
 
-static int read_config(struct errand *errand, UNUSED struct store *store) {
-    struct reload *reload = (struct reload *)errand;
+static int read_config(struct background_task *background, UNUSED struct store *store) {
+    struct reload *reload = (struct reload *)background;
 
-    int r = config_load(&reload->config, reload->path, &errand->error);
+    int r = config_load(&reload->config, reload->path, &background->error);
     if (r < 0) {
-        error_prepend(&errand->error, "the old settings stay: ");
-        log_message(LOG_ERR, "%s", errand->error.message);
+        error_prepend(&background->error, "the old settings stay: ");
+        log_message(LOG_ERR, "%s", background->error.message);
     }
     return r;
 }
 
-static void adopt_config(struct errand *errand, struct service *service) {
-    struct config *config = &((struct reload *)errand)->config, old = service->config;
+static void adopt_config(struct background_task *background, struct service *service) {
+    struct config *config = &((struct reload *)background)->config, old = service->config;
 
     service->config = *config;
     *config = old;
@@ -228,33 +228,34 @@ static void adopt_config(struct errand *errand, struct service *service) {
         service_retire_old_events(service);
 }
 
-static void reload_done(struct errand *errand) {
-    config_done(&((struct reload *)errand)->config);
+static void reload_done(struct background_task *background) {
+    config_done(&((struct reload *)background)->config);
 }
 
-struct errand *service_reload(struct service *service) {
+struct background_task *service_reload(struct service *service) {
     struct reload *reload = xcalloc(1, sizeof *reload);
 
     *reload = (struct reload){{read_config, adopt_config, reload_done}, service->config_path};
-    errands_start(service->errands, &reload->errand);
-    return &reload->errand;
+    workers_start(service->workers, &reload->background);
+    return &reload->background;
 }
 
-void service_give_turn(struct service *service, struct errand *errand) {
-    service->erasures_pending += errand->erases;
-    committer_add_errand(service->committer, errand);
+void service_give_turn(struct service *service, struct background_task *background) {
+    service->erasures_pending += background->erases;
+    committer_add_background_task(service->committer, background);
     service_flush(service);
 }
 
-static int do_nothing(UNUSED struct errand *errand, UNUSED struct store *store) {
+static int do_nothing(UNUSED struct background_task *background, UNUSED struct store *store) {
     return 0;
 }
 
-struct errand *service_mark_turn(struct service *service,
-                                 void (*settle)(struct errand *, struct service *)) {
-    struct errand *marker = xcalloc(1, sizeof *marker);
+struct background_task *service_mark_turn(struct service *service,
+                                          void (*settle)(struct background_task *,
+                                                         struct service *)) {
+    struct background_task *marker = xcalloc(1, sizeof *marker);
 
-    *marker = (struct errand){do_nothing, settle};
+    *marker = (struct background_task){do_nothing, settle};
     service_give_turn(service, marker);
     return marker;
 }
@@ -265,8 +266,8 @@ void service_retire_old_events(struct service *service) {
         service->relay.exists ? known_or(service->relay.report.published_seq, 0) : INFINITY;
 
     if (retention_s > 0)
-        service_give_turn(service,
-                          &upkeep_retire(system_time() - retention_s, published_seq)->errand);
+        service_give_turn(
+            service, &maintenance_retire(system_time() - retention_s, published_seq)->background);
 }
 
 void service_drain(struct service *service) {
@@ -275,18 +276,18 @@ void service_drain(struct service *service) {
 
 void service_done(struct service *service) {
     service_drain(service);
-    errands_free(TAKE(service->errands), service);
-    vigils_end(&service->vigils, INFINITY);
-    vigils_done(&service->vigils);
+    workers_free(TAKE(service->workers), service);
+    long_polls_end(&service->long_polls, INFINITY);
+    long_polls_done(&service->long_polls);
     intmap_done(&service->pending_jobs);
     intmap_done(&service->pending_foreign);
     relay_done(&service->relay);
     store_free(TAKE(service->store));
     live_done(&service->live);
-    wrapped_done(&service->wrapped);
+    supervised_done(&service->supervised);
     selections_done(&service->selections);
     model_done(&service->model);
-    registry_done(&service->registry);
+    log_state_done(&service->log_state);
     config_done(&service->config);
 }
 
@@ -374,7 +375,7 @@ void service_flush(struct service *service) {
 }
 
 int64_t service_last_seq(const struct service *service) {
-    return registry_latest_seq(&service->registry, store_origin(service->store));
+    return log_state_latest_seq(&service->log_state, store_origin(service->store));
 }
 
 void service_make_id(struct service *service, char id[static RUN_ID_SIZE]) {

@@ -21,19 +21,19 @@ TAILQ_HEAD(writes, write);
 
 struct service {
     struct model model;
-    struct registry registry;
+    struct log_state log_state;
     struct selections selections;
-    struct live live;
-    struct wrapped wrapped;
+    struct live_jobs live;
+    struct supervised_jobs supervised;
     struct metrics metrics;
-    struct relay relay;
-    struct vigils vigils;
+    struct relay_status relay;
+    struct long_polls long_polls;
 
     const char *config_path; /* NULL for the default */
     struct config config;
     double weight_in_log; /* or on its way there; 0 if that is in doubt */
 
-    struct errands *errands;
+    struct workers *workers;
     struct store *store;
     struct committer *committer;
     struct writes pending_edits, pending_records; /* by change_is_edit() */
@@ -95,15 +95,17 @@ void service_hand_over_parts(struct service *service);
 /* Tells the relay's figures, and whoever waits, of an event that has been stored. */
 void service_announce(struct service *service, const struct log_event *event);
 
-/* Has the writer thread run the errand, after the writes so far and before any later ones. */
-void service_give_turn(struct service *service, struct errand *errand);
+/* Has the writer thread run the background task, after the writes so far and before any later ones.
+ */
+void service_give_turn(struct service *service, struct background_task *background);
 
 /* The same for one that does nothing there. `settle` may be NULL. */
-struct errand *service_mark_turn(struct service *service,
-                                 void (*settle)(struct errand *, struct service *));
+struct background_task *service_mark_turn(struct service *service,
+                                          void (*settle)(struct background_task *,
+                                                         struct service *));
 
 /* Starts reading the configuration again. If it is bad, the old one stays. */
-struct errand *service_reload(struct service *service);
+struct background_task *service_reload(struct service *service);
 
 /* Starts retiring the events that are older than the retention, if there is one. */
 void service_retire_old_events(struct service *service);

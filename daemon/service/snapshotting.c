@@ -11,13 +11,13 @@
 #define LEAST_SHARE 0.05
 
 struct piece {
-    struct errand errand;
+    struct background_task background;
     struct snapshot *snapshot;
     bool more_follow;
 };
 
 bool snapshotting_is_due(const struct service *service) {
-    double events = (double)service->registry.log.events;
+    double events = (double)service->log_state.log.events;
 
     return !service->holds_writes &&
            events - (double)service->snapshot.events >= fmax(LEAST_EVENTS, LEAST_SHARE * events);
@@ -25,12 +25,12 @@ bool snapshotting_is_due(const struct service *service) {
 
 /* One that fails is not tried again before the next is due. */
 static struct snapshot *begin(struct service *service) {
-    service->snapshot = service->registry.log;
-    return snapshot_new(store_directory_fd(service->store), &service->registry, &service->model);
+    service->snapshot = service->log_state.log;
+    return snapshot_new(store_directory_fd(service->store), &service->log_state, &service->model);
 }
 
-static int write_piece(struct errand *errand, UNUSED struct store *store) {
-    struct piece *piece = (struct piece *)errand;
+static int write_piece(struct background_task *background, UNUSED struct store *store) {
+    struct piece *piece = (struct piece *)background;
 
     piece->more_follow = snapshot_write(piece->snapshot);
     return 0;
@@ -38,8 +38,8 @@ static int write_piece(struct errand *errand, UNUSED struct store *store) {
 
 static void go_on(struct service *service, struct snapshot *snapshot);
 
-static void on_piece_written(struct errand *errand, struct service *service) {
-    struct piece *piece = (struct piece *)errand;
+static void on_piece_written(struct background_task *background, struct service *service) {
+    struct piece *piece = (struct piece *)background;
 
     if (!piece->more_follow)
         snapshot_free(TAKE(piece->snapshot));
@@ -56,10 +56,11 @@ static void go_on(struct service *service, struct snapshot *snapshot) {
     struct piece *piece = xcalloc(1, sizeof *piece);
     *piece = (struct piece){{write_piece, on_piece_written}, snapshot};
     snapshot_gather(snapshot);
-    committer_run_ahead(service->committer, &piece->errand);
+    committer_run_ahead(service->committer, &piece->background);
 }
 
-static void on_earlier_writes_applied(UNUSED struct errand *errand, struct service *service) {
+static void on_earlier_writes_applied(UNUSED struct background_task *background,
+                                      struct service *service) {
     go_on(service, begin(service));
 }
 
@@ -76,7 +77,7 @@ void snapshotting_finish(struct service *service) {
 }
 
 void snapshotting_run(struct service *service) {
-    if (fingerprints_match(&service->snapshot, &service->registry.log))
+    if (fingerprints_match(&service->snapshot, &service->log_state.log))
         return;
 
     struct snapshot *snapshot = begin(service);

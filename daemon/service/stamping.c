@@ -30,20 +30,20 @@ static int64_t after_records_of_run(const struct service *service, const struct 
 
 static int64_t stamp_record(const struct service *service, const struct change *change,
                             const char *user, int64_t stamp) {
-    const struct accord *accord = &service->registry.accord;
+    const struct replica_state *replica = &service->log_state.replica;
     const struct subject *subject = &change->subject;
     const struct write *write;
     int64_t most = MAX_STAMP;
 
     if (subject->task)
-        stamp = stamp_later(stamp, accord_task_cutoff(accord, subject->task));
+        stamp = stamp_later(stamp, replica_state_task_cutoff(replica, subject->task));
     if (change_is_correction(change))
         stamp = stamp_later(stamp, after_records_of_run(service, subject));
-    stamp = stamp_later(stamp, accord_user_cutoff(accord, user));
-    stamp = stamp_later(stamp, accord_user_cutoff(accord, subject->user));
-    if (subject->node && stamp <= accord->roster.newest.stamp &&
+    stamp = stamp_later(stamp, replica_state_user_cutoff(replica, user));
+    stamp = stamp_later(stamp, replica_state_user_cutoff(replica, subject->user));
+    if (subject->node && stamp <= replica->nodes.newest.stamp &&
         !fleet_find_node(&service->model.fleet, subject->node))
-        stamp = after_order(service, change, accord->roster.newest);
+        stamp = after_order(service, change, replica->nodes.newest);
 
     TAILQ_FOREACH (write, &service->pending_edits, link) {
         const struct change *edit = write->change;
@@ -77,7 +77,8 @@ static int64_t stamp_forgetting(const struct service *service, const struct subj
     if (task)
         stamp = stamp_later(stamp, 1 + (subject->id ? task_find_id(task, subject->id).stamp
                                                     : ids_newest_stamp(&task->ids)));
-    stamp = stamp_later(stamp, accord_task_cutoff(&service->registry.accord, subject->task));
+    stamp =
+        stamp_later(stamp, replica_state_task_cutoff(&service->log_state.replica, subject->task));
     stamp = stamp_later(stamp, after_writes_of_task(&service->pending_records, subject->task));
     return stamp_later(stamp, after_writes_of_task(&service->pending_edits, subject->task));
 }
@@ -94,11 +95,11 @@ static int64_t after_writes_of_nodes(const struct writes *writes) {
 
 static int64_t stamp_nodes(const struct service *service, const struct change *change,
                            int64_t stamp) {
-    const struct roster *roster = &service->registry.accord.roster;
-    struct order newest = roster->newest;
+    const struct node_history *history = &service->log_state.replica.nodes;
+    struct order newest = history->newest;
 
     HOSTLIST_FOREACH (name, &change->nodes.names)
-        newest = order_later(newest, roster_last_use(roster, name));
+        newest = order_later(newest, node_history_last_use(history, name));
     stamp = stamp_later(stamp, after_order(service, change, newest));
     stamp = stamp_later(stamp, after_writes_of_nodes(&service->pending_records));
     return stamp_later(stamp, after_writes_of_nodes(&service->pending_edits));

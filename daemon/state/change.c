@@ -27,12 +27,12 @@ static int decode_run(struct change *change, struct error *error) {
     return r == 0 && !run->id ? field_missing(error, "id") : r;
 }
 
-static uint64_t apply_run(struct change *change, const struct scene *scene) {
-    struct passage passage = {source_of(change, scene->event), change_order(change, scene->event),
-                              .is_shared = change->stamp > 0};
+static uint64_t apply_run(struct change *change, const struct apply_context *context) {
+    struct event_meta meta = {source_of(change, context->event),
+                              change_order(change, context->event), .is_shared = change->stamp > 0};
 
-    passage.may_be_old = passage.is_shared && scene->origins > 1;
-    return accord_observe(scene->accord, scene->model, &change->run, &passage);
+    meta.may_be_old = meta.is_shared && context->origins > 1;
+    return replica_state_observe(context->replica, context->model, &change->run, &meta);
 }
 
 static void report_run(const struct change *change, struct writer *result) {
@@ -55,10 +55,11 @@ static int decode_job_part(struct change *change, struct error *error) {
     return job_part_decode(change->body, &change->job_part, error);
 }
 
-static uint64_t apply_job_part(struct change *change, const struct scene *scene) {
-    struct source source = source_of(change, scene->event);
+static uint64_t apply_job_part(struct change *change, const struct apply_context *context) {
+    struct source source = source_of(change, context->event);
 
-    change->job = accord_add_part(scene->accord, scene->model, &change->job_part, &source);
+    change->job =
+        replica_state_add_part(context->replica, context->model, &change->job_part, &source);
     return change->job.is_new_run;
 }
 
@@ -70,16 +71,16 @@ static int decode_nodes(struct change *change, struct error *error) {
     return node_record_decode(change->body, &change->nodes, error);
 }
 
-static uint64_t apply_nodes(struct change *change, const struct scene *scene) {
+static uint64_t apply_nodes(struct change *change, const struct apply_context *context) {
     const struct node_record *nodes = &change->nodes;
-    struct fleet *fleet = &scene->model->fleet;
+    struct fleet *fleet = &context->model->fleet;
     uint64_t changed = 0;
 
     /* Counted first: setting one node of a class changes the others too. */
     HOSTLIST_FOREACH (name, &nodes->names)
         changed += fleet_would_change(fleet, name, &nodes->update);
-    roster_set(&scene->accord->roster, fleet, &nodes->names, &nodes->update,
-               order_of_edit(change, scene->event));
+    node_history_set(&context->replica->nodes, fleet, &nodes->names, &nodes->update,
+                     order_of_edit(change, context->event));
     return changed;
 }
 
@@ -106,12 +107,12 @@ static int decode_removal(struct change *change, struct error *error) {
     return r;
 }
 
-static uint64_t apply_removal(struct change *change, const struct scene *scene) {
-    struct fleet *fleet = &scene->model->fleet;
+static uint64_t apply_removal(struct change *change, const struct apply_context *context) {
+    struct fleet *fleet = &context->model->fleet;
     size_t had = fleet->nodes.count;
 
-    roster_remove(&scene->accord->roster, fleet, &change->nodes.names,
-                  order_of_edit(change, scene->event));
+    node_history_remove(&context->replica->nodes, fleet, &change->nodes.names,
+                        order_of_edit(change, context->event));
     return had - min_size(had, fleet->nodes.count);
 }
 
@@ -126,15 +127,15 @@ static int decode_reading(struct change *change, struct error *error) {
     return r;
 }
 
-static uint64_t apply_reading(struct change *change, const struct scene *scene) {
+static uint64_t apply_reading(struct change *change, const struct apply_context *context) {
     struct power_reading reading = change->reading.reading;
-    struct fleet *fleet = &scene->model->fleet;
+    struct fleet *fleet = &context->model->fleet;
 
-    roster_use(&scene->accord->roster, fleet, change->reading.node,
-               change_order(change, scene->event));
+    node_history_use(&context->replica->nodes, fleet, change->reading.node,
+                     change_order(change, context->event));
 
     struct node_class *class = fleet_find_class(fleet, change->reading.node);
-    reading.at = scene->event->at;
+    reading.at = context->event->at;
     return class && class_observe_power(class, &reading);
 }
 
@@ -146,14 +147,14 @@ static int decode_forgetting(struct change *change, struct error *error) {
     return task_name_decode(change->body, &change->subject.task, error);
 }
 
-static uint64_t apply_forgetting(struct change *change, const struct scene *scene) {
+static uint64_t apply_forgetting(struct change *change, const struct apply_context *context) {
     const char *task = change->subject.task;
 
     if (change->stamp == 0)
-        return model_forget(scene->model, task);
+        return model_forget(context->model, task);
 
-    cutoff_raise(&scene->accord->forgotten, task, change->stamp);
-    return model_forget_before(scene->model, task, change->stamp);
+    cutoff_raise(&context->replica->forgotten, task, change->stamp);
+    return model_forget_before(context->model, task, change->stamp);
 }
 
 static void report_forgetting(const struct change *change, struct writer *result) {
@@ -176,13 +177,13 @@ static int decode_run_name(struct change *change, struct error *error) {
     return change->subject.id ? 0 : field_missing(error, "id");
 }
 
-static uint64_t forget_run(struct change *change, const struct scene *scene) {
+static uint64_t forget_run(struct change *change, const struct apply_context *context) {
     const struct subject *run = &change->subject;
 
     if (change->stamp == 0)
-        return model_forget_run(scene->model, run->task, run->id);
-    return change->stamp >= accord_task_cutoff(scene->accord, run->task) &&
-           model_forget_run_before(scene->model, run->task, run->id, change->stamp);
+        return model_forget_run(context->model, run->task, run->id);
+    return change->stamp >= replica_state_task_cutoff(context->replica, run->task) &&
+           model_forget_run_before(context->model, run->task, run->id, change->stamp);
 }
 
 static void report_forgotten_run(const struct change *change, struct writer *result) {
@@ -196,8 +197,8 @@ static int decode_settings(struct change *change, struct error *error) {
     return FIELDS_DECODE(change->body, error, {fields, &change->weight});
 }
 
-static uint64_t apply_settings(struct change *change, const struct scene *scene) {
-    scene->model->weight_percent = (uint8_t)change->weight;
+static uint64_t apply_settings(struct change *change, const struct apply_context *context) {
+    context->model->weight_percent = (uint8_t)change->weight;
     return 1;
 }
 
@@ -209,9 +210,9 @@ static int decode_erasure(struct change *change, struct error *error) {
 }
 
 /* The log's earlier events were cleared of the user when this one was stored. */
-static uint64_t apply_erasure(struct change *change, const struct scene *scene) {
-    cutoff_raise(&scene->accord->erased, change->erased_digest,
-                 change_stamp(change, scene->event->at));
+static uint64_t apply_erasure(struct change *change, const struct apply_context *context) {
+    cutoff_raise(&context->replica->erased, change->erased_digest,
+                 change_stamp(change, context->event->at));
     return 1;
 }
 
@@ -316,8 +317,8 @@ bool change_is_correction(const struct change *change) {
     return change->kind->apply == apply_run && change->run.replaces;
 }
 
-void change_apply(struct change *change, const struct scene *scene) {
-    change->effect = change->kind->apply ? change->kind->apply(change, scene) : 0;
+void change_apply(struct change *change, const struct apply_context *context) {
+    change->effect = change->kind->apply ? change->kind->apply(change, context) : 0;
 }
 
 void change_report(const struct change *change, struct writer *result) {

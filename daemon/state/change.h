@@ -73,9 +73,9 @@ enum ordering {
 };
 
 /* All that a change may touch, and the event that it came as. */
-struct scene {
+struct apply_context {
     struct model *model;
-    struct accord *accord;
+    struct replica_state *replica;
     const struct log_event *event;
     size_t origins; /* of the log so far */
 };
@@ -85,8 +85,8 @@ struct change_kind {
     bool deletes;
     enum ordering ordering;
     int (*decode)(struct change *change, struct error *error);
-    /* NULL if it has no effect, and for a checkpoint, which is the registry's business. */
-    uint64_t (*apply)(struct change *change, const struct scene *scene);
+    /* NULL if it has no effect, and for a checkpoint, which is the log state's business. */
+    uint64_t (*apply)(struct change *change, const struct apply_context *context);
     void (*report)(const struct change *change, struct writer *result);
     void (*done)(struct change *change);
 };
@@ -112,7 +112,7 @@ struct order change_order(const struct change *change, const struct log_event *e
 bool change_is_edit(const struct change *change);
 bool change_is_correction(const struct change *change);
 
-void change_apply(struct change *change, const struct scene *scene);
+void change_apply(struct change *change, const struct apply_context *context);
 
 /* Writes the members of its result. */
 void change_report(const struct change *change, struct writer *result);

@@ -38,11 +38,12 @@ void cutoff_remove(struct index *cutoffs, const char *name) {
     }
 }
 
-void tape_cutoffs(struct tape *tape, struct index *cutoffs) {
-    for (struct taped_names names = tape_names(tape, cutoffs); tape_next_name(&names);) {
+void serialize_cutoffs(struct serializer *serializer, struct index *cutoffs) {
+    for (struct serialized_names names = serialize_names(serializer, cutoffs);
+         serialize_next_name(&names);) {
         int64_t stamp = cutoff_of(cutoffs, names.name);
 
-        TAPE_UP_TO(tape, stamp, MAX_STAMP);
+        SERIALIZE_UP_TO(serializer, stamp, MAX_STAMP);
         cutoff_raise(cutoffs, names.name, stamp);
     }
 }

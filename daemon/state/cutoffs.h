@@ -12,7 +12,7 @@ int64_t cutoff_of(const struct index *cutoffs, const char *name);
 void cutoff_raise(struct index *cutoffs, const char *name, int64_t stamp);
 void cutoff_remove(struct index *cutoffs, const char *name);
 
-void tape_cutoffs(struct tape *tape, struct index *cutoffs);
+void serialize_cutoffs(struct serializer *serializer, struct index *cutoffs);
 
 /* Stands for an erased user where the name must not: all of `name` up to any slash. */
 void user_digest(const char *name, char digest[static HASH_HEX_SIZE]);

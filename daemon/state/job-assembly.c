@@ -366,9 +366,9 @@ json_t *assembly_make_record(const struct assembly *assembly) {
     }
 
     run.measures.duration_s = assembly->steps.last_s - assembly->steps.first_s;
-    run.measures.threads = run.shape.cores = assembly->timelines;
+    run.measures.threads = run.job_request.cores = assembly->timelines;
     if (assembly->nodes.count > 1)
-        run.shape.node_count = (double)assembly->nodes.count;
+        run.job_request.node_count = (double)assembly->nodes.count;
     run_fill_json(record, &run);
     return record;
 }
@@ -383,68 +383,68 @@ void assembly_erase_user(struct assembly *assembly, const char *digest) {
     keep_fields(assembly, fields);
 }
 
-static void tape_own_text(struct tape *tape, char **text) {
-    const char *read = tape_text(tape, *text);
+static void serialize_own_text(struct serializer *serializer, char **text) {
+    const char *read = serialize_text(serializer, *text);
 
-    if (tape_reads(tape))
+    if (serializer_reads(serializer))
         *text = xstrdup(read);
 }
 
-static void tape_map(struct tape *tape, struct intmap *map) {
+static void serialize_map(struct serializer *serializer, struct intmap *map) {
     size_t slot = 0;
 
-    for (size_t left = tape_count(tape, map->count, SIZE_MAX); left > 0; left--) {
-        uint64_t key = 0, value = tape_reads(tape) ? 0 : intmap_next(map, &slot, &key);
+    for (size_t left = serialize_count(serializer, map->count, SIZE_MAX); left > 0; left--) {
+        uint64_t key = 0, value = serializer_reads(serializer) ? 0 : intmap_next(map, &slot, &key);
 
-        TAPE_NUMBER(tape, key);
-        TAPE_NUMBER(tape, value);
-        if (tape_reads(tape) && value != 0)
+        SERIALIZE_NUMBER(serializer, key);
+        SERIALIZE_NUMBER(serializer, value);
+        if (serializer_reads(serializer) && value != 0)
             intmap_put(map, key, value);
     }
 }
 
-static void tape_share(struct tape *tape, struct open_share *share) {
-    TAPE_FIGURES(tape, &share->sums.time_s, &share->sums.mpi_s, &share->sums.sent_bytes,
-                 &share->sums.received_bytes, &share->timelines, &share->timelines_in_mpi);
+static void serialize_share(struct serializer *serializer, struct open_share *share) {
+    SERIALIZE_FIGURES(serializer, &share->sums.time_s, &share->sums.mpi_s, &share->sums.sent_bytes,
+                      &share->sums.received_bytes, &share->timelines, &share->timelines_in_mpi);
 }
 
-static int32_t tape_id(struct tape *tape, int32_t id) {
-    return (int32_t)(uint32_t)tape_number(tape, (uint32_t)id, UINT32_MAX);
+static int32_t serialize_id(struct serializer *serializer, int32_t id) {
+    return (int32_t)(uint32_t)serialize_number(serializer, (uint32_t)id, UINT32_MAX);
 }
 
-static void tape_states(struct tape *tape, struct assembly *assembly) {
-    size_t count = tape_count(tape, assembly->n_states, SIZE_MAX);
+static void serialize_states(struct serializer *serializer, struct assembly *assembly) {
+    size_t count = serialize_count(serializer, assembly->n_states, SIZE_MAX);
 
-    for (size_t i = 0; i < count && !tape->failed; i++) {
-        struct job_state *state = tape_reads(tape) ? NULL : &assembly->states[i];
-        int32_t start_id = tape_id(tape, state ? state->start_id : 0);
-        int32_t end_id = tape_id(tape, state ? state->end_id : 0);
+    for (size_t i = 0; i < count && !serializer->failed; i++) {
+        struct job_state *state = serializer_reads(serializer) ? NULL : &assembly->states[i];
+        int32_t start_id = serialize_id(serializer, state ? state->start_id : 0);
+        int32_t end_id = serialize_id(serializer, state ? state->end_id : 0);
 
         if (!state)
             state = append_state(assembly, start_id, end_id);
-        TAPE_NUMBER(tape, state->is_defined);
-        TAPE_NUMBER(tape, state->is_guessed);
-        TAPE_UP_TO(tape, state->defined_role, ROLE_MPI);
-        TAPE_UP_TO(tape, state->guessed_role, ROLE_MPI);
-        tape_own_text(tape, &state->name);
-        tape_share(tape, &state->share);
+        SERIALIZE_NUMBER(serializer, state->is_defined);
+        SERIALIZE_NUMBER(serializer, state->is_guessed);
+        SERIALIZE_UP_TO(serializer, state->defined_role, ROLE_MPI);
+        SERIALIZE_UP_TO(serializer, state->guessed_role, ROLE_MPI);
+        serialize_own_text(serializer, &state->name);
+        serialize_share(serializer, &state->share);
     }
 }
 
-void tape_assembly(struct tape *tape, struct assembly *assembly) {
-    tape_own_text(tape, &assembly->fields);
-    tape_own_text(tape, &assembly->user);
-    TAPE_NUMBER(tape, assembly->has_untrusted);
-    TAPE_NUMBER(tape, assembly->is_wrapped);
-    TAPE_NUMBER(tape, assembly->lacks_shares);
-    TAPE_UP_TO(tape, assembly->stamp, MAX_STAMP);
-    TAPE_UP_TO(tape, assembly->lowest_rank, MAX_TIMELINES);
-    TAPE_FIGURES(tape, &assembly->at, &assembly->ranks, &assembly->job_ranks, &assembly->timelines,
-                 &assembly->steps.first_s, &assembly->steps.last_s);
-    tape_figures(tape, assembly->steps.until, STEP_KNOTS);
-    tape_map(tape, &assembly->rank_bits);
-    tape_map(tape, &assembly->nodes);
-    tape_share(tape, &assembly->mpi);
-    tape_share(tape, &assembly->other);
-    tape_states(tape, assembly);
+void serialize_assembly(struct serializer *serializer, struct assembly *assembly) {
+    serialize_own_text(serializer, &assembly->fields);
+    serialize_own_text(serializer, &assembly->user);
+    SERIALIZE_NUMBER(serializer, assembly->has_untrusted);
+    SERIALIZE_NUMBER(serializer, assembly->is_wrapped);
+    SERIALIZE_NUMBER(serializer, assembly->lacks_shares);
+    SERIALIZE_UP_TO(serializer, assembly->stamp, MAX_STAMP);
+    SERIALIZE_UP_TO(serializer, assembly->lowest_rank, MAX_TIMELINES);
+    SERIALIZE_FIGURES(serializer, &assembly->at, &assembly->ranks, &assembly->job_ranks,
+                      &assembly->timelines, &assembly->steps.first_s, &assembly->steps.last_s);
+    serialize_figures(serializer, assembly->steps.until, STEP_KNOTS);
+    serialize_map(serializer, &assembly->rank_bits);
+    serialize_map(serializer, &assembly->nodes);
+    serialize_share(serializer, &assembly->mpi);
+    serialize_share(serializer, &assembly->other);
+    serialize_states(serializer, assembly);
 }

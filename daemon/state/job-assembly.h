@@ -54,4 +54,4 @@ json_t *assembly_make_record(const struct assembly *assembly);
 /* Takes the user with that digest out of its fields. */
 void assembly_erase_user(struct assembly *assembly, const char *digest);
 
-void tape_assembly(struct tape *tape, struct assembly *assembly);
+void serialize_assembly(struct serializer *serializer, struct assembly *assembly);

@@ -23,49 +23,50 @@ struct origin {
     int64_t weight_seq;     /* of the event that set it */
 };
 
-struct registry {
+struct log_state {
     struct fingerprint log;
     struct index origins;
     double events_missing; /* of all origins, below their latest */
     struct index accounts; /* with the bytes that each has stored of late */
-    struct accord accord;
+    struct replica_state replica;
 
     struct buffer checkpoint; /* the parts so far */
     double parts_gathered;
 };
 
-void registry_done(struct registry *registry);
+void log_state_done(struct log_state *log_state);
 
 /* Applies an event of the log, whose body is the change, unless it has been had before. */
-void registry_apply(struct registry *registry, struct model *model, const struct log_event *event,
-                    struct change *change);
+void log_state_apply(struct log_state *log_state, struct model *model,
+                     const struct log_event *event, struct change *change);
 
 /* The same for an event that has not been decoded. An import may have left half a checkpoint, but
  * one that the store itself made must be whole. */
-int registry_replay(struct registry *registry, struct model *model, const struct store *store,
-                    const struct log_event *event, struct error *error);
+int log_state_replay(struct log_state *log_state, struct model *model, const struct store *store,
+                     const struct log_event *event, struct error *error);
 
 /* 0 if it has had none of the origin's events. */
-int64_t registry_latest_seq(const struct registry *registry, const char *name);
+int64_t log_state_latest_seq(const struct log_state *log_state, const char *name);
 
-bool registry_has_event(const struct registry *registry, const char *name, int64_t seq);
+bool log_state_has_event(const struct log_state *log_state, const char *name, int64_t seq);
 
 /* Whether it has had all the events that a checkpoint stands for. */
-bool registry_has_events(const struct registry *registry, json_t *covers);
+bool log_state_has_events(const struct log_state *log_state, json_t *covers);
 
 /* The `weight` that the origin's next run will get. */
-uint8_t registry_weight_of(const struct registry *registry, const char *name);
+uint8_t log_state_weight_of(const struct log_state *log_state, const char *name);
 
 /* Each byte counts half as much after 90 days. */
-double registry_bytes_of(const struct registry *registry, const char *user, double now);
+double log_state_bytes_of(const struct log_state *log_state, const char *user, double now);
 
 /* Leaves nothing of the user with that digest, in the model either. */
-void registry_erase_user(struct registry *registry, struct model *model, const char *digest);
+void log_state_erase_user(struct log_state *log_state, struct model *model, const char *digest);
 
 /* The checkpoint must be zeroed. */
-void registry_make_checkpoint(struct registry *registry, struct model *model,
-                              struct checkpoint *checkpoint);
+void log_state_make_checkpoint(struct log_state *log_state, struct model *model,
+                               struct checkpoint *checkpoint);
 
-/* The origins, the accounts and the accord, which follow the model. Reads into an empty registry.
+/* The origins, the accounts and the replica state, which follow the model. Reads into an empty log
+ * state.
  */
-void tape_registry(struct tape *tape, struct registry *registry);
+void serialize_log_state(struct serializer *serializer, struct log_state *log_state);

@@ -50,8 +50,8 @@ static inline int64_t stamp_after(struct order order, uint64_t origin) {
     return order.stamp + (order.origin != origin);
 }
 
-static inline void tape_order(struct tape *tape, struct order *order) {
-    TAPE_UP_TO(tape, order->stamp, MAX_STAMP);
-    TAPE_NUMBER(tape, order->origin);
-    TAPE_UP_TO(tape, order->seq, INT64_MAX);
+static inline void serialize_order(struct serializer *serializer, struct order *order) {
+    SERIALIZE_UP_TO(serializer, order->stamp, MAX_STAMP);
+    SERIALIZE_NUMBER(serializer, order->origin);
+    SERIALIZE_UP_TO(serializer, order->seq, INT64_MAX);
 }

@@ -10,7 +10,7 @@
 #define FEW_STEPS 256
 
 /* One name can be a node's and a class's at once. */
-struct standing {
+struct declared {
     struct name *class; /* NULL unless it is a node */
     bool is_class;
     size_t n_nodes;
@@ -19,7 +19,7 @@ struct standing {
 
 struct name {
     struct index_entry entry;
-    struct standing is;
+    struct declared is;
     struct order removed, partitions_set;
     size_t asked_as_class; /* by that many of the kept edits */
 
@@ -61,16 +61,16 @@ struct notes {
     struct name *first;
 };
 
-static struct name *find_name(const struct roster *roster, const char *text) {
-    struct index_entry *entry = index_find(&roster->names, text);
+static struct name *find_name(const struct node_history *history, const char *text) {
+    struct index_entry *entry = index_find(&history->names, text);
     return entry ? CONTAINER_OF(entry, struct name, entry) : NULL;
 }
 
-static struct name *ensure_name(struct roster *roster, const char *text) {
-    struct name *name = find_name(roster, text);
+static struct name *ensure_name(struct node_history *history, const char *text) {
+    struct name *name = find_name(history, text);
 
     if (!name) {
-        name = INDEX_ENSURE(&roster->names, text, struct name);
+        name = INDEX_ENSURE(&history->names, text, struct name);
         spec_init(&name->is.spec);
     }
     return name;
@@ -80,26 +80,26 @@ static bool is_known(const struct name *name) {
     return name->is.class || name->is.n_nodes > 0;
 }
 
-static void keep_at_most(struct roster *roster, size_t steps) {
+static void keep_at_most(struct node_history *history, size_t steps) {
     size_t dropped = 0;
 
-    for (; dropped < roster->n_edits && roster->n_steps > steps; dropped++) {
-        roster->n_steps -= roster->edits[dropped]->n_steps;
-        if (roster->edits[dropped]->class)
-            roster->edits[dropped]->class->asked_as_class--;
-        free(roster->edits[dropped]);
+    for (; dropped < history->n_edits && history->n_steps > steps; dropped++) {
+        history->n_steps -= history->edits[dropped]->n_steps;
+        if (history->edits[dropped]->class)
+            history->edits[dropped]->class->asked_as_class--;
+        free(history->edits[dropped]);
     }
-    roster->n_edits -= dropped;
+    history->n_edits -= dropped;
     if (dropped > 0)
-        memmove(roster->edits, roster->edits + dropped, roster->n_edits * sizeof(struct edit *));
+        memmove(history->edits, history->edits + dropped, history->n_edits * sizeof(struct edit *));
 }
 
-void roster_done(struct roster *roster) {
-    keep_at_most(roster, 0);
-    free(roster->edits);
-    for (struct index_entry *entry; (entry = index_pop(&roster->names));)
+void node_history_done(struct node_history *history) {
+    keep_at_most(history, 0);
+    free(history->edits);
+    for (struct index_entry *entry; (entry = index_pop(&history->names));)
         index_entry_free(entry);
-    *roster = (struct roster){0};
+    *history = (struct node_history){0};
 }
 
 static void note(struct notes *notes, struct name *name, bool as_class) {
@@ -123,7 +123,7 @@ static void move_node(struct name *node, struct name *class) {
 
 /* The rules are those of fleet_set(). */
 static void set_node(struct name *node, struct name *class, const union spec *changes) {
-    struct standing *old = node->is.class ? &node->is.class->is : NULL, *new = &class->is;
+    struct declared *old = node->is.class ? &node->is.class->is : NULL, *new = &class->is;
     bool had_own_class = node->is.class == node && node->is.n_nodes == 1;
     union spec base = new->spec;
 
@@ -187,26 +187,26 @@ static void undo_step(const struct step *step, struct notes *notes) {
     }
 }
 
-static void undo_from(struct roster *roster, size_t position, struct notes *notes) {
-    for (size_t i = roster->n_edits; i-- > position;)
-        for (size_t j = roster->edits[i]->n_steps; j-- > 0;)
-            undo_step(&roster->edits[i]->steps[j], notes);
+static void undo_from(struct node_history *history, size_t position, struct notes *notes) {
+    for (size_t i = history->n_edits; i-- > position;)
+        for (size_t j = history->edits[i]->n_steps; j-- > 0;)
+            undo_step(&history->edits[i]->steps[j], notes);
 }
 
-static void redo_from(struct roster *roster, size_t position, struct notes *notes) {
-    for (size_t i = position; i < roster->n_edits; i++)
-        for (size_t j = 0; j < roster->edits[i]->n_steps; j++)
-            take_step(roster->edits[i], &roster->edits[i]->steps[j], notes);
+static void redo_from(struct node_history *history, size_t position, struct notes *notes) {
+    for (size_t i = position; i < history->n_edits; i++)
+        for (size_t j = 0; j < history->edits[i]->n_steps; j++)
+            take_step(history->edits[i], &history->edits[i]->steps[j], notes);
 }
 
 /* Of the first edit that comes after it. */
-static size_t position_of(const struct roster *roster, struct order order) {
-    size_t low = 0, high = roster->n_edits;
+static size_t position_of(const struct node_history *history, struct order order) {
+    size_t low = 0, high = history->n_edits;
 
     while (low < high) {
         size_t middle = low + (high - low) / 2;
 
-        if (order_is_before(order, roster->edits[middle]->order))
+        if (order_is_before(order, history->edits[middle]->order))
             high = middle;
         else
             low = middle + 1;
@@ -215,23 +215,23 @@ static size_t position_of(const struct roster *roster, struct order order) {
 }
 
 /* It takes its place, and has no effect yet. The caller names the node of each step. */
-static struct edit *add_edit(struct roster *roster, enum edit_kind kind, struct order order,
+static struct edit *add_edit(struct node_history *history, enum edit_kind kind, struct order order,
                              size_t n_steps) {
     struct edit *edit = xcalloc(1, sizeof *edit + n_steps * sizeof *edit->steps);
-    size_t position = position_of(roster, order);
+    size_t position = position_of(history, order);
 
     edit->order = order;
     edit->kind = kind;
     edit->n_steps = n_steps;
     spec_init(&edit->spec);
 
-    roster->edits =
-        xgrow(roster->edits, &roster->edits_capacity, roster->n_edits + 1, sizeof(struct edit *));
-    memmove(roster->edits + position + 1, roster->edits + position,
-            (roster->n_edits++ - position) * sizeof(struct edit *));
-    roster->edits[position] = edit;
-    roster->n_steps += n_steps;
-    roster->newest = order_later(roster->newest, order);
+    history->edits = xgrow(history->edits, &history->edits_capacity, history->n_edits + 1,
+                           sizeof(struct edit *));
+    memmove(history->edits + position + 1, history->edits + position,
+            (history->n_edits++ - position) * sizeof(struct edit *));
+    history->edits[position] = edit;
+    history->n_steps += n_steps;
+    history->newest = order_later(history->newest, order);
     return edit;
 }
 
@@ -241,8 +241,8 @@ static void ask_for_class(struct edit *edit, struct name *class) {
         class->asked_as_class++;
 }
 
-static struct edit *add_use(struct roster *roster, struct name *name, struct order order) {
-    struct edit *edit = add_edit(roster, EDIT_USE, order, 1);
+static struct edit *add_use(struct node_history *history, struct name *name, struct order order) {
+    struct edit *edit = add_edit(history, EDIT_USE, order, 1);
 
     edit->steps[0].node = name;
     name->last_use_is_edit |= !order_is_before(order, name->last_use);
@@ -250,14 +250,15 @@ static struct edit *add_use(struct roster *roster, struct name *name, struct ord
 }
 
 /* Uses that changed nothing when they came may do so after a late edit. Returns whether any may. */
-static bool add_later_uses(struct roster *roster, const struct notes *notes, struct order after) {
-    size_t n_edits = roster->n_edits;
+static bool add_later_uses(struct node_history *history, const struct notes *notes,
+                           struct order after) {
+    size_t n_edits = history->n_edits;
 
     for (struct name *name = notes->first; name; name = name->next_noted)
         if (!is_known(name) && !name->last_use_is_edit &&
             order_is_before(order_later(after, name->removed), name->last_use))
-            add_use(roster, name, name->last_use);
-    return roster->n_edits > n_edits;
+            add_use(history, name, name->last_use);
+    return history->n_edits > n_edits;
 }
 
 static void show_class(struct fleet *fleet, const struct name *name) {
@@ -289,17 +290,17 @@ static void show_changes(struct fleet *fleet, const struct notes *notes) {
 }
 
 /* Gives effect to the edit that has just been added. */
-static void settle(struct roster *roster, struct fleet *fleet, struct order order) {
-    size_t position = position_of(roster, order) - 1;
+static void settle(struct node_history *history, struct fleet *fleet, struct order order) {
+    size_t position = position_of(history, order) - 1;
     struct notes notes = {0};
 
     do {
-        undo_from(roster, position, &notes);
-        redo_from(roster, position, &notes);
-    } while (order.stamp > 0 && add_later_uses(roster, &notes, order));
+        undo_from(history, position, &notes);
+        redo_from(history, position, &notes);
+    } while (order.stamp > 0 && add_later_uses(history, &notes, order));
 
     show_changes(fleet, &notes);
-    keep_at_most(roster, order.stamp > 0 ? MAX_ROSTER_STEPS : 0);
+    keep_at_most(history, order.stamp > 0 ? MAX_NODE_STEPS : 0);
 }
 
 /* After an edit with no stamp, any use is a first one, however old. */
@@ -309,16 +310,16 @@ static void forget_first_uses(struct name *name) {
         name->is.class->first_use = (struct order){0};
 }
 
-static struct edit *add_edit_of(struct roster *roster, enum edit_kind kind, struct order order,
-                                const struct hostlist *names) {
+static struct edit *add_edit_of(struct node_history *history, enum edit_kind kind,
+                                struct order order, const struct hostlist *names) {
     if (order.stamp == 0)
-        keep_at_most(roster, 0);
+        keep_at_most(history, 0);
 
-    struct edit *edit = add_edit(roster, kind, order, names->count);
+    struct edit *edit = add_edit(history, kind, order, names->count);
     struct step *step = edit->steps;
 
     HOSTLIST_FOREACH (name, names) {
-        step->node = ensure_name(roster, name);
+        step->node = ensure_name(history, name);
         if (order.stamp == 0)
             forget_first_uses(step->node);
         step++;
@@ -342,46 +343,48 @@ static void set_partitions(struct fleet *fleet, struct name *name, const struct 
         fleet_set(fleet, name->entry.name, &update);
 }
 
-void roster_set(struct roster *roster, struct fleet *fleet, const struct hostlist *names,
-                const struct node_update *update, struct order order) {
+void node_history_set(struct node_history *history, struct fleet *fleet,
+                      const struct hostlist *names, const struct node_update *update,
+                      struct order order) {
     if (names->count == 0)
         return;
 
-    struct edit *edit = add_edit_of(roster, EDIT_SET, order, names);
-    ask_for_class(edit, update->class ? ensure_name(roster, update->class) : NULL);
+    struct edit *edit = add_edit_of(history, EDIT_SET, order, names);
+    ask_for_class(edit, update->class ? ensure_name(history, update->class) : NULL);
     edit->spec = update->spec;
 
     /* One by one, the fleet knows best which runs and readings go along with a node. */
-    if (edit == roster->edits[roster->n_edits - 1])
+    if (edit == history->edits[history->n_edits - 1])
         HOSTLIST_FOREACH (name, names)
             fleet_set(fleet, name, &(struct node_update){update->class, .spec = update->spec});
-    settle(roster, fleet, order);
+    settle(history, fleet, order);
 
     if (update->has_partitions)
         HOSTLIST_FOREACH (name, names)
-            set_partitions(fleet, ensure_name(roster, name), &update->partitions, order);
+            set_partitions(fleet, ensure_name(history, name), &update->partitions, order);
 }
 
-void roster_remove(struct roster *roster, struct fleet *fleet, const struct hostlist *names,
-                   struct order order) {
+void node_history_remove(struct node_history *history, struct fleet *fleet,
+                         const struct hostlist *names, struct order order) {
     if (names->count == 0)
         return;
 
-    const struct edit *edit = add_edit_of(roster, EDIT_REMOVE, order, names);
+    const struct edit *edit = add_edit_of(history, EDIT_REMOVE, order, names);
     for (size_t i = 0; i < edit->n_steps; i++) {
         struct name *name = edit->steps[i].node;
 
         name->removed = order_later(name->removed, order);
         set_partitions(fleet, name, NULL, order);
     }
-    settle(roster, fleet, order);
+    settle(history, fleet, order);
 }
 
-static bool use_may_matter(const struct roster *roster, const struct name *name,
+static bool use_may_matter(const struct node_history *history, const struct name *name,
                            struct order order) {
     if (order_is_before(order, name->removed))
         return false;
-    if (roster->n_edits == 0 || !order_is_before(order, roster->edits[roster->n_edits - 1]->order))
+    if (history->n_edits == 0 ||
+        !order_is_before(order, history->edits[history->n_edits - 1]->order))
         return !is_known(name);
 
     /* Before the first use so far, the name may not have been a class's yet. */
@@ -390,10 +393,11 @@ static bool use_may_matter(const struct roster *roster, const struct name *name,
     return !is_known(name) && (!name->last_use_is_edit || order_is_before(name->last_use, order));
 }
 
-void roster_use(struct roster *roster, struct fleet *fleet, const char *text, struct order order) {
-    size_t n_names = roster->names.count;
-    struct name *name = ensure_name(roster, text);
-    bool matters = use_may_matter(roster, name, order);
+void node_history_use(struct node_history *history, struct fleet *fleet, const char *text,
+                      struct order order) {
+    size_t n_names = history->names.count;
+    struct name *name = ensure_name(history, text);
+    bool matters = use_may_matter(history, name, order);
 
     if (name->first_use.stamp == 0 || order_is_before(order, name->first_use))
         name->first_use = order;
@@ -404,93 +408,100 @@ void roster_use(struct roster *roster, struct fleet *fleet, const char *text, st
     if (!matters)
         return;
 
-    struct edit *edit = add_use(roster, name, order);
-    if (roster->names.count == n_names) {
-        settle(roster, fleet, order);
+    struct edit *edit = add_use(history, name, order);
+    if (history->names.count == n_names) {
+        settle(history, fleet, order);
         return;
     }
 
     /* No other edit knows a new name, so none need be done again. */
     take_step(edit, edit->steps, NULL);
     show_node(fleet, name);
-    keep_at_most(roster, MAX_ROSTER_STEPS);
+    keep_at_most(history, MAX_NODE_STEPS);
 }
 
-struct order roster_last_use(const struct roster *roster, const char *text) {
-    const struct name *name = find_name(roster, text);
+struct order node_history_last_use(const struct node_history *history, const char *text) {
+    const struct name *name = find_name(history, text);
 
     if (!name)
         return (struct order){0};
     return name->is.class ? order_later(name->last_use, name->is.class->last_use) : name->last_use;
 }
 
-bool roster_is_far_back(const struct roster *roster, int64_t stamp) {
+bool node_history_is_far_back(const struct node_history *history, int64_t stamp) {
     size_t steps = 0;
 
-    for (size_t i = roster->n_edits;
-         i-- > 0 && roster->edits[i]->order.stamp > stamp && steps <= FEW_STEPS;)
-        steps += roster->edits[i]->n_steps;
+    for (size_t i = history->n_edits;
+         i-- > 0 && history->edits[i]->order.stamp > stamp && steps <= FEW_STEPS;)
+        steps += history->edits[i]->n_steps;
     return steps > FEW_STEPS;
 }
 
-bool roster_use_is_far_back(const struct roster *roster, const char *text, struct order order) {
-    const struct name *name = find_name(roster, text);
+bool node_history_use_is_far_back(const struct node_history *history, const char *text,
+                                  struct order order) {
+    const struct name *name = find_name(history, text);
 
-    return name && use_may_matter(roster, name, order) && roster_is_far_back(roster, order.stamp);
+    return name && use_may_matter(history, name, order) &&
+           node_history_is_far_back(history, order.stamp);
 }
 
 /* NULL is "". */
-static struct name *tape_name(struct tape *tape, struct roster *roster, const struct name *name) {
-    const char *text = tape_text(tape, name ? name->entry.name : "");
+static struct name *serialize_name(struct serializer *serializer, struct node_history *history,
+                                   const struct name *name) {
+    const char *text = serialize_text(serializer, name ? name->entry.name : "");
 
-    return *text && !tape->failed ? ensure_name(roster, text) : NULL;
+    return *text && !serializer->failed ? ensure_name(history, text) : NULL;
 }
 
-static void tape_standing(struct tape *tape, struct roster *roster, struct name *name) {
-    move_node(name, tape_name(tape, roster, name->is.class));
-    TAPE_NUMBER(tape, name->is.is_class);
-    tape_figures(tape, name->is.spec.all, N_SPEC_FIGURES);
-    tape_order(tape, &name->removed);
-    tape_order(tape, &name->partitions_set);
-    tape_order(tape, &name->first_use);
-    tape_order(tape, &name->last_use);
-    TAPE_NUMBER(tape, name->last_use_is_edit);
+static void serialize_declared(struct serializer *serializer, struct node_history *history,
+                               struct name *name) {
+    move_node(name, serialize_name(serializer, history, name->is.class));
+    SERIALIZE_NUMBER(serializer, name->is.is_class);
+    serialize_figures(serializer, name->is.spec.all, N_SPEC_FIGURES);
+    serialize_order(serializer, &name->removed);
+    serialize_order(serializer, &name->partitions_set);
+    serialize_order(serializer, &name->first_use);
+    serialize_order(serializer, &name->last_use);
+    SERIALIZE_NUMBER(serializer, name->last_use_is_edit);
 }
 
 /* `edit` is NULL when reading. */
-static void tape_edit(struct tape *tape, struct roster *roster, struct edit *edit) {
+static void serialize_edit(struct serializer *serializer, struct node_history *history,
+                           struct edit *edit) {
     struct order order = edit ? edit->order : (struct order){0};
-    size_t n_steps =
-        tape_count(tape, edit ? edit->n_steps : 0, MAX_ROSTER_STEPS - (edit ? 0 : roster->n_steps));
+    size_t n_steps = serialize_count(serializer, edit ? edit->n_steps : 0,
+                                     MAX_NODE_STEPS - (edit ? 0 : history->n_steps));
 
-    tape_order(tape, &order);
-    tape->failed |= n_steps == 0;
-    if (tape->failed)
+    serialize_order(serializer, &order);
+    serializer->failed |= n_steps == 0;
+    if (serializer->failed)
         return;
     if (!edit)
-        edit = add_edit(roster, EDIT_SET, order, n_steps);
+        edit = add_edit(history, EDIT_SET, order, n_steps);
 
-    TAPE_UP_TO(tape, edit->kind, EDIT_USE);
-    struct name *class = tape_name(tape, roster, edit->class);
-    if (tape_reads(tape))
+    SERIALIZE_UP_TO(serializer, edit->kind, EDIT_USE);
+    struct name *class = serialize_name(serializer, history, edit->class);
+    if (serializer_reads(serializer))
         ask_for_class(edit, class);
-    tape_figures(tape, edit->spec.all, N_SPEC_FIGURES);
+    serialize_figures(serializer, edit->spec.all, N_SPEC_FIGURES);
     for (size_t i = 0; i < n_steps; i++) {
-        edit->steps[i].node = tape_name(tape, roster, edit->steps[i].node);
-        tape->failed |= !edit->steps[i].node;
+        edit->steps[i].node = serialize_name(serializer, history, edit->steps[i].node);
+        serializer->failed |= !edit->steps[i].node;
     }
 }
 
-/* The tape has the names as they were before the edits. */
-void tape_roster(struct tape *tape, struct roster *roster) {
-    undo_from(roster, 0, NULL);
-    tape_order(tape, &roster->newest);
-    for (struct taped_names names = tape_names(tape, &roster->names); tape_next_name(&names);)
-        tape_standing(tape, roster, ensure_name(roster, names.name));
+/* The serializer has the names as they were before the edits. */
+void serialize_node_history(struct serializer *serializer, struct node_history *history) {
+    undo_from(history, 0, NULL);
+    serialize_order(serializer, &history->newest);
+    for (struct serialized_names names = serialize_names(serializer, &history->names);
+         serialize_next_name(&names);)
+        serialize_declared(serializer, history, ensure_name(history, names.name));
 
-    size_t n_edits = tape_count(tape, roster->n_edits, MAX_ROSTER_STEPS);
-    for (size_t i = 0; i < n_edits && !tape->failed; i++)
-        tape_edit(tape, roster, tape_reads(tape) ? NULL : roster->edits[i]);
-    if (!tape->failed)
-        redo_from(roster, 0, NULL);
+    size_t n_edits = serialize_count(serializer, history->n_edits, MAX_NODE_STEPS);
+    for (size_t i = 0; i < n_edits && !serializer->failed; i++)
+        serialize_edit(serializer, history,
+                       serializer_reads(serializer) ? NULL : history->edits[i]);
+    if (!serializer->failed)
+        redo_from(history, 0, NULL);
 }

@@ -1,5 +1,5 @@
 /* Keeps the fleet as it would be if the changes to nodes had come in their order. All zeros is the
- * roster of an empty fleet.
+ * node history of an empty fleet.
  *
  * What a change does depends on those before it: a node brings its figures to a new class, and a
  * figure is set for all of a class. So the latest changes are kept, and for one that comes late
@@ -12,31 +12,34 @@
 #include "daemon/state/logical-time.h"
 
 /* Changes to single nodes. One that is later than this many counts as just before them. */
-#define MAX_ROSTER_STEPS 65536
+#define MAX_NODE_STEPS 65536
 
-struct roster {
+struct node_history {
     struct index names;  /* of nodes and classes */
     struct edit **edits; /* in their order */
     size_t n_edits, edits_capacity, n_steps;
     struct order newest; /* of all edits, kept or not */
 };
 
-void roster_done(struct roster *roster);
+void node_history_done(struct node_history *history);
 
 /* For these two, an order with no stamp means after all so far, and settles those for good. */
-void roster_set(struct roster *roster, struct fleet *fleet, const struct hostlist *names,
-                const struct node_update *update, struct order order);
-void roster_remove(struct roster *roster, struct fleet *fleet, const struct hostlist *names,
-                   struct order order);
+void node_history_set(struct node_history *history, struct fleet *fleet,
+                      const struct hostlist *names, const struct node_update *update,
+                      struct order order);
+void node_history_remove(struct node_history *history, struct fleet *fleet,
+                         const struct hostlist *names, struct order order);
 
 /* A run or a reading has given that name, which becomes a node if it was not known at the time. */
-void roster_use(struct roster *roster, struct fleet *fleet, const char *text, struct order order);
+void node_history_use(struct node_history *history, struct fleet *fleet, const char *text,
+                      struct order order);
 
 /* Of the name, or of its node's class. */
-struct order roster_last_use(const struct roster *roster, const char *text);
+struct order node_history_last_use(const struct node_history *history, const char *text);
 
 /* Whether a change or a use there would have many to be done again. */
-bool roster_is_far_back(const struct roster *roster, int64_t stamp);
-bool roster_use_is_far_back(const struct roster *roster, const char *text, struct order order);
+bool node_history_is_far_back(const struct node_history *history, int64_t stamp);
+bool node_history_use_is_far_back(const struct node_history *history, const char *text,
+                                  struct order order);
 
-void tape_roster(struct tape *tape, struct roster *roster);
+void serialize_node_history(struct serializer *serializer, struct node_history *history);

@@ -4,30 +4,33 @@
 #include "common/wire/records.h"
 #include "daemon/jobs/supervised-jobs.h"
 
-void accord_done(struct accord *accord) {
-    cutoffs_done(&accord->forgotten);
-    cutoffs_done(&accord->erased);
-    roster_done(&accord->roster);
-    unfinished_done(&accord->unfinished);
+void replica_state_done(struct replica_state *replica) {
+    cutoffs_done(&replica->forgotten);
+    cutoffs_done(&replica->erased);
+    node_history_done(&replica->nodes);
+    unfinished_done(&replica->unfinished);
 }
 
-static int64_t erased_before(const struct accord *accord, const char *name) {
+static int64_t erased_before(const struct replica_state *replica, const char *name) {
     char digest[HASH_HEX_SIZE];
 
     user_digest(name, digest);
-    return cutoff_of(&accord->erased, digest);
+    return cutoff_of(&replica->erased, digest);
 }
 
-int64_t accord_user_cutoff(const struct accord *accord, const char *user) {
-    return accord->erased.count > 0 && user && !strchr(user, '/') ? erased_before(accord, user) : 0;
+int64_t replica_state_user_cutoff(const struct replica_state *replica, const char *user) {
+    return replica->erased.count > 0 && user && !strchr(user, '/') ? erased_before(replica, user)
+                                                                   : 0;
 }
 
-int64_t accord_owner_cutoff(const struct accord *accord, const char *task) {
-    return accord->erased.count > 0 && task && strchr(task, '/') ? erased_before(accord, task) : 0;
+int64_t replica_state_owner_cutoff(const struct replica_state *replica, const char *task) {
+    return replica->erased.count > 0 && task && strchr(task, '/') ? erased_before(replica, task)
+                                                                  : 0;
 }
 
-int64_t accord_task_cutoff(const struct accord *accord, const char *task) {
-    return stamp_later(cutoff_of(&accord->forgotten, task), accord_owner_cutoff(accord, task));
+int64_t replica_state_task_cutoff(const struct replica_state *replica, const char *task) {
+    return stamp_later(cutoff_of(&replica->forgotten, task),
+                       replica_state_owner_cutoff(replica, task));
 }
 
 static struct run with_source(const struct run *given, const struct source *source) {
@@ -50,7 +53,7 @@ static bool names_its_node(const struct model *model, const struct run *run, boo
     return !task || !(task_find_id(task, run->id).fields & HAS_NODE);
 }
 
-/* Only the roster may make a node. One that was removed after the run stays so. */
+/* Only the node history may make a node. One that was removed after the run stays so. */
 static bool learn(struct model *model, struct run run, struct arrival arrival) {
     if (run.node && !fleet_find_class(&model->fleet, run.node))
         run.node = NULL;
@@ -58,22 +61,22 @@ static bool learn(struct model *model, struct run run, struct arrival arrival) {
 }
 
 /* A run that is forgotten by the time it comes leaves its node, as it would have otherwise. */
-static bool record(struct accord *accord, struct model *model, const struct run *given,
-                   const struct passage *passage) {
-    struct arrival arrival = {passage->source.at, passage->order.stamp, passage->may_be_old,
-                              passage->order.origin};
-    struct run run = with_source(given, &passage->source);
+static bool record(struct replica_state *replica, struct model *model, const struct run *given,
+                   const struct event_meta *meta) {
+    struct arrival arrival = {meta->source.at, meta->order.stamp, meta->may_be_old,
+                              meta->order.origin};
+    struct run run = with_source(given, &meta->source);
 
-    if (arrival.stamp < accord_owner_cutoff(accord, run.task))
+    if (arrival.stamp < replica_state_owner_cutoff(replica, run.task))
         return false;
-    if (names_its_node(model, &run, passage->is_shared))
-        roster_use(&accord->roster, &model->fleet, run.node, passage->order);
-    return arrival.stamp >= cutoff_of(&accord->forgotten, run.task) && learn(model, run, arrival);
+    if (names_its_node(model, &run, meta->is_shared))
+        node_history_use(&replica->nodes, &model->fleet, run.node, meta->order);
+    return arrival.stamp >= cutoff_of(&replica->forgotten, run.task) && learn(model, run, arrival);
 }
 
 /* The job is dropped, unless it has to wait for its wrapper. Whether a wrapped run exists is the
  * wrapper's record's business alone, so its trace has no stamp. */
-static struct job_progress finish(struct accord *accord, struct model *model,
+static struct job_progress finish(struct replica_state *replica, struct model *model,
                                   struct unfinished_job *job) {
     json_auto_t *fields = assembly_make_record(&job->assembly);
     struct source source = assembly_source(&job->assembly);
@@ -81,7 +84,7 @@ static struct job_progress finish(struct accord *accord, struct model *model,
     struct job_progress progress = {0};
     struct error ignored;
 
-    if (job->assembly.is_wrapped && !wrapped_fit_to_model(model, fields))
+    if (job->assembly.is_wrapped && !supervised_fit_to_model(model, fields))
         return (struct job_progress){.is_held = true};
 
     /* Sums past a run's limits would have been refused from one daemon's streams too. */
@@ -90,39 +93,41 @@ static struct job_progress finish(struct accord *accord, struct model *model,
         learn(model, with_source(&run, &source), (struct arrival){source.at});
     else if (is_sound)
         progress.is_new_run =
-            record(accord, model, &run, &(struct passage){source, {source.stamp}, true, true});
-    unfinished_drop(&accord->unfinished, job);
+            record(replica, model, &run, &(struct event_meta){source, {source.stamp}, true, true});
+    unfinished_drop(&replica->unfinished, job);
     return progress;
 }
 
-bool accord_observe(struct accord *accord, struct model *model, const struct run *run,
-                    const struct passage *passage) {
-    bool is_new = record(accord, model, run, passage);
-    struct unfinished *table = &accord->unfinished;
+bool replica_state_observe(struct replica_state *replica, struct model *model,
+                           const struct run *run, const struct event_meta *meta) {
+    bool is_new = record(replica, model, run, meta);
+    struct unfinished_jobs *table = &replica->unfinished;
 
     for (struct unfinished_job *job = unfinished_next(table, run->task, run->id, NULL), *next; job;
          job = next) {
         next = unfinished_next(table, run->task, run->id, job);
         /* A record with progress is from a daemon that had the whole trace. */
-        if (progress_total(&run->progress) > 0 && job->assembly.stamp <= passage->order.stamp)
+        if (progress_total(&run->progress) > 0 && job->assembly.stamp <= meta->order.stamp)
             unfinished_drop(table, job);
         else if (assembly_missing_ranks(&job->assembly) == 0)
-            finish(accord, model, job);
+            finish(replica, model, job);
     }
     return is_new;
 }
 
-struct job_progress accord_add_part(struct accord *accord, struct model *model,
-                                    const struct job_part *part, const struct source *source) {
-    bool is_forgotten = source->stamp < accord_task_cutoff(accord, json_word(part->fields, "task"));
+struct job_progress replica_state_add_part(struct replica_state *replica, struct model *model,
+                                           const struct job_part *part,
+                                           const struct source *source) {
+    bool is_forgotten =
+        source->stamp < replica_state_task_cutoff(replica, json_word(part->fields, "task"));
     struct unfinished_job *job =
-        is_forgotten ? NULL : unfinished_add(&accord->unfinished, part, source);
+        is_forgotten ? NULL : unfinished_add(&replica->unfinished, part, source);
     struct job_progress progress = {job ? assembly_missing_ranks(&job->assembly)
                                         : (size_t)part->job_ranks};
 
     if (job && progress.missing_ranks == 0)
-        progress = finish(accord, model, job);
-    unfinished_make_room(&accord->unfinished);
+        progress = finish(replica, model, job);
+    unfinished_make_room(&replica->unfinished);
     return progress;
 }
 
@@ -136,7 +141,8 @@ static char *find_match(const struct index *index,
     return entry ? xstrdup(entry->name) : NULL;
 }
 
-void accord_erase_user(struct accord *accord, struct model *model, const char *digest) {
+void replica_state_erase_user(struct replica_state *replica, struct model *model,
+                              const char *digest) {
     CLEANUP(freep) char *user = find_match(&model->users, user_has_digest, digest);
 
     if (!user && (user = find_match(&model->tasks, task_has_owner_digest, digest)))
@@ -144,18 +150,18 @@ void accord_erase_user(struct accord *accord, struct model *model, const char *d
     if (user)
         model_forget_user(model, user);
 
-    for (struct index_entry *entry = index_next(&accord->forgotten, ""), *next; entry;
+    for (struct index_entry *entry = index_next(&replica->forgotten, ""), *next; entry;
          entry = next) {
-        next = index_next(&accord->forgotten, entry->name);
+        next = index_next(&replica->forgotten, entry->name);
         if (task_has_owner_digest(entry->name, digest))
-            cutoff_remove(&accord->forgotten, entry->name);
+            cutoff_remove(&replica->forgotten, entry->name);
     }
-    unfinished_erase_user(&accord->unfinished, digest);
+    unfinished_erase_user(&replica->unfinished, digest);
 }
 
-void tape_accord(struct tape *tape, struct accord *accord) {
-    tape_cutoffs(tape, &accord->forgotten);
-    tape_cutoffs(tape, &accord->erased);
-    tape_roster(tape, &accord->roster);
-    tape_unfinished(tape, &accord->unfinished);
+void serialize_replica_state(struct serializer *serializer, struct replica_state *replica) {
+    serialize_cutoffs(serializer, &replica->forgotten);
+    serialize_cutoffs(serializer, &replica->erased);
+    serialize_node_history(serializer, &replica->nodes);
+    serialize_unfinished(serializer, &replica->unfinished);
 }

@@ -8,23 +8,23 @@
 #include "daemon/state/node-history.h"
 #include "daemon/state/unfinished-jobs.h"
 
-struct accord {
+struct replica_state {
     struct index forgotten; /* cutoffs by task */
     struct index erased;    /* cutoffs by a user's digest */
-    struct roster roster;
-    struct unfinished unfinished;
+    struct node_history nodes;
+    struct unfinished_jobs unfinished;
 };
 
-void accord_done(struct accord *accord);
+void replica_state_done(struct replica_state *replica);
 
 /* The stamps before which the user was erased, and the task's owner. 0 for never, and for NULL. */
-int64_t accord_user_cutoff(const struct accord *accord, const char *user);
-int64_t accord_owner_cutoff(const struct accord *accord, const char *task);
+int64_t replica_state_user_cutoff(const struct replica_state *replica, const char *user);
+int64_t replica_state_owner_cutoff(const struct replica_state *replica, const char *task);
 /* The same for the task, whether it was forgotten or erased. */
-int64_t accord_task_cutoff(const struct accord *accord, const char *task);
+int64_t replica_state_task_cutoff(const struct replica_state *replica, const char *task);
 
 /* How a run has reached the log. */
-struct passage {
+struct event_meta {
     struct source source;
     struct order order;
     bool is_shared;  /* its origin stamped it for other replicas */
@@ -32,8 +32,8 @@ struct passage {
 };
 
 /* Returns whether the run is new. */
-bool accord_observe(struct accord *accord, struct model *model, const struct run *run,
-                    const struct passage *passage);
+bool replica_state_observe(struct replica_state *replica, struct model *model,
+                           const struct run *run, const struct event_meta *meta);
 
 /* What became of a part's job. */
 struct job_progress {
@@ -42,10 +42,12 @@ struct job_progress {
     bool is_new_run;
 };
 
-struct job_progress accord_add_part(struct accord *accord, struct model *model,
-                                    const struct job_part *part, const struct source *source);
+struct job_progress replica_state_add_part(struct replica_state *replica, struct model *model,
+                                           const struct job_part *part,
+                                           const struct source *source);
 
 /* Removes the tasks and the name of the user with that digest, from the model too. */
-void accord_erase_user(struct accord *accord, struct model *model, const char *digest);
+void replica_state_erase_user(struct replica_state *replica, struct model *model,
+                              const char *digest);
 
-void tape_accord(struct tape *tape, struct accord *accord);
+void serialize_replica_state(struct serializer *serializer, struct replica_state *replica);

@@ -63,17 +63,19 @@ void seqs_add(struct seqs *seqs, int64_t seq) {
         take_range(seqs, 0);
 }
 
-void tape_missing_seqs(struct tape *tape, struct seqs *seqs) {
-    size_t count = tape_count(tape, seqs->n_missing, MAX_MISSING_RANGES);
+void serialize_missing_seqs(struct serializer *serializer, struct seqs *seqs) {
+    size_t count = serialize_count(serializer, seqs->n_missing, MAX_MISSING_RANGES);
     int64_t passed = 0;
 
-    for (size_t i = 0; i < count && !tape->failed; i++) {
-        struct seq_range range = tape_reads(tape) ? (struct seq_range){0} : seqs->missing[i];
+    for (size_t i = 0; i < count && !serializer->failed; i++) {
+        struct seq_range range =
+            serializer_reads(serializer) ? (struct seq_range){0} : seqs->missing[i];
 
-        TAPE_UP_TO(tape, range.from, MAX_SEQ);
-        TAPE_UP_TO(tape, range.to, MAX_SEQ);
-        tape->failed |= range.from <= passed || range.to < range.from || range.to >= seqs->latest;
-        if (tape_reads(tape) && !tape->failed)
+        SERIALIZE_UP_TO(serializer, range.from, MAX_SEQ);
+        SERIALIZE_UP_TO(serializer, range.to, MAX_SEQ);
+        serializer->failed |=
+            range.from <= passed || range.to < range.from || range.to >= seqs->latest;
+        if (serializer_reads(serializer) && !serializer->failed)
             insert_range(seqs, i, range);
         passed = range.to;
     }

@@ -26,4 +26,4 @@ bool seqs_has(const struct seqs *seqs, int64_t seq);
 void seqs_add(struct seqs *seqs, int64_t seq);
 
 /* The latest must have been read first. */
-void tape_missing_seqs(struct tape *tape, struct seqs *seqs);
+void serialize_missing_seqs(struct serializer *serializer, struct seqs *seqs);

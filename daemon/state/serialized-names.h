@@ -1,29 +1,31 @@
-/* The names of an index on a tape, each followed by whatever is kept under it. */
+/* The names of an index in a serializer, each followed by whatever is kept under it. */
 #pragma once
 
 #include "common/base/index.h"
 #include "common/base/serializer.h"
 
-struct taped_names {
-    struct tape *tape;
+struct serialized_names {
+    struct serializer *serializer;
     const struct index *index;
     const char *name;
     size_t left;
 };
 
-static inline struct taped_names tape_names(struct tape *tape, const struct index *index) {
-    return (struct taped_names){tape, index, "", tape_count(tape, index->count, SIZE_MAX)};
+static inline struct serialized_names serialize_names(struct serializer *serializer,
+                                                      const struct index *index) {
+    return (struct serialized_names){serializer, index, "",
+                                     serialize_count(serializer, index->count, SIZE_MAX)};
 }
 
-/* False after the last, or once the tape has failed. */
-static inline bool tape_next_name(struct taped_names *names) {
-    struct tape *tape = names->tape;
+/* False after the last, or once the serializer has failed. */
+static inline bool serialize_next_name(struct serialized_names *names) {
+    struct serializer *serializer = names->serializer;
     const char *previous = names->name;
 
     if (names->left-- == 0)
         return false;
-    names->name =
-        tape_text(tape, tape_reads(tape) ? NULL : index_next(names->index, previous)->name);
-    tape->failed |= strcmp(previous, names->name) >= 0;
-    return !tape->failed;
+    names->name = serialize_text(
+        serializer, serializer_reads(serializer) ? NULL : index_next(names->index, previous)->name);
+    serializer->failed |= strcmp(previous, names->name) >= 0;
+    return !serializer->failed;
 }

@@ -21,10 +21,10 @@
 
 struct snapshot {
     int directory_fd, fd;
-    struct registry *registry;
+    struct log_state *log_state;
     struct model *model;
     struct model_walk *walk; /* NULL once all has been gathered */
-    struct tape tape;
+    struct serializer serializer;
     struct buffer unwritten;
     uint64_t sum;
 };
@@ -38,10 +38,11 @@ static uint64_t program_stamp(void) {
            ((uint64_t)program.st_mtim.tv_sec << 30 | (uint64_t)program.st_mtim.tv_nsec);
 }
 
-static void tape_head(struct tape *tape, struct fingerprint *log) {
-    tape->failed |= tape_number(tape, program_stamp(), UINT64_MAX) != program_stamp();
-    TAPE_NUMBER(tape, log->events);
-    TAPE_NUMBER(tape, log->sum);
+static void serialize_head(struct serializer *serializer, struct fingerprint *log) {
+    serializer->failed |=
+        serialize_number(serializer, program_stamp(), UINT64_MAX) != program_stamp();
+    SERIALIZE_NUMBER(serializer, log->events);
+    SERIALIZE_NUMBER(serializer, log->sum);
 }
 
 uint64_t snapshot_count_events(int directory_fd) {
@@ -52,7 +53,7 @@ uint64_t snapshot_count_events(int directory_fd) {
     if (fd < 0)
         return 0;
     if (read(fd, head, sizeof head) == sizeof head)
-        tape_head(&(struct tape){.next = head, .end = head + sizeof head}, &log);
+        serialize_head(&(struct serializer){.next = head, .end = head + sizeof head}, &log);
     close(fd);
     return log.events;
 }
@@ -69,33 +70,35 @@ static bool is_whole(char *mapped, size_t length) {
     return memcmp(&sum, mapped + length, sizeof sum) == 0;
 }
 
-static void read_bytes(char *mapped, size_t size, struct registry *registry, struct model *model) {
-    struct tape tape = {.next = mapped, .end = mapped + size - sizeof(uint64_t)};
+static void read_bytes(char *mapped, size_t size, struct log_state *log_state,
+                       struct model *model) {
+    struct serializer serializer = {.next = mapped, .end = mapped + size - sizeof(uint64_t)};
 
     /* Another program's may have another kind of sum, and is not damaged for that. */
-    tape_head(&tape, &registry->log);
-    if (tape.failed)
+    serialize_head(&serializer, &log_state->log);
+    if (serializer.failed)
         return;
     if (!is_whole(mapped, size - sizeof(uint64_t))) {
         log_message(LOG_WARNING, "the snapshot is damaged; rebuilding from the event log");
-        registry_done(registry);
+        log_state_done(log_state);
         return;
     }
 
-    struct model_walk *walk = model_walk_new(&tape, model, STATE_LAYOUT);
+    struct model_walk *walk = model_walk_new(&serializer, model, STATE_LAYOUT);
     for (char *resident = mapped; model_walk_step(walk);)
-        for (; (size_t)(tape.next - resident) > 2 * RESIDENT_BYTES; resident += RESIDENT_BYTES)
+        for (; (size_t)(serializer.next - resident) > 2 * RESIDENT_BYTES;
+             resident += RESIDENT_BYTES)
             madvise(resident, RESIDENT_BYTES, MADV_DONTNEED);
     model_walk_free(walk);
 
-    tape_registry(&tape, registry);
-    if (tape.failed) {
-        registry_done(registry);
+    serialize_log_state(&serializer, log_state);
+    if (serializer.failed) {
+        log_state_done(log_state);
         model_done(model);
     }
 }
 
-void snapshot_load(int directory_fd, struct registry *registry, struct model *model) {
+void snapshot_load(int directory_fd, struct log_state *log_state, struct model *model) {
     int fd = openat(directory_fd, FILE_NAME, O_RDONLY | O_CLOEXEC);
     struct stat file;
 
@@ -105,23 +108,23 @@ void snapshot_load(int directory_fd, struct registry *registry, struct model *mo
         char *bytes = mmap(NULL, (size_t)file.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
 
         if (bytes != MAP_FAILED) {
-            read_bytes(bytes, (size_t)file.st_size, registry, model);
+            read_bytes(bytes, (size_t)file.st_size, log_state, model);
             munmap(bytes, (size_t)file.st_size);
         }
     }
     close(fd);
 }
 
-struct snapshot *snapshot_new(int directory_fd, struct registry *registry, struct model *model) {
+struct snapshot *snapshot_new(int directory_fd, struct log_state *log_state, struct model *model) {
     /* Half a checkpoint is not part of the state. */
-    if (registry->parts_gathered > 0)
+    if (log_state->parts_gathered > 0)
         return NULL;
 
     struct snapshot *snapshot = xcalloc(1, sizeof *snapshot);
     *snapshot =
-        (struct snapshot){directory_fd, -1, registry, model, .tape = {&snapshot->unwritten}};
-    snapshot->walk = model_walk_new(&snapshot->tape, model, STATE_LAYOUT);
-    tape_head(&snapshot->tape, &registry->log);
+        (struct snapshot){directory_fd, -1, log_state, model, .serializer = {&snapshot->unwritten}};
+    snapshot->walk = model_walk_new(&snapshot->serializer, model, STATE_LAYOUT);
+    serialize_head(&snapshot->serializer, &log_state->log);
     return snapshot;
 }
 
@@ -138,7 +141,7 @@ void snapshot_gather(struct snapshot *snapshot) {
     while (snapshot->unwritten.length < GATHERED_BYTES)
         if (!model_walk_step(snapshot->walk)) {
             model_walk_free(TAKE(snapshot->walk));
-            tape_registry(&snapshot->tape, snapshot->registry);
+            serialize_log_state(&snapshot->serializer, snapshot->log_state);
             return;
         }
 }

@@ -7,15 +7,15 @@
 /* How many events it stands for, if it is sound. 0 if there is none of this program. */
 uint64_t snapshot_count_events(int directory_fd);
 
-/* Reads into an empty registry and model, and leaves them so if there is none that can be used. The
- * caller has yet to compare the registry's fingerprint with the log. */
-void snapshot_load(int directory_fd, struct registry *registry, struct model *model);
+/* Reads into an empty log state and model, and leaves them so if there is none that can be used.
+ * The caller has yet to compare the log state's fingerprint with the log. */
+void snapshot_load(int directory_fd, struct log_state *log_state, struct model *model);
 
-/* One that is being written. The registry and the model must not change meanwhile. */
+/* One that is being written. The log state and the model must not change meanwhile. */
 struct snapshot;
 
 /* NULL while the state is not fit for one. */
-struct snapshot *snapshot_new(int directory_fd, struct registry *registry, struct model *model);
+struct snapshot *snapshot_new(int directory_fd, struct log_state *log_state, struct model *model);
 void snapshot_free(struct snapshot *snapshot);
 
 /* These two take turns until the second returns false. The first reads the model, for about a

@@ -18,7 +18,7 @@ struct job_owner {
     size_t bytes;
 };
 
-static struct job_owner *ensure_owner(struct unfinished *table, const char *name) {
+static struct job_owner *ensure_owner(struct unfinished_jobs *table, const char *name) {
     struct job_owner *owner = INDEX_ENSURE(&table->owners, name, struct job_owner);
 
     if (TAILQ_EMPTY(&owner->jobs))
@@ -26,14 +26,14 @@ static struct job_owner *ensure_owner(struct unfinished *table, const char *name
     return owner;
 }
 
-static struct job_owner *owner_of(struct unfinished *table, const char *task) {
+static struct job_owner *owner_of(struct unfinished_jobs *table, const char *task) {
     const char *slash = strchr(task, '/');
     CLEANUP(freep) char *name = slash ? must(strndup(task, (size_t)(slash + 1 - task))) : NULL;
 
     return ensure_owner(table, name ? name : SITE);
 }
 
-static struct unfinished_job *add_job(struct unfinished *table, struct job_owner *owner,
+static struct unfinished_job *add_job(struct unfinished_jobs *table, struct job_owner *owner,
                                       const char *key) {
     struct unfinished_job *job = INDEX_ENSURE(&table->jobs, key, struct unfinished_job);
 
@@ -42,17 +42,17 @@ static struct unfinished_job *add_job(struct unfinished *table, struct job_owner
     return job;
 }
 
-static void count_bytes(struct unfinished *table, struct unfinished_job *job, size_t bytes) {
+static void count_bytes(struct unfinished_jobs *table, struct unfinished_job *job, size_t bytes) {
     table->bytes += bytes - job->bytes;
     job->owner->bytes += bytes - job->bytes;
     job->bytes = bytes;
 }
 
-static void weigh(struct unfinished *table, struct unfinished_job *job) {
+static void weigh(struct unfinished_jobs *table, struct unfinished_job *job) {
     count_bytes(table, job, JOB_BYTES + strlen(job->entry.name) + assembly_bytes(&job->assembly));
 }
 
-void unfinished_drop(struct unfinished *table, struct unfinished_job *job) {
+void unfinished_drop(struct unfinished_jobs *table, struct unfinished_job *job) {
     struct job_owner *owner = job->owner;
 
     count_bytes(table, job, 0);
@@ -71,7 +71,7 @@ static struct unfinished_job *job_at(struct index_entry *entry) {
     return entry ? CONTAINER_OF(entry, struct unfinished_job, entry) : NULL;
 }
 
-void unfinished_done(struct unfinished *table) {
+void unfinished_done(struct unfinished_jobs *table) {
     while (table->jobs.root)
         unfinished_drop(table, job_at(table->jobs.root));
 }
@@ -81,7 +81,7 @@ static void begin_key(struct buffer *key, const char *task, const char *id) {
     buffer_printf(key, "%zu:%s%zu:%s", strlen(task), task, strlen(id), id);
 }
 
-struct unfinished_job *unfinished_add(struct unfinished *table, const struct job_part *part,
+struct unfinished_job *unfinished_add(struct unfinished_jobs *table, const struct job_part *part,
                                       const struct source *source) {
     CLEANUP(buffer_done) struct buffer key = {0};
     const char *task = json_word(part->fields, "task");
@@ -103,7 +103,7 @@ struct unfinished_job *unfinished_add(struct unfinished *table, const struct job
     return job;
 }
 
-void unfinished_make_room(struct unfinished *table) {
+void unfinished_make_room(struct unfinished_jobs *table) {
     while (table->bytes > MAX_UNFINISHED_BYTES) {
         struct job_owner *greediest =
             CONTAINER_OF(index_next(&table->owners, ""), struct job_owner, entry);
@@ -115,7 +115,7 @@ void unfinished_make_room(struct unfinished *table) {
     }
 }
 
-struct unfinished_job *unfinished_next(const struct unfinished *table, const char *task,
+struct unfinished_job *unfinished_next(const struct unfinished_jobs *table, const char *task,
                                        const char *id, const struct unfinished_job *after) {
     CLEANUP(buffer_done) struct buffer key = {0};
 
@@ -129,7 +129,7 @@ struct unfinished_job *unfinished_next(const struct unfinished *table, const cha
     return entry && strncmp(entry->name, prefix, key.length) == 0 ? job_at(entry) : NULL;
 }
 
-void unfinished_erase_user(struct unfinished *table, const char *digest) {
+void unfinished_erase_user(struct unfinished_jobs *table, const char *digest) {
     for (struct index_entry *entry = index_next(&table->jobs, ""), *next; entry; entry = next) {
         struct unfinished_job *job = job_at(entry);
 
@@ -143,32 +143,34 @@ void unfinished_erase_user(struct unfinished *table, const char *digest) {
     }
 }
 
-static void write_jobs(struct tape *tape, const struct job_owner *owner) {
+static void write_jobs(struct serializer *serializer, const struct job_owner *owner) {
     struct unfinished_job *job;
 
     TAILQ_FOREACH (job, &owner->jobs, link) {
-        tape_text(tape, job->entry.name);
-        tape_assembly(tape, &job->assembly);
+        serialize_text(serializer, job->entry.name);
+        serialize_assembly(serializer, &job->assembly);
     }
-    tape_text(tape, "");
+    serialize_text(serializer, "");
 }
 
-static void read_jobs(struct tape *tape, struct unfinished *table, const char *owner) {
-    for (const char *key; *(key = tape_text(tape, NULL));) {
-        tape->failed |= index_find(&table->jobs, key) != NULL;
-        if (tape->failed)
+static void read_jobs(struct serializer *serializer, struct unfinished_jobs *table,
+                      const char *owner) {
+    for (const char *key; *(key = serialize_text(serializer, NULL));) {
+        serializer->failed |= index_find(&table->jobs, key) != NULL;
+        if (serializer->failed)
             return;
 
         struct unfinished_job *job = add_job(table, ensure_owner(table, owner), key);
-        tape_assembly(tape, &job->assembly);
+        serialize_assembly(serializer, &job->assembly);
         weigh(table, job);
     }
 }
 
-void tape_unfinished(struct tape *tape, struct unfinished *table) {
-    for (struct taped_names names = tape_names(tape, &table->owners); tape_next_name(&names);)
-        if (tape_reads(tape))
-            read_jobs(tape, table, names.name);
+void serialize_unfinished(struct serializer *serializer, struct unfinished_jobs *table) {
+    for (struct serialized_names names = serialize_names(serializer, &table->owners);
+         serialize_next_name(&names);)
+        if (serializer_reads(serializer))
+            read_jobs(serializer, table, names.name);
         else
-            write_jobs(tape, ensure_owner(table, names.name));
+            write_jobs(serializer, ensure_owner(table, names.name));
 }

@@ -20,23 +20,23 @@ struct unfinished_job {
     TAILQ_ENTRY(unfinished_job) link;
 };
 
-struct unfinished {
+struct unfinished_jobs {
     struct index jobs, owners;
     size_t bytes;
 };
 
-void unfinished_done(struct unfinished *table);
+void unfinished_done(struct unfinished_jobs *table);
 
 /* Returns the part's job, or NULL if the part is of an earlier job with the same id. */
-struct unfinished_job *unfinished_add(struct unfinished *table, const struct job_part *part,
+struct unfinished_job *unfinished_add(struct unfinished_jobs *table, const struct job_part *part,
                                       const struct source *source);
-void unfinished_drop(struct unfinished *table, struct unfinished_job *job);
-void unfinished_make_room(struct unfinished *table);
+void unfinished_drop(struct unfinished_jobs *table, struct unfinished_job *job);
+void unfinished_make_room(struct unfinished_jobs *table);
 
 /* The first, or the next, of the jobs that would be that run. They differ in their traces. */
-struct unfinished_job *unfinished_next(const struct unfinished *table, const char *task,
+struct unfinished_job *unfinished_next(const struct unfinished_jobs *table, const char *task,
                                        const char *id, const struct unfinished_job *after);
 
-void unfinished_erase_user(struct unfinished *table, const char *digest);
+void unfinished_erase_user(struct unfinished_jobs *table, const char *digest);
 
-void tape_unfinished(struct tape *tape, struct unfinished *table);
+void serialize_unfinished(struct serializer *serializer, struct unfinished_jobs *table);

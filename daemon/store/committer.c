@@ -69,7 +69,7 @@ static int append(struct store *store, struct log_event *events, struct error *e
     return r;
 }
 
-/* Takes an errand, or the events that can share a commit, off the list. */
+/* Takes a background task, or the events that can share a commit, off the list. */
 static struct group *commit_group(struct store *store, struct log_event **list) {
     struct group *group = xcalloc(1, sizeof *group);
     struct log_event *last = group->events = *list;
@@ -81,9 +81,9 @@ static struct group *commit_group(struct store *store, struct log_event **list) 
     if (last->kind)
         group->result = append(store, group->events, &group->error);
     else {
-        struct errand *errand = CONTAINER_OF(last, struct errand, turn);
+        struct background_task *background = CONTAINER_OF(last, struct background_task, turn);
 
-        errand->result = errand->work(errand, store);
+        background->result = background->work(background, store);
     }
     return group;
 }
@@ -148,9 +148,10 @@ void committer_add(struct committer *committer, struct log_event *event) {
     chain_join(&committer->added, (struct event_chain){event, event});
 }
 
-void committer_add_errand(struct committer *committer, struct errand *errand) {
-    errand->turn = (struct log_event){0};
-    committer_add(committer, &errand->turn);
+void committer_add_background_task(struct committer *committer,
+                                   struct background_task *background) {
+    background->turn = (struct log_event){0};
+    committer_add(committer, &background->turn);
 }
 
 static void hand_over(struct committer *committer, struct event_chain events) {
@@ -160,9 +161,9 @@ static void hand_over(struct committer *committer, struct event_chain events) {
     pthread_cond_signal(&committer->has_work);
 }
 
-void committer_run_ahead(struct committer *committer, struct errand *errand) {
-    errand->turn = (struct log_event){0};
-    hand_over(committer, (struct event_chain){&errand->turn, &errand->turn});
+void committer_run_ahead(struct committer *committer, struct background_task *background) {
+    background->turn = (struct log_event){0};
+    hand_over(committer, (struct event_chain){&background->turn, &background->turn});
 }
 
 void committer_flush(struct committer *committer) {

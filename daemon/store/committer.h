@@ -22,11 +22,11 @@ void committer_free(struct committer *committer);
 /* The event is borrowed until its callback. It waits for committer_flush(), so that a burst shares
  * one sync. */
 void committer_add(struct committer *committer, struct log_event *event);
-/* The errand gets the store to itself, in its turn. The callback gets its `turn`, which has no
- * kind. */
-void committer_add_errand(struct committer *committer, struct errand *errand);
+/* The background task gets the store to itself, in its turn. The callback gets its `turn`, which
+ * has no kind. */
+void committer_add_background_task(struct committer *committer, struct background_task *background);
 /* The same at once, ahead of whatever waits for committer_flush(). */
-void committer_run_ahead(struct committer *committer, struct errand *errand);
+void committer_run_ahead(struct committer *committer, struct background_task *background);
 void committer_flush(struct committer *committer);
 
 /* When this is readable, committer_report() has callbacks to make. */

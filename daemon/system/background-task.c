@@ -12,124 +12,125 @@
 
 #define PARTING_PATIENCE_MS 1000
 
-struct errands {
+struct workers {
     int fd;
     size_t running;
 
     pthread_mutex_t mutex; /* guards the rest */
-    struct errand *returned;
+    struct background_task *returned;
 };
 
-static void errand_free(struct errand *errand) {
-    if (errand->done)
-        errand->done(errand);
-    free(errand);
+static void background_task_free(struct background_task *background) {
+    if (background->done)
+        background->done(background);
+    free(background);
 }
 
-void errand_finish(struct errand *errand, struct service *service) {
-    if (errand->result == 0 && errand->settle)
-        errand->settle(errand, service);
-    errand->finished = true;
-    if (errand->waiter)
-        errand->wake(errand->waiter);
+void background_task_finish(struct background_task *background, struct service *service) {
+    if (background->result == 0 && background->settle)
+        background->settle(background, service);
+    background->finished = true;
+    if (background->waiter)
+        background->wake(background->waiter);
     else
-        errand_free(errand);
+        background_task_free(background);
 }
 
-void errand_release(struct errand *errand) {
-    if (errand && errand->finished)
-        errand_free(errand);
-    else if (errand)
-        errand->waiter = NULL;
+void background_task_release(struct background_task *background) {
+    if (background && background->finished)
+        background_task_free(background);
+    else if (background)
+        background->waiter = NULL;
 }
 
-int errands_new(struct errands **ret, struct error *error) {
+int workers_new(struct workers **ret, struct error *error) {
     int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (fd < 0)
         return error_set(error, -EIO, "cannot create an eventfd: %s", strerror(errno));
 
     *ret = xcalloc(1, sizeof **ret);
-    **ret = (struct errands){.fd = fd, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    **ret = (struct workers){.fd = fd, .mutex = PTHREAD_MUTEX_INITIALIZER};
     return 0;
 }
 
-void errands_free(struct errands *errands, struct service *service) {
-    if (!errands)
+void workers_free(struct workers *workers, struct service *service) {
+    if (!workers)
         return;
 
-    while (errands->running > 0) {
-        if (poll(&(struct pollfd){errands->fd, POLLIN}, 1, PARTING_PATIENCE_MS) <= 0)
+    while (workers->running > 0) {
+        if (poll(&(struct pollfd){workers->fd, POLLIN}, 1, PARTING_PATIENCE_MS) <= 0)
             return;
-        errands_report(errands, service);
+        workers_report(workers, service);
     }
-    close(errands->fd);
-    free(errands);
+    close(workers->fd);
+    free(workers);
 }
 
-static void hand_back(struct errand *errand) {
-    struct errands *errands = errand->crew;
+static void hand_back(struct background_task *background) {
+    struct workers *workers = background->workers;
 
-    pthread_mutex_lock(&errands->mutex);
-    errand->next = errands->returned;
-    errands->returned = errand;
-    eventfd_write(errands->fd, 1);
-    pthread_mutex_unlock(&errands->mutex);
+    pthread_mutex_lock(&workers->mutex);
+    background->next = workers->returned;
+    workers->returned = background;
+    eventfd_write(workers->fd, 1);
+    pthread_mutex_unlock(&workers->mutex);
 }
 
-static void *run_errand(void *context) {
-    struct errand *errand = context;
+static void *run_background_task(void *context) {
+    struct background_task *background = context;
 
-    errand->result = errand->work(errand, NULL);
-    hand_back(errand);
+    background->result = background->work(background, NULL);
+    hand_back(background);
     return NULL;
 }
 
-void errands_start(struct errands *errands, struct errand *errand) {
+void workers_start(struct workers *workers, struct background_task *background) {
     pthread_t thread;
 
-    errand->crew = errands;
-    errands->running++;
+    background->workers = workers;
+    workers->running++;
 
-    int r = pthread_create(&thread, NULL, run_errand, errand);
+    int r = pthread_create(&thread, NULL, run_background_task, background);
     if (r == 0) {
         pthread_detach(thread);
         return;
     }
-    errand->result = error_set(&errand->error, -EIO, "cannot start a thread: %s", strerror(r));
-    hand_back(errand);
+    background->result =
+        error_set(&background->error, -EIO, "cannot start a thread: %s", strerror(r));
+    hand_back(background);
 }
 
 struct closing {
-    struct errand errand;
+    struct background_task background;
     int fd;
 };
 
-static int close_file(struct errand *errand, UNUSED struct store *store) {
-    return close(((struct closing *)errand)->fd);
+static int close_file(struct background_task *background, UNUSED struct store *store) {
+    return close(((struct closing *)background)->fd);
 }
 
-void errands_close(struct errands *errands, int fd) {
+void workers_close(struct workers *workers, int fd) {
     struct closing *closing = xcalloc(1, sizeof *closing);
 
     *closing = (struct closing){{close_file}, fd};
-    errands_start(errands, &closing->errand);
+    workers_start(workers, &closing->background);
 }
 
-int errands_fd(const struct errands *errands) {
-    return errands->fd;
+int workers_fd(const struct workers *workers) {
+    return workers->fd;
 }
 
-void errands_report(struct errands *errands, struct service *service) {
+void workers_report(struct workers *workers, struct service *service) {
     eventfd_t signals;
 
-    pthread_mutex_lock(&errands->mutex);
-    eventfd_read(errands->fd, &signals);
-    struct errand *returned = TAKE(errands->returned);
-    pthread_mutex_unlock(&errands->mutex);
+    pthread_mutex_lock(&workers->mutex);
+    eventfd_read(workers->fd, &signals);
+    struct background_task *returned = TAKE(workers->returned);
+    pthread_mutex_unlock(&workers->mutex);
 
-    for (struct errand *errand = returned, *next; errand; errand = next) {
-        next = errand->next;
-        errands->running--;
-        errand_finish(errand, service);
+    for (struct background_task *background = returned, *next; background; background = next) {
+        next = background->next;
+        workers->running--;
+        background_task_finish(background, service);
     }
 }

@@ -4,23 +4,23 @@
 
 #include "daemon/system/background-task.h"
 
-/* An errand with no work. It is embedded first, like any other. */
-struct vigil {
-    struct errand errand;
+/* A background task with no work. It is embedded first, like any other. */
+struct long_poll {
+    struct background_task background;
     double until_s; /* by system_uptime_s() */
-    struct vigil *next;
+    struct long_poll *next;
 };
 
-struct vigils {
-    struct vigil *first; /* to be up */
-    int timer_fd;        /* when it is readable, some are up */
+struct long_polls {
+    struct long_poll *first; /* to be up */
+    int timer_fd;            /* when it is readable, some are up */
 };
 
-int vigils_init(struct vigils *vigils, struct error *error);
+int long_polls_init(struct long_polls *long_polls, struct error *error);
 /* None may be left. */
-void vigils_done(struct vigils *vigils);
+void long_polls_done(struct long_polls *long_polls);
 
-void vigils_add(struct vigils *vigils, struct vigil *vigil);
+void long_polls_add(struct long_polls *long_polls, struct long_poll *long_poll);
 
 /* Finishes those whose time is up by then: INFINITY for all. */
-void vigils_end(struct vigils *vigils, double now_s);
+void long_polls_end(struct long_polls *long_polls, double now_s);

@@ -64,7 +64,7 @@ static double time_ranking(struct site *site, json_t *params) {
 
     CLEANUP(freep)
     struct candidate *candidates =
-        rank_classes(&site->model, &asked.query.question, selection, &asked.wishes);
+        rank_classes(&site->model, &asked.query.question, selection, &asked.criteria);
     ranking_encode(&(struct writer){&out}, &asked, candidates, selection->n_groups);
     return cpu_us() - began_us;
 }

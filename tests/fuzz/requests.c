@@ -20,7 +20,7 @@ struct holdings {
 static struct holdings holdings_of(const struct service *service) {
     const struct model *model = &service->model;
 
-    return (struct holdings){service->registry.log, model->runs, model->tasks.count,
+    return (struct holdings){service->log_state.log, model->runs, model->tasks.count,
                              model->fleet.nodes.count};
 }
 
@@ -43,13 +43,13 @@ static void start(struct service *service, const char *directory) {
 
 static void await_threads(struct service *service) {
     struct pollfd waits[] = {{committer_fd(service->committer), POLLIN},
-                             {errands_fd(service->errands), POLLIN}};
+                             {workers_fd(service->workers), POLLIN}};
 
     /* A request that waits for events would otherwise hold the fuzzer for a minute. */
-    vigils_end(&service->vigils, INFINITY);
+    long_polls_end(&service->long_polls, INFINITY);
     poll(waits, ELEMENTS(waits), 10);
     committer_report(service->committer);
-    errands_report(service->errands, service);
+    workers_report(service->workers, service);
 }
 
 static void check_replies(const struct buffer *replies) {
@@ -75,7 +75,7 @@ static void converse(struct service *service, const uint8_t *bytes, size_t lengt
     session.input.ended = true;
     do {
         need = session_run(&session);
-        if (session.outbox.n_pending > 0 || (session.errand && !session.errand->finished))
+        if (session.outbox.n_pending > 0 || (session.background && !session.background->finished))
             await_threads(service);
         buffer_append(&replies, ready->data, ready->length);
         ready->length = 0;
@@ -93,7 +93,7 @@ static void check_restart(const char *directory, const struct holdings *before, 
     assert(fingerprints_match(&after.log, &before->log));
     assert(after.runs == before->runs && after.tasks == before->tasks &&
            after.nodes == before->nodes);
-    assert(!has_snapshot || service.registry.parts_gathered > 0 ||
+    assert(!has_snapshot || service.log_state.parts_gathered > 0 ||
            fingerprints_match(&service.snapshot, &after.log));
     service_drain(&service);
     snapshotting_run(&service);

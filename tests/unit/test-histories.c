@@ -82,17 +82,17 @@ TEST(random_noise_gives_the_middle) {
 TEST(a_new_noisy_tasks_bound_holds) {
     static const struct {
         double constant, linear, largest;
-    } laws[] = {{0, 10, 10}, {50, 3, 100}, {50, 0, 10}};
+    } scaling[] = {{0, 10, 10}, {50, 3, 100}, {50, 0, 10}};
 
-    for (size_t i = 0; i < ELEMENTS(laws); i++) {
+    for (size_t i = 0; i < ELEMENTS(scaling); i++) {
         int asked = 0, covered = 0;
 
         for (int task = 0; task < 500; task++) {
             MODEL;
 
             for (int run = 0; run < 15; run++) {
-                double size = random_between(1, laws[i].largest);
-                double seconds = (laws[i].constant + laws[i].linear * size) * noise(0.3);
+                double size = random_between(1, scaling[i].largest);
+                double seconds = (scaling[i].constant + scaling[i].linear * size) * noise(0.3);
 
                 asked += run > 0;
                 covered += ask(&model, "'size':%g", size)->time.bound >= seconds;
@@ -219,10 +219,10 @@ static double saturating(double size) {
 }
 
 TEST(memory_that_levels_off_stays_level) {
-    double (*const laws[])(double) = {capped_line, capped_line_with_base, saturating};
+    double (*const scaling[])(double) = {capped_line, capped_line_with_base, saturating};
     size_t order[20];
 
-    for (size_t i = 0; i < ELEMENTS(laws); i++)
+    for (size_t i = 0; i < ELEMENTS(scaling); i++)
         for (int variation = 0; variation < 20; variation++) {
             MODEL;
 
@@ -231,7 +231,7 @@ TEST(memory_that_levels_off_stays_level) {
                 double size = 1 + (double)(variation < 4 ? run : order[run]);
 
                 observe(&model, "'size':%g,'duration_s':1,'peak_memory_bytes':%g", size,
-                        laws[i](size) * noise(variation % 2 ? 0.01 : 0));
+                        scaling[i](size) * noise(variation % 2 ? 0.01 : 0));
             }
             assert_close(ask(&model, "'size':60")->memory.point, 8e9, 0.2);
         }
@@ -254,11 +254,11 @@ static double square_in_size(double size, double cores) {
 }
 
 TEST(a_grid_of_sizes_and_cores_extends_in_any_order) {
-    double (*const laws[])(double, double) = {serial_part_grows, serial_part_stays, all_parallel,
-                                              square_in_size};
+    double (*const scaling[])(double, double) = {serial_part_grows, serial_part_stays, all_parallel,
+                                                 square_in_size};
     size_t order[12];
 
-    for (size_t i = 0; i < ELEMENTS(laws); i++)
+    for (size_t i = 0; i < ELEMENTS(scaling); i++)
         for (int variation = 0; variation < 50; variation++) {
             MODEL;
 
@@ -268,9 +268,9 @@ TEST(a_grid_of_sizes_and_cores_extends_in_any_order) {
                 int size = 1 << cell % 3, cores = 1 << cell / 3;
 
                 observe(&model, "'size':%d,'cores':%d,'duration_s':%g", size, cores,
-                        laws[i](size, cores) * noise(variation > 25 ? 0.005 : 0));
+                        scaling[i](size, cores) * noise(variation > 25 ? 0.005 : 0));
             }
-            assert_close(ask(&model, "'size':8,'cores':16")->time.point, laws[i](8, 16), 0.1);
+            assert_close(ask(&model, "'size':8,'cores':16")->time.point, scaling[i](8, 16), 0.1);
         }
 }
 
@@ -411,26 +411,27 @@ TEST(a_wrong_score_is_blamed_on_the_newcomer) {
     assert_close(ask(&model, "'node':'C'")->time.point, 100, 0.08);
 }
 
-static double caution_after(const char *run) {
+static double calibration_after(const char *run) {
     MODEL;
 
     observe(&model, "'duration_s':100");
     observe(&model, "%s", run);
     assert_int_equal(model.scoreboards[QUANTITY_TIME].cards[PREDICTOR_PROFD].runs, 2);
-    return model_find_task(&model, "t")->caution[QUANTITY_TIME];
+    return model_find_task(&model, "t")->calibration[QUANTITY_TIME];
 }
 
 TEST(a_timeout_at_the_issued_bound_is_a_miss) {
-    double missed = caution_after("'duration_s':121,'issued_bound_s':120");
+    double missed = calibration_after("'duration_s':121,'issued_bound_s':120");
 
     assert_true(missed > 0);
-    assert_within(caution_after("'duration_s':120,'issued_bound_s':120"), 0, 0);
-    assert_within(caution_after("'duration_s':120,'issued_bound_s':120,'outcome':'timeout'"),
+    assert_within(calibration_after("'duration_s':120,'issued_bound_s':120"), 0, 0);
+    assert_within(calibration_after("'duration_s':120,'issued_bound_s':120,'outcome':'timeout'"),
                   missed, 0);
-    assert_within(caution_after("'duration_s':120,'issued_bound_s':120,'outcome':'timeout',"
-                                "'requested_s':120"),
+    assert_within(calibration_after("'duration_s':120,'issued_bound_s':120,'outcome':'timeout',"
+                                    "'requested_s':120"),
                   missed, 0);
-    assert_within(caution_after("'duration_s':110,'issued_bound_s':120,'outcome':'timeout'"), 0, 0);
+    assert_within(calibration_after("'duration_s':110,'issued_bound_s':120,'outcome':'timeout'"), 0,
+                  0);
 }
 
 int main(void) {

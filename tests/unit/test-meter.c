@@ -125,7 +125,7 @@ TEST(damaged_text_gives_a_possible_figure_or_none) {
 
 /* The load jumps at random seconds, and the gauge shows its mean over a window that ends a moment
  * after the step does. */
-TEST(a_lagging_gauge_is_paired_only_with_the_load_that_caused_it) {
+TEST(a_lagging_sensor_is_paired_only_with_the_load_that_caused_it) {
     enum {
         STEP_S = 10,
         WINDOW_S = 30,
@@ -153,24 +153,24 @@ TEST(a_lagging_gauge_is_paired_only_with_the_load_that_caused_it) {
     assert_true(n_readings > 300);
 }
 
-static size_t count_sent(struct novelty *novelty, int from_s, int until_s, double power_w) {
+static size_t count_sent(struct reading_filter *filter, int from_s, int until_s, double power_w) {
     size_t n_sent = 0;
 
     for (int now_s = from_s; now_s < until_s; now_s += 60)
-        if (novelty_wants(novelty, now_s, 0.5, power_w)) {
-            novelty_note_sent(novelty, now_s, 0.5, power_w);
+        if (reading_filter_wants(filter, now_s, 0.5, power_w)) {
+            reading_filter_note_sent(filter, now_s, 0.5, power_w);
             n_sent++;
         }
     return n_sent;
 }
 
 TEST(a_steady_node_reports_twice_a_day_and_a_change_at_once) {
-    struct novelty novelty = {0};
+    struct reading_filter filter = {0};
 
-    assert_int_equal(count_sent(&novelty, 0, DAY_S, 200), 8);
-    assert_int_equal(count_sent(&novelty, DAY_S, 11 * DAY_S, 205), 20);
-    assert_true(novelty_wants(&novelty, 11 * DAY_S, 0.7, 205));
-    assert_int_equal(count_sent(&novelty, 11 * DAY_S, 11 * DAY_S + 71 * 60, 300), 4);
+    assert_int_equal(count_sent(&filter, 0, DAY_S, 200), 8);
+    assert_int_equal(count_sent(&filter, DAY_S, 11 * DAY_S, 205), 20);
+    assert_true(reading_filter_wants(&filter, 11 * DAY_S, 0.7, 205));
+    assert_int_equal(count_sent(&filter, 11 * DAY_S, 11 * DAY_S + 71 * 60, 300), 4);
 }
 
 int main(void) {
@@ -180,6 +180,6 @@ int main(void) {
                      T(counters_that_go_back_and_cpus_that_come_give_no_load),
                      T(reports_and_bare_numbers_are_read_and_nothing_else),
                      T(damaged_text_gives_a_possible_figure_or_none),
-                     T(a_lagging_gauge_is_paired_only_with_the_load_that_caused_it),
+                     T(a_lagging_sensor_is_paired_only_with_the_load_that_caused_it),
                      T(a_steady_node_reports_twice_a_day_and_a_change_at_once));
 }

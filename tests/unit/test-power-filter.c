@@ -5,26 +5,26 @@ static const struct power_curve declared = {
     POWER_DECLARED, POWER_OF_NODE, {100, 130, 146, 162, 178, 196, 212, 233, 256, 279, 300}};
 static const struct power_curve unknown = {POWER_NONE};
 
-static bool read_watts(struct gauge *gauge, const struct power_curve *expected, double load,
+static bool read_watts(struct power_filter *filter, const struct power_curve *expected, double load,
                        double power_w) {
-    return gauge_observe(gauge, expected,
-                         &(struct power_reading){.load = load, .power_w = power_w});
+    return power_filter_observe(filter, expected,
+                                &(struct power_reading){.load = load, .power_w = power_w});
 }
 
 static double true_watts(double load) {
     return 80 + 260 * load - 60 * load * load;
 }
 
-static void settle(struct gauge *gauge, const struct power_curve *expected, int readings) {
+static void settle(struct power_filter *filter, const struct power_curve *expected, int readings) {
     for (int i = 0; i < readings; i++) {
         double load = random_between(0, 1);
-        read_watts(gauge, expected, load, true_watts(load) * exp(0.03 * random_normal()));
+        read_watts(filter, expected, load, true_watts(load) * exp(0.03 * random_normal()));
     }
 }
 
-static void assert_curve(const struct gauge *gauge, double factor, double share) {
+static void assert_curve(const struct power_filter *filter, double factor, double share) {
     for (size_t knot = 0; knot < POWER_KNOTS; knot++)
-        assert_close(gauge->curve.watts[knot], factor * true_watts((double)knot / 10), share);
+        assert_close(filter->curve.watts[knot], factor * true_watts((double)knot / 10), share);
 }
 
 TEST(one_reading_moves_the_whole_curve) {
@@ -44,69 +44,69 @@ TEST(it_finds_the_true_curve_from_any_start) {
     for (int trial = 0; trial < 50; trial++) {
         struct power_curve expected = trial % 5 == 0 ? unknown : declared;
         double wrong_by = exp(random_between(-2, 2));
-        struct gauge gauge = {0};
+        struct power_filter filter = {0};
 
         for (size_t knot = 0; knot < POWER_KNOTS; knot++)
             expected.watts[knot] *= wrong_by;
-        settle(&gauge, &expected, 300);
-        assert_curve(&gauge, 1, 0.08);
+        settle(&filter, &expected, 300);
+        assert_curve(&filter, 1, 0.08);
     }
 }
 
 TEST(wild_readings_change_nothing_and_are_counted) {
     static const double factors[] = {10, 0.1, 0, 3, 30, 0.5, 1e200, 0, 0, 0, 0, 0};
-    struct gauge gauge = {0};
+    struct power_filter filter = {0};
 
-    settle(&gauge, &declared, 100);
+    settle(&filter, &declared, 100);
 
-    const struct gauge before = gauge;
+    const struct power_filter before = filter;
     for (size_t i = 0; i < ELEMENTS(factors); i++)
-        assert_false(read_watts(&gauge, &declared, 0.5, factors[i] * true_watts(0.5)));
-    assert_int_equal(gauge.rejected, before.rejected + ELEMENTS(factors));
-    assert_curve(&gauge, 1, 0.08);
-    assert_within(power_at(&gauge.curve, 0.5), power_at(&before.curve, 0.5), 0);
+        assert_false(read_watts(&filter, &declared, 0.5, factors[i] * true_watts(0.5)));
+    assert_int_equal(filter.rejected, before.rejected + ELEMENTS(factors));
+    assert_curve(&filter, 1, 0.08);
+    assert_within(power_at(&filter.curve, 0.5), power_at(&before.curve, 0.5), 0);
 }
 
 TEST(a_lasting_change_is_followed_within_four_readings) {
     static const double factors[] = {1.5, 0.6, 4};
 
     for (size_t i = 0; i < ELEMENTS(factors); i++) {
-        struct gauge gauge = {0};
+        struct power_filter filter = {0};
 
-        settle(&gauge, &declared, 500);
+        settle(&filter, &declared, 500);
         for (int reading = 0; reading < 4; reading++)
-            read_watts(&gauge, &declared, 0.2 * (reading + 1),
+            read_watts(&filter, &declared, 0.2 * (reading + 1),
                        factors[i] * true_watts(0.2 * (reading + 1)));
-        assert_close(power_at(&gauge.curve, 0.8), factors[i] * true_watts(0.8), 0.07);
+        assert_close(power_at(&filter.curve, 0.8), factors[i] * true_watts(0.8), 0.07);
     }
 }
 
 TEST(a_change_that_spares_idle_is_followed_too) {
-    struct gauge gauge = {0};
+    struct power_filter filter = {0};
 
-    settle(&gauge, &declared, 500);
+    settle(&filter, &declared, 500);
     for (int i = 0; i < 6; i++) {
-        read_watts(&gauge, &declared, 1, 1.4 * true_watts(1));
-        read_watts(&gauge, &declared, 0, true_watts(0));
+        read_watts(&filter, &declared, 1, 1.4 * true_watts(1));
+        read_watts(&filter, &declared, 0, true_watts(0));
     }
-    assert_close(power_at(&gauge.curve, 1), 1.4 * true_watts(1), 0.03);
-    assert_close(power_at(&gauge.curve, 0), true_watts(0), 0.03);
+    assert_close(power_at(&filter.curve, 1), 1.4 * true_watts(1), 0.03);
+    assert_close(power_at(&filter.curve, 0), true_watts(0), 0.03);
 }
 
 TEST(a_small_drift_is_followed_however_long_the_past) {
-    struct gauge gauge = {0};
+    struct power_filter filter = {0};
 
-    settle(&gauge, &declared, 20000);
+    settle(&filter, &declared, 20000);
     for (int i = 0; i < 100; i++) {
         double load = random_between(0, 1);
-        read_watts(&gauge, &declared, load, 1.1 * true_watts(load));
+        read_watts(&filter, &declared, load, 1.1 * true_watts(load));
     }
-    assert_curve(&gauge, 1.1, 0.03);
+    assert_curve(&filter, 1.1, 0.03);
 }
 
 TEST(no_readings_make_the_curve_fall_or_overflow) {
     for (int trial = 0; trial < 200; trial++) {
-        struct gauge gauge = {0};
+        struct power_filter filter = {0};
         double load = 0, power_w = 1;
 
         for (int i = 0; i < 300; i++) {
@@ -114,14 +114,15 @@ TEST(no_readings_make_the_curve_fall_or_overflow) {
                 load = clamp(random_between(-0.2, 1.2), 0, 1);
             if (random_below(5) == 0)
                 power_w = exp(random_between(-10, 16));
-            gauge_observe(
-                &gauge, trial % 2 ? &declared : &unknown,
+            power_filter_observe(
+                &filter, trial % 2 ? &declared : &unknown,
                 &(struct power_reading){.load = load, .power_w = power_w, .is_of_work = i % 2});
         }
-        assert_int_equal(gauge.accepted + gauge.rejected, 300);
+        assert_int_equal(filter.accepted + filter.rejected, 300);
         for (size_t knot = 0; knot < POWER_KNOTS; knot++) {
-            assert_true(isnormal(gauge.curve.watts[knot]) && gauge_spread(&gauge, knot) > 0);
-            assert_true(knot == 0 || gauge.curve.watts[knot] >= gauge.curve.watts[knot - 1]);
+            assert_true(isnormal(filter.curve.watts[knot]) &&
+                        power_filter_spread(&filter, knot) > 0);
+            assert_true(knot == 0 || filter.curve.watts[knot] >= filter.curve.watts[knot - 1]);
         }
     }
 }

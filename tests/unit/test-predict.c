@@ -102,21 +102,21 @@ TEST(steady_runs_at_any_scale) {
 TEST(time_follows_size) {
     static const struct {
         double constant, linear, square, at_6[2], at_32[2];
-    } laws[] = {
+    } scaling[] = {
         {0, 10, 0, {60, 68.8}, {320, 523}},
         {100, 0, 0, {100, 115.1}, {100, 164}},
         {30, 10, 0, {90, 104.3}, {350, 598}},
         {0, 0, 10, {360, 412}, {10240, 16250}},
     };
 
-    for (size_t i = 0; i < ELEMENTS(laws); i++) {
+    for (size_t i = 0; i < ELEMENTS(scaling); i++) {
         MODEL;
 
         for (int x = 1; x <= 8; x *= 2)
             observe(&model, "'size':%d,'duration_s':%g,'peak_memory_bytes':%de9", x,
-                    laws[i].constant + laws[i].linear * x + laws[i].square * x * x, x);
-        assert_about(ask(&model, "'size':6")->time, laws[i].at_6[0], laws[i].at_6[1]);
-        assert_about(ask(&model, "'size':32")->time, laws[i].at_32[0], laws[i].at_32[1]);
+                    scaling[i].constant + scaling[i].linear * x + scaling[i].square * x * x, x);
+        assert_about(ask(&model, "'size':6")->time, scaling[i].at_6[0], scaling[i].at_6[1]);
+        assert_about(ask(&model, "'size':32")->time, scaling[i].at_32[0], scaling[i].at_32[1]);
         assert_about(ask(&model, "'size':6")->memory, 6e9, 6.31e9);
         assert_about(ask(&model, "'size':32")->memory, 32e9, 37.3e9);
         assert_false(ask(&model, "'size':6")->notes[NOTE_EXTRAPOLATED_SIZE]);
@@ -197,7 +197,7 @@ TEST(a_nodes_speed_is_learned_from_other_tasks) {
     assert_about(ask(&model, "'node':'B'")->time, 200, 239);
 }
 
-TEST(one_poll_serves_two_confidences) {
+TEST(one_search_serves_two_confidences) {
     MODEL;
     size_t strays = 0;
 
@@ -206,26 +206,26 @@ TEST(one_poll_serves_two_confidences) {
                 random_between(95, 105), random_between(9, 11) * (i == 120 ? 30 : 1));
 
         struct evidence evidence = model_evidence(&model, "t0", "u");
-        struct setting setting = setting_of(
-            &(union shape){{100, UNKNOWN, UNKNOWN, 1, i % 2 ? 200 : UNKNOWN, UNKNOWN}}, NULL);
+        struct run_context context = run_context_of(
+            &(union job_request){{100, UNKNOWN, UNKNOWN, 1, i % 2 ? 200 : UNKNOWN, UNKNOWN}}, NULL);
         double confidences[] = {random_between(0.5, 0.999), random_between(0.9, 0.999)};
         struct estimate both[2];
 
-        estimate_twice(&evidence, QUANTITY_TIME, &setting, confidences, both);
+        estimate_twice(&evidence, QUANTITY_TIME, &context, confidences, both);
         for (size_t j = 0; j < 2; j++) {
             struct estimate alone =
-                estimate_quantity(&evidence, QUANTITY_TIME, &setting, confidences[j], UNKNOWN);
+                estimate_quantity(&evidence, QUANTITY_TIME, &context, confidences[j], UNKNOWN);
 
             assert_true(same_figure(both[j].point, alone.point));
             assert_true(same_figure(both[j].bound, alone.bound));
         }
-        strays += evidence.task && evidence.task->series[QUANTITY_TIME].has_stray;
+        strays += evidence.task && evidence.task->series[QUANTITY_TIME].has_outlier;
     }
     assert_true(strays > 0);
 }
 
 int main(void) {
-    return RUN_TESTS(T(one_poll_serves_two_confidences), T(three_plain_runs),
+    return RUN_TESTS(T(one_search_serves_two_confidences), T(three_plain_runs),
                      T(across_sizes_and_nodes), T(one_users_jobs_with_requests),
                      T(nothing_to_learn_from_gives_no_figures), T(steady_runs_at_any_scale),
                      T(time_follows_size), T(timeouts_lift_the_bound_past_the_limit),

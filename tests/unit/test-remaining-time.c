@@ -42,15 +42,15 @@ static void record(struct model *model, const char *id) {
     model_observe(model, &run, 0);
 }
 
-static struct outlook look(const struct model *model, const struct simulated_job *job,
-                           double elapsed_s) {
+static struct remaining_time look(const struct model *model, const struct simulated_job *job,
+                                  double elapsed_s) {
     struct progress so_far = progress_until(job, elapsed_s);
     struct question question;
 
     question_init(&question);
     question.task = "t";
     question.elapsed_s = elapsed_s;
-    return model_outlook(model, &question, &so_far);
+    return model_remaining_time(model, &question, &so_far);
 }
 
 TEST(the_total_is_near_at_halfway_and_the_bound_holds_throughout) {
@@ -90,9 +90,9 @@ TEST(a_job_with_more_steps_than_any_before_falls_back_on_its_elapsed_time) {
     question.task = "t";
     question.elapsed_s = so_far.span_s;
 
-    struct outlook outlook = model_outlook(&model, &question, &so_far);
-    assert_int_equal(outlook.basis, OUTLOOK_ELAPSED);
-    assert_true(outlook.remaining_s > 0 && outlook.remaining_bound_s >= outlook.remaining_s);
+    struct remaining_time remaining = model_remaining_time(&model, &question, &so_far);
+    assert_int_equal(remaining.basis, REMAINING_ELAPSED);
+    assert_true(remaining.remaining_s > 0 && remaining.remaining_bound_s >= remaining.remaining_s);
 }
 
 TEST(a_histogram_keeps_its_amounts_in_place_at_any_scale) {

@@ -46,12 +46,12 @@ TEST(everyday_requests_survive_damage) {
     check("requests/everyday.jsonl");
 }
 
-TEST(upkeep_requests_survive_damage) {
+TEST(maintenance_requests_survive_damage) {
     check("requests/upkeep.jsonl");
 }
 
 int main(void) {
     /* Each round has a store of its own, whose syncs cost nothing in memory. */
     setenv("TMPDIR", "/dev/shm", true);
-    return RUN_TESTS(T(everyday_requests_survive_damage), T(upkeep_requests_survive_damage));
+    return RUN_TESTS(T(everyday_requests_survive_damage), T(maintenance_requests_survive_damage));
 }

@@ -79,10 +79,10 @@ static char *all_answers(struct model *model) {
 }
 
 static bool read_back(const struct buffer *bytes, size_t length, struct model *model) {
-    struct tape tape = {.next = bytes->data, .end = bytes->data + length};
+    struct serializer serializer = {.next = bytes->data, .end = bytes->data + length};
 
-    tape_model(&tape, model, STATE_LAYOUT);
-    return !tape.failed && tape.next == tape.end;
+    serialize_model(&serializer, model, STATE_LAYOUT);
+    return !serializer.failed && serializer.next == serializer.end;
 }
 
 TEST(a_copy_answers_and_learns_as_the_original_does) {
@@ -97,7 +97,7 @@ TEST(a_copy_answers_and_learns_as_the_original_does) {
             continue;
 
         CLEANUP(buffer_done) struct buffer bytes = {0};
-        tape_model(&(struct tape){&bytes}, &models[1], STATE_LAYOUT);
+        serialize_model(&(struct serializer){&bytes}, &models[1], STATE_LAYOUT);
         model_done(&models[1]);
         assert_true(read_back(&bytes, bytes.length, &models[1]));
 
@@ -123,7 +123,7 @@ TEST(being_asked_changes_no_later_answer) {
 
         for (size_t i = 0; i < ELEMENTS(models); i++) {
             free(all_answers(&models[i]));
-            tape_model(&(struct tape){&tapes[i]}, &models[i], STATE_LAYOUT);
+            serialize_model(&(struct serializer){&tapes[i]}, &models[i], STATE_LAYOUT);
             model_done(&models[i]);
         }
         assert_int_equal(tapes[0].length, tapes[1].length);
@@ -133,13 +133,13 @@ TEST(being_asked_changes_no_later_answer) {
     }
 }
 
-TEST(a_cut_tape_fails_and_a_damaged_one_does_no_harm) {
+TEST(a_cut_snapshot_fails_and_a_damaged_one_does_no_harm) {
     CLEANUP(buffer_done) struct buffer bytes = {0};
     MODEL;
 
     for (int step = 0; step < 100; step++)
         change_all(&model, 1, step);
-    tape_model(&(struct tape){&bytes}, &model, STATE_LAYOUT);
+    serialize_model(&(struct serializer){&bytes}, &model, STATE_LAYOUT);
 
     for (int trial = 0; trial < 500; trial++) {
         CLEANUP(model_done) struct model cut = {0}, damaged = {0};
@@ -156,5 +156,5 @@ TEST(a_cut_tape_fails_and_a_damaged_one_does_no_harm) {
 int main(void) {
     return RUN_TESTS(T(a_copy_answers_and_learns_as_the_original_does),
                      T(being_asked_changes_no_later_answer),
-                     T(a_cut_tape_fails_and_a_damaged_one_does_no_harm));
+                     T(a_cut_snapshot_fails_and_a_damaged_one_does_no_harm));
 }

@@ -10,7 +10,7 @@ struct gathering {
 };
 
 void history_done(struct history *history) {
-    reading_settings_done(&history->settings);
+    import_settings_done(&history->settings);
     backlog_done(&history->runs);
 }
 
@@ -53,21 +53,21 @@ static int take_row(void *context, const struct row *row, struct error *error) {
 
 static int read_file(struct invocation *invocation, const char *path, void *context) {
     struct gathering *gathering = context;
-    CLEANUP(reading_done)
-    struct reading reading = {
+    CLEANUP(import_done)
+    struct import_file import = {
         path, &gathering->history->settings, {take_row, gathering}, &gathering->attempts};
 
     int fd = command_open(path, &invocation->error);
-    int r = fd < 0 ? fd : reading_run(&reading, fd, &invocation->error);
-    gathering->history->skipped += reading.skipped;
-    gathering->history->rejected += reading.rejected;
+    int r = fd < 0 ? fd : import_run(&import, fd, &invocation->error);
+    gathering->history->skipped += import.skipped;
+    gathering->history->rejected += import.rejected;
     return r;
 }
 
 int history_read(struct history *history, struct invocation *invocation, struct fleet *fleet) {
     struct gathering gathering = {history, fleet};
 
-    int r = reading_settings_parse(&history->settings, invocation);
+    int r = import_settings_parse(&history->settings, invocation);
     if (r == 0)
         r = command_each_file(invocation, read_file, &gathering);
     attempts_done(&gathering.attempts);

@@ -6,7 +6,7 @@
 
 /* All zeros is empty. */
 struct history {
-    struct reading_settings settings;
+    struct import_settings settings;
     struct backlog runs; /* each once, however often it was listed */
     size_t duplicates, skipped, rejected;
 };

@@ -75,7 +75,7 @@ static struct issued ask(struct replay *replay, const struct run *run, bool is_o
     question.task = run->task;
     question.user = run->user;
     question.class = run->node ? fleet_find_class(&replay->model.fleet, run->node) : NULL;
-    question.shape = run->shape;
+    question.job_request = run->job_request;
     question.confidence = replay->confidence;
     model_catch_up(&replay->model, run->task);
     model_predict(&replay->model, &question, &prediction, phases);

@@ -105,12 +105,12 @@ const struct command command_backtest = {
     "backtest",
     "FILE...",
     "Score the predictions on a history, with no daemon",
-    "  --confidence P          how often the bounds are to hold (0.95)\n" READING_HELP "\n"
+    "  --confidence P          how often the bounds are to hold (0.95)\n" IMPORT_HELP "\n"
     "FILE is anything that 'profctl import' reads, and all files make one history. Each run is\n"
     "predicted from those that had ended when it was submitted, or, in a Nextflow trace, when\n"
     "it started. Nothing is stored.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
-    .options = {own_options, reading_options},
+    .options = {own_options, import_options},
     .run = run,
 };

@@ -8,7 +8,7 @@ static int read_file(struct invocation *invocation, const char *path, void *deli
     return fd < 0 ? fd : delivery_read(delivery, path, fd, &invocation->error);
 }
 
-static int import_files(struct invocation *invocation, const struct reading_settings *settings,
+static int import_files(struct invocation *invocation, const struct import_settings *settings,
                         struct delivery_counts *counts) {
     CLEANUP(delivery_done) struct delivery delivery = {&invocation->channel, settings, counts};
 
@@ -20,10 +20,10 @@ static int import_files(struct invocation *invocation, const struct reading_sett
 }
 
 static int run(struct invocation *invocation) {
-    CLEANUP(reading_settings_done) struct reading_settings settings = {0};
+    CLEANUP(import_settings_done) struct import_settings settings = {0};
     struct delivery_counts counts = {0};
 
-    int r = reading_settings_parse(&settings, invocation);
+    int r = import_settings_parse(&settings, invocation);
     if (r == 0)
         r = command_connect(invocation);
     if (r < 0)
@@ -38,7 +38,7 @@ const struct command command_import = {
     "import",
     "FILE...",
     "Load runs or nodes from tables, logs and Slurm",
-    READING_HELP
+    IMPORT_HELP
     "\n"
     "FILE is CSV, JSON Lines, a Nextflow trace, a Snakemake benchmark, a workload log (SWF), or\n"
     "what 'sacct -P' or 'scontrol show node' prints; - is standard input. A table's columns are\n"
@@ -47,7 +47,7 @@ const struct command command_import = {
     "itself.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
-    .options = {reading_options},
+    .options = {import_options},
     .run = run,
     .sends_files = true,
 };

@@ -223,7 +223,7 @@ const struct command command_ingest = {
     "file, as a file for each rank, or twice.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
-    .options = {run_own_fields, shape_fields, measure_fields, stream_own_fields},
+    .options = {run_own_fields, request_fields, measure_fields, stream_own_fields},
     .run = run,
     .sends_files = true,
 };

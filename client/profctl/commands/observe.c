@@ -75,6 +75,6 @@ const struct command command_observe = {
     "                        the bounds that profd gave for it, for calibration\n",
     .min_operands = 1,
     .max_operands = 2,
-    .options = {run_own_fields, replace_field, shape_fields, measure_fields, phase_option},
+    .options = {run_own_fields, replace_field, request_fields, measure_fields, phase_option},
     .run = run,
 };

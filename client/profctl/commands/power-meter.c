@@ -47,7 +47,7 @@ struct meter {
     struct settings settings;
     struct sampler sampler;
     struct plateau plateau;
-    struct novelty novelty;
+    struct reading_filter filter;
     double n_sent;
     unsigned n_rejected; /* in a row */
     size_t steps_since_reading;
@@ -127,7 +127,8 @@ static int send_reading(struct meter *meter, struct power_step reading) {
     meter->n_sent++;
     meter->n_rejected = json_is_true(json_member(result, "accepted")) ? 0 : meter->n_rejected + 1;
     if (meter->n_rejected == 0 || meter->n_rejected > PROMPT_REPEATS)
-        novelty_note_sent(&meter->novelty, meter->sampler.now_s, reading.load, reading.power_w);
+        reading_filter_note_sent(&meter->filter, meter->sampler.now_s, reading.load,
+                                 reading.power_w);
     json_object_update(params, result);
     if (invocation->json)
         say_json(params);
@@ -166,7 +167,7 @@ static int take_step(struct meter *meter) {
 
     meter->steps_since_reading = 0;
     if (runs_for_ever(meter) &&
-        !novelty_wants(&meter->novelty, meter->sampler.now_s, reading.load, reading.power_w))
+        !reading_filter_wants(&meter->filter, meter->sampler.now_s, reading.load, reading.power_w))
         return 0;
 
     r = send_reading(meter, reading);

@@ -181,6 +181,6 @@ const struct command command_query = {
     "  --no-phases           leave out the phases\n" WITH_HELP,
     .min_operands = 1,
     .max_operands = 2,
-    .options = {query_own_fields, shape_fields, with_option},
+    .options = {query_own_fields, request_fields, with_option},
     .run = run,
 };

@@ -151,6 +151,6 @@ const struct command command_rank = {
     "job.\n",
     .min_operands = 1,
     .max_operands = 2,
-    .options = {rank_own_fields, query_own_fields, shape_fields},
+    .options = {rank_own_fields, query_own_fields, request_fields},
     .run = run,
 };

@@ -230,6 +230,6 @@ const struct command command_report = {
     "It covers the latest runs of the daemon's tasks. With FILE it needs no daemon, covers all\n"
     "runs in the files, and takes the options of 'profctl import'.\n",
     .max_operands = ANY_NUMBER,
-    .options = {own_options, reading_options},
+    .options = {own_options, import_options},
     .run = run,
 };

@@ -122,7 +122,7 @@ const struct command command_run = {
     "In a script, 'profctl phase NAME' starts a new phase.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
-    .options = {own_options, shape_fields},
+    .options = {own_options, request_fields},
     .run = run,
     .wraps_command = true,
 };

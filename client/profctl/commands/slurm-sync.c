@@ -35,7 +35,7 @@ static const struct field own_options[] = {
 struct sync {
     struct invocation *invocation;
     struct settings settings;
-    struct reading_settings reading;
+    struct import_settings import;
     struct delivery_counts counts;
     double now, since;
 };
@@ -57,7 +57,7 @@ static int parse_since(struct sync *sync) {
 
 static int send_nodes(struct sync *sync) {
     CLEANUP(delivery_done)
-    struct delivery delivery = {&sync->invocation->channel, &sync->reading, &sync->counts};
+    struct delivery delivery = {&sync->invocation->channel, &sync->import, &sync->counts};
 
     return sync_nodes(&delivery, &sync->invocation->error);
 }
@@ -85,7 +85,7 @@ static int send_jobs(struct sync *sync, struct bookmark *bookmark) {
         window.until = fmin(window.from + span_s, sync->now + 1);
         window.latest_end = UNKNOWN;
 
-        int r = sync_jobs(&invocation->channel, &sync->reading, &sync->counts, &window,
+        int r = sync_jobs(&invocation->channel, &sync->import, &sync->counts, &window,
                           &invocation->error);
         if (r < 0)
             return r;
@@ -118,7 +118,7 @@ static int run(struct invocation *invocation) {
         return sync.settings.task_template ? COMMAND_MISUSED : r;
     if ((r = command_call(invocation, "status", NULL, &status)) < 0)
         return r;
-    sync.reading.task_template = pattern;
+    sync.import.task_template = pattern;
 
     /* The database can still give its jobs while the controller is down. */
     int nodes_result = sync.settings.nodes ? send_nodes(&sync) : 0;

@@ -25,7 +25,7 @@ bool column_is_named(const char *heading, const char *name) {
 
 const struct field *column_find(enum record_kind kind, const char *heading) {
     static const struct field *const tables[][4] = {
-        [RECORD_RUN] = {run_own_fields, measure_fields, shape_fields},
+        [RECORD_RUN] = {run_own_fields, measure_fields, request_fields},
         [RECORD_NODE] = {node_own_fields, spec_fields},
     };
 

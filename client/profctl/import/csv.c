@@ -9,7 +9,7 @@
 #define SEPARATORS ",;\t|"
 
 struct sheet {
-    struct reading *reading;
+    struct import_file *import;
     char separator;
     struct cells header, row;
     struct layout layout;
@@ -36,7 +36,7 @@ bool csv_is_of_workflow(struct source *source) {
 }
 
 static int lay_out(struct sheet *sheet, struct error *error) {
-    const struct mapping *mapping = &sheet->reading->settings->mapping;
+    const struct mapping *mapping = &sheet->import->settings->mapping;
 
     sheet->layout = (struct layout){&sheet->header};
     if (snakemake_recognise(&sheet->header))
@@ -48,7 +48,7 @@ static int lay_out(struct sheet *sheet, struct error *error) {
 /* The header is the first row that, by some separator, has the columns that a record needs. If none
  * has, the error is about the row that came closest. */
 static int find_header(struct sheet *sheet, struct error *error) {
-    struct source *source = &sheet->reading->source;
+    struct source *source = &sheet->import->source;
     size_t most_uses = 0, most_cells = 1;
     struct error lack;
 
@@ -79,7 +79,7 @@ static int find_header(struct sheet *sheet, struct error *error) {
 }
 
 static int read_row(struct sheet *sheet, size_t ahead, struct error *error) {
-    struct source *source = &sheet->reading->source;
+    struct source *source = &sheet->import->source;
 
     if (sheet->layout.read_row)
         return sheet->layout.read_row(&sheet->row, &sheet->header, source, ahead, sheet->separator,
@@ -95,18 +95,18 @@ static int fill_record(const struct sheet *sheet, json_t *record, struct error *
         return error_set(error, -EINVAL, "the header has %zu columns, and this row has %zu",
                          sheet->header.filled,
                          row->count < sheet->header.filled ? row->count : row->filled);
-    return layout_fill(&sheet->layout, row, &sheet->reading->spelling, record, error);
+    return layout_fill(&sheet->layout, row, &sheet->import->spelling, record, error);
 }
 
 /* A 12,5 or a 31/01/2024 further down tells how to read a 1,234 or a 01/02/2024, and the numbers of
  * a column together whether they can be bytes. */
 static int survey(struct sheet *sheet, struct error *error) {
-    struct reading *reading = sheet->reading;
+    struct import_file *import = sheet->import;
     struct plain_memory memory = {0};
     struct error ignored;
 
-    reading->spelling.usual_mark = sheet->separator == ';' ? ',' : '.';
-    for (size_t ahead = 0; source_is_in_head(&reading->source, ahead); ahead += sheet->row.lines) {
+    import->spelling.usual_mark = sheet->separator == ';' ? ',' : '.';
+    for (size_t ahead = 0; source_is_in_head(&import->source, ahead); ahead += sheet->row.lines) {
         json_auto_t *record = must(json_object());
 
         if (read_row(sheet, ahead, &ignored) < 0)
@@ -114,13 +114,13 @@ static int survey(struct sheet *sheet, struct error *error) {
         fill_record(sheet, record, &ignored);
         plain_memory_note(&memory, &sheet->layout, &sheet->row, record);
     }
-    spelling_settle(&reading->spelling);
+    spelling_settle(&import->spelling);
     return plain_memory_check(&memory, &sheet->layout, error);
 }
 
 /* An id may start with the sign, and so may anything in quotes. */
 static bool is_comment(const struct sheet *sheet) {
-    const char *text = source_peek(&sheet->reading->source, 0)->text;
+    const char *text = source_peek(&sheet->import->source, 0)->text;
     const struct column_use *id = layout_find(&sheet->layout, "id");
     bool starts_with_id = id && id->columns[0] == 0;
 
@@ -129,7 +129,7 @@ static bool is_comment(const struct sheet *sheet) {
 
 /* As under the header of a Markdown table, or of what a database prints. */
 static bool is_rule(const struct sheet *sheet) {
-    const char *text = source_peek(&sheet->reading->source, 0)->text;
+    const char *text = source_peek(&sheet->import->source, 0)->text;
 
     return strstr(text, "---") && !text[strspn(text, "-+: " SEPARATORS)];
 }
@@ -178,7 +178,7 @@ static bool is_summary(const struct sheet *sheet, enum summary summary, const js
 }
 
 static int take_row(struct sheet *sheet, size_t line, struct error *error) {
-    struct reading *reading = sheet->reading;
+    struct import_file *import = sheet->import;
     json_auto_t *record = must(json_object());
     json_auto_t *id_values = must(json_object());
     struct row row = ROW(sheet->layout.kind, record, line);
@@ -192,33 +192,33 @@ static int take_row(struct sheet *sheet, size_t line, struct error *error) {
     if (r == 0 && is_comment(sheet)) {
         /* It may be a row that was meant to count. */
         if (sheet->row.filled > 1)
-            reading_skip(reading, line, "a comment");
+            import_skip(import, line, "a comment");
         return 0;
     }
     if (r == 0)
         r = fill_record(sheet, record, error);
     if (r == 0)
-        layout_fill_id_values(&sheet->layout, &sheet->row, reading->spelling, id_values);
-    if (r == 0 && (r = sheet->layout.finish(reading, &row, error)) == ROW_PASSED_OVER)
+        layout_fill_id_values(&sheet->layout, &sheet->row, import->spelling, id_values);
+    if (r == 0 && (r = sheet->layout.finish(import, &row, error)) == ROW_PASSED_OVER)
         return 0;
 
     enum summary summary = summary_named(&sheet->row);
     if (is_summary(sheet, summary, record))
-        reading_skip(reading, line,
-                     summary == SUMMARY_TOTAL ? "a row of totals" : "a row of averages");
+        import_skip(import, line,
+                    summary == SUMMARY_TOTAL ? "a row of totals" : "a row of averages");
     else if (r < 0)
-        reading_reject(reading, line, error);
+        import_reject(import, line, error);
     else {
         sheet->rows++;
         sheet->has_run_named_like_summary |= summary != SUMMARY_NONE;
         sheet->total_s += known_or(json_figure(record, "duration_s"), 0);
-        return reading_emit(reading, &row, error);
+        return import_emit(import, &row, error);
     }
     return 0;
 }
 
 static int take_rows(struct sheet *sheet, struct error *error) {
-    struct source *source = &sheet->reading->source;
+    struct source *source = &sheet->import->source;
     int r = 0;
 
     for (const struct line *line; r == 0 && (line = source_peek(source, 0));) {
@@ -230,24 +230,24 @@ static int take_rows(struct sheet *sheet, struct error *error) {
 
 static int take_rows_with_ids(struct sheet *sheet, struct error *error) {
     CLEANUP(shared_ids_done) struct shared_ids ids = {0};
-    struct record_sink sink = sheet->reading->sink;
+    struct record_sink sink = sheet->import->sink;
 
-    sheet->reading->sink = shared_ids_sink(&ids);
+    sheet->import->sink = shared_ids_sink(&ids);
     int r = take_rows(sheet, error);
-    sheet->reading->sink = sink;
+    sheet->import->sink = sink;
     return r < 0 ? r : shared_ids_release(&ids, sink, error);
 }
 
-int read_csv(struct reading *reading, struct error *error) {
-    CLEANUP(sheet_done) struct sheet sheet = {reading};
-    struct source *source = &reading->source;
+int read_csv(struct import_file *import, struct error *error) {
+    CLEANUP(sheet_done) struct sheet sheet = {import};
+    struct source *source = &import->source;
 
     int r = find_header(&sheet, error);
     if (r < 0)
         return r;
 
-    sheet.layout.begin(reading, &sheet.layout);
-    reading->headings = layout_headings(&sheet.layout);
+    sheet.layout.begin(import, &sheet.layout);
+    import->headings = layout_headings(&sheet.layout);
     source_skip(source, sheet.header.lines);
     if ((r = survey(&sheet, error)) < 0)
         return r;

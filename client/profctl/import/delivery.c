@@ -22,16 +22,16 @@ void delivery_done(struct delivery *delivery) {
 
 static int await_reply(struct delivery *delivery, struct error *error) {
     const struct sent_row *row = &delivery->in_flight[delivery->answered++ % RECORDS_IN_FLIGHT];
-    struct reading *reading = delivery->readings[row->origin];
+    struct import_file *import = delivery->readings[row->origin];
     json_auto_t *result = NULL;
 
     int r = channel_result(delivery->channel, &result, error);
     if (r == -EINVAL || r == -E2BIG)
-        reading_reject(reading, row->line, error);
+        import_reject(import, row->line, error);
     else if (r < 0)
         return error_prefix(error, r,
                             "stopped at line %zu of %s (importing again is safe): ", row->line,
-                            reading->path);
+                            import->path);
     else if (json_is_true(json_member(result, "duplicate")) || json_figure(result, "changed") == 0)
         delivery->counts->duplicates++;
     else
@@ -114,24 +114,24 @@ int delivery_finish(struct delivery *delivery, struct error *error) {
 }
 
 int delivery_read(struct delivery *delivery, const char *name, int fd, struct error *error) {
-    struct reading *reading = xcalloc(1, sizeof *reading);
+    struct import_file *import = xcalloc(1, sizeof *import);
 
     delivery->readings = xgrow(delivery->readings, &delivery->capacity, delivery->n_readings + 1,
-                               sizeof(struct reading *));
-    delivery->readings[delivery->n_readings++] = reading;
-    *reading = (struct reading){name,
-                                delivery->settings,
-                                {take_row, delivery},
-                                &delivery->attempts,
-                                .is_stored = true,
-                                .hides_omissions = delivery->filter.wants != NULL};
-    reading->events = &(struct event_sink){delivery->channel};
+                               sizeof(struct import_file *));
+    delivery->readings[delivery->n_readings++] = import;
+    *import = (struct import_file){name,
+                                   delivery->settings,
+                                   {take_row, delivery},
+                                   &delivery->attempts,
+                                   .is_stored = true,
+                                   .hides_omissions = delivery->filter.wants != NULL};
+    import->events = &(struct event_sink){delivery->channel};
 
-    int r = reading_run(reading, fd, error);
-    const struct event_sink *events = TAKE(reading->events);
+    int r = import_run(import, fd, error);
+    const struct event_sink *events = TAKE(import->events);
     delivery->counts->events += events->added;
     delivery->counts->duplicates += events->known;
-    reading_done(reading);
+    import_done(import);
     return r;
 }
 

@@ -14,7 +14,7 @@ struct delivery_counts {
 /* Set the first three, and zero the rest. */
 struct delivery {
     struct channel *channel; /* open */
-    const struct reading_settings *settings;
+    const struct import_settings *settings;
     struct delivery_counts *counts; /* is added to, and is complete after delivery_done() */
 
     /* If set, runs that it does not want are dropped, and so is talk of what was skipped. */
@@ -23,7 +23,8 @@ struct delivery {
         void *context;
     } filter;
 
-    struct reading **readings; /* one for each file, kept for what the daemon says of its rows */
+    struct import_file *
+        *readings; /* one for each file, kept for what the daemon says of its rows */
     size_t n_readings, capacity;
     struct attempts attempts;
     struct backlog unsent, slurms_nodes;

@@ -8,7 +8,7 @@
 #define EVENTS_IN_FLIGHT 512
 
 struct restoring {
-    struct reading *reading;
+    struct import_file *import;
     struct channel channel; /* its own, since other files' rows may be awaiting replies */
     struct export export;
     size_t in_flight;
@@ -26,9 +26,9 @@ bool export_recognise(const struct line *first) {
 
 static void count(struct restoring *restoring, const json_t *result) {
     if (json_is_true(json_member(result, "duplicate")))
-        restoring->reading->events->known++;
+        restoring->import->events->known++;
     else
-        restoring->reading->events->added++;
+        restoring->import->events->added++;
 }
 
 static int await_replies(struct restoring *restoring, size_t most_left, struct error *error) {
@@ -92,7 +92,7 @@ static const struct line *next_line(struct source *source) {
 }
 
 static int send_events(struct restoring *restoring, struct error *error) {
-    struct source *source = &restoring->reading->source;
+    struct source *source = &restoring->import->source;
     const struct line *line;
     int r = 0;
 
@@ -107,17 +107,17 @@ static int send_events(struct restoring *restoring, struct error *error) {
     return r < 0 ? r : 0;
 }
 
-int read_export(struct reading *reading, struct error *error) {
-    CLEANUP(restoring_done) struct restoring restoring = {reading, CHANNEL_CLOSED, EXPORT_INIT};
-    json_auto_t *heading = json_loads(source_peek(&reading->source, 0)->text, 0, NULL);
+int read_export(struct import_file *import, struct error *error) {
+    CLEANUP(restoring_done) struct restoring restoring = {import, CHANNEL_CLOSED, EXPORT_INIT};
+    json_auto_t *heading = json_loads(source_peek(&import->source, 0)->text, 0, NULL);
 
-    if (!reading->events)
+    if (!import->events)
         return error_set(error, -EINVAL, "it is an export, which only 'profctl import' reads");
     if (!(json_figure(heading, "version") >= 1 &&
           json_figure(heading, "version") <= EXPORT_VERSION))
         return error_set(error, -EINVAL, "it is an export from a newer release; upgrade profd");
 
-    const struct channel *daemon = reading->events->daemon;
+    const struct channel *daemon = import->events->daemon;
     int r = channel_open(&restoring.channel, daemon->path, daemon->timeout_s, error);
     if (r == 0)
         r = send_events(&restoring, error);

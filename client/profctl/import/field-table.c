@@ -100,9 +100,9 @@ static bool is_used(const struct layout *layout, size_t column) {
 }
 
 /* Another program's export has many columns of no use here, so one line names them all. */
-static void begin(struct reading *reading, const struct layout *layout) {
+static void begin(struct import_file *import, const struct layout *layout) {
     CLEANUP(buffer_done) struct buffer unused = {0};
-    bool is_mapped = reading->settings->mapping.n_entries > 0;
+    bool is_mapped = import->settings->mapping.n_entries > 0;
 
     for (size_t i = 0; i < layout->header->filled; i++) {
         const char *heading = cells_at(layout->header, i);
@@ -111,14 +111,14 @@ static void begin(struct reading *reading, const struct layout *layout) {
             (layout->kind == RECORD_RUN && derived_find(heading)))
             continue;
         if (!is_mapped)
-            reading_ignore_column(reading, layout->kind, heading);
+            import_ignore_column(import, layout->kind, heading);
         else if (unused.length < MAX_LISTED_BYTES) {
             buffer_printf(&unused, "%s\"%.40s\"", unused.length > 0 ? ", " : "", heading);
             buffer_append_string(&unused, unused.length < MAX_LISTED_BYTES ? "" : ", ...");
         }
     }
     if (unused.length > 0)
-        complain("%s: ignoring %s", reading->path, buffer_string(&unused));
+        complain("%s: ignoring %s", import->path, buffer_string(&unused));
 }
 
 /* A row that only an implied column makes a run has all its values in its id. */
@@ -133,12 +133,12 @@ static void finish_id_values(const struct mapping *mapping, json_t *values) {
         json_object_clear(values);
 }
 
-int field_table_finish(struct reading *reading, struct row *row, struct error *error) {
+int field_table_finish(struct import_file *import, struct row *row, struct error *error) {
     if (column_means_unfinished(json_word(row->record, "outcome")))
-        return reading_pass_over(reading, row->line, "the job had not ended");
+        return import_pass_over(import, row->line, "the job had not ended");
     if (row->kind != RECORD_RUN)
         return 0;
-    finish_id_values(&reading->settings->mapping, row->id_values);
+    finish_id_values(&import->settings->mapping, row->id_values);
     return derived_apply(row, error);
 }
 

@@ -17,53 +17,53 @@
 #define MAX_LINES_BEFORE_SLURMS 20
 #define GZIP_MAGIC "\x1f\x8b"
 
-void reading_done(struct reading *reading) {
-    source_done(&reading->source);
-    row_ids_done(&reading->ids);
-    json_decref(reading->headings);
-    json_decref(reading->ignored);
+void import_done(struct import_file *import) {
+    source_done(&import->source);
+    row_ids_done(&import->ids);
+    json_decref(import->headings);
+    json_decref(import->ignored);
 }
 
-void reading_reject(struct reading *reading, size_t line, const struct error *cause) {
-    if (++reading->rejected <= MAX_REJECTIONS_SHOWN)
-        complain("%s: line %zu: %s", reading->path, line, cause->message);
-    else if (reading->rejected == MAX_REJECTIONS_SHOWN + 1)
-        complain("%s: from line %zu on, bad rows are only counted", reading->path, line);
+void import_reject(struct import_file *import, size_t line, const struct error *cause) {
+    if (++import->rejected <= MAX_REJECTIONS_SHOWN)
+        complain("%s: line %zu: %s", import->path, line, cause->message);
+    else if (import->rejected == MAX_REJECTIONS_SHOWN + 1)
+        complain("%s: from line %zu on, bad rows are only counted", import->path, line);
 }
 
-void reading_skip(struct reading *reading, size_t line, const char *what) {
-    if (++reading->skipped <= MAX_REJECTIONS_SHOWN)
-        complain("%s: line %zu: skipped %s", reading->path, line, what);
+void import_skip(struct import_file *import, size_t line, const char *what) {
+    if (++import->skipped <= MAX_REJECTIONS_SHOWN)
+        complain("%s: line %zu: skipped %s", import->path, line, what);
 }
 
-int reading_pass_over(struct reading *reading, size_t line, const char *why) {
-    struct omission *omission = reading->omissions;
+int import_pass_over(struct import_file *import, size_t line, const char *why) {
+    struct omission *omission = import->omissions;
 
     while (omission->why && strcmp(omission->why, why) != 0)
         omission++;
-    assert(omission < reading->omissions + MAX_OMISSION_CAUSES);
+    assert(omission < import->omissions + MAX_OMISSION_CAUSES);
     if (omission->count++ == 0)
         *omission = (struct omission){why, line, 1};
-    reading->skipped++;
+    import->skipped++;
     return ROW_PASSED_OVER;
 }
 
-static void report_omissions(const struct reading *reading) {
-    for (const struct omission *omission = reading->omissions; omission->why; omission++)
-        complain("%s: skipped %s, first on line %zu: %s", reading->path,
+static void report_omissions(const struct import_file *import) {
+    for (const struct omission *omission = import->omissions; omission->why; omission++)
+        complain("%s: skipped %s, first on line %zu: %s", import->path,
                  format_count((double)omission->count, "row").text, omission->first_line,
                  omission->why);
 }
 
-void reading_ignore_column(struct reading *reading, enum record_kind kind, const char *heading) {
-    if (!reading->ignored)
-        reading->ignored = must(json_object());
-    if (json_object_get(reading->ignored, heading) ||
-        json_object_size(reading->ignored) == MAX_COLUMNS_WARNED_OF)
+void import_ignore_column(struct import_file *import, enum record_kind kind, const char *heading) {
+    if (!import->ignored)
+        import->ignored = must(json_object());
+    if (json_object_get(import->ignored, heading) ||
+        json_object_size(import->ignored) == MAX_COLUMNS_WARNED_OF)
         return;
 
-    json_object_set_new_nocheck(reading->ignored, heading, json_true());
-    complain("%s: ignoring \"%.60s\", which is no field of a %s", reading->path, heading,
+    json_object_set_new_nocheck(import->ignored, heading, json_true());
+    complain("%s: ignoring \"%.60s\", which is no field of a %s", import->path, heading,
              kind == RECORD_RUN ? "run" : "node");
 }
 
@@ -86,20 +86,20 @@ static int check(struct row *row, struct error *error) {
 }
 
 /* A decoder's refusal starts with the field, which the file may know by another name. */
-static void name_column(const struct reading *reading, struct error *error) {
+static void name_column(const struct import_file *import, struct error *error) {
     const char *heading = json_string_value(
-        json_object_getn(reading->headings, error->message, strcspn(error->message, " ")));
+        json_object_getn(import->headings, error->message, strcspn(error->message, " ")));
 
     if (heading)
         error_prepend(error, "column \"%.60s\": ", heading);
 }
 
-int reading_emit(struct reading *reading, struct row *row, struct error *error) {
-    progress_show("rows read", ++reading->rows, source_share_passed(&reading->source));
-    mapping_apply(&reading->settings->mapping, row->kind, row->record);
+int import_emit(struct import_file *import, struct row *row, struct error *error) {
+    progress_show("rows read", ++import->rows, source_share_passed(&import->source));
+    mapping_apply(&import->settings->mapping, row->kind, row->record);
     if (check(row, error) < 0) {
-        name_column(reading, error);
-        reading_reject(reading, row->line, error);
+        name_column(import, error);
+        import_reject(import, row->line, error);
         return 0;
     }
 
@@ -108,11 +108,11 @@ int reading_emit(struct reading *reading, struct row *row, struct error *error) 
         char id[HASH_HEX_SIZE];
 
         if (values != row->record)
-            mapping_apply(&reading->settings->mapping, RECORD_RUN, values);
-        row_ids_next(&reading->ids, values, reading->path, id);
+            mapping_apply(&import->settings->mapping, RECORD_RUN, values);
+        row_ids_next(&import->ids, values, import->path, id);
         json_put_text(row->record, "id", id);
     }
-    return reading->sink.take(reading->sink.context, row, error);
+    return import->sink.take(import->sink.context, row, error);
 }
 
 static bool matches(const struct line *line, const char *pattern) {
@@ -167,37 +167,37 @@ static bool maps_task(const struct mapping *mapping) {
     return false;
 }
 
-static int read_table(struct reading *reading, struct error *error) {
-    const struct mapping *mapping = &reading->settings->mapping;
-    struct source *source = &reading->source;
+static int read_table(struct import_file *import, struct error *error) {
+    const struct mapping *mapping = &import->settings->mapping;
+    struct source *source = &import->source;
 
     if (skip_to(source, scontrol_starts_node))
-        return read_scontrol(reading, error);
+        return read_scontrol(import, error);
     if (mapping->n_entries > 0 && (!mapping->serves_many_files || maps_task(mapping)))
-        return read_csv(reading, error);
+        return read_csv(import, error);
     if (skip_to(source, sacct_is_header))
-        return read_sacct(reading, error);
+        return read_sacct(import, error);
     if (matches(source_peek(source, 0), "(^|[|])[0-9][0-9_+]*[| ]") &&
         matches(source_peek(source, 0), "[| ](COMPLETED|FAILED|CANCELLED|TIMEOUT|RUNNING|PENDING)"))
         return sacct_refuse(error, "this looks like sacct's output without its header");
-    return read_csv(reading, error);
+    return read_csv(import, error);
 }
 
-static int read_by_content(struct reading *reading, struct error *error) {
-    const struct mapping *mapping = &reading->settings->mapping;
-    struct source *source = &reading->source;
+static int read_by_content(struct import_file *import, struct error *error) {
+    const struct mapping *mapping = &import->settings->mapping;
+    struct source *source = &import->source;
     const struct line *line;
 
     while ((line = source_peek(source, 0)) && line_is_blank(line))
         source_skip(source, 1);
     if (!line) {
         if (!source->failure && !source->has_unfinished_line)
-            complain("%s: the file is empty", reading->path);
+            complain("%s: the file is empty", import->path);
         return 0;
     }
 
     if (export_recognise(line))
-        return read_export(reading, error);
+        return read_export(import, error);
     if (line->text && strncmp(line->text, GZIP_MAGIC, strlen(GZIP_MAGIC)) == 0)
         return error_set(error, -EINVAL, "it is compressed; pipe it through zcat, and read -");
     if (line->text && strlen(line->text) != line->length)
@@ -216,30 +216,29 @@ static int read_by_content(struct reading *reading, struct error *error) {
 
     /* Their scripts, dictionaries and column jobid could pass for the other formats. */
     if (csv_is_of_workflow(source))
-        return read_csv(reading, error);
+        return read_csv(import, error);
 
     bool is_swf = swf_recognise(source);
     if (!is_swf && !is_json_lines(source))
-        return read_table(reading, error);
+        return read_table(import, error);
     if (mapping->n_entries > 0 && !mapping->serves_many_files)
         return error_set(error, -EINVAL, "--map is for tables with a header, and this is %s",
                          is_swf ? "in the Standard Workload Format" : "JSON Lines");
-    return is_swf ? read_swf(reading, error) : read_json_lines(reading, error);
+    return is_swf ? read_swf(import, error) : read_json_lines(import, error);
 }
 
-int reading_run(struct reading *reading, int fd, struct error *error) {
-    reading->source.fd = fd;
-    reading->spelling = reading->settings->spelling;
-    int r = read_by_content(reading, error);
+int import_run(struct import_file *import, int fd, struct error *error) {
+    import->source.fd = fd;
+    import->spelling = import->settings->spelling;
+    int r = read_by_content(import, error);
     close(fd);
-    if (reading->source.has_unfinished_line)
-        reading_skip(
-            reading, reading->source.lines_read + 1,
-            "a line that is still being written; if it is whole, end it with a line break");
-    if (!reading->hides_omissions)
-        report_omissions(reading);
+    if (import->source.has_unfinished_line)
+        import_skip(import, import->source.lines_read + 1,
+                    "a line that is still being written; if it is whole, end it with a line break");
+    if (!import->hides_omissions)
+        report_omissions(import);
 
-    if (reading->source.failure)
-        return error_set(error, -EINVAL, "%s", strerror(reading->source.failure));
+    if (import->source.failure)
+        return error_set(error, -EINVAL, "%s", strerror(import->source.failure));
     return r;
 }

@@ -46,9 +46,9 @@ struct event_sink {
 };
 
 /* Set the first group, and zero the rest. */
-struct reading {
+struct import_file {
     const char *path;
-    const struct reading_settings *settings;
+    const struct import_settings *settings;
     struct record_sink sink;
     struct attempts *attempts; /* shared by a command's files, since a job may span several */
     bool is_stored, hides_omissions;
@@ -67,41 +67,41 @@ struct reading {
 };
 
 /* The path and the counts stay, so rows can still be rejected. */
-void reading_done(struct reading *reading);
+void import_done(struct import_file *import);
 
 /* Reads it all, in the format that its content shows, and closes the descriptor. Fails only if the
  * file as a whole does. */
-int reading_run(struct reading *reading, int fd, struct error *error);
+int import_run(struct import_file *import, int fd, struct error *error);
 
 /* Checks a row's record, and passes it to the sink or rejects it. */
-int reading_emit(struct reading *reading, struct row *row, struct error *error);
+int import_emit(struct import_file *import, struct row *row, struct error *error);
 
-void reading_reject(struct reading *reading, size_t line, const struct error *cause);
-void reading_skip(struct reading *reading, size_t line, const char *what);
-void reading_ignore_column(struct reading *reading, enum record_kind kind, const char *heading);
+void import_reject(struct import_file *import, size_t line, const struct error *cause);
+void import_skip(struct import_file *import, size_t line, const char *what);
+void import_ignore_column(struct import_file *import, enum record_kind kind, const char *heading);
 
 /* Skips a row of a kind that logs have by the thousand, so that one line reports them all. `why` is
  * a literal. Returns ROW_PASSED_OVER. */
-int reading_pass_over(struct reading *reading, size_t line, const char *why);
+int import_pass_over(struct import_file *import, size_t line, const char *why);
 
 /* The formats. Those with a header and separators are tables, and are listed in tables.h. */
 bool export_recognise(const struct line *first);
-int read_export(struct reading *reading, struct error *error);
+int read_export(struct import_file *import, struct error *error);
 bool csv_is_of_workflow(struct source *source); /* of Nextflow or Snakemake */
-int read_csv(struct reading *reading, struct error *error);
-int read_json_lines(struct reading *reading, struct error *error);
+int read_csv(struct import_file *import, struct error *error);
+int read_json_lines(struct import_file *import, struct error *error);
 bool swf_recognise(struct source *source);
-int read_swf(struct reading *reading, struct error *error);
+int read_swf(struct import_file *import, struct error *error);
 
 bool snakemake_recognise_json(const json_t *object);
-int snakemake_fill_from_json(struct reading *reading, const json_t *object, json_t *record,
+int snakemake_fill_from_json(struct import_file *import, const json_t *object, json_t *record,
                              struct error *error);
 
 /* These two start at a line that their test has accepted. */
 bool sacct_is_header(const char *line);
-int read_sacct(struct reading *reading, struct error *error);
+int read_sacct(struct import_file *import, struct error *error);
 bool scontrol_starts_node(const char *line);
-int read_scontrol(struct reading *reading, struct error *error);
+int read_scontrol(struct import_file *import, struct error *error);
 
 /* Refuses output that has lost information, with the command to use instead. */
 int sacct_refuse(struct error *error, const char *why);

@@ -13,7 +13,7 @@ static enum record_kind kind_of(json_t *object) {
 }
 
 /* Returns the kind of record. */
-static int parse_line(struct reading *reading, const struct line *line, json_t *record,
+static int parse_line(struct import_file *import, const struct line *line, json_t *record,
                       struct error *error) {
     json_auto_t *object = NULL;
     const char *key;
@@ -28,26 +28,26 @@ static int parse_line(struct reading *reading, const struct line *line, json_t *
         return error_set(error, -EINVAL, "expected an object, got %s", json_describe(object));
 
     if (snakemake_recognise_json(object))
-        return snakemake_fill_from_json(reading, object, record, error) < 0 ? -EINVAL : RECORD_RUN;
+        return snakemake_fill_from_json(import, object, record, error) < 0 ? -EINVAL : RECORD_RUN;
 
     enum record_kind kind = kind_of(object);
     json_object_foreach (object, key, value) {
         const struct field *field = column_find(kind, key);
 
         if (!field)
-            reading_ignore_column(reading, kind, key);
-        else if ((r = column_fill_json(record, field, value, &reading->spelling, error)) < 0)
+            import_ignore_column(import, kind, key);
+        else if ((r = column_fill_json(record, field, value, &import->spelling, error)) < 0)
             return r;
     }
     return (int)kind;
 }
 
-int read_json_lines(struct reading *reading, struct error *error) {
-    struct source *source = &reading->source;
+int read_json_lines(struct import_file *import, struct error *error) {
+    struct source *source = &import->source;
     int r = 0;
 
-    reading->spelling.usual_mark = '.';
-    reading->spelling.settled |= SPELT_UNIX_TIME;
+    import->spelling.usual_mark = '.';
+    import->spelling.settled |= SPELT_UNIX_TIME;
 
     for (const struct line *line; r == 0 && (line = source_peek(source, 0));
          source_skip(source, 1)) {
@@ -56,11 +56,11 @@ int read_json_lines(struct reading *reading, struct error *error) {
         if (line_is_blank(line))
             continue;
 
-        int kind = parse_line(reading, line, record, error);
+        int kind = parse_line(import, line, record, error);
         if (kind < 0)
-            reading_reject(reading, line->number, error);
+            import_reject(import, line->number, error);
         else
-            r = reading_emit(reading, &ROW((enum record_kind)kind, record, line->number), error);
+            r = import_emit(import, &ROW((enum record_kind)kind, record, line->number), error);
     }
     return r;
 }

@@ -32,9 +32,9 @@ struct layout {
     int (*read_row)(struct cells *row, const struct cells *header, struct source *source,
                     size_t ahead, char separator, struct error *error);
     /* Called once the header is certain. */
-    void (*begin)(struct reading *reading, const struct layout *layout);
+    void (*begin)(struct import_file *import, const struct layout *layout);
     /* Makes a run or a node of a filled record. Returns 0, ROW_PASSED_OVER or an error. */
-    int (*finish)(struct reading *reading, struct row *row, struct error *error);
+    int (*finish)(struct import_file *import, struct row *row, struct error *error);
 };
 
 /* A heading spelt exactly so comes before one that is only alike. May give NO_COLUMN. */

@@ -24,7 +24,7 @@ void mapping_done(struct mapping *mapping) {
 static int find_fields(const char *name, const struct field *fields[static N_RECORD_KINDS],
                        struct error *error) {
     static const struct field *const short_named[][MAX_OPTION_TABLES] = {
-        [RECORD_RUN] = {measure_fields, shape_fields},
+        [RECORD_RUN] = {measure_fields, request_fields},
         [RECORD_NODE] = {spec_fields},
     };
 

@@ -98,8 +98,8 @@ static bool has_start_and_end(const struct layout *layout) {
     return layout_find(layout, "started_at") && layout_find(layout, "ended_at");
 }
 
-static void begin(struct reading *reading, UNUSED const struct layout *layout) {
-    reading->spelling.settled |= SPELT_BINARY_BYTES;
+static void begin(struct import_file *import, UNUSED const struct layout *layout) {
+    import->spelling.settled |= SPELT_BINARY_BYTES;
 }
 
 /* A time that a task never reached is 0 in raw files. */
@@ -217,11 +217,11 @@ static void move_to_local_time(struct row *row) {
                         dates_as_local(record_take_figure(row->record, "ended_at")));
 }
 
-static int finish(struct reading *reading, struct row *row, struct error *error) {
+static int finish(struct import_file *import, struct row *row, struct error *error) {
     json_t *record = row->record;
 
     if (column_means_unfinished(json_word(record, "status")))
-        return reading_pass_over(reading, row->line, "the task had not ended");
+        return import_pass_over(import, row->line, "the task had not ended");
 
     work_out_task(record);
     work_out_id(record);
@@ -232,13 +232,13 @@ static int finish(struct reading *reading, struct row *row, struct error *error)
     work_out_measures(record);
     note_id_values(row);
     note_signalled_timeout(record);
-    if (reading->spelling.proved & SPELT_WITHOUT_ZONE)
+    if (import->spelling.proved & SPELT_WITHOUT_ZONE)
         move_to_local_time(row);
     FIELDS_FOREACH (field, working_fields)
         json_object_del(record, field->name);
 
     if (json_member(record, "task") && known_or(json_figure(record, "duration_s"), 0) == 0)
-        return reading_pass_over(reading, row->line, "the task has no run time");
+        return import_pass_over(import, row->line, "the task has no run time");
     return 0;
 }
 

@@ -16,7 +16,7 @@
 #define OWNER_PREFIX "{user}/"
 
 struct accounts {
-    struct reading *reading;
+    struct import_file *import;
     char *site_pattern;
     const char *pattern; /* within that, for these columns; NULL if --set names the task */
     struct sacct_table table;
@@ -59,7 +59,7 @@ static int refuse_lack(struct error *error, enum sacct_column column) {
 }
 
 static const char *constant(const struct accounts *accounts, const char *field) {
-    return json_text(accounts->reading->settings->mapping.constants[RECORD_RUN], field);
+    return json_text(accounts->import->settings->mapping.constants[RECORD_RUN], field);
 }
 
 static int choose_pattern(struct accounts *accounts, struct error *error) {
@@ -85,25 +85,25 @@ static int choose_pattern(struct accounts *accounts, struct error *error) {
 }
 
 static void warn_of_gaps(const struct accounts *accounts) {
-    const struct reading *reading = accounts->reading;
+    const struct import_file *import = accounts->import;
     const bool *has = accounts->table.has;
 
     if (!has[SACCT_STATE])
         complain("%s: without the column State, jobs that were cut short pass for whole ones",
-                 reading->path);
+                 import->path);
     if (!has[SACCT_USER] && !constant(accounts, "user") &&
         template_uses(accounts->site_pattern, LABEL_USER))
         complain("%s: without the column User or --set user=NAME, tasks are not named as the "
                  "submit hook names them",
-                 reading->path);
-    if (!has[SACCT_CLUSTER] && !reading->settings->cluster && reading->is_stored)
+                 import->path);
+    if (!has[SACCT_CLUSTER] && !import->settings->cluster && import->is_stored)
         complain("%s: without the column Cluster or --cluster, 'profctl slurm sync' would record "
                  "these jobs again",
-                 reading->path);
+                 import->path);
 }
 
 static int take_header(struct accounts *accounts, struct error *error) {
-    struct source *source = &accounts->reading->source;
+    struct source *source = &accounts->import->source;
     const bool *has = accounts->table.has;
 
     sacct_table_take_header(&accounts->table, source_peek(source, 0)->text);
@@ -121,36 +121,36 @@ static int take_header(struct accounts *accounts, struct error *error) {
 }
 
 static void warn_of_losses(const struct accounts *accounts) {
-    const struct reading *reading = accounts->reading;
+    const struct import_file *import = accounts->import;
 
     if (accounts->named_jobs > 0 && accounts->commented_jobs == 0 && accounts->pattern &&
         template_uses(accounts->pattern, LABEL_COMMENT))
         complain("%s: no job has a comment, so names stand in; Slurm keeps comments only with "
                  "AccountingStoreFlags=job_comment",
-                 reading->path);
+                 import->path);
     if (accounts->jobs_without_peak > 0)
-        complain("%s: without the column %s, the memory of %s is unknown", reading->path,
+        complain("%s: without the column %s, the memory of %s is unknown", import->path,
                  accounts->lacking_column,
                  format_count((double)accounts->jobs_without_peak, "job").text);
-    if (accounts->has_ids_of_parts && reading->is_stored)
+    if (accounts->has_ids_of_parts && import->is_stored)
         complain("%s: without the column JobIDRaw, 'profctl slurm sync' would record the tasks of "
                  "arrays again",
-                 reading->path);
+                 import->path);
 }
 
 /* A 31/01/2026 further down tells how to read a 01/02/2026. */
 static void survey_dates(struct accounts *accounts) {
-    struct reading *reading = accounts->reading;
+    struct import_file *import = accounts->import;
     struct sacct_table *table = &accounts->table;
     struct sacct_entry entry;
     struct error ignored;
 
-    reading->spelling.usual_mark = '.';
-    reading->spelling.settled |= SPELT_LOCAL_TIME;
-    for (size_t ahead = 0; source_is_in_head(&reading->source, ahead); ahead += table->lines)
-        if (sacct_table_read(table, &reading->source, ahead, &ignored) == SACCT_ROW)
-            sacct_entry_parse(table, &reading->spelling, &entry, &ignored);
-    spelling_settle(&reading->spelling);
+    import->spelling.usual_mark = '.';
+    import->spelling.settled |= SPELT_LOCAL_TIME;
+    for (size_t ahead = 0; source_is_in_head(&import->source, ahead); ahead += table->lines)
+        if (sacct_table_read(table, &import->source, ahead, &ignored) == SACCT_ROW)
+            sacct_entry_parse(table, &import->spelling, &entry, &ignored);
+    spelling_settle(&import->spelling);
 }
 
 static void offer_text(json_t *record, const char *field, const char *text) {
@@ -198,13 +198,13 @@ static const char *id_of_row(const struct sacct_table *table) {
 
 static void put_id(struct accounts *accounts, json_t *record) {
     const char *cluster = accounts->table.cells[SACCT_CLUSTER];
-    const char *chosen = accounts->reading->settings->cluster;
+    const char *chosen = accounts->import->settings->cluster;
     CLEANUP(buffer_done) struct buffer id = {0};
 
     buffer_append_string(&id, "slurm:");
     text_escape(&id, !*cluster && chosen ? chosen : cluster);
     buffer_printf(&id, ":%s", id_of_row(&accounts->table));
-    accounts->job.start = attempts_identify(accounts->reading->attempts, &accounts->job.entry,
+    accounts->job.start = attempts_identify(accounts->import->attempts, &accounts->job.entry,
                                             json_word(record, "task"), &id);
     accounts->has_ids_of_parts |= strpbrk(id_of_row(&accounts->table), "_+") != NULL;
     json_put_text(record, "id", buffer_string(&id));
@@ -215,7 +215,7 @@ static void put_id(struct accounts *accounts, json_t *record) {
 static void settle_gpus(struct accounts *accounts) {
     struct sacct_entry *entry = &accounts->job.entry;
     const char *cluster = accounts->table.cells[SACCT_CLUSTER];
-    double of_sync = accounts->reading->settings->first_gpu_start;
+    double of_sync = accounts->import->settings->first_gpu_start;
     double first_start =
         fmin(json_figure(accounts->first_gpu_starts, cluster), of_sync > 0 ? of_sync : UNKNOWN);
     double started_at = known_or(entry->started_at, 0);
@@ -228,16 +228,16 @@ static void settle_gpus(struct accounts *accounts) {
 }
 
 static int begin_job(struct accounts *accounts, size_t line, struct error *error) {
-    struct reading *reading = accounts->reading;
+    struct import_file *import = accounts->import;
     const struct sacct_entry *entry = &accounts->job.entry;
 
-    int r = sacct_entry_parse(&accounts->table, &reading->spelling, &accounts->job.entry, error);
+    int r = sacct_entry_parse(&accounts->table, &import->spelling, &accounts->job.entry, error);
     if (r < 0)
         return r;
     if (entry->state == STATE_UNFINISHED)
-        return reading_pass_over(reading, line, "the job has not ended");
+        return import_pass_over(import, line, "the job has not ended");
     if (entry->never_started || entry->state == STATE_REVOKED)
-        return reading_pass_over(reading, line, "the job never started");
+        return import_pass_over(import, line, "the job never started");
     settle_gpus(accounts);
 
     json_auto_t *record = must(json_object());
@@ -246,7 +246,7 @@ static int begin_job(struct accounts *accounts, size_t line, struct error *error
     put_annotation(accounts->table.cells[SACCT_ADMIN_COMMENT], entry, record);
     put_id(accounts, record);
     if (entry->state == STATE_RESIZED)
-        return reading_pass_over(reading, line, "the job went on with another size");
+        return import_pass_over(import, line, "the job went on with another size");
     accounts->row = ROW(RECORD_RUN, TAKE(record), line);
     return 0;
 }
@@ -262,7 +262,7 @@ static int end_job(struct accounts *accounts, struct error *error) {
             accounts->jobs_without_peak++;
         }
         sacct_job_to_row(&accounts->job, &accounts->row);
-        r = reading_emit(accounts->reading, &accounts->row, error);
+        r = import_emit(accounts->import, &accounts->row, error);
     }
     json_decref(TAKE(accounts->row.record));
     sacct_job_done(&accounts->job);
@@ -276,11 +276,11 @@ static int take_step(struct accounts *accounts, size_t line, struct error *error
 
     if ((size_t)(name - 1 - id) != accounts->job_id.length ||
         strncmp(id, buffer_string(&accounts->job_id), accounts->job_id.length) != 0)
-        return reading_pass_over(accounts->reading, line, "the step does not follow its job");
+        return import_pass_over(accounts->import, line, "the step does not follow its job");
     if (!accounts->row.record)
         return 0;
 
-    int r = sacct_entry_parse(&accounts->table, &accounts->reading->spelling, &step, error);
+    int r = sacct_entry_parse(&accounts->table, &accounts->import->spelling, &step, error);
     if (r == 0)
         sacct_job_add_step(&accounts->job, name, &step);
     return r;
@@ -302,12 +302,12 @@ static int take_row(struct accounts *accounts, size_t line, struct error *error)
         r = begin_job(accounts, line, error);
     }
     if (r < 0)
-        reading_reject(accounts->reading, line, error);
+        import_reject(accounts->import, line, error);
     return 0;
 }
 
 static int take_next(struct accounts *accounts, size_t line, struct error *error) {
-    struct source *source = &accounts->reading->source;
+    struct source *source = &accounts->import->source;
 
     int r = sacct_table_read(&accounts->table, source, 0, error);
     if (r == SACCT_HEADER)
@@ -315,7 +315,7 @@ static int take_next(struct accounts *accounts, size_t line, struct error *error
 
     source_skip(source, accounts->table.lines);
     if (r < 0)
-        reading_reject(accounts->reading, line, error);
+        import_reject(accounts->import, line, error);
     return r == SACCT_ROW ? take_row(accounts, line, error) : 0;
 }
 
@@ -325,17 +325,17 @@ bool sacct_is_header(const char *line) {
     return sacct_table_take_header(&table, line);
 }
 
-int read_sacct(struct reading *reading, struct error *error) {
+int read_sacct(struct import_file *import, struct error *error) {
     CLEANUP(accounts_done)
-    struct accounts accounts = {reading, .first_gpu_starts = must(json_object())};
+    struct accounts accounts = {import, .first_gpu_starts = must(json_object())};
 
-    int r = site_template(reading->settings->task_template, &accounts.site_pattern, error);
+    int r = site_template(import->settings->task_template, &accounts.site_pattern, error);
     if (r < 0 || (r = take_header(&accounts, error)) < 0)
         return r;
 
     warn_of_gaps(&accounts);
     survey_dates(&accounts);
-    for (const struct line *line; r == 0 && (line = source_peek(&reading->source, 0));)
+    for (const struct line *line; r == 0 && (line = source_peek(&import->source, 0));)
         r = take_next(&accounts, line->number, error);
 
     if (r == 0)

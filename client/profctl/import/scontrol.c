@@ -50,14 +50,14 @@ static int describe(const json_t *pairs, json_t *record, struct error *error) {
     return 0;
 }
 
-static int take_node(struct reading *reading, size_t first_line, struct error *error) {
+static int take_node(struct import_file *import, size_t first_line, struct error *error) {
     CLEANUP(buffer_done) struct buffer text = {0};
-    const struct line *line = source_peek(&reading->source, 0);
+    const struct line *line = source_peek(&import->source, 0);
 
     do {
         buffer_printf(&text, "%s ", line->text ? line->text : "");
-        source_skip(&reading->source, 1);
-        line = source_peek(&reading->source, 0);
+        source_skip(&import->source, 1);
+        line = source_peek(&import->source, 0);
     } while (line && !(line->text && scontrol_starts_node(line->text)));
 
     json_auto_t *pairs = scontrol_parse_pairs(buffer_string(&text));
@@ -66,15 +66,15 @@ static int take_node(struct reading *reading, size_t first_line, struct error *e
 
     row.is_slurms_view = true;
     if (describe(pairs, record, error) == 0)
-        return reading_emit(reading, &row, error);
-    reading_reject(reading, first_line, error);
+        return import_emit(import, &row, error);
+    import_reject(import, first_line, error);
     return 0;
 }
 
-int read_scontrol(struct reading *reading, struct error *error) {
+int read_scontrol(struct import_file *import, struct error *error) {
     int r = 0;
 
-    for (const struct line *line; r == 0 && (line = source_peek(&reading->source, 0));)
-        r = take_node(reading, line->number, error);
+    for (const struct line *line; r == 0 && (line = source_peek(&import->source, 0));)
+        r = take_node(import, line->number, error);
     return r;
 }

@@ -2,13 +2,13 @@
 
 #include "client/support/slurm/task-name.h"
 
-const struct field reading_options[] = {
+const struct field import_options[] = {
     {"decimal", 0, UNIT_WORD},  {"dates", 0, UNIT_WORD},    {"swf_failures", 0, UNIT_WORD},
     {"template", 0, UNIT_TEXT}, {"cluster", 0, UNIT_NAME},  REPEATED_OPTION("map"),
     REPEATED_OPTION("set"),     {"without", 0, UNIT_NAMES}, {0},
 };
 
-void reading_settings_done(struct reading_settings *settings) {
+void import_settings_done(struct import_settings *settings) {
     mapping_done(&settings->mapping);
 }
 
@@ -46,7 +46,7 @@ static int add_each(struct invocation *invocation, const char *option,
     return 0;
 }
 
-int reading_settings_parse(struct reading_settings *settings, struct invocation *invocation) {
+int import_settings_parse(struct import_settings *settings, struct invocation *invocation) {
     struct mapping *mapping = &settings->mapping;
 
     int r = choose_spelling(invocation, "decimal", (const char *[3]){"point", "comma"},

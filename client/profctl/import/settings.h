@@ -4,13 +4,13 @@
 #include "client/profctl/cli/command.h"
 #include "client/profctl/import/mapping.h"
 
-extern const struct field reading_options[];
+extern const struct field import_options[];
 
 #define TEMPLATE_HELP                                                                              \
     "  --template TEXT         names a Slurm job's task from {user}, {name}, {stem}, {comment},\n" \
     "                          {account} and {partition} (the site's, else {user}/{name})\n"
 
-#define READING_HELP                                                                               \
+#define IMPORT_HELP                                                                                \
     "  --map FIELD=COLUMN,...  where a table keeps a field: task=app,duration_s=elapsed:ms.\n"     \
     "                          :UNIT is that of plain numbers, and A+B joins names. FIELD may\n"   \
     "                          also be started_at, submitted_at or cpu_percent\n"                  \
@@ -22,7 +22,7 @@ extern const struct field reading_options[];
     "(learn)\n" TEMPLATE_HELP                                                                      \
     "  --cluster NAME          the cluster of sacct's jobs, where no column says\n"
 
-struct reading_settings {
+struct import_settings {
     struct spelling spelling;
     struct mapping mapping;
     bool ignores_swf_failures;
@@ -30,6 +30,6 @@ struct reading_settings {
     double first_gpu_start; /* of the earliest job that sync has seen with GPUs, if above 0 */
 };
 
-/* The settings must be zeroed; reading_settings_done() is due whatever the result. */
-int reading_settings_parse(struct reading_settings *settings, struct invocation *invocation);
-void reading_settings_done(struct reading_settings *settings);
+/* The settings must be zeroed; import_settings_done() is due whatever the result. */
+int import_settings_parse(struct import_settings *settings, struct invocation *invocation);
+void import_settings_done(struct import_settings *settings);

@@ -93,14 +93,14 @@ bool snakemake_recognise(const struct cells *header) {
     return header_find(header, "s") != NO_COLUMN && header_find(header, "h:m:s") != NO_COLUMN;
 }
 
-static void begin(UNUSED struct reading *reading, UNUSED const struct layout *layout) {
+static void begin(UNUSED struct import_file *import, UNUSED const struct layout *layout) {
 }
 
-static int finish(struct reading *reading, struct row *row, struct error *error) {
+static int finish(struct import_file *import, struct row *row, struct error *error) {
     /* Its threads are what the job was given, not what it ran. */
     json_object_del(row->record, "threads");
     work_out_run(row->record);
-    return field_table_finish(reading, row, error);
+    return field_table_finish(import, row, error);
 }
 
 int snakemake_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error) {
@@ -138,7 +138,7 @@ bool snakemake_recognise_json(const json_t *object) {
            !json_member(object, "duration_s");
 }
 
-int snakemake_fill_from_json(struct reading *reading, const json_t *object, json_t *record,
+int snakemake_fill_from_json(struct import_file *import, const json_t *object, json_t *record,
                              struct error *error) {
     for (size_t i = 0; i < ELEMENTS(columns); i++) {
         const json_t *value = json_member(object, columns[i].heading);
@@ -152,7 +152,7 @@ int snakemake_fill_from_json(struct reading *reading, const json_t *object, json
     }
     work_out_run(record);
     if (!json_member(record, "task") &&
-        !json_member(reading->settings->mapping.constants[RECORD_RUN], "task"))
+        !json_member(import->settings->mapping.constants[RECORD_RUN], "task"))
         return error_set(error, -EINVAL, NO_RULE_NAME);
     return 0;
 }

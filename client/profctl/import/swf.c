@@ -17,7 +17,7 @@ struct split_job {
 };
 
 struct workload {
-    struct reading *reading;
+    struct import_file *import;
     struct swf_log log;
     bool has_had_comment;
     int fields;              /* of the first job */
@@ -62,17 +62,17 @@ bool swf_recognise(struct source *source) {
     return false;
 }
 
-static int emit(struct reading *reading, const struct swf_log *log, const union swf_job *job,
+static int emit(struct import_file *import, const struct swf_log *log, const union swf_job *job,
                 size_t line, struct error *error) {
     json_auto_t *record = must(json_object());
     struct row row = ROW(RECORD_RUN, record, line);
 
     if (!(job->run_s > 0)) {
-        reading_pass_over(reading, line, "the job has no run time");
+        import_pass_over(import, line, "the job has no run time");
         return 0;
     }
-    swf_job_to_row(log, job, reading->settings->ignores_swf_failures, &row);
-    return reading_emit(reading, &row, error);
+    swf_job_to_row(log, job, import->settings->ignores_swf_failures, &row);
+    return import_emit(import, &row, error);
 }
 
 /* A later part's wait is the time since the one before. */
@@ -104,12 +104,12 @@ static int finish_split_job(const struct workload *workload, const struct split_
     bool has_whole = intmap_get(&workload->whole, key) != 0;
 
     if (!has_whole && split->job.status != SWF_PART_CONTINUED)
-        return emit(workload->reading, &split->log, &split->job, split->line, error);
+        return emit(workload->import, &split->log, &split->job, split->line, error);
 
     for (size_t i = 0; i < split->parts; i++)
-        reading_pass_over(workload->reading, split->line,
-                          has_whole ? "a part of a job that also has a line for the whole"
-                                    : "a part of a job whose last part is missing");
+        import_pass_over(workload->import, split->line,
+                         has_whole ? "a part of a job that also has a line for the whole"
+                                   : "a part of a job whose last part is missing");
     return 0;
 }
 
@@ -146,7 +146,7 @@ static int take_line(struct workload *workload, const struct line *line, struct 
     if (comment || line_is_blank(line) || is_title(workload, line))
         return 0;
     if (parse_job(workload, line, &job, error) < 0) {
-        reading_reject(workload->reading, line->number, error);
+        import_reject(workload->import, line->number, error);
         return 0;
     }
 
@@ -156,12 +156,12 @@ static int take_line(struct workload *workload, const struct line *line, struct 
         return 0;
     }
     intmap_put(&workload->whole, key, 1);
-    return emit(workload->reading, &workload->log, &job, line->number, error);
+    return emit(workload->import, &workload->log, &job, line->number, error);
 }
 
-int read_swf(struct reading *reading, struct error *error) {
-    CLEANUP(workload_done) struct workload workload = {reading, SWF_LOG_INIT};
-    struct source *source = &reading->source;
+int read_swf(struct import_file *import, struct error *error) {
+    CLEANUP(workload_done) struct workload workload = {import, SWF_LOG_INIT};
+    struct source *source = &import->source;
     int r = 0;
 
     for (const struct line *line; r == 0 && (line = source_peek(source, 0)); source_skip(source, 1))

@@ -13,7 +13,7 @@ int field_table_lay_out(struct layout *layout, const struct mapping *mapping, st
 /* Its two steps, for a table that also has columns of its own. The layout's kind must be set. */
 int field_table_add_columns(struct layout *layout, const struct mapping *mapping,
                             struct error *error);
-int field_table_finish(struct reading *reading, struct row *row, struct error *error);
+int field_table_finish(struct import_file *import, struct row *row, struct error *error);
 
 bool snakemake_recognise(const struct cells *header);
 int snakemake_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error);

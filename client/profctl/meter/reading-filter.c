@@ -15,15 +15,17 @@ static bool has_changed(const struct sent_reading *last, double power_w) {
     return fabs(power_w - last->power_w) > CHANGED_SHARE * last->power_w;
 }
 
-bool novelty_wants(const struct novelty *novelty, double now_s, double load, double power_w) {
-    const struct sent_reading *last = &novelty->last[nearest_knot(load)];
+bool reading_filter_wants(const struct reading_filter *filter, double now_s, double load,
+                          double power_w) {
+    const struct sent_reading *last = &filter->last[nearest_knot(load)];
 
     return last->pause_s == 0 ||
            now_s - last->at_s >= (has_changed(last, power_w) ? SHORTEST_PAUSE_S : last->pause_s);
 }
 
-void novelty_note_sent(struct novelty *novelty, double now_s, double load, double power_w) {
-    struct sent_reading *last = &novelty->last[nearest_knot(load)];
+void reading_filter_note_sent(struct reading_filter *filter, double now_s, double load,
+                              double power_w) {
+    struct sent_reading *last = &filter->last[nearest_knot(load)];
     double pause_s =
         has_changed(last, power_w) ? SHORTEST_PAUSE_S : fmin(2 * last->pause_s, LONGEST_PAUSE_S);
 

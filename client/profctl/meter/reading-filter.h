@@ -4,12 +4,14 @@
 
 #include "common/records/spec.h"
 
-struct novelty {
+struct reading_filter {
     struct sent_reading {
         double at_s, power_w;
         double pause_s;  /* before the same is sent again; 0 if none was sent */
     } last[POWER_KNOTS]; /* by the knot nearest to the load */
 };
 
-bool novelty_wants(const struct novelty *novelty, double now_s, double load, double power_w);
-void novelty_note_sent(struct novelty *novelty, double now_s, double load, double power_w);
+bool reading_filter_wants(const struct reading_filter *filter, double now_s, double load,
+                          double power_w);
+void reading_filter_note_sent(struct reading_filter *filter, double now_s, double load,
+                              double power_w);

@@ -14,8 +14,8 @@ struct tally {
 static void count_run(struct index *tallies, const struct run *run) {
     struct tally *tally = INDEX_ENSURE(tallies, run->task, struct tally);
 
-    slack_add(&tally->slack, strchr(run->task, '/') ? NULL : run->user, &run->shape, &run->measures,
-              run->outcome);
+    slack_add(&tally->slack, strchr(run->task, '/') ? NULL : run->user, &run->job_request,
+              &run->measures, run->outcome);
 }
 
 static json_t *encode(const struct tally *tally) {

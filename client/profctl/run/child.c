@@ -69,7 +69,7 @@ int child_start(struct child *child, const char *const *words, struct error *err
         return error_set(error, r, "cannot run %.200s: %s", words[0], strerror(-r));
 
     /* Only now, or it would vouch for signals that came before there was a command. */
-    witness_start(&child->witness, strchr(*last, '\0'));
+    signal_probe_start(&child->probe, strchr(*last, '\0'));
     return 0;
 }
 
@@ -82,8 +82,8 @@ static void reap(struct child *child) {
     int status;
 
     for (pid_t pid; (pid = wait4(-1, &status, WNOHANG, &usage)) > 0;) {
-        if (pid == child->witness.pid) {
-            child->witness.pid = 0;
+        if (pid == child->probe.pid) {
+            child->probe.pid = 0;
             continue;
         }
 
@@ -108,13 +108,13 @@ void child_attend(struct child *child) {
             continue;
 
         sigaddset(&child->received, number);
-        if (!witness_saw(&child->witness, number) || getpgid(child->pid) != getpgrp())
+        if (!signal_probe_saw(&child->probe, number) || getpgid(child->pid) != getpgrp())
             kill(child->pid, number);
     }
 
     reap(child);
     if (child->has_ended)
-        witness_stop(&child->witness);
+        signal_probe_stop(&child->probe);
 }
 
 void child_exit_alike(const struct child *child) {

@@ -11,7 +11,7 @@
 struct child {
     pid_t pid;
     int signal_fd; /* readable when child_attend() has something to do */
-    struct witness witness;
+    struct signal_probe probe;
 
     bool has_ended;
     int status;        /* as from wait() */

@@ -37,10 +37,10 @@ static _Noreturn void testify(int fd) {
     _exit(0);
 }
 
-void witness_start(struct witness *witness, const char *arguments_end) {
+void signal_probe_start(struct signal_probe *probe, const char *arguments_end) {
     int ends[2];
 
-    *witness = (struct witness){0, -1};
+    *probe = (struct signal_probe){0, -1};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return;
 
@@ -52,23 +52,23 @@ void witness_start(struct witness *witness, const char *arguments_end) {
 
     close(ends[1]);
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){1}, sizeof(struct timeval));
-    *witness = (struct witness){pid > 0 ? pid : 0, ends[0]};
+    *probe = (struct signal_probe){pid > 0 ? pid : 0, ends[0]};
 }
 
-void witness_stop(struct witness *witness) {
-    if (witness->pid > 0 && kill(witness->pid, SIGKILL) == 0)
-        waitpid(witness->pid, NULL, 0);
-    if (witness->fd >= 0)
-        close(witness->fd);
-    *witness = (struct witness){0, -1};
+void signal_probe_stop(struct signal_probe *probe) {
+    if (probe->pid > 0 && kill(probe->pid, SIGKILL) == 0)
+        waitpid(probe->pid, NULL, 0);
+    if (probe->fd >= 0)
+        close(probe->fd);
+    *probe = (struct signal_probe){0, -1};
 }
 
-bool witness_saw(const struct witness *witness, int signal_number) {
+bool signal_probe_saw(const struct signal_probe *probe, int signal_number) {
     bool saw;
 
     /* An answer that came too late is not for this question. */
-    while (recv(witness->fd, &saw, sizeof saw, MSG_DONTWAIT) > 0)
+    while (recv(probe->fd, &saw, sizeof saw, MSG_DONTWAIT) > 0)
         continue;
-    return send(witness->fd, &signal_number, sizeof signal_number, MSG_NOSIGNAL) > 0 &&
-           recv(witness->fd, &saw, sizeof saw, 0) > 0 && saw;
+    return send(probe->fd, &signal_number, sizeof signal_number, MSG_NOSIGNAL) > 0 &&
+           recv(probe->fd, &saw, sizeof saw, 0) > 0 && saw;
 }

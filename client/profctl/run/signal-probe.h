@@ -8,14 +8,14 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-struct witness {
+struct signal_probe {
     pid_t pid; /* 0 if there is none */
     int fd;
 };
 
 /* The signals must be blocked. `arguments_end` is the end of this process's last argument. */
-void witness_start(struct witness *witness, const char *arguments_end);
-void witness_stop(struct witness *witness);
+void signal_probe_start(struct signal_probe *probe, const char *arguments_end);
+void signal_probe_stop(struct signal_probe *probe);
 
 /* Whether it was sent that signal too, since it was last asked. A no takes some milliseconds. */
-bool witness_saw(const struct witness *witness, int signal_number);
+bool signal_probe_saw(const struct signal_probe *probe, int signal_number);

@@ -55,7 +55,7 @@ double slurm_end_time(void) {
 void slurm_fill_json(json_t *record) {
     double node_cpus = positive("SLURM_CPUS_ON_NODE"), nodes = positive("SLURM_JOB_NUM_NODES");
     double limit_s = slurm_end_time() - positive("SLURM_JOB_START_TIME");
-    union shape shape = {{
+    union job_request job_request = {{
         .size = UNKNOWN,
         .cores = known_or(count_job_cpus(), node_cpus * known_or(nodes, 1)),
         .gpus = known_or(number("SLURM_GPUS"), number("SLURM_GPUS_ON_NODE") * known_or(nodes, 1)),
@@ -69,15 +69,16 @@ void slurm_fill_json(json_t *record) {
     if (number("SLURM_STEP_ID") < FIRST_SPECIAL_STEP) {
         bool is_alone = !(number("SLURM_STEP_NUM_TASKS") > 1);
 
-        shape.cores = known_or(positive("SLURM_CPUS_PER_TASK"), is_alone ? node_cpus : 1);
-        shape.gpus = is_alone ? number("SLURM_GPUS_ON_NODE") : UNKNOWN;
-        shape.node_count = 1;
+        job_request.cores = known_or(positive("SLURM_CPUS_PER_TASK"), is_alone ? node_cpus : 1);
+        job_request.gpus = is_alone ? number("SLURM_GPUS_ON_NODE") : UNKNOWN;
+        job_request.node_count = 1;
     }
 
-    for (size_t i = 0; i < N_SHAPE_FIGURES; i++)
-        if (shape.all[i] < shape_fields[i].least || shape.all[i] > shape_fields[i].most)
-            shape.all[i] = UNKNOWN;
-    fields_fill_json(record, shape_fields, &shape);
+    for (size_t i = 0; i < N_REQUEST_FIGURES; i++)
+        if (job_request.all[i] < request_fields[i].least ||
+            job_request.all[i] > request_fields[i].most)
+            job_request.all[i] = UNKNOWN;
+    fields_fill_json(record, request_fields, &job_request);
 }
 
 bool slurm_job_id(struct buffer *id) {

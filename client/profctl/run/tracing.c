@@ -67,7 +67,7 @@ static json_t *stream_params(json_t *record) {
 
     for (size_t i = 0; i < ELEMENTS(names); i++)
         json_object_set(params, names[i], json_member(record, names[i]));
-    FIELDS_FOREACH (field, shape_fields)
+    FIELDS_FOREACH (field, request_fields)
         json_object_set(params, field->name, json_member(record, field->name));
     return params;
 }

@@ -53,7 +53,7 @@ static void sample(struct watch *watch) {
     const struct account *account = &watch->account;
     double now_s = elapsed_s(watch);
     struct tree_usage usage =
-        tree_measure(&watch->tree, watch->child.witness.pid,
+        tree_measure(&watch->tree, watch->child.probe.pid,
                      account->phases[account->current].totals.peak_memory_bytes);
 
     usage.cpu_s += watch->child.reaped_cpu_s;

@@ -130,9 +130,9 @@ static bool wants_run(void *context, const struct row *row) {
     return true;
 }
 
-int sync_jobs(struct channel *channel, const struct reading_settings *given,
+int sync_jobs(struct channel *channel, const struct import_settings *given,
               struct delivery_counts *counts, struct window *window, struct error *error) {
-    struct reading_settings settings = *given;
+    struct import_settings settings = *given;
     struct selection selection = {window, counts};
     CLEANUP(delivery_done)
     struct delivery delivery = {channel, &settings, counts, {wants_run, &selection}};

@@ -15,5 +15,5 @@ struct window {
     double latest_end, first_gpu_start;
 };
 
-int sync_jobs(struct channel *channel, const struct reading_settings *given,
+int sync_jobs(struct channel *channel, const struct import_settings *given,
               struct delivery_counts *counts, struct window *window, struct error *error);
