@@ -11,6 +11,7 @@ common = declare_dependency(
         'base/index.c',
         'base/intmap.c',
         'base/lines.c',
+        'base/ranges.c',
         'base/serializer.c',
         'base/system.c',
         'base/text.c',

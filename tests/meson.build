@@ -53,6 +53,7 @@ foreach name : [
     'model',
     'power-filter',
     'predict',
+    'ranges',
     'remaining-time',
     'run',
     'scorecard',

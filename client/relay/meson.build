@@ -18,7 +18,6 @@ relay = declare_dependency(
         'poll-set.c',
         'position.c',
         'publisher.c',
-        'ranges.c',
         'rate-limit.c',
         'relay.c',
         'report.c',

@@ -11,8 +11,8 @@
 #pragma once
 
 #include "client/relay/broker.h"
-#include "client/relay/ranges.h"
 #include "common/base/lines.h"
+#include "common/base/ranges.h"
 #include "common/wire/json.h"
 
 #define MESSAGE_FORMAT 1

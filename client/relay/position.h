@@ -4,7 +4,7 @@
  * duplicates. One that the broker has made wrong leaves holes, and the audit finds those. */
 #pragma once
 
-#include "client/relay/ranges.h"
+#include "common/base/ranges.h"
 #include "common/wire/json.h"
 
 /* A place in the stream: just after the message that has this number and time. The broker may give

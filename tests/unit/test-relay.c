@@ -1,35 +1,6 @@
-/* The relay's sets of numbers, and its messages whole, in pieces and damaged. */
+/* The relay's messages: whole, in pieces and damaged. */
 #include "client/relay/pieces.h"
 #include "tests/unit/support.h"
-
-#define NUMBERS 40
-
-static void check_holds(const struct ranges *set, const bool expected[static NUMBERS]) {
-    bool held[NUMBERS] = {0};
-
-    for (size_t i = 0; i < set->count; i++) {
-        assert_true(set->items[i].from <= set->items[i].to);
-        assert_true(i == 0 || set->items[i - 1].to + 1 < set->items[i].from);
-        for (int64_t number = set->items[i].from; number <= set->items[i].to; number++)
-            held[number] = true;
-    }
-    assert_memory_equal(held, expected, sizeof held);
-}
-
-TEST(ranges_agree_with_a_flag_for_each_number) {
-    CLEANUP(ranges_done) struct ranges set = {0};
-    bool expected[NUMBERS] = {0};
-
-    for (int round = 0; round < 20000; round++) {
-        size_t from = random_below(NUMBERS);
-        size_t end = min_size(from + random_below(round % 8 ? 4 : NUMBERS), NUMBERS);
-        bool adds = random_below(2);
-
-        (adds ? ranges_add : ranges_remove)(&set, (struct range){(int64_t)from, (int64_t)end - 1});
-        memset(expected + from, adds, end - from);
-        check_holds(&set, expected);
-    }
-}
 
 static struct span span_of(const struct buffer *buffer) {
     return (struct span){buffer->data, buffer->length};
@@ -138,8 +109,7 @@ TEST(a_damaged_message_yields_only_whole_objects) {
 }
 
 int main(void) {
-    return RUN_TESTS(T(ranges_agree_with_a_flag_for_each_number),
-                     T(interleaved_pieces_make_their_texts_again),
+    return RUN_TESTS(T(interleaved_pieces_make_their_texts_again),
                      T(a_text_that_lost_a_piece_is_given_up_or_sent_again),
                      T(a_damaged_message_yields_only_whole_objects));
 }
