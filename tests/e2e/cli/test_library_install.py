@@ -46,7 +46,8 @@ def tree(tmp_path_factory):
 
 
 def from_manual(language):
-    (code,) = re.findall(f"```{language}\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    guide = (ROOT / "docs/guides/other-schedulers.md").read_text()
+    (code,) = re.findall(f"```{language}\n(.*?)```", guide, re.S)
     return code
 
 

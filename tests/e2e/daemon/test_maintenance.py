@@ -207,7 +207,7 @@ def test_metrics_count_what_happened(site):
     }
     assert expected.items() <= samples(site).items()
 
-    manual = (ROOT / "docs" / "operations.md").read_text()
+    manual = (ROOT / "docs/guides/operate.md").read_text()
     for name in re.findall(r"^# TYPE profd_(\w+)", site.ctl("metrics").stdout, re.MULTILINE):
         assert f"`{name}`" in manual
 

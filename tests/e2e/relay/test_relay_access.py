@@ -1,4 +1,4 @@
-"""TLS and credentials, and the servers' settings as docs/cluster.md gives them."""
+"""TLS and credentials, and the servers' settings as docs/guides/several-machines.md gives them."""
 
 import base64
 import binascii
@@ -15,7 +15,8 @@ pytestmark = needs_nats
 
 
 def from_the_guide(start):
-    blocks = re.findall(r"^```\w+\n(.*?)^```", (ROOT / "docs/cluster.md").read_text(), re.M | re.S)
+    guide = (ROOT / "docs/guides/several-machines.md").read_text()
+    blocks = re.findall(r"^```\w+\n(.*?)^```", guide, re.M | re.S)
     (block,) = (block for block in blocks if block.startswith(start))
     return block
 
