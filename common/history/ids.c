@@ -6,13 +6,14 @@
 
 #include "common/base/hash.h"
 
-/* An id costs 16 bytes: 64 bits of its hash, its stamp and its fields. Among a million runs of one
- * task, two share a hash once in 37 million times. */
+/* An id costs 16 bytes: 64 bits of its hash, its stamp and its low fields. Among a million runs of
+ * one task, two share a hash once in 37 million times. */
 #define FIELD_BITS (64 - STAMP_BITS)
-#define ALL_FIELDS ((1U << FIELD_BITS) - 1)
-/* Every run has a duration. */
-#define FORGOTTEN_FIELDS (ALL_FIELDS & ~HAS_MEASURE(MEASURE_DURATION))
-static_assert(HAS_PROGRESS <= ALL_FIELDS, "an id has room for every field");
+#define LOW_FIELDS (HAS_BIT(FIELD_BITS) - 1)
+/* Every run has a duration, so sets without one are free to mean something else. */
+#define FORGOTTEN_FIELDS HAS_MEASURE(MEASURE_CPU)
+#define RETIRED_FIELDS HAS_MEASURE(MEASURE_MPI)
+static_assert(N_FIELD_BITS < 63, "no run has the fields of ID_RETIRED");
 
 /* A job's summary costs as much again: its end, its duration up to 194 days, and its outcome. */
 #define OUTCOME_BITS 3
@@ -25,6 +26,7 @@ static_assert(HAS_PROGRESS <= ALL_FIELDS, "an id has room for every field");
 
 void ids_done(struct run_ids *ids) {
     intmap_done(&ids->records);
+    intmap_done(&ids->other_high_fields);
     intmap_done(&ids->jobs);
     intmap_done(&ids->corrections);
     intmap_done(&ids->first_part);
@@ -57,25 +59,48 @@ uint64_t id_key_of_first_job(const char *id) {
     return key_of(id, strcspn(id, "@"));
 }
 
-static struct id_record unpack(uint64_t key, uint64_t stored) {
-    uint32_t fields = stored & ALL_FIELDS;
+static struct id_record unpack(const struct run_ids *ids, uint64_t key, uint64_t stored) {
+    struct id_record record = {key, (int64_t)(stored >> FIELD_BITS), stored & LOW_FIELDS};
 
-    return (struct id_record){key, (int64_t)(stored >> FIELD_BITS),
-                              fields == FORGOTTEN_FIELDS ? ID_FORGOTTEN : fields};
+    if (record.fields == FORGOTTEN_FIELDS)
+        record.fields = ID_FORGOTTEN;
+    else if (record.fields == RETIRED_FIELDS)
+        record.fields = ID_RETIRED;
+    else if (record.fields != 0)
+        record.fields |= ids->usual_high_fields ^ intmap_get(&ids->other_high_fields, key);
+    return record;
 }
 
 struct id_record ids_find(const struct run_ids *ids, uint64_t key) {
-    return unpack(key, intmap_get(&ids->records, key));
+    return unpack(ids, key, intmap_get(&ids->records, key));
+}
+
+bool ids_next(const struct run_ids *ids, size_t *cursor, struct id_record *ret) {
+    uint64_t key = 0, stored = intmap_next(&ids->records, cursor, &key);
+
+    *ret = unpack(ids, key, stored);
+    return stored != 0;
 }
 
 void ids_store(struct run_ids *ids, struct id_record record) {
-    intmap_put(&ids->records, record.key,
-               (uint64_t)record.stamp << FIELD_BITS |
-                   (record.fields == ID_FORGOTTEN ? FORGOTTEN_FIELDS : record.fields));
+    field_set low = record.fields & LOW_FIELDS, high = record.fields & ~LOW_FIELDS;
+
+    if (record.fields >= ID_RETIRED) {
+        low = record.fields == ID_FORGOTTEN ? FORGOTTEN_FIELDS : RETIRED_FIELDS;
+        high = ids->usual_high_fields;
+    } else if (ids->records.count == 0)
+        ids->usual_high_fields = high;
+
+    intmap_put(&ids->records, record.key, (uint64_t)record.stamp << FIELD_BITS | low);
+    if (high == ids->usual_high_fields)
+        intmap_remove(&ids->other_high_fields, record.key);
+    else
+        intmap_put(&ids->other_high_fields, record.key, high ^ ids->usual_high_fields);
 }
 
 void ids_remove(struct run_ids *ids, uint64_t key) {
     intmap_remove(&ids->records, key);
+    intmap_remove(&ids->other_high_fields, key);
     intmap_remove(&ids->jobs, key);
     intmap_remove(&ids->corrections, key);
 }
@@ -91,7 +116,7 @@ int64_t ids_newest_stamp(const struct run_ids *ids) {
 
     for (uint64_t stored; (stored = intmap_next(&ids->records, &slot, &key)) != 0;)
         newest = MAX(stored, newest);
-    return unpack(0, newest).stamp;
+    return (int64_t)(newest >> FIELD_BITS);
 }
 
 uint64_t ids_keep_from(struct run_ids *ids, int64_t stamp) {
@@ -102,9 +127,9 @@ uint64_t ids_keep_from(struct run_ids *ids, int64_t stamp) {
     ids->records = (struct intmap){0};
     intmap_reserve(&ids->records, all.count);
     for (uint64_t stored; (stored = intmap_next(&all, &slot, &key)) != 0;)
-        if (unpack(key, stored).stamp >= stamp) {
+        if (unpack(ids, key, stored).stamp >= stamp) {
             intmap_put(&ids->records, key, stored);
-            runs += id_is_live(unpack(key, stored));
+            runs += id_is_live(unpack(ids, key, stored));
         } else
             ids_remove(ids, key);
     return runs;
@@ -136,7 +161,7 @@ void ids_add_job(struct run_ids *ids, uint64_t key, const struct run *run) {
 }
 
 uint64_t correction_order(int64_t stamp, uint64_t origin) {
-    return (uint64_t)stamp << FIELD_BITS | (origin & ALL_FIELDS) | 1;
+    return (uint64_t)stamp << FIELD_BITS | (origin & LOW_FIELDS) | 1;
 }
 
 void ids_add_part(struct run_ids *ids, uint64_t job, uint64_t part) {

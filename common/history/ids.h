@@ -5,8 +5,10 @@
 #include "common/base/intmap.h"
 #include "common/records/run.h"
 
-/* The fields of a run that was forgotten: no record can add to them. */
-#define ID_FORGOTTEN UINT32_MAX
+/* The fields of a run that was forgotten, and of one of which retention has kept only the id. No
+ * record can add to either. */
+#define ID_FORGOTTEN UINT64_MAX
+#define ID_RETIRED (UINT64_MAX >> 1)
 
 /* A stamp orders the records and forgettings of several daemons. 0 is before all others. */
 #define STAMP_BITS 41
@@ -18,8 +20,8 @@
 
 struct id_record {
     uint64_t key;
-    int64_t stamp;   /* of its latest record, or of its forgetting */
-    uint32_t fields; /* 0 if the id is new */
+    int64_t stamp;    /* of its latest record, or of its forgetting */
+    field_set fields; /* 0 if the id is new */
 };
 
 static inline bool id_is_live(struct id_record record) {
@@ -35,6 +37,11 @@ struct job_summary {
 
 struct run_ids {
     struct intmap records;
+    /* For the fields that a record has no room for: those of the first id, and how others differ.
+     */
+    field_set usual_high_fields;
+    struct intmap other_high_fields;
+
     struct intmap jobs;        /* summaries */
     struct intmap corrections; /* the correction_order() of the one that holds */
     struct intmap first_part;  /* of each job that has had parts */
@@ -56,6 +63,8 @@ uint64_t id_key_of_job(const struct run *run);
 uint64_t id_key_of_first_job(const char *id);
 
 struct id_record ids_find(const struct run_ids *ids, uint64_t key);
+/* Visits all in no set order, from a `cursor` of 0. False after the last. */
+bool ids_next(const struct run_ids *ids, size_t *cursor, struct id_record *ret);
 void ids_store(struct run_ids *ids, struct id_record record);
 
 /* Leaves the id taken, and a job's summary, which tells a later job with that id from it. */

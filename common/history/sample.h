@@ -27,7 +27,7 @@ struct sample_detail {
     struct progress *progress; /* NULL unless it came from a trace */
     uint64_t script_key;
     double least_memory_bytes;
-    uint32_t borrowed;
+    field_set borrowed;
 };
 
 #define UNKNOWN_COUNT (-1)
@@ -106,8 +106,12 @@ static inline struct run_context sample_context(const struct sample *sample) {
 static inline union measures sample_measures(const struct sample *sample) {
     if (sample->detail)
         return sample->detail->measures;
-    return (union measures){{sample->value[QUANTITY_TIME], sample->cpu_s, UNKNOWN, UNKNOWN, UNKNOWN,
-                             UNKNOWN, sample->value[QUANTITY_MEMORY], UNKNOWN}};
+
+    union measures measures = NO_MEASURES;
+    measures.duration_s = sample->value[QUANTITY_TIME];
+    measures.peak_memory_bytes = sample->value[QUANTITY_MEMORY];
+    measures.cpu_s = sample->cpu_s;
+    return measures;
 }
 
 static inline double sample_duration_s(const struct sample *sample) {

@@ -24,11 +24,11 @@
 #define PROFILE_LAYOUT_FIELDS (HAS_REQUEST(size) | HAS_NODE | HAS_OUTCOME | HAS_PHASES)
 
 /* An ordinary user's run on an unknown node is taken as on no node, so that it creates none. */
-static uint32_t fields_added(const struct model *model, const struct run *run, uint32_t had) {
-    uint32_t added = run_fields(run) & ~had;
+static field_set fields_added(const struct model *model, const struct run *run, field_set had) {
+    field_set added = run_fields(run) & ~had;
 
     if ((added & HAS_NODE) && run->untrusted && !fleet_find_class(&model->fleet, run->node))
-        added &= ~(uint32_t)HAS_NODE;
+        added &= ~HAS_NODE;
     return added;
 }
 
@@ -113,7 +113,7 @@ static void learn_run(struct model *model, struct task *task, const struct run *
 
 /* Completes a run of the ring with the fields that a second record `added`. */
 static void amend_run(struct model *model, struct task *task, struct sample *sample,
-                      const struct run *run, uint32_t added, struct node_class *class) {
+                      const struct run *run, field_set added, struct node_class *class) {
     struct node_class *old_class = class_resolve(sample->class);
     struct node_class *new_class = old_class ? old_class : class;
     uint64_t older_on_old = task_older_runs(task, old_class);
@@ -122,7 +122,7 @@ static void amend_run(struct model *model, struct task *task, struct sample *sam
 
     /* Saying "ok" only spells out what was assumed. */
     if (run->outcome == OUTCOME_OK)
-        added &= ~(uint32_t)HAS_OUTCOME;
+        added &= ~HAS_OUTCOME;
     sample_fill(sample, run, class);
 
     if (!had_memory && known(sample->value[QUANTITY_MEMORY]))
@@ -186,7 +186,7 @@ static void add_new_run(const struct observation *seen, const struct run *run) {
     sample_unref(sample);
 }
 
-static void fill_in(const struct observation *seen, uint32_t added) {
+static void fill_in(const struct observation *seen, field_set added) {
     struct sample *sample = task_find_sample(seen->task, seen->key);
 
     if (!sample || added == 0)
@@ -318,7 +318,7 @@ static void take_schedulers_record(const struct observation *seen, bool is_known
         revise_run(seen, run, NULL, seen->class);
 }
 
-static void take_other_record(const struct observation *seen, bool is_known, uint32_t added) {
+static void take_other_record(const struct observation *seen, bool is_known, field_set added) {
     const struct sample *old = is_known ? task_find_sample(seen->task, seen->key) : NULL;
     uint64_t job = id_key_of_job(seen->run);
 
@@ -425,7 +425,7 @@ bool model_observe_arrival(struct model *model, const struct run *run, struct ar
     struct id_record id = stamp_subject(task, run, arrival.stamp);
     struct observation seen = {model, task, run, arrival, .key = id.key};
     bool is_known = id.fields != 0;
-    uint32_t added = fields_added(model, run, run->replaces ? 0 : id.fields);
+    field_set added = fields_added(model, run, run->replaces ? 0 : id.fields);
 
     model_follow_merges(model, task);
     if (is_overruled(&seen, id) ||

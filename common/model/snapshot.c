@@ -242,6 +242,8 @@ static void serialize_ids(struct model_walk *walk, struct run_ids *ids) {
     if (walk->layout < 3)
         return;
 
+    SERIALIZE_NUMBER(walk->serializer, ids->usual_high_fields);
+    serialize_map(walk->serializer, &ids->other_high_fields);
     serialize_map(walk->serializer, &ids->jobs);
     serialize_map(walk->serializer, &ids->corrections);
     serialize_map(walk->serializer, &ids->first_part);

@@ -16,7 +16,8 @@ struct coverage {
 };
 
 void question_init(struct question *question) {
-    *question = (struct question){.confidence = DEFAULT_CONFIDENCE, .elapsed_s = UNKNOWN};
+    *question = (struct question){
+        .submission = NO_SUBMISSION, .confidence = DEFAULT_CONFIDENCE, .elapsed_s = UNKNOWN};
     figures_clear(question->job_request.all, N_REQUEST_FIGURES);
 }
 

@@ -13,6 +13,7 @@ struct question {
     const struct node_class *class; /* may be NULL */
     const struct node_class *like;  /* of an imagined class; may be NULL */
     union job_request job_request;
+    struct submission submission; /* its time is that of asking */
     double confidence;
     double elapsed_s;
 };

@@ -77,7 +77,7 @@ static int evidence(const union measures *measures) {
     return known(measures->cpu_s) || known(measures->mpi_s) ? 3 : 2;
 }
 
-static void add_measures(struct phase_stats *phase, const union measures *measured, uint32_t which,
+static void add_measures(struct phase_stats *phase, const union measures *measured, field_set which,
                          const struct sample *sample) {
     for (enum measure measure = 0; measure < N_MEASURES; measure++)
         if ((which & HAS_MEASURE(measure)) && known(measured->all[measure]))
@@ -127,13 +127,13 @@ void profile_add(struct profile *profile, const struct sample *sample) {
     while (profile->n_phases > LIMIT_PHASES);
 }
 
-void profile_amend(struct profile *profile, const struct sample *sample, uint32_t measures) {
+void profile_amend(struct profile *profile, const struct sample *sample, field_set measures) {
     struct phase phases[LIMIT_PHASES];
     size_t count = sample_complete_phases(sample, phases);
 
     for (size_t i = 0; i < count; i++) {
         struct phase_stats *phase = find_phase(profile, phases[i].name, i);
-        uint32_t gained = measures;
+        field_set gained = measures;
 
         /* What the phase measured for itself is in already. */
         for (enum measure measure = 0; sample_count_phases(sample) > 0 && measure < N_MEASURES;

@@ -45,7 +45,7 @@ bool profile_accepts(const struct sample *sample);
 void profile_add(struct profile *profile, const struct sample *sample);
 
 /* Adds the measures, a set of HAS_MEASURE(), that a sample gained after profile_add(). */
-void profile_amend(struct profile *profile, const struct sample *sample, uint32_t measures);
+void profile_amend(struct profile *profile, const struct sample *sample, field_set measures);
 
 /* The expected value at that size, which may be UNKNOWN. UNKNOWN if it was never measured. */
 double phase_stats_at(const struct phase_stats *phase, enum measure measure, double size);

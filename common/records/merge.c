@@ -30,7 +30,7 @@ static void fill_absent(struct run *job, const struct run *other) {
 
 static struct run without_borrowed(struct run job) {
     for (unsigned i = 0; i < N_FIGURES; i++)
-        if (job.borrowed & 1U << i)
+        if (job.borrowed & HAS_BIT(i))
             *figure(&job, i) = UNKNOWN;
     if (job.borrowed & HAS_PHASES)
         job.n_phases = 0;
@@ -41,7 +41,7 @@ static struct run without_borrowed(struct run job) {
 }
 
 static void borrow(struct run *job, const struct run *other) {
-    uint32_t had = run_fields(job);
+    field_set had = run_fields(job);
 
     fill_absent(job, other);
     job->borrowed |= run_fields(job) & ~had;

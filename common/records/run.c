@@ -40,9 +40,12 @@ double measures_peak_memory(const union measures *totals, const struct phase *ph
 }
 
 void run_init(struct run *run) {
-    *run = (struct run){.ended_at = UNKNOWN, .confidence = UNKNOWN, .least_memory_bytes = UNKNOWN};
+    *run = (struct run){.ended_at = UNKNOWN,
+                        .submission = NO_SUBMISSION,
+                        .measures = NO_MEASURES,
+                        .confidence = UNKNOWN,
+                        .least_memory_bytes = UNKNOWN};
     figures_clear(run->job_request.all, N_REQUEST_FIGURES);
-    figures_clear(run->measures.all, N_MEASURES);
     figures_clear(run->issued_bound, N_QUANTITIES);
 }
 
@@ -50,23 +53,32 @@ void run_done(struct run *run) {
     free(TAKE(run->phases));
 }
 
-uint32_t run_fields(const struct run *run) {
-    uint32_t fields = (run->node ? HAS_NODE : 0U) | (run->user ? HAS_USER : 0U) |
-                      (run->outcome != OUTCOME_UNSTATED ? HAS_OUTCOME : 0U) |
-                      (run->n_phases > 0 ? HAS_PHASES : 0U) |
-                      (known(run->ended_at) ? HAS_ENDED_AT : 0U) |
-                      (known(run->issued_bound[QUANTITY_TIME]) ? HAS_ISSUED_TIME : 0U) |
-                      (known(run->issued_bound[QUANTITY_MEMORY]) ? HAS_ISSUED_MEMORY : 0U) |
-                      (known(run->confidence) ? HAS_CONFIDENCE : 0U) |
-                      (progress_total(&run->progress) > 0 ? HAS_PROGRESS : 0U);
+static field_set bit_if(bool is_present, unsigned bit) {
+    return (field_set)is_present << bit;
+}
 
-    for (unsigned i = 0; i < N_MEASURES; i++)
-        if (known(run->measures.all[i]))
-            fields |= HAS_MEASURE(i);
-    for (unsigned i = 0; i < N_REQUEST_FIGURES; i++)
-        if (known(run->job_request.all[i]))
-            fields |= 1U << (N_MEASURES + i);
+static field_set known_figures(const double *figures, unsigned count, unsigned first_bit) {
+    field_set fields = 0;
+
+    for (unsigned i = 0; i < count; i++)
+        fields |= bit_if(known(figures[i]), first_bit + i);
     return fields;
+}
+
+#define NUMBER_BIT(name, ...) | bit_if(known(run->submission.name), BIT_OF_##name)
+#define TEXT_BIT(name, ...) | bit_if(run->submission.name, BIT_OF_##name)
+
+field_set run_fields(const struct run *run) {
+    return known_figures(run->measures.all, N_MEASURES, 0) |
+           known_figures(run->job_request.all, N_REQUEST_FIGURES, N_MEASURES) |
+           known_figures(run->issued_bound, N_QUANTITIES, BIT_OF_ISSUED_BOUND) |
+           bit_if(run->node, BIT_OF_NODE) | bit_if(run->user, BIT_OF_USER) |
+           bit_if(run->outcome != OUTCOME_UNSTATED, BIT_OF_OUTCOME) |
+           bit_if(run->n_phases > 0, BIT_OF_PHASES) |
+           bit_if(progress_total(&run->progress) > 0, BIT_OF_PROGRESS) |
+           bit_if(known(run->ended_at), BIT_OF_ENDED_AT) |
+           bit_if(known(run->confidence), BIT_OF_CONFIDENCE)
+               SUBMISSION_FIELDS(NUMBER_BIT, TEXT_BIT);
 }
 
 /* Phases that lack the measure get it at the rate of the time that the others do not account for.

@@ -5,6 +5,7 @@
 
 #include "common/base/macros.h"
 #include "common/records/progress.h"
+#include "common/records/run-fields.h"
 
 /* The name of the only phase of a run that came without any. */
 #define WHOLE_RUN_PHASE "run"
@@ -40,30 +41,35 @@ enum quantity {
     N_QUANTITIES,
 };
 
+#define AS_CONSTANT(constant, ...) constant,
 enum measure {
-    MEASURE_DURATION,
-    MEASURE_CPU,
-    MEASURE_MPI,
-    MEASURE_SENT,
-    MEASURE_RECEIVED,
-    MEASURE_ENERGY,
-    MEASURE_PEAK_MEMORY,
-    MEASURE_THREADS,
-    N_MEASURES,
+    MEASURES(AS_CONSTANT) N_MEASURES
 };
 
 /* What was measured, of a run or of a phase. */
+#define AS_MEASURE(constant, name, ...) double name;
 union measures {
     struct {
-        double duration_s, cpu_s, mpi_s, sent_bytes, received_bytes, energy_j, peak_memory_bytes,
-            threads;
+        MEASURES(AS_MEASURE)
     };
     double all[N_MEASURES];
 };
 
+#define AS_UNKNOWN(...) UNKNOWN,
+#define NO_MEASURES ((union measures){.all = {MEASURES(AS_UNKNOWN)}})
+
+#define AS_NUMBER(name, ...) double name;
+#define AS_TEXT(name, ...) const char *name;
+struct submission {
+    SUBMISSION_FIELDS(AS_NUMBER, AS_TEXT)
+};
+
+#define AS_UNKNOWN_MEMBER(name, ...) .name = UNKNOWN,
+#define NO_SUBMISSION ((struct submission){SUBMISSION_FIELDS(AS_UNKNOWN_MEMBER, SKIP_ROW)})
+
 #define N_REQUEST_FIGURES 6
 
-/* What is known of a job before it starts. */
+/* How much work a job has and what it asks for: the figures by which runs are compared. */
 union job_request {
     struct {
         double size, cores, gpus, node_count, requested_s, requested_bytes;
@@ -76,6 +82,9 @@ struct phase {
     union measures measures;
 };
 
+/* Which of a run's fields are present, to tell what a second record adds to the first. */
+typedef uint64_t field_set;
+
 /* Its strings are borrowed. It owns the array of phases. */
 struct run {
     const char *task, *id, *user, *node;
@@ -85,6 +94,7 @@ struct run {
     bool replaces; /* it corrects the run with its id */
     double ended_at;
     union job_request job_request;
+    struct submission submission;
     union measures measures; /* duration_s is always known */
     double issued_bound[N_QUANTITIES];
     double confidence;
@@ -94,7 +104,7 @@ struct run {
 
     /* Where a scheduler's record was joined with others: the fields that only those gave, and their
      * highest peak, which the job needed even if they saw only a part of it. */
-    uint32_t borrowed;
+    field_set borrowed;
     double least_memory_bytes;
 
     /* Not of the record, but of how it arrived. What an ordinary user reports teaches only that
@@ -108,28 +118,37 @@ static inline bool run_overrules(const struct run *run) {
     return run->replaces || run->recorder == RECORDER_SCHEDULER;
 }
 
-/* Sets of a run's fields, to tell what a second record adds to the first. */
-#define HAS_MEASURE(measure) (1U << (measure))
-#define HAS_REQUEST(figure)                                                                        \
-    (1U << (N_MEASURES + offsetof(union job_request, figure) / sizeof(double)))
-#define HAS_MEASURES ((1U << N_MEASURES) - 1)
+/* The bits of a field_set. They are never stored, so they may be numbered anew. */
+#define AS_BIT(name, ...) BIT_OF_##name,
 enum {
-    HAS_NODE = 1U << (N_MEASURES + N_REQUEST_FIGURES),
-    HAS_USER = HAS_NODE << 1,
-    HAS_OUTCOME = HAS_NODE << 2,
-    HAS_PHASES = HAS_NODE << 3,
-    HAS_ENDED_AT = HAS_NODE << 4,
-    HAS_ISSUED_TIME = HAS_NODE << 5,
-    HAS_ISSUED_MEMORY = HAS_NODE << 6,
-    HAS_CONFIDENCE = HAS_NODE << 7,
-    HAS_PROGRESS = HAS_NODE << 8,
+    BIT_OF_NODE = N_MEASURES + N_REQUEST_FIGURES,
+    BIT_OF_USER,
+    BIT_OF_OUTCOME,
+    BIT_OF_PHASES,
+    BIT_OF_PROGRESS,
+    BIT_OF_ENDED_AT,
+    BIT_OF_CONFIDENCE,
+    BIT_OF_ISSUED_BOUND, /* one for each quantity */
+    BIT_OF_LAST_ISSUED_BOUND = BIT_OF_ISSUED_BOUND + N_QUANTITIES - 1,
+    SUBMISSION_FIELDS(AS_BIT, AS_BIT) N_FIELD_BITS
 };
+
+#define HAS_BIT(bit) ((field_set)1 << (bit))
+#define HAS_MEASURE(measure) HAS_BIT(measure)
+#define HAS_MEASURES (HAS_BIT(N_MEASURES) - 1)
+#define HAS_REQUEST(figure)                                                                        \
+    HAS_BIT(N_MEASURES + offsetof(union job_request, figure) / sizeof(double))
+#define HAS_NODE HAS_BIT(BIT_OF_NODE)
+#define HAS_USER HAS_BIT(BIT_OF_USER)
+#define HAS_OUTCOME HAS_BIT(BIT_OF_OUTCOME)
+#define HAS_PHASES HAS_BIT(BIT_OF_PHASES)
+#define HAS_PROGRESS HAS_BIT(BIT_OF_PROGRESS)
 
 /* A run with every field absent. */
 void run_init(struct run *run);
 void run_done(struct run *run);
 
-uint32_t run_fields(const struct run *run);
+field_set run_fields(const struct run *run);
 
 void figures_clear(double *figures, size_t count);
 bool figures_equal(const double *figures, const double *others, size_t count);

@@ -40,13 +40,17 @@ static int decode_figure(const struct field *field, const json_t *json, double *
 
 static int decode_string(const struct field *field, const json_t *json, const char **ret,
                          struct error *error) {
+    double most_bytes = field->unit != UNIT_TEXT ? LIMIT_NAME_BYTES
+                        : field->most > 0        ? field->most
+                                                 : INFINITY;
+
     if (!json_is_string(json))
         return wrong_type(field, "a string", json, error);
     if (json_string_length(json) == 0)
         return error_set(error, -EINVAL, "%s must not be empty", field->name);
-    if (field->unit != UNIT_TEXT && json_string_length(json) > LIMIT_NAME_BYTES)
-        return error_set(error, -E2BIG, "%s is %zu bytes long; the limit is %d", field->name,
-                         json_string_length(json), LIMIT_NAME_BYTES);
+    if ((double)json_string_length(json) > most_bytes)
+        return error_set(error, -E2BIG, "%s is %zu bytes long; the limit is %.0f", field->name,
+                         json_string_length(json), most_bytes);
 
     *ret = json_string_value(json);
     return 0;

@@ -12,7 +12,7 @@
 enum unit {
     UNIT_NAME,   /* const char *, of limited length */
     UNIT_WORD,   /* the same, one of a few in lower case */
-    UNIT_TEXT,   /* const char * */
+    UNIT_TEXT,   /* const char *, of at most `most` bytes if that is above 0 */
     UNIT_FLAG,   /* bool */
     UNIT_JSON,   /* json_t *, for the record's own decoder to look into */
     UNIT_NAMES,  /* json_t *, an array of names */

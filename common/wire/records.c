@@ -3,33 +3,26 @@
 #include "common/base/alloc.h"
 #include "common/records/merge.h"
 
-/* Each is far beyond any real job, and low enough that products of them stay finite. */
-#define MAX_SECONDS 1e9
-#define MAX_CPU_SECONDS 1e16
-#define MAX_BYTES 1e18
-#define MAX_JOULES 1e18
+/* Each is far beyond any real job or node, and low enough that products of them stay finite. */
 #define MAX_SIZE 1e24
-#define MAX_COUNT 1e8
 #define MAX_STEPS 1e18
 #define MAX_MHZ 1e5
 #define MAX_SCORE 1e12
 #define MAX_WATTS 1e6
-#define MAX_UNIX_TIME 1e11
 /* Whatever bound profd gave, however far it extrapolated, may be sent back. */
 #define MAX_BOUND 1e300
 
-#define MEASURE(name) #name, offsetof(union measures, name)
-const struct field measure_fields[] = {
-    [MEASURE_DURATION] = {MEASURE(duration_s), UNIT_SECONDS, 0, MAX_SECONDS},
-    [MEASURE_CPU] = {MEASURE(cpu_s), UNIT_SECONDS, 0, MAX_CPU_SECONDS},
-    [MEASURE_MPI] = {MEASURE(mpi_s), UNIT_SECONDS, 0, MAX_CPU_SECONDS},
-    [MEASURE_SENT] = {MEASURE(sent_bytes), UNIT_BYTES, 0, MAX_BYTES},
-    [MEASURE_RECEIVED] = {MEASURE(received_bytes), UNIT_BYTES, 0, MAX_BYTES},
-    [MEASURE_ENERGY] = {MEASURE(energy_j), UNIT_JOULES, 0, MAX_JOULES},
-    [MEASURE_PEAK_MEMORY] = {MEASURE(peak_memory_bytes), UNIT_BYTES, 0, MAX_BYTES},
-    [MEASURE_THREADS] = {MEASURE(threads), UNIT_COUNT, 1, MAX_COUNT},
-    [N_MEASURES] = {0},
-};
+#define MEASURE_ROW(constant, name, ...) {#name, offsetof(union measures, name), __VA_ARGS__},
+const struct field measure_fields[] = {MEASURES(MEASURE_ROW){0}};
+
+/* These make the rows of a submission that lies at SUBMISSION_OFFSET in a table's struct. */
+#define NUMBER_ROW(name, ...)                                                                      \
+    {#name, SUBMISSION_OFFSET + offsetof(struct submission, name), __VA_ARGS__},
+#define TEXT_ROW(name, unit, most_bytes, ...) NUMBER_ROW(name, unit, 0, most_bytes)
+
+#define SUBMISSION_OFFSET 0
+const struct field submission_fields[] = {SUBMISSION_FIELDS(NUMBER_ROW, TEXT_ROW){0}};
+#undef SUBMISSION_OFFSET
 
 #define REQUEST(name) #name, offsetof(union job_request, name)
 const struct field request_fields[] = {
@@ -124,6 +117,7 @@ struct raw_run {
 };
 
 #define RUN(member) offsetof(struct raw_run, run.member)
+#define SUBMISSION_OFFSET RUN(submission)
 const struct field run_own_fields[] = {
     {"task", RUN(task), UNIT_NAME},
     {"node", RUN(node), UNIT_NAME},
@@ -138,8 +132,9 @@ const struct field run_own_fields[] = {
     {"confidence", RUN(confidence), UNIT_SHARE, 0.5, 1},
     {"phases", offsetof(struct raw_run, phases), UNIT_JSON},
     {"progress", offsetof(struct raw_run, progress), UNIT_JSON},
-    {0},
+    SUBMISSION_FIELDS(NUMBER_ROW, TEXT_ROW){0},
 };
+#undef SUBMISSION_OFFSET
 
 const struct field replace_field[] = {{"replace", RUN(replaces), UNIT_FLAG}, {0}};
 
@@ -383,6 +378,7 @@ int target_decode(const char *field, json_t *json, const struct fleet *fleet, st
 }
 
 #define QUERY(member) offsetof(struct query, member)
+#define SUBMISSION_OFFSET QUERY(question.submission)
 const struct field query_own_fields[] = {
     {"task", QUERY(question.task), UNIT_NAME},
     {"node", QUERY(node), UNIT_JSON},
@@ -392,8 +388,9 @@ const struct field query_own_fields[] = {
     {"confidence", QUERY(question.confidence), UNIT_SHARE, 0.5, 1},
     {"elapsed_s", QUERY(question.elapsed_s), UNIT_SECONDS, 0, MAX_SECONDS},
     {"phases", QUERY(phases), UNIT_FLAG},
-    {0},
+    SUBMISSION_FIELDS(NUMBER_ROW, TEXT_ROW){0},
 };
+#undef SUBMISSION_OFFSET
 
 void query_init(struct query *query) {
     question_init(&query->question);

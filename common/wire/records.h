@@ -8,12 +8,13 @@
 #include "common/records/hostlist.h"
 #include "common/wire/field.h"
 
-extern const struct field measure_fields[]; /* of union measures, in the order of enum measure */
-extern const struct field request_fields[]; /* of union shape */
-extern const struct field spec_fields[];    /* of union spec */
-extern const struct field load_field[];     /* of a double */
+extern const struct field measure_fields[];    /* of union measures, in the order of enum measure */
+extern const struct field request_fields[];    /* of union job_request */
+extern const struct field submission_fields[]; /* of struct submission */
+extern const struct field spec_fields[];       /* of union spec */
+extern const struct field load_field[];        /* of a double */
 
-/* A run has these, the shape's and the measures. */
+/* A run has these, which include the submission's, and the request's and the measures. */
 extern const struct field run_own_fields[];
 /* And this, which says what to do with it. */
 extern const struct field replace_field[];
@@ -71,7 +72,7 @@ struct target {
 int target_decode(const char *field, json_t *json, const struct fleet *fleet, struct target *target,
                   struct error *error);
 
-/* A query has these and the shape's. */
+/* A query has these, which include the submission's, and the request's. */
 extern const struct field query_own_fields[];
 
 struct query {

@@ -1,7 +1,14 @@
 /* What will it cost? `query` and `convert`. */
+#include "common/base/system.h"
 #include "common/model/rank.h"
 #include "common/wire/answers.h"
 #include "daemon/methods/method.h"
+
+void request_prepare_question(struct request *request, struct question *question) {
+    if (!known(question->submission.submitted_at))
+        question->submission.submitted_at = system_time();
+    model_catch_up(&request->service->model, question->task);
+}
 
 int method_query(struct request *request) {
     struct model *model = &request->service->model;
@@ -17,7 +24,7 @@ int method_query(struct request *request) {
     if (r < 0)
         return r;
 
-    model_catch_up(model, query.question.task);
+    request_prepare_question(request, &query.question);
     if (partition) {
         const struct node_group *slowest = slowest_group(model, &query.question, partition);
 

@@ -112,6 +112,9 @@ int request_list(struct request *request, const char *key, const struct index *i
                  void (*write_members)(struct writer *, const struct index_entry *, void *),
                  void *context);
 
+/* Due between decoding a question and asking the model. */
+void request_prepare_question(struct request *request, struct question *question);
+
 /* The task that the parameters name. */
 int request_find_task(struct request *request, const struct task **ret);
 

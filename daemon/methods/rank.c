@@ -15,7 +15,7 @@ int method_rank(struct request *request) {
     if (r < 0)
         return r;
 
-    model_catch_up(&service->model, asked.query.question.task);
+    request_prepare_question(request, &asked.query.question);
 
     CLEANUP(freep)
     struct candidate *candidates =

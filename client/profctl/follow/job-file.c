@@ -12,7 +12,7 @@
 #include "common/base/alloc.h"
 #include "common/wire/records.h"
 
-#define MAX_BYTES 65536
+#define MAX_FILE_BYTES 65536
 
 static const struct field own_fields[] = {
     {"task", 0, UNIT_NAME},
@@ -114,9 +114,9 @@ static int take_json(int fd, json_t *params, struct error *error) {
 static int check_file(int fd, uid_t owner, struct error *error) {
     struct stat status;
 
-    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size > MAX_BYTES)
+    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size > MAX_FILE_BYTES)
         return error_set(error, -EINVAL, "it must be a regular file of at most %d bytes",
-                         MAX_BYTES);
+                         MAX_FILE_BYTES);
     if (status.st_uid != owner && status.st_uid != 0)
         return error_set(error, -EINVAL, "it belongs to another user than the trace");
     return 0;
