@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/profctl/run/identity.h"
 #include "client/support/sysfs.h"
 #include "common/base/alloc.h"
+#include "common/base/hash.h"
 #include "common/wire/records.h"
 
 #define FORMAT 1
@@ -36,7 +36,7 @@ int record_file_write(const char *directory, const char *prefix, json_t *record,
         return error_set(error, -EIO, "%s: %s", directory, strerror(errno));
 
     /* Readers pass over hidden names. */
-    identity_make_token(token);
+    hash_to_hex(hash_random(), token);
     buffer_printf(&name, ".%s%s" RECORD_FILE_SUFFIX, prefix, token);
     const char *hidden = buffer_string(&name);
     if (write_whole(fd, hidden, record) && renameat(fd, hidden, fd, hidden + 1) == 0)

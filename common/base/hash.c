@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define FNV_PRIME (((__uint128_t)1 << 88) + 0x13b)
@@ -25,6 +26,13 @@ void hash_add_number(struct hash *hash, double number) {
     memcpy(&bits, &number, sizeof bits);
     bits = htobe64(bits);
     hash_add(hash, &bits, sizeof bits);
+}
+
+struct hash hash_random(void) {
+    struct hash hash;
+
+    arc4random_buf(&hash, sizeof hash);
+    return hash;
 }
 
 void hash_to_hex(struct hash hash, char hex[static HASH_HEX_SIZE]) {

@@ -19,6 +19,9 @@ void hash_add_string(struct hash *hash, const char *text);
 /* The same on hosts of either byte order. */
 void hash_add_number(struct hash *hash, double number);
 
+/* A value that no other call gives, on any host. */
+struct hash hash_random(void);
+
 void hash_to_hex(struct hash hash, char hex[static HASH_HEX_SIZE]);
 
 /* Spreads every bit of a key over all 64, for tables. One to one. */

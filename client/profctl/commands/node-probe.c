@@ -3,7 +3,7 @@
 #include "client/profctl/cli/table.h"
 #include "client/profctl/commands/commands.h"
 #include "client/profctl/probe/benchmark.h"
-#include "client/support/class-name.h"
+#include "client/support/hardware/class-name.h"
 #include "client/support/output.h"
 #include "common/base/alloc.h"
 #include "common/wire/records.h"

@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "client/support/class-name.h"
+#include "client/support/hardware/class-name.h"
 #include "client/support/slurm/resources.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"

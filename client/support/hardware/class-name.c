@@ -1,4 +1,4 @@
-#include "client/support/class-name.h"
+#include "client/support/hardware/class-name.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

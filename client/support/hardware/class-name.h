@@ -3,7 +3,7 @@
  * These names are in users' stores: a change here moves every probed node to a new class. */
 #pragma once
 
-#include "client/profctl/probe/hardware.h"
+#include "client/support/hardware/hardware.h"
 
 /* Free it. */
 char *class_name_of(const struct hardware *hardware);

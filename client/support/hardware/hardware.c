@@ -1,9 +1,9 @@
-#include "client/profctl/probe/hardware.h"
+#include "client/support/hardware/hardware.h"
 
 #include <errno.h>
 #include <hwloc.h>
 
-#include "client/profctl/probe/links.h"
+#include "client/support/hardware/links.h"
 #include "client/support/sysfs.h"
 #include "common/base/alloc.h"
 

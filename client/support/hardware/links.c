@@ -1,4 +1,4 @@
-#include "client/profctl/probe/links.h"
+#include "client/support/hardware/links.h"
 
 #include <net/if_arp.h>
 
