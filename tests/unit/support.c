@@ -43,6 +43,14 @@ void check_within(double actual, double expected, double tolerance, const char *
     _fail(file, line);
 }
 
+void check_between(double actual, double low, double high, const char *what, const char *file,
+                   int line) {
+    if (actual >= low && actual <= high)
+        return;
+    print_error("%s is %.12g, not between %.12g and %.12g\n", what, actual, low, high);
+    _fail(file, line);
+}
+
 struct buffer load_data(const char *name) {
     struct buffer content = {0};
 

@@ -31,6 +31,10 @@ double random_normal(void);
     check_within(actual, expected, fabs((double)(expected)) * (share), #actual, __FILE__, __LINE__)
 void check_within(double actual, double expected, double tolerance, const char *what,
                   const char *file, int line);
+#define assert_between(actual, low, high)                                                          \
+    check_between(actual, low, high, #actual, __FILE__, __LINE__)
+void check_between(double actual, double low, double high, const char *what, const char *file,
+                   int line);
 
 #define assert_says(error, text) assert_non_null(strstr((error).message, text))
 

@@ -1,14 +1,15 @@
-/* Points and bounds for small histories. The first is the worked example of docs/model.md. In the
- * others most points follow from the history's own law, and the bounds pin the method. */
+/* Points and bounds for small histories, with tolerances that any good method meets. The exact
+ * answers of the present method are in tests/data/pinned-answers.jsonl. */
 #include "tests/unit/support.h"
 
-/* The worked examples have seven digits, and the small cases three or four. */
-#define assert_exactly(estimate, expected_point, expected_bound)                                   \
-    (assert_within((estimate).point, expected_point, 1e-4),                                        \
-     assert_within((estimate).bound, expected_bound, 1e-4))
-#define assert_about(estimate, expected_point, expected_bound)                                     \
-    (assert_close((estimate).point, expected_point, 0.005),                                        \
-     assert_close((estimate).bound, expected_bound, 0.005))
+/* The point is within `share` of the truth. The bound covers both, and is at most `widest` times
+ * the truth. */
+#define assert_predicts(actual, truth, share, widest)                                              \
+    do {                                                                                           \
+        const struct estimate answer = (actual);                                                   \
+        assert_close(answer.point, truth, share);                                                  \
+        assert_between(answer.bound, fmax(answer.point, truth), (widest) * (truth));               \
+    } while (0)
 
 static void repeat(struct model *model, int times, const char *run) {
     for (int i = 0; i < times; i++)
@@ -22,9 +23,11 @@ TEST(three_plain_runs) {
     observe(&model, "'duration_s':110");
     observe(&model, "'duration_s':90");
 
-    assert_exactly(ask(&model, NOTHING)->time, 99.6650, 139.2536);
-    assert_exactly(ask(&model, "'confidence':0.5")->time, 99.6650, 99.6650);
-    assert_exactly(ask(&model, "'elapsed_s':105")->time, 110, 139.2536);
+    assert_close(ask(&model, NOTHING)->time.point, 100, 0.05);
+    assert_between(ask(&model, NOTHING)->time.bound, 110, 200);
+    assert_close(ask(&model, "'confidence':0.5")->time.bound, 100, 0.1);
+    assert_between(ask(&model, "'elapsed_s':105")->time.point, 105, 130);
+    assert_between(ask(&model, "'elapsed_s':105")->time.bound, 110, 250);
 }
 
 TEST(across_sizes_and_nodes) {
@@ -39,15 +42,18 @@ TEST(across_sizes_and_nodes) {
     const struct prediction *prediction = ask(&model, "'node':'B','size':800");
     assert_int_equal(prediction->basis, BASIS_CONVERTED);
     assert_true(prediction->notes[NOTE_EXTRAPOLATED_SIZE]);
-    assert_exactly(prediction->time, 111.7309, 160.0505);
-    assert_about(prediction->memory, 4745, 5344);
+    /* On A it would take 80 s, half to all of it on a processor that is twice as fast as B's. */
+    assert_between(prediction->time.point, 100, 165);
+    assert_between(prediction->time.bound, prediction->time.point, 3 * prediction->time.point);
+    assert_predicts(prediction->memory, 4700, 0.1, 2);
 
+    /* B turns out to take 1.5 times as long, which is no reason to doubt the scores. */
     observe(&model, "'node':'B','size':200,'duration_s':30,'cpu_s':30");
-    assert_within(fleet_find_class(&model.fleet, "A")->speed, 0.999668, 1e-6);
-    assert_within(fleet_find_class(&model.fleet, "B")->speed, 1.000332, 1e-6);
+    assert_close(fleet_find_class(&model.fleet, "A")->speed, 1, 0.1);
+    assert_close(fleet_find_class(&model.fleet, "B")->speed, 1, 0.1);
     prediction = ask(&model, "'node':'B','size':800");
     assert_int_equal(prediction->basis, BASIS_MEASURED);
-    assert_exactly(prediction->time, 103.3340, 150.4676);
+    assert_predicts(prediction->time, 1.5 * 80, 0.2, 3);
 }
 
 TEST(one_users_jobs_with_requests) {
@@ -59,14 +65,20 @@ TEST(one_users_jobs_with_requests) {
     observe(&model, "'user':'u','requested_s':3600,'cores':8,'duration_s':700");
     observe(&model, "'task':'x','user':'u','requested_s':7200,'cores':4,'duration_s':60");
 
-    assert_about(ask(&model, "'user':'u','requested_s':7200,'cores':4")->time, 630.6, 7018);
-    assert_exactly(ask(&model, "'user':'u','requested_s':3600,'cores':8,'confidence':0.6")->time,
-                   686.4027, 809.1993);
+    /* Like the runs that completed, but one run has outlasted 1800 s. */
+    const struct prediction *known_task = ask(&model, "'user':'u','requested_s':7200,'cores':4");
+    assert_between(known_task->time.point, 500, 1800);
+    assert_between(known_task->time.bound, 1800, 7200);
+
+    known_task = ask(&model, "'user':'u','requested_s':3600,'cores':8,'confidence':0.6");
+    assert_close(known_task->time.point, 700, 0.2);
+    assert_between(known_task->time.bound, known_task->time.point, 1800);
 
     const struct prediction *fresh =
         ask(&model, "'task':'new','user':'u','requested_s':7200,'cores':4");
     assert_int_equal(fresh->basis, BASIS_SIMILAR);
-    assert_about(fresh->time, 60, 3135);
+    assert_between(fresh->time.point, 50, 1800);
+    assert_between(fresh->time.bound, 1800, 7200);
 }
 
 TEST(nothing_to_learn_from_gives_no_figures) {
@@ -90,35 +102,35 @@ TEST(steady_runs_at_any_scale) {
         MODEL;
 
         observe(&model, "'duration_s':%g", s);
-        assert_about(ask(&model, NOTHING)->time, s, 1.157 * s);
+        assert_predicts(ask(&model, NOTHING)->time, s, 0.05, 3);
         for (int run = 1; run < 10; run++)
             observe(&model, "'duration_s':%g", s);
-        assert_about(ask(&model, NOTHING)->time, s, 1.025 * s);
-        assert_about(ask(&model, "'elapsed_s':%g", s / 2)->time, s, 1.025 * s);
-        assert_about(ask(&model, "'elapsed_s':%g", s * 1.01)->time, 1.313 * s, 3.107 * s);
+        assert_predicts(ask(&model, NOTHING)->time, s, 0.05, 1.25);
+        assert_predicts(ask(&model, "'elapsed_s':%g", s / 2)->time, s, 0.05, 1.25);
+
+        const struct prediction *overdue = ask(&model, "'elapsed_s':%g", 1.01 * s);
+        assert_between(overdue->time.point, 1.01 * s, 2 * s);
+        assert_between(overdue->time.bound, overdue->time.point, 10 * s);
     }
 }
 
-TEST(time_follows_size) {
-    static const struct {
-        double constant, linear, square, at_6[2], at_32[2];
-    } scaling[] = {
-        {0, 10, 0, {60, 68.8}, {320, 523}},
-        {100, 0, 0, {100, 115.1}, {100, 164}},
-        {30, 10, 0, {90, 104.3}, {350, 598}},
-        {0, 0, 10, {360, 412}, {10240, 16250}},
-    };
+static double polynomial(const double terms[static 3], double x) {
+    return terms[0] + terms[1] * x + terms[2] * x * x;
+}
 
-    for (size_t i = 0; i < ELEMENTS(scaling); i++) {
+TEST(time_follows_size) {
+    static const double laws[][3] = {{0, 10, 0}, {100, 0, 0}, {30, 10, 0}, {0, 0, 10}};
+
+    for (size_t i = 0; i < ELEMENTS(laws); i++) {
         MODEL;
 
         for (int x = 1; x <= 8; x *= 2)
             observe(&model, "'size':%d,'duration_s':%g,'peak_memory_bytes':%de9", x,
-                    scaling[i].constant + scaling[i].linear * x + scaling[i].square * x * x, x);
-        assert_about(ask(&model, "'size':6")->time, scaling[i].at_6[0], scaling[i].at_6[1]);
-        assert_about(ask(&model, "'size':32")->time, scaling[i].at_32[0], scaling[i].at_32[1]);
-        assert_about(ask(&model, "'size':6")->memory, 6e9, 6.31e9);
-        assert_about(ask(&model, "'size':32")->memory, 32e9, 37.3e9);
+                    polynomial(laws[i], x), x);
+        assert_predicts(ask(&model, "'size':6")->time, polynomial(laws[i], 6), 0.05, 1.5);
+        assert_predicts(ask(&model, "'size':32")->time, polynomial(laws[i], 32), 0.1, 3);
+        assert_predicts(ask(&model, "'size':6")->memory, 6e9, 0.05, 1.5);
+        assert_predicts(ask(&model, "'size':32")->memory, 32e9, 0.1, 2);
         assert_false(ask(&model, "'size':6")->notes[NOTE_EXTRAPOLATED_SIZE]);
     }
 }
@@ -128,7 +140,8 @@ TEST(timeouts_lift_the_bound_past_the_limit) {
 
     repeat(&model, 10, "'duration_s':50");
     repeat(&model, 5, "'duration_s':65,'outcome':'timeout'");
-    assert_about(ask(&model, NOTHING)->time, 97.5, 100);
+    assert_between(ask(&model, NOTHING)->time.point, 50, 2 * 65);
+    assert_between(ask(&model, NOTHING)->time.bound, 1.2 * 65, 4 * 65);
 
     const struct prediction *capped = ask(&model, "'requested_s':65");
     assert_within(capped->time.bound, 65, 0);
@@ -141,12 +154,13 @@ TEST(memory_kills_do_not_compound) {
     MODEL;
 
     repeat(&model, 1, kill);
-    assert_about(ask(&model, "'requested_bytes':1e9")->memory, 1.5e9, 1.6e9);
+    assert_between(ask(&model, "'requested_bytes':1e9")->memory.point, 1.1e9, 2e9);
+    assert_between(ask(&model, "'requested_bytes':1e9")->memory.bound, 1.2e9, 3e9);
     assert_false(known(ask(&model, NOTHING)->time.point));
     repeat(&model, 19, kill);
-    assert_close(ask(&model, NOTHING)->memory.bound, 1.53e9, 0.005);
+    assert_between(ask(&model, NOTHING)->memory.bound, 1.2e9, 3e9);
     repeat(&model, 64, "'duration_s':1,'peak_memory_bytes':1.2e9");
-    assert_close(ask(&model, NOTHING)->memory.bound, 1.23e9, 0.005);
+    assert_predicts(ask(&model, NOTHING)->memory, 1.2e9, 0.05, 1.15);
 }
 
 TEST(a_step_is_followed_within_five_runs) {
@@ -154,9 +168,10 @@ TEST(a_step_is_followed_within_five_runs) {
 
     repeat(&model, 100, "'duration_s':100");
     repeat(&model, 1, "'duration_s':200");
-    assert_about(ask(&model, NOTHING)->time, 101.2, 237.9);
+    assert_between(ask(&model, NOTHING)->time.point, 95, 210);
+    assert_between(ask(&model, NOTHING)->time.bound, 100, 400);
     repeat(&model, 4, "'duration_s':200");
-    assert_about(ask(&model, NOTHING)->time, 200, 204.7);
+    assert_predicts(ask(&model, NOTHING)->time, 200, 0.05, 1.5);
 }
 
 TEST(time_follows_amdahls_law) {
@@ -164,8 +179,8 @@ TEST(time_follows_amdahls_law) {
 
     for (int cores = 1; cores <= 8; cores *= 2)
         observe(&model, "'cores':%d,'duration_s':%g", cores, 10 + 90.0 / cores);
-    assert_about(ask(&model, "'cores':16")->time, 15.625, 20.9);
-    assert_about(ask(&model, "'cores':3")->time, 40, 41.7);
+    assert_predicts(ask(&model, "'cores':16")->time, 10 + 90.0 / 16, 0.1, 2);
+    assert_predicts(ask(&model, "'cores':3")->time, 10 + 90.0 / 3, 0.05, 1.5);
 }
 
 TEST(only_cpu_work_follows_the_processor_and_only_traffic_the_link) {
@@ -178,10 +193,11 @@ TEST(only_cpu_work_follows_the_processor_and_only_traffic_the_link) {
     observe(&model, "'task':'net','node':'A','duration_s':100,'cpu_s':0,'sent_bytes':1e10");
     observe(&model, "'task':'wide','node':'A','duration_s':100,'cpu_s':800,'threads':8");
 
-    assert_about(ask(&model, "'task':'cpu','node':'B'")->time, 174.1, 207);
-    assert_about(ask(&model, "'task':'wait','node':'B'")->time, 100, 119);
-    assert_about(ask(&model, "'task':'net','node':'B'")->time, 10, 11.9);
-    assert_about(ask(&model, "'task':'wide','node':{'like':'A','cores':2}")->time, 400, 475);
+    /* Real programs gain somewhat less from a processor than its benchmark does. */
+    assert_predicts(ask(&model, "'task':'cpu','node':'B'")->time, 180, 0.12, 3);
+    assert_predicts(ask(&model, "'task':'wait','node':'B'")->time, 100, 0.05, 3);
+    assert_predicts(ask(&model, "'task':'net','node':'B'")->time, 10, 0.1, 3);
+    assert_predicts(ask(&model, "'task':'wide','node':{'like':'A','cores':2}")->time, 400, 0.1, 3);
 }
 
 TEST(a_nodes_speed_is_learned_from_other_tasks) {
@@ -192,9 +208,9 @@ TEST(a_nodes_speed_is_learned_from_other_tasks) {
         observe(&model, "'task':'other%d','node':'A','duration_s':50", other);
         observe(&model, "'task':'other%d','node':'B','duration_s':100", other);
         if (other == 1)
-            assert_about(ask(&model, "'node':'B'")->time, 174, 208);
+            assert_between(ask(&model, "'node':'B'")->time.point, 125, 210);
     }
-    assert_about(ask(&model, "'node':'B'")->time, 200, 239);
+    assert_predicts(ask(&model, "'node':'B'")->time, 200, 0.1, 3);
 }
 
 TEST(one_search_serves_two_confidences) {
