@@ -29,6 +29,7 @@ common = declare_dependency(
         'nodes/convert.c',
         'nodes/cost.c',
         'nodes/fleet.c',
+        'nodes/membership.c',
         'nodes/power-filter.c',
         'nodes/power.c',
         'nodes/selection.c',

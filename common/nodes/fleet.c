@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/nodes/membership.h"
 
 static struct node *node_named(const struct fleet *fleet, const char *name) {
     struct index_entry *entry = index_find(&fleet->nodes, name);
@@ -74,28 +75,25 @@ static const char *target_class_name(const struct node *node, const char *name,
     return update->class ? update->class : node ? node->class->entry.name : name;
 }
 
-/* Whether the node's class is only the default one, named after it and shared with no other. */
-static bool has_own_class(const struct node *node) {
-    return node->class->n_nodes == 1 && strcmp(node->class->entry.name, node->entry.name) == 0;
+static struct class_view view_of(const struct node_class *class, const char *node_name) {
+    if (!class)
+        return (struct class_view){0};
+    return (struct class_view){&class->spec, class->n_nodes,
+                               strcmp(class->entry.name, node_name) == 0};
+}
+
+static struct membership_change decide(const struct fleet *fleet, const char *name,
+                                       const struct node_update *update) {
+    const struct node *node = node_named(fleet, name);
+    const struct node_class *target = class_named(fleet, target_class_name(node, name, update));
+
+    return membership_decide(view_of(node ? node->class : NULL, name), view_of(target, name),
+                             &update->spec);
 }
 
 union spec fleet_preview(const struct fleet *fleet, const char *name,
                          const struct node_update *update) {
-    const struct node *node = node_named(fleet, name);
-    const struct node_class *class = class_named(fleet, target_class_name(node, name, update));
-    union spec base;
-
-    /* A node that was removed comes back blank; a named class remembers. */
-    if (class && (class->n_nodes > 0 || strcmp(class->entry.name, name) != 0))
-        base = class->spec;
-    else
-        spec_init(&base);
-
-    /* A node brings its figures to a new class, and to one that turns out to be its hardware. */
-    if (node && (!class || (has_own_class(node) &&
-                            spec_may_be_same_hardware(&node->class->spec, &class->spec))))
-        base = spec_overlay(&node->class->spec, &base);
-    return spec_overlay(&base, &update->spec);
+    return decide(fleet, name, update).spec;
 }
 
 bool fleet_would_change(const struct fleet *fleet, const char *name,
@@ -131,35 +129,28 @@ static struct node_class *add_class(struct fleet *fleet, const char *name,
     return class;
 }
 
-/* Runs stay with the hardware that they ran on. But a node that gets its first named class was that
- * hardware all along, unless the figures say otherwise, so then its runs come with it. */
-static void leave_class(struct fleet *fleet, struct node *node, struct node_class *next) {
-    struct node_class *old = node->class;
-
-    if (has_own_class(node) && spec_may_be_same_hardware(&old->spec, &next->spec)) {
-        old->merged_into = next;
-        if (spec_declares_same_watts(&old->spec, &next->spec))
-            class_inherit_power_filters(next, old);
-        index_remove(&fleet->classes, &old->entry);
-        fleet->merged = xgrow(fleet->merged, &fleet->merged_capacity, fleet->n_merged + 1,
-                              sizeof(struct node_class *));
-        fleet->merged[fleet->n_merged++] = old;
-    }
-    old->n_nodes--;
+static void merge_class(struct fleet *fleet, struct node_class *old, struct node_class *next) {
+    old->merged_into = next;
+    if (spec_declares_same_watts(&old->spec, &next->spec))
+        class_inherit_power_filters(next, old);
+    index_remove(&fleet->classes, &old->entry);
+    fleet->merged = xgrow(fleet->merged, &fleet->merged_capacity, fleet->n_merged + 1,
+                          sizeof(struct node_class *));
+    fleet->merged[fleet->n_merged++] = old;
 }
 
 bool fleet_set(struct fleet *fleet, const char *name, const struct node_update *update) {
     if (!fleet_would_change(fleet, name, update))
         return false;
 
-    union spec spec = fleet_preview(fleet, name, update);
+    struct membership_change change = decide(fleet, name, update);
     struct node *node = node_named(fleet, name);
     const char *class_name = target_class_name(node, name, update);
     struct node_class *class = class_named(fleet, class_name);
 
     if (!class)
         class = add_class(fleet, class_name, node ? node->class : NULL);
-    class_set_spec(class, &spec);
+    class_set_spec(class, &change.spec);
     class->revision = ++fleet->revision;
 
     if (!node) {
@@ -167,12 +158,13 @@ bool fleet_set(struct fleet *fleet, const char *name, const struct node_update *
         node->entry.name = xstrdup(name);
         index_insert(&fleet->nodes, &node->entry);
     }
-    if (node->class != class) {
-        if (node->class)
-            leave_class(fleet, node, class);
-        node->class = class;
-        class->n_nodes++;
+    if (node->class) {
+        if (change.merges_classes)
+            merge_class(fleet, node->class, class);
+        node->class->n_nodes--;
     }
+    node->class = class;
+    class->n_nodes++;
     if (update->has_partitions) {
         node->partitions.length = 0;
         buffer_append(&node->partitions, update->partitions.data, update->partitions.length);

@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/limits.h"
+#include "common/nodes/membership.h"
 #include "daemon/state/serialized-names.h"
 
 /* Some tens of microseconds' work. */
@@ -121,20 +122,19 @@ static void move_node(struct name *node, struct name *class) {
         class->is.n_nodes++;
 }
 
-/* The rules are those of fleet_set(). */
+static struct class_view view_of(const struct name *class, const struct name *node) {
+    if (!class || !class->is.is_class)
+        return (struct class_view){0};
+    return (struct class_view){&class->is.spec, class->is.n_nodes, class == node};
+}
+
 static void set_node(struct name *node, struct name *class, const union spec *changes) {
-    struct declared *old = node->is.class ? &node->is.class->is : NULL, *new = &class->is;
-    bool had_own_class = node->is.class == node && node->is.n_nodes == 1;
-    union spec base = new->spec;
+    struct membership_change change =
+        membership_decide(view_of(node->is.class, node), view_of(class, node), changes);
 
-    if (!new->is_class || (new->n_nodes == 0 && class == node))
-        spec_init(&base);
-    if (old && (!new->is_class || (had_own_class && spec_may_be_same_hardware(&old->spec, &base))))
-        base = spec_overlay(&old->spec, &base);
-    new->spec = spec_overlay(&base, changes);
-    new->is_class = true;
-
-    if (had_own_class && class != node && spec_may_be_same_hardware(&node->is.spec, &new->spec))
+    class->is.spec = change.spec;
+    class->is.is_class = true;
+    if (change.merges_classes)
         node->is.is_class = false;
     move_node(node, class);
 }
@@ -297,33 +297,19 @@ static void settle(struct node_history *history, struct fleet *fleet, struct ord
     do {
         undo_from(history, position, &notes);
         redo_from(history, position, &notes);
-    } while (order.stamp > 0 && add_later_uses(history, &notes, order));
+    } while (add_later_uses(history, &notes, order));
 
     show_changes(fleet, &notes);
-    keep_at_most(history, order.stamp > 0 ? MAX_NODE_STEPS : 0);
-}
-
-/* After an edit with no stamp, any use is a first one, however old. */
-static void forget_first_uses(struct name *name) {
-    name->first_use = (struct order){0};
-    if (name->is.class)
-        name->is.class->first_use = (struct order){0};
+    keep_at_most(history, MAX_NODE_STEPS);
 }
 
 static struct edit *add_edit_of(struct node_history *history, enum edit_kind kind,
                                 struct order order, const struct hostlist *names) {
-    if (order.stamp == 0)
-        keep_at_most(history, 0);
-
     struct edit *edit = add_edit(history, kind, order, names->count);
     struct step *step = edit->steps;
 
-    HOSTLIST_FOREACH (name, names) {
-        step->node = ensure_name(history, name);
-        if (order.stamp == 0)
-            forget_first_uses(step->node);
-        step++;
-    }
+    HOSTLIST_FOREACH (name, names)
+        (step++)->node = ensure_name(history, name);
     return edit;
 }
 
@@ -332,7 +318,7 @@ static void set_partitions(struct fleet *fleet, struct name *name, const struct 
                            struct order order) {
     struct node_update update = {.has_partitions = true};
 
-    if (order.stamp > 0 && order_is_before(order, name->partitions_set))
+    if (order_is_before(order, name->partitions_set))
         return;
 
     name->partitions_set = order;

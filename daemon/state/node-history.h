@@ -23,7 +23,6 @@ struct node_history {
 
 void node_history_done(struct node_history *history);
 
-/* For these two, an order with no stamp means after all so far, and settles those for good. */
 void node_history_set(struct node_history *history, struct fleet *fleet,
                       const struct hostlist *names, const struct node_update *update,
                       struct order order);

@@ -212,16 +212,12 @@ def test_writes_in_one_burst_act_in_their_order(site):
 
 def test_an_export_of_the_first_version_acts_in_its_order_whatever_its_times(site):
     events = [
-        run("old", 1, 50, node="gone"),
+        run("old", 1, 50),
         event("old", 2, 40, "task.forget", task="t"),
-        event("old", 3, 30, "node.remove", names=["gone"]),
-        event("old", 4, 20, "node.set", name="n", cores=4),
-        event("old", 5, 10, "node.set", name="n", cores=8),
-        run("old", 6, 0),
+        run("old", 3, 0),
     ]
     apply(site, [{**event, "imported": True} for event in events])
-    assert holdings(site)["tasks"] == {"t": 1} and list(holdings(site)["nodes"]) == ["n"]
-    assert site.call("node.get", name="n")["cores"] == 8
+    assert holdings(site)["tasks"] == {"t": 1}
 
 
 def test_a_replica_that_gets_the_events_in_order_gives_the_same_answers(site, other_site, rng):
