@@ -68,6 +68,7 @@ common = declare_dependency(
         'trace/job.c',
         'trace/ledger.c',
         'trace/part.c',
+        'trace/phases.c',
         'trace/predefined.c',
         'trace/slog1-frames.c',
         'trace/slog1.c',

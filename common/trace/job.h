@@ -7,9 +7,7 @@
 
 #include "common/records/run.h"
 #include "common/trace/part.h"
-
-/* The phase of the time that no named one accounts for. */
-#define OTHER_PHASE "other"
+#include "common/trace/phases.h"
 
 struct job {
     struct part_context context;

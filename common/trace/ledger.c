@@ -122,12 +122,8 @@ void ledger_message(struct ledger *ledger, const struct timelines *timelines, si
 
 void ledger_total(const struct ledger *ledger, const struct timelines *timelines, double first_s,
                   double last_s, struct share *totals) {
-    for (size_t i = 0; i < ledger->n_shares; i++) {
-        totals[i].time_s += ledger->shares[i].time_s;
-        totals[i].mpi_s += ledger->shares[i].mpi_s;
-        totals[i].sent_bytes += ledger->shares[i].sent_bytes;
-        totals[i].received_bytes += ledger->shares[i].received_bytes;
-    }
+    for (size_t i = 0; i < ledger->n_shares; i++)
+        share_add(&totals[i], &ledger->shares[i]);
 
     for (size_t i = 0; i < timelines->count; i++) {
         struct account silent = {timelines->all[i].first_s};

@@ -16,6 +16,13 @@ struct share {
     double time_s, mpi_s, sent_bytes, received_bytes;
 };
 
+static inline void share_add(struct share *sums, const struct share *more) {
+    sums->time_s += more->time_s;
+    sums->mpi_s += more->mpi_s;
+    sums->sent_bytes += more->sent_bytes;
+    sums->received_bytes += more->received_bytes;
+}
+
 /* Positions among the shares. Those of the states follow. */
 enum {
     SHARE_OF_MPI,

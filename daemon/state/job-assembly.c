@@ -3,11 +3,10 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/base/limits.h"
+#include "common/trace/phases.h"
 #include "common/wire/records.h"
 #include "daemon/state/cutoffs.h"
 
-#define MPI_PHASE "mpi"
 #define RANKS_PER_WORD 64
 /* Of an entry in a map, at its usual load. */
 #define ENTRY_BYTES 32
@@ -118,13 +117,6 @@ static void prolong(struct open_share *share, double seconds) {
     share->sums.mpi_s += share->timelines_in_mpi * seconds;
 }
 
-static void add_sums(struct share *sums, const struct share *more) {
-    sums->time_s += more->time_s;
-    sums->mpi_s += more->mpi_s;
-    sums->sent_bytes += more->sent_bytes;
-    sums->received_bytes += more->received_bytes;
-}
-
 static double steps_until(const struct steps *steps, double time_s) {
     if (time_s >= steps->last_s)
         return steps->until[STEP_KNOTS - 1];
@@ -191,7 +183,7 @@ static void add_rank(struct assembly *assembly, const struct job_part *part,
         struct open_share share = part->shares[i].share;
 
         prolong(&share, assembly->steps.last_s - rank->last_s);
-        add_sums(&total->sums, &share.sums);
+        share_add(&total->sums, &share.sums);
         total->timelines += share.timelines;
         total->timelines_in_mpi += share.timelines_in_mpi;
     }
@@ -282,66 +274,25 @@ static bool has_wrong_guess(const struct assembly *assembly) {
     return false;
 }
 
-struct named_share {
-    const char *name;
-    int64_t place;
-    struct share sums;
-};
-
-static int by_place(const void *a, const void *b) {
-    const struct named_share *first = a, *second = b;
-
-    return (first->place > second->place) - (first->place < second->place);
-}
-
-static void add_measures(union measures *measures, const struct share *sums, double timelines) {
-    measures->threads = timelines;
-    measures->duration_s = known_or(measures->duration_s, 0) + sums->time_s / timelines;
-    measures->mpi_s = known_or(measures->mpi_s, 0) + sums->mpi_s;
-    measures->sent_bytes = known_or(measures->sent_bytes, 0) + sums->sent_bytes;
-    measures->received_bytes = known_or(measures->received_bytes, 0) + sums->received_bytes;
-}
-
-/* States of one name are one phase. Returns false if there are too many. */
-static bool add_phase(struct run *run, const struct named_share *share, double timelines) {
-    const struct share *sums = &share->sums;
-    size_t i = 0;
-
-    if (sums->time_s + sums->sent_bytes + sums->received_bytes == 0)
-        return true;
-    while (i < run->n_phases && strcmp(run->phases[i].name, share->name) != 0)
-        i++;
-    if (i == LIMIT_PHASES)
-        return false;
-
-    if (i == run->n_phases) {
-        run->phases[run->n_phases++].name = share->name;
-        figures_clear(run->phases[i].measures.all, N_MEASURES);
-    }
-    add_measures(&run->phases[i].measures, sums, timelines);
-    add_measures(&run->measures, sums, timelines);
-    return true;
-}
-
-/* In the order of the program's ids, whichever part came first. */
+/* Returns false if there are too many. */
 static bool add_phases(const struct assembly *assembly, struct run *run) {
-    CLEANUP(freep) struct named_share *shares = xcalloc(assembly->n_states + 2, sizeof *shares);
-    size_t count = 0;
-    bool fit = true;
+    CLEANUP(freep) struct state_share *states = xcalloc(assembly->n_states + 1, sizeof *states);
+    struct job_shares shares = {
+        .states = states,
+        .n_states = assembly->n_states,
+        .mpi = assembly->mpi.sums,
+        .other = assembly->other.sums,
+        .timelines = assembly->timelines,
+        .has_bytes = true,
+    };
+    struct error ignored;
 
-    for (; count < assembly->n_states; count++) {
-        const struct job_state *state = &assembly->states[count];
+    for (size_t i = 0; i < assembly->n_states; i++) {
+        const struct job_state *state = &assembly->states[i];
 
-        shares[count] = (struct named_share){state->name, state->start_id, state->share.sums};
+        states[i] = (struct state_share){state->name, state->start_id, state->share.sums};
     }
-    qsort(shares, count, sizeof *shares, by_place);
-    shares[count++] = (struct named_share){MPI_PHASE, .sums = assembly->mpi.sums};
-    shares[count++] = (struct named_share){OTHER_PHASE, .sums = assembly->other.sums};
-
-    run->phases = xcalloc(LIMIT_PHASES, sizeof *run->phases);
-    for (size_t i = 0; fit && i < count; i++)
-        fit = add_phase(run, &shares[i], assembly->timelines);
-    return fit;
+    return phases_sum(&shares, run, &ignored) == 0;
 }
 
 static void add_progress(const struct assembly *assembly, struct progress *progress) {
