@@ -1,8 +1,6 @@
 #include "client/relay/poll-set.h"
 
 #include <assert.h>
-#include <stdint.h>
-#include <sys/random.h>
 
 #include "common/base/system.h"
 
@@ -32,12 +30,4 @@ void poll_set_wait(struct poll_set *polled) {
 
 bool input_is_ready(int fd) {
     return poll(&(struct pollfd){fd, POLLIN}, 1, 0) > 0;
-}
-
-double jittered_s(double span_s) {
-    uint16_t chance;
-
-    if (getrandom(&chance, sizeof chance, GRND_NONBLOCK) < 0)
-        return span_s;
-    return span_s * (0.5 + (double)chance / UINT16_MAX);
 }

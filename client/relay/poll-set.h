@@ -24,6 +24,3 @@ void poll_set_wait(struct poll_set *polled);
 
 /* Whether a read would not block. */
 bool input_is_ready(int fd);
-
-/* From half to one and a half times as long, so that many relays do not act in step. */
-double jittered_s(double span_s);

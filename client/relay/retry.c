@@ -1,8 +1,9 @@
 #include "client/relay/retry.h"
 
+#include <stdint.h>
 #include <string.h>
+#include <sys/random.h>
 
-#include "client/relay/poll-set.h"
 #include "common/base/system.h"
 
 #define DOUBLINGS 4
@@ -24,4 +25,12 @@ void retry_succeed(struct retry *retry, const char *recovery) {
     if (*retry->logged.message)
         log_line("%s", recovery);
     *retry = (struct retry){.throttle = retry->throttle};
+}
+
+double jittered_s(double span_s) {
+    uint16_t chance;
+
+    if (getrandom(&chance, sizeof chance, GRND_NONBLOCK) < 0)
+        return span_s;
+    return span_s * (0.5 + (double)chance / UINT16_MAX);
 }

@@ -20,3 +20,6 @@ void retry_fail(struct retry *retry, double longest_pause_s, const struct error 
 
 /* Logs the recovery if the log has told of a failure. */
 void retry_succeed(struct retry *retry, const char *recovery);
+
+/* From half to one and a half times as long, so that many relays do not act in step. */
+double jittered_s(double span_s);
