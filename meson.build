@@ -27,6 +27,11 @@ add_project_arguments(
     language: 'c',
 )
 
+# The x87's extra precision would give other answers too.
+if host_machine.cpu_family() == 'x86'
+    add_project_arguments('-msse2', '-mfpmath=sse', language: 'c')
+endif
+
 root = include_directories('.')
 
 subdir('common')

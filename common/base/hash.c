@@ -6,15 +6,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define FNV_PRIME (((__uint128_t)1 << 88) + 0x13b)
+/* The prime is 2^88 + 0x13b. */
+#define FNV_PRIME_SHIFT 88
+#define FNV_PRIME_REST 0x13b
 
+#ifdef __SIZEOF_INT128__
 void hash_add(struct hash *hash, const void *bytes, size_t length) {
+    const __uint128_t prime = ((__uint128_t)1 << FNV_PRIME_SHIFT) + FNV_PRIME_REST;
     __uint128_t state = (__uint128_t)hash->high << 64 | hash->low;
 
     for (size_t i = 0; i < length; i++)
-        state = (state ^ ((const uint8_t *)bytes)[i]) * FNV_PRIME;
+        state = (state ^ ((const uint8_t *)bytes)[i]) * prime;
     *hash = (struct hash){(uint64_t)(state >> 64), (uint64_t)state};
 }
+#else
+/* The same by long multiplication, for 32-bit machines. On others it would be slower. */
+void hash_add(struct hash *hash, const void *bytes, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        uint64_t low = hash->low ^ ((const uint8_t *)bytes)[i];
+        uint64_t bottom = (low & UINT32_MAX) * FNV_PRIME_REST;
+        uint64_t carry = ((low >> 32) * FNV_PRIME_REST + (bottom >> 32)) >> 32;
+
+        hash->high = hash->high * FNV_PRIME_REST + (low << (FNV_PRIME_SHIFT - 64)) + carry;
+        hash->low = low * FNV_PRIME_REST;
+    }
+}
+#endif
 
 void hash_add_string(struct hash *hash, const char *text) {
     hash_add(hash, text, strlen(text) + 1);

@@ -11,7 +11,7 @@
 
 #include "common/base/macros.h"
 
-/* Between these, 17 digits fit 128-bit arithmetic and every power of ten involved is exact. */
+/* Between these, 17 digits fit 64 bits and every power of ten involved is exact. */
 #define LEAST_PLAIN 1e-5
 #define MOST_PLAIN 1e15
 
@@ -56,6 +56,18 @@ static size_t write_plain(double value, uint64_t digits, unsigned decimals, char
     return length;
 }
 
+/* Rounds value * 10^decimals, which is exactly mantissa * 5^decimals / 2^shift. That numerator
+ * overflows, but floating point comes so close that its error is exact modulo 2^64. */
+static uint64_t round_exactly(double value, unsigned decimals, uint64_t mantissa, int exponent) {
+    int64_t fives = (int64_t)(powers_of_ten[decimals] / (1 << decimals));
+    unsigned shift = (unsigned)(DBL_MANT_DIG - exponent) - decimals;
+    int64_t guess = (int64_t)(value * powers_of_ten[decimals]);
+    int64_t error = (int64_t)(mantissa * (uint64_t)fives - ((uint64_t)guess << shift));
+    int64_t halves = error >> (shift - 1);
+
+    return (uint64_t)(guess + ((halves + 1) >> 1));
+}
+
 static size_t format_plain(double value, char *text) {
     const uint64_t leading_one = (uint64_t)1 << (DBL_MANT_DIG - 1);
     uint64_t bits;
@@ -78,12 +90,8 @@ static size_t format_plain(double value, char *text) {
     if ((double)rounded / powers_of_ten[decimals] == value)
         return write_plain(value, (uint64_t)rounded, decimals, text);
 
-    /* A power of ten is one of five, which fits 64 bits, and a shift. */
     decimals += DBL_DECIMAL_DIG - DBL_DIG;
-    int64_t fives = (int64_t)(powers_of_ten[decimals] / (1 << decimals));
-    unsigned shift = (unsigned)(DBL_MANT_DIG - exponent) - decimals;
-    __uint128_t halves = (__uint128_t)mantissa * (uint64_t)fives >> (shift - 1);
-    return write_plain(value, (uint64_t)(halves + 1) / 2, decimals, text);
+    return write_plain(value, round_exactly(value, decimals, mantissa, exponent), decimals, text);
 }
 
 size_t number_format(double value, char text[static NUMBER_TEXT_SIZE]) {

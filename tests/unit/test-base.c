@@ -169,6 +169,21 @@ TEST(numbers_read_back_to_the_same_bits) {
         }
 }
 
+TEST(numbers_that_need_17_digits_get_the_nearest) {
+    char text[NUMBER_TEXT_SIZE], expected[NUMBER_TEXT_SIZE];
+
+    /* Among larger numbers, exact halves are likely, and printf() rounds those to even. */
+    for (int round = 0; round < 100000; round++) {
+        double value = pow(10, random_between(-4, 1));
+
+        snprintf(expected, sizeof expected, "%.15g", value);
+        if (strtod(expected, NULL) != value)
+            snprintf(expected, sizeof expected, "%.17g", value);
+        number_format(value, text);
+        assert_string_equal(text, expected);
+    }
+}
+
 TEST(the_hash_is_fnv_1a) {
     struct hash hash = HASH_INIT;
     char hex[HASH_HEX_SIZE];
@@ -176,6 +191,13 @@ TEST(the_hash_is_fnv_1a) {
     hash_add(&hash, "foobar", 6);
     hash_to_hex(hash, hex);
     assert_string_equal(hex, "343e1662793c64bf6f0d3597ba446f18");
+
+    /* From the definition, with unbounded integers. */
+    hash = HASH_INIT;
+    for (int i = 0; i < 100000; i++)
+        hash_add(&hash, &(uint8_t){(uint8_t)(i % 251)}, 1);
+    hash_to_hex(hash, hex);
+    assert_string_equal(hex, "99d2d9f731d4591489461b4627253b90");
 }
 
 TEST(hostlists_expand_as_slurms_do) {
@@ -209,5 +231,6 @@ int main(void) {
                      T(index_makes_an_object_once_for_each_name),
                      T(lines_do_not_depend_on_how_bytes_are_cut),
                      T(any_bytes_escape_to_printable_utf8), T(numbers_read_back_to_the_same_bits),
-                     T(the_hash_is_fnv_1a), T(hostlists_expand_as_slurms_do));
+                     T(numbers_that_need_17_digits_get_the_nearest), T(the_hash_is_fnv_1a),
+                     T(hostlists_expand_as_slurms_do));
 }
