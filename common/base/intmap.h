@@ -32,7 +32,8 @@ uint64_t intmap_next(const struct intmap *map, size_t *slot, uint64_t *key);
 /* The slot that holds the key, or the empty one where it belongs. The top bits of a product with
  * the golden ratio spread consecutive keys more evenly than chance would. */
 static inline size_t intmap_find_slot(const struct intmap *map, uint64_t key) {
-    size_t mask = map->capacity - 1, i = key * 0x9e3779b97f4a7c15U >> __builtin_clzll(mask);
+    size_t mask = map->capacity - 1;
+    size_t i = (size_t)(key * 0x9e3779b97f4a7c15U >> __builtin_clzll(mask));
 
     while (map->slots[i].value != 0 && map->slots[i].key != key)
         i = (i + 1) & mask;

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "common/trace/clog-dialect.h"
 #include "common/trace/slog1.h"
@@ -72,13 +73,13 @@ static int decode_records(struct clog *clog, struct input *input, struct error *
 
     uint64_t began = clog->offset;
     size_t most =
-        clog->n_held > 0 ? (size_t)length : min_size(input->length, clog->block_end - began);
+        clog->n_held > 0 ? (size_t)length : (size_t)MIN(input->length, clog->block_end - began);
     int role = clog->dialect->decode(clog, record, most, error);
     if (role < 0)
         return role;
 
     if (clog->n_held == 0)
-        advance(input, clog->offset - began);
+        advance(input, (size_t)(clog->offset - began));
     clog->n_held = 0;
     if (role != RECORD_IS_DATA)
         end_block(clog, (enum record_role)role);
@@ -88,7 +89,7 @@ static int decode_records(struct clog *clog, struct input *input, struct error *
 static void skip_junk(struct clog *clog, struct input *input) {
     bool is_last = clog->stage == CLOG_IN_LAST_JUNK;
     uint64_t end = clog->block_end + (is_last ? 0 : clog->gap_bytes);
-    size_t length = min_size(end - clog->offset, input->length);
+    size_t length = (size_t)MIN(end - clog->offset, input->length);
 
     advance(input, length);
     clog->offset += length;

@@ -1,6 +1,7 @@
 #include "common/trace/slog1-frames.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/base/alloc.h"
 #include "common/trace/bytes.h"
@@ -59,7 +60,7 @@ static int decode_sector(struct slog1 *slog, const struct slog1_frame *frame,
                          enum slog1_sector sector, size_t length, struct slog1_intervals *intervals,
                          struct error *error) {
     uint64_t offset = slog->position;
-    size_t present = min_size(length, slog->size - offset);
+    size_t present = (size_t)MIN(length, slog->size - offset);
     CLEANUP(freep) uint8_t *bytes = xcalloc(present + 1, 1);
 
     if (slog1_read(slog, offset, bytes, present, "a frame", error) < 0)
