@@ -61,6 +61,8 @@ static inline size_t min_size(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
+#define MIB 1048576.0
+
 #define CACHE_LINE_BYTES 64
 
 /* Has the processor fetch all of an object at once, and not wait for each part in turn. */

@@ -40,30 +40,19 @@ struct usage sample_derive_usage(const struct sample *sample) {
 }
 
 bool sample_is_cut_short(const struct sample *sample, enum quantity quantity) {
-    return sample->outcome == (quantity == QUANTITY_TIME ? OUTCOME_TIMEOUT : OUTCOME_OOM);
-}
-
-static double peak_memory(const struct sample *sample) {
-    union measures measures = sample_measures(sample);
-    double peak = measures_peak_memory(&measures, sample->detail ? sample->detail->phases : NULL,
-                                       sample_count_phases(sample));
-
-    /* Sampling misses the spike that a memory kill answers; the limit is the better witness. */
-    return sample->outcome == OUTCOME_OOM ? fmax(peak, sample->requested_bytes) : peak;
+    return sample->outcome == quantities[quantity].stopped_by;
 }
 
 static double measured(const struct sample *sample, enum quantity quantity) {
-    return positive_or_unknown(quantity == QUANTITY_TIME ? sample_duration_s(sample)
-                                                         : peak_memory(sample));
-}
+    union measures measures = sample_measures(sample);
 
-static bool teaches(const struct sample *sample, enum quantity quantity) {
-    return outcome_teaches(sample->outcome) &&
-           !(sample->outcome == OUTCOME_OOM && quantity == QUANTITY_TIME);
+    return positive_or_unknown(quantity_used(
+        quantity, &measures, sample->detail ? sample->detail->phases : NULL,
+        sample_count_phases(sample), sample->outcome, sample_request(sample, quantity)));
 }
 
 double sample_measurement(const struct sample *sample, enum quantity quantity) {
-    return teaches(sample, quantity) ? measured(sample, quantity) : UNKNOWN;
+    return quantity_is_shown_by(quantity, sample->outcome) ? measured(sample, quantity) : UNKNOWN;
 }
 
 static double with_allowance(const struct sample *sample, enum quantity quantity) {
@@ -77,7 +66,7 @@ double sample_derive_need(const struct sample *sample, enum quantity quantity) {
     return known_or(with_allowance(sample, quantity), positive_or_unknown(least));
 }
 
-/* Decoders refuse other counts, but a damaged checkpoint may hold any figure. */
+/* Decoders refuse other counts, but a damaged snapshot may hold any figure. */
 static int32_t figure_as_count(double figure) {
     return figure >= 0 && figure <= INT32_MAX ? (int32_t)figure : UNKNOWN_COUNT;
 }
@@ -138,8 +127,9 @@ void sample_fill(struct sample *sample, const struct run *run, struct node_class
     fill_detail(sample->detail = &detail, run);
     sample->cpu_s = detail.measures.cpu_s;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        sample->value[quantity] =
-            teaches(sample, quantity) ? with_allowance(sample, quantity) : UNKNOWN;
+        sample->value[quantity] = quantity_is_shown_by(quantity, sample->outcome)
+                                      ? with_allowance(sample, quantity)
+                                      : UNKNOWN;
 
     sample->detail = NULL;
     if (can_do_without(sample, &detail))
@@ -160,10 +150,10 @@ struct sample *sample_new(const struct task *task, uint64_t id_key, const struct
         .id_key = id_key,
         .at = at,
         .ended_at = run->ended_at,
-        .value = {UNKNOWN, UNKNOWN},
         .cpu_s = UNKNOWN,
         .references = 1,
     };
+    figures_clear(sample->value, N_QUANTITIES);
     set_job_request(sample, &run->job_request);
     sample_fill(sample, run, class);
     return sample;
@@ -205,57 +195,4 @@ void sample_unref(struct sample *sample) {
     }
     free(sample->detail);
     free(sample);
-}
-
-void ring_done(struct ring *ring) {
-    for (size_t i = 0; i < ring->count; i++)
-        sample_unref(ring->samples[i]);
-    free(ring->samples);
-    *ring = (struct ring){0};
-}
-
-double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit) {
-    double sum = 0;
-    size_t count = 0;
-
-    for (size_t i = ring->count; count < limit && i-- > 0;)
-        if (known(ring->samples[i]->value[quantity])) {
-            sum += sample_measurement(ring->samples[i], quantity);
-            count++;
-        }
-    return count > 0 ? sum / (double)count : UNKNOWN;
-}
-
-struct sample *ring_find(const struct ring *ring, uint64_t id_key) {
-    for (size_t i = 0; i < ring->count; i++)
-        if (ring->samples[i]->id_key == id_key)
-            return ring->samples[i];
-    return NULL;
-}
-
-bool ring_insert(struct ring *ring, struct sample *sample, size_t limit) {
-    if (ring->count == limit) {
-        if (sample->at < ring->samples[0]->at)
-            return false;
-        sample_unref(ring->samples[0]);
-        memmove(ring->samples, ring->samples + 1, --ring->count * sizeof(struct sample *));
-    }
-    ring->samples = xgrow(ring->samples, &ring->capacity, ring->count + 1, sizeof(struct sample *));
-
-    size_t i = ring->count++;
-    for (; i > 0 && ring->samples[i - 1]->at > sample->at; i--)
-        ring->samples[i] = ring->samples[i - 1];
-    ring->samples[i] = sample_ref(sample);
-    return true;
-}
-
-void ring_drop(struct ring *ring, const struct task *task, const uint64_t *id_key) {
-    size_t kept = 0;
-
-    for (size_t i = 0; i < ring->count; i++)
-        if (ring->samples[i]->task == task && (!id_key || ring->samples[i]->id_key == *id_key))
-            sample_unref(ring->samples[i]);
-        else
-            ring->samples[kept++] = ring->samples[i];
-    ring->count = kept;
 }

@@ -1,4 +1,4 @@
-/* A run as the model keeps it, and rings of the latest ones.
+/* A run as the model keeps it.
  *
  * A sample keeps what was reported rather than what follows from it, since its node may be
  * described later and a second record may complete it. Rings share samples by reference. */
@@ -8,12 +8,6 @@
 
 struct task;
 struct user;
-
-/* What a task's laws give for some size and request. Only their ratios mean anything, and each is
- * UNKNOWN where there is no law or nothing to apply it to. */
-struct scaling_values {
-    double trend, request;
-};
 
 /* What most runs do without. */
 struct sample_detail {
@@ -46,8 +40,8 @@ struct sample {
     double cpu_s;
     struct sample_detail *detail; /* NULL if those are all that was measured */
 
-    /* Kept with each fit, to spare every question the work. Only time has a law of requests. */
-    double trend_scale[N_QUANTITIES], request_scale;
+    /* The predictor's own: what it would otherwise work out for each run at every question. */
+    double cache[N_QUANTITIES + 1];
 
     /* Read these with sample_job_request(). */
     double size, requested_s, requested_bytes;
@@ -90,7 +84,9 @@ static inline double sample_gpus(const struct sample *sample) {
 }
 
 static inline double sample_request(const struct sample *sample, enum quantity quantity) {
-    return quantity == QUANTITY_TIME ? sample->requested_s : sample->requested_bytes;
+    union job_request request = sample_job_request(sample);
+
+    return quantity_requested(quantity, &request);
 }
 
 static inline uint64_t sample_script_key(const struct sample *sample) {
@@ -108,8 +104,8 @@ static inline union measures sample_measures(const struct sample *sample) {
         return sample->detail->measures;
 
     union measures measures = NO_MEASURES;
-    measures.duration_s = sample->value[QUANTITY_TIME];
-    measures.peak_memory_bytes = sample->value[QUANTITY_MEMORY];
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        measures.all[quantities[quantity].measure] = sample->value[quantity];
     measures.cpu_s = sample->cpu_s;
     return measures;
 }
@@ -128,19 +124,6 @@ static inline struct progress *sample_progress(const struct sample *sample) {
 
 /* See phases_complete(). */
 size_t sample_complete_phases(const struct sample *sample, struct phase *out);
-
-static inline struct scaling_values sample_scaling(const struct sample *sample,
-                                                   enum quantity quantity) {
-    return (struct scaling_values){sample->trend_scale[quantity],
-                                   quantity == QUANTITY_TIME ? sample->request_scale : UNKNOWN};
-}
-
-static inline void sample_set_scaling(struct sample *sample, enum quantity quantity,
-                                      struct scaling_values scaling) {
-    sample->trend_scale[quantity] = scaling.trend;
-    if (quantity == QUANTITY_TIME)
-        sample->request_scale = scaling.request;
-}
 
 struct usage sample_derive_usage(const struct sample *sample);
 
@@ -169,23 +152,3 @@ static inline double sample_need(const struct sample *sample, enum quantity quan
     return known(sample->value[quantity]) || !sample->detail ? sample->value[quantity]
                                                              : sample_derive_need(sample, quantity);
 }
-
-/* In order of time, newest last. All zeros is an empty ring. */
-struct ring {
-    struct sample **samples;
-    size_t count, capacity;
-};
-
-void ring_done(struct ring *ring);
-
-/* Of the measurements of at most that many runs. UNKNOWN if none has the quantity. */
-double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit);
-
-/* For a ring of one task's runs. NULL if it has none with that key. */
-struct sample *ring_find(const struct ring *ring, uint64_t id_key);
-
-/* A full ring loses its oldest. Returns false if that would be the sample itself. */
-bool ring_insert(struct ring *ring, struct sample *sample, size_t limit);
-
-/* Drops the task's run with that key, or all its runs if that is NULL. */
-void ring_drop(struct ring *ring, const struct task *task, const uint64_t *id_key);

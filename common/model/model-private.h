@@ -11,9 +11,6 @@ struct user *model_user_named(const struct model *model, const char *name);
 struct user *model_ensure_user(struct model *model, const char *name);
 struct user *model_ensure_owner(struct model *model, const struct task *task);
 
-/* Joins the task's profiles of classes that have merged since it was last used. */
-void model_follow_merges(const struct model *model, struct task *task);
-
 void model_count_runs(struct model *model, struct task *task, int64_t change);
 
 /* The run must exist, and its id is the caller's to forget or remove. Returns false if it had left

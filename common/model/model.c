@@ -16,9 +16,9 @@ struct user *model_user_named(const struct model *model, const char *name) {
 
 void model_done(struct model *model) {
     for (struct index_entry *entry; (entry = index_pop(&model->users));)
-        user_free(CONTAINER_OF(entry, struct user, entry));
+        predictor_free_user(CONTAINER_OF(entry, struct user, entry));
     for (struct index_entry *entry; (entry = index_pop(&model->tasks));)
-        task_free(CONTAINER_OF(entry, struct task, entry));
+        predictor_free_task(CONTAINER_OF(entry, struct task, entry));
     fleet_done(&model->fleet);
     *model = (struct model){0};
 }
@@ -41,29 +41,34 @@ const struct task *model_find_task_with_runs(const struct model *model, const ch
     return task && task->runs > 0 ? task : NULL;
 }
 
-void model_follow_merges(const struct model *model, struct task *task) {
-    if (task->merges_seen != model->fleet.n_merged) {
-        task_make_profiles(task);
-        task_join_profiles(task);
-        task->merges_seen = model->fleet.n_merged;
-    }
-}
-
 void model_catch_up(struct model *model, const char *name) {
     struct task *task = model_task_named(model, name);
 
-    if (task) {
-        task_make_profiles(task);
-        model_follow_merges(model, task);
-    }
+    if (task)
+        predictor_catch_up(task, model->fleet.n_merged);
 }
 
 struct evidence model_evidence(const struct model *model, const char *task, const char *user) {
     return (struct evidence){
         .task = model_task_named(model, task),
         .user = model_user_named(model, user),
-        .site_calibration = model->site_calibration,
+        .predictor = &model->predictor,
     };
+}
+
+void model_predict(const struct model *model, const struct question *question,
+                   struct prediction *prediction, struct phase_cost phases[static LIMIT_PHASES]) {
+    struct evidence evidence = model_evidence(model, question->task, question->user);
+
+    predictor_predict(&evidence, question, prediction, phases);
+}
+
+struct remaining_time model_remaining_time(const struct model *model,
+                                           const struct question *question,
+                                           const struct progress *so_far) {
+    struct evidence evidence = model_evidence(model, question->task, question->user);
+
+    return predictor_remaining_time(&evidence, question, so_far);
 }
 
 double model_last_two(const struct model *model, const struct run *run, enum quantity quantity) {
@@ -84,7 +89,7 @@ struct user *model_ensure_user(struct model *model, const char *name) {
     struct user *user = model_user_named(model, name);
 
     if (!user) {
-        user = user_new(name);
+        user = predictor_new_user(name);
         index_insert(&model->users, &user->entry);
     }
     return user;
@@ -108,7 +113,7 @@ bool model_drop_run(struct model *model, struct task *task, uint64_t key) {
 
     if (sample)
         user_drop_sample(sample);
-    task_drop_sample(task, key);
+    predictor_drop_run(task, key);
     model_count_runs(model, task, -1);
     return sample != NULL;
 }
@@ -122,7 +127,7 @@ struct task *model_ensure_task(struct model *model, const char *name) {
     struct task *task = model_task_named(model, name);
 
     if (!task) {
-        task = task_new(name);
+        task = predictor_new_task(name);
         index_insert(&model->tasks, &task->entry);
     }
     return task;
@@ -141,7 +146,7 @@ uint64_t model_forget(struct model *model, const char *name) {
     uint64_t runs = task->runs;
     model_count_runs(model, task, -(int64_t)runs);
     index_remove(&model->tasks, &task->entry);
-    task_free(task);
+    predictor_free_task(task);
     return runs;
 }
 
@@ -153,7 +158,13 @@ uint64_t model_forget_before(struct model *model, const char *name, int64_t stam
 
     model_catch_up(model, name);
 
-    uint64_t forgotten = task->runs - task_keep_from(task, stamp);
+    size_t had = task->ids.records.count;
+    uint64_t forgotten = task->runs - ids_keep_from(&task->ids, stamp);
+    if (task->ids.records.count == had)
+        return 0;
+
+    predictor_relearn(task);
+    memset(task->cards, 0, sizeof task->cards);
     model_count_runs(model, task, -(int64_t)forgotten);
     model_prune_users(model, task);
     return forgotten;
@@ -174,7 +185,7 @@ static void forget_one(struct model *model, struct task *task, uint64_t key, int
 static bool forget_run(struct model *model, struct task *task, uint64_t key, int64_t stamp) {
     bool had_run = id_is_live(ids_find(&task->ids, key));
 
-    model_follow_merges(model, task);
+    predictor_follow_merges(task, model->fleet.n_merged);
     for (uint64_t part; (part = ids_take_part(&task->ids, key)) != 0;)
         if (!ids_find_correction(&task->ids, part))
             forget_one(model, task, part, stamp);
@@ -214,7 +225,7 @@ void model_forget_user(struct model *model, const char *name) {
     if (user) {
         index_walk(&model->tasks, disown_samples, user);
         index_remove(&model->users, &user->entry);
-        user_free(user);
+        predictor_free_user(user);
     }
 }
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/nodes/fleet.h"
-#include "common/predictor/estimate.h"
+#include "common/predictor/predictor.h"
 
 struct model {
     struct fleet fleet;
@@ -15,7 +15,7 @@ struct model {
     size_t tasks_with_runs;
     double scheduler_heard_at;
     uint8_t weight_percent; /* of new runs in their phases' averages; 0 for the default */
-    double site_calibration[N_QUANTITIES];
+    struct predictor predictor;
     struct scoreboard scoreboards[N_QUANTITIES];
 };
 
@@ -37,6 +37,15 @@ void model_catch_up(struct model *model, const char *name);
 
 /* `user` may be NULL. */
 struct evidence model_evidence(const struct model *model, const char *task, const char *user);
+
+/* The prediction keeps its phases in `phases`. */
+void model_predict(const struct model *model, const struct question *question,
+                   struct prediction *prediction, struct phase_cost phases[static LIMIT_PHASES]);
+
+/* The question must have `elapsed_s`. */
+struct remaining_time model_remaining_time(const struct model *model,
+                                           const struct question *question,
+                                           const struct progress *so_far);
 
 /* The classic guess that profd is compared with: the mean of the last two runs of the run's user,
  * or of its task if it has no user. */

@@ -4,24 +4,11 @@
 
 #include "common/model/model-private.h"
 #include "common/model/run-power.h"
-#include "common/predictor/evaluate.h"
-#include "common/predictor/extremes.h"
 #include "common/records/merge.h"
 
 /* While the scheduler's records come at least this often, a wrapper's record waits for its job's.
  */
 #define SCHEDULER_SILENCE_S 86400.0
-
-/* Two runs did the same work if their sizes differ by no more than this share. */
-#define SAME_SIZE_TOLERANCE 0.002
-
-/* What each part of a task depends on, so that a second record disturbs no more than it must. */
-#define MEMORY_FIELDS (HAS_MEASURE(MEASURE_PEAK_MEMORY) | HAS_REQUEST(requested_bytes))
-#define TIME_FIELDS                                                                                \
-    ((HAS_MEASURES & ~HAS_MEASURE(MEASURE_PEAK_MEMORY) & ~HAS_MEASURE(MEASURE_ENERGY)) |           \
-     HAS_REQUEST(size) | HAS_REQUEST(cores) | HAS_REQUEST(node_count) | HAS_REQUEST(requested_s) | \
-     HAS_NODE | HAS_OUTCOME | HAS_PHASES)
-#define PROFILE_LAYOUT_FIELDS (HAS_REQUEST(size) | HAS_NODE | HAS_OUTCOME | HAS_PHASES)
 
 /* An ordinary user's run on an unknown node is taken as on no node, so that it creates none. */
 static field_set fields_added(const struct model *model, const struct run *run, field_set had) {
@@ -30,44 +17,6 @@ static field_set fields_added(const struct model *model, const struct run *run, 
     if ((added & HAS_NODE) && run->untrusted && !fleet_find_class(&model->fleet, run->node))
         added &= ~HAS_NODE;
     return added;
-}
-
-static bool has_whole_time_on_a_node(const struct sample *sample) {
-    return sample->class && known(sample->value[QUANTITY_TIME]) &&
-           !sample_is_cut_short(sample, QUANTITY_TIME);
-}
-
-static bool is_same_work(const struct run_context *a, const struct run_context *b) {
-    return same_figure(a->cores, b->cores) && known_or(a->gpus, 0) == known_or(b->gpus, 0) &&
-           a->node_count == b->node_count &&
-           (same_figure(a->size, b->size) ||
-            fabs(a->size - b->size) <= SAME_SIZE_TOLERANCE * a->size);
-}
-
-/* Compares the run with the task's newest run of the same work on another class. */
-static void learn_node_speeds(const struct task *task, const struct sample *sample) {
-    struct run_context here = sample_context(sample);
-
-    if (task->has_untrusted || !has_whole_time_on_a_node(sample))
-        return;
-
-    for (size_t i = task->ring.count; i-- > 0;) {
-        const struct sample *other = task->ring.samples[i];
-        struct run_context there = sample_context(other);
-
-        if (there.class == here.class || !has_whole_time_on_a_node(other) ||
-            !is_same_work(&here, &there))
-            continue;
-
-        const struct series *series = &task->series[QUANTITY_TIME];
-        struct place from = series_place(series, there), to = series_place(series, here);
-        struct move move = series_move(series, QUANTITY_TIME, other, &from, &to);
-        double expected_s = other->value[QUANTITY_TIME] * move.node * move.cores;
-        class_learn_speeds(class_resolve(sample->class), class_resolve(other->class),
-                           sample_usage(other, &there).cpu_share,
-                           log(sample->value[QUANTITY_TIME] / expected_s));
-        return;
-    }
 }
 
 static void add_to_user(struct model *model, const char *name, struct sample *sample) {
@@ -93,20 +42,35 @@ static bool is_superseded(const struct task *task, const struct sample *sample) 
     return newest && sample->at < newest->at - sample_duration_s(newest);
 }
 
+/* Scores what would have been predicted for the run. `had` is what the ring has of it, or NULL. */
+static void evaluate(struct model *model, struct task *task, const struct run *run,
+                     const struct sample *sample, const struct sample *had) {
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
+        if (!known(sample->value[quantity]) || (had && known(had->value[quantity])))
+            continue;
+
+        struct scoreboard *board = task->has_untrusted ? NULL : &model->scoreboards[quantity];
+        struct evaluation evaluation = predictor_evaluate(
+            &model->predictor, task, model_user_named(model, run->user), quantity, sample, run);
+
+        scoreboard_add(board, task->cards[quantity], &evaluation.issued,
+                       model_last_two(model, run, quantity));
+        if (board)
+            coverage_curve_add(&board->curve, &evaluation.issued);
+        if (board && evaluation.other.confidence != evaluation.issued.confidence)
+            coverage_curve_add(&board->curve, &evaluation.other);
+    }
+}
+
 static void learn_run(struct model *model, struct task *task, const struct run *run,
                       struct sample *sample) {
-    /* The past says nothing of how good today's bounds are, or how fast today's nodes. */
-    bool superseded = is_superseded(task, sample);
+    bool is_late = is_superseded(task, sample);
 
-    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        if (known(sample->value[quantity]) && !superseded)
-            evaluate_run(model, task, model_user_named(model, run->user), quantity, sample, run);
-    if (!superseded)
-        learn_node_speeds(task, sample);
-
-    energy_teach_class(sample);
-
-    task_add_sample(task, sample, superseded);
+    /* The past says nothing of how good today's bounds are. */
+    if (!is_late)
+        evaluate(model, task, run, sample, NULL);
+    predictor_add_run(task, sample, is_late);
+    run_power_teach_class(sample);
     if (run->user || run->reporter)
         add_to_user(model, run->user ? run->user : run->reporter, sample);
 }
@@ -114,35 +78,20 @@ static void learn_run(struct model *model, struct task *task, const struct run *
 /* Completes a run of the ring with the fields that a second record `added`. */
 static void amend_run(struct model *model, struct task *task, struct sample *sample,
                       const struct run *run, field_set added, struct node_class *class) {
-    struct node_class *old_class = class_resolve(sample->class);
-    struct node_class *new_class = old_class ? old_class : class;
-    uint64_t older_on_old = task_older_runs(task, old_class);
-    uint64_t older_on_new = task_older_runs(task, new_class);
-    bool had_memory = known(sample->value[QUANTITY_MEMORY]);
+    struct run had = sample_as_run(sample);
+    struct sample *completed = sample_new(task, sample->id_key, &had, sample->class, sample->at);
 
-    /* Saying "ok" only spells out what was assumed. */
-    if (run->outcome == OUTCOME_OK)
-        added &= ~HAS_OUTCOME;
-    sample_fill(sample, run, class);
+    /* On a copy, since a run must not count towards the bound that it is judged against. */
+    sample_fill(completed, run, class);
+    evaluate(model, task, run, completed, sample);
+    sample_unref(completed);
 
-    if (!had_memory && known(sample->value[QUANTITY_MEMORY]))
-        evaluate_late_memory(model, task, model_user_named(model, run->user), sample, run);
-    if (added & HAS_NODE)
-        learn_node_speeds(task, sample);
-    energy_teach_class(sample);
+    predictor_amend_run(task, sample, run, class, added);
+    run_power_teach_class(sample);
     if (added & HAS_USER) {
         user_drop_sample(sample);
         add_to_user(model, run->user, sample);
     }
-    if (added & (TIME_FIELDS | MEMORY_FIELDS))
-        task_relearn_series(task);
-
-    if (added & PROFILE_LAYOUT_FIELDS) {
-        task_relearn_profile(task, old_class, older_on_old);
-        if (new_class != old_class)
-            task_relearn_profile(task, new_class, older_on_new);
-    } else if (profile_accepts(sample) && (added & (HAS_MEASURES | TIME_FIELDS)))
-        profile_amend(task_ensure_profile(task, old_class), sample, added & HAS_MEASURES);
 }
 
 /* A record, and what it is about. */
@@ -174,7 +123,7 @@ static void keep_sample(const struct observation *seen, const struct run *run,
     if (outcome_teaches(run->outcome) && !awaits_scheduler(seen, run))
         learn_run(seen->model, seen->task, run, sample);
     else
-        task_add_unlearned(seen->task, sample);
+        predictor_add_unlearned_run(seen->task, sample);
 }
 
 static void add_new_run(const struct observation *seen, const struct run *run) {
@@ -191,10 +140,9 @@ static void fill_in(const struct observation *seen, field_set added) {
 
     if (!sample || added == 0)
         return;
-    if (ring_find(&seen->task->ring, seen->key)) {
-        task_make_profiles(seen->task);
+    if (ring_find(&seen->task->ring, seen->key))
         amend_run(seen->model, seen->task, sample, seen->run, added, seen->class);
-    } else
+    else
         sample_fill(sample, seen->run, seen->class);
 }
 
@@ -203,14 +151,12 @@ static bool is_older_than_ring(const struct ring *ring, double at) {
 }
 
 /* Puts `run` in the place of what the task has of it, which `old` is unless that has left. What the
- * old one taught of nodes and caution stays until a rebuild, so it is not taught again. */
+ * old one taught of nodes and bounds stays until a rebuild, so it is not taught again. */
 static void revise_run(const struct observation *seen, struct run run, const struct sample *old,
                        struct node_class *class) {
     struct model *model = seen->model;
     struct task *task = seen->task;
-    struct user *user = model_user_named(model, seen->run->user);
     bool was_learned = ring_find(&task->ring, seen->key);
-    bool had_memory = old && known(old->value[QUANTITY_MEMORY]);
     double at = old && !known(run.ended_at) ? old->at : place_in_time(task, &run, seen->arrival);
     struct sample *sample = make_sample(seen, &run, class, at);
     const struct user *had_it = old ? old->user : NULL;
@@ -225,16 +171,15 @@ static void revise_run(const struct observation *seen, struct run run, const str
                                                                         : seen->run->user;
 
     if (was_learned && outcome_teaches(run.outcome)) {
-        task_exchange_sample(task, sample);
-        if (!had_memory && known(sample->value[QUANTITY_MEMORY]))
-            evaluate_late_memory(model, task, user, sample, &run);
-        energy_teach_class(sample);
+        evaluate(model, task, &run, sample, old);
+        predictor_replace_run(task, sample);
+        run_power_teach_class(sample);
         if (run.user)
             add_to_user(model, run.user, sample);
     } else {
-        task_drop_sample(task, seen->key);
+        predictor_drop_run(task, seen->key);
         if (is_older_than_ring(&task->ring, at))
-            extremes_offer(task, sample);
+            predictor_add_old_run(task, sample);
         else
             keep_sample(seen, &run, sample);
     }
@@ -427,7 +372,7 @@ bool model_observe_arrival(struct model *model, const struct run *run, struct ar
     bool is_known = id.fields != 0;
     field_set added = fields_added(model, run, run->replaces ? 0 : id.fields);
 
-    model_follow_merges(model, task);
+    predictor_follow_merges(task, model->fleet.n_merged);
     if (is_overruled(&seen, id) ||
         (is_known && !run->replaces && added == 0 && !changes_job(task, run, id.key))) {
         ids_store(&task->ids, id);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/predictor/limit.h"
 
 /* Reasons not to take a figure at its face value, from the least grave. */
 enum doubt {
@@ -152,6 +151,7 @@ const struct node_group *slowest_group(const struct model *model, const struct q
                                        const struct selection *selection) {
     const struct node_group *groups = selection->groups, *slowest = groups;
     struct evidence evidence = model_evidence(model, question->task, question->user);
+    struct question there = *question;
     double longest = 0;
     bool any_fits = any_could_be_given(selection, &question->job_request);
 
@@ -159,12 +159,13 @@ const struct node_group *slowest_group(const struct model *model, const struct q
         if (any_fits && !could_be_given(&groups[i], &question->job_request))
             continue;
 
-        struct run_context context = run_context_of(&question->job_request, groups[i].class);
-        struct estimate time = estimate_quantity(&evidence, QUANTITY_TIME, &context,
-                                                 question->confidence, question->elapsed_s);
+        there.class = groups[i].class;
+
+        struct estimate time = predictor_estimate_time(&evidence, &there);
         /* Where the request caps several, the one that overshoots it most. */
-        double length = time.bound >= context.requested_s ? fmax(time.bound, time.uncapped_bound)
-                                                          : known_or(time.bound, 0);
+        double length = time.bound >= positive_or_unknown(question->job_request.requested_s)
+                            ? fmax(time.bound, time.uncapped_bound)
+                            : known_or(time.bound, 0);
         if (length >= longest) {
             longest = length;
             slowest = &groups[i];
@@ -186,7 +187,7 @@ void widen_time_limit(const struct model *model, const struct question *question
             (any_fits && !could_be_given(&selection->groups[i], &question->job_request)))
             continue;
 
-        limits_find(task, &there, prediction, limits);
+        predictor_find_limits(task, &there, prediction, limits);
         *limit_s = limits[QUANTITY_TIME] <= *limit_s ? *limit_s : limits[QUANTITY_TIME];
     }
 }

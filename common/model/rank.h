@@ -2,8 +2,8 @@
  * any of them. */
 #pragma once
 
+#include "common/model/model.h"
 #include "common/nodes/selection.h"
-#include "common/predictor/predict.h"
 
 enum criterion {
     BY_TIME,

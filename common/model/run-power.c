@@ -1,6 +1,6 @@
 #include "common/model/run-power.h"
 
-/* An archive must not outvote the readings that were taken long after it. */
+/* An archive must not outweigh the readings that were taken long after it. */
 #define MAX_LATENESS_S 86400.0
 
 /* Returns whether the measures make a reading. */
@@ -26,7 +26,7 @@ static bool teach(const struct sample *sample, const union measures *measures,
     return true;
 }
 
-void energy_teach_class(struct sample *sample) {
+void run_power_teach_class(struct sample *sample) {
     const struct sample_detail *detail = sample->detail; /* where energy is kept */
 
     if (sample->has_taught_power || sample->untrusted || !sample->class || !detail)

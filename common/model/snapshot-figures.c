@@ -1,24 +1,5 @@
 #include "common/model/snapshot-figures.h"
 
-void serialize_weighted_average(struct serializer *serializer, struct weighted_average *average) {
-    SERIALIZE_UP_TO(serializer, average->count, INT64_MAX);
-    SERIALIZE_FIGURES(serializer, &average->value);
-}
-
-void serialize_padded_average(struct serializer *serializer, struct padded_average *padded) {
-    serialize_weighted_average(serializer, &padded->average);
-    SERIALIZE_FIGURES(serializer, &padded->deviation);
-}
-
-void serialize_measure_stats(struct serializer *serializer, struct measure_stats *stats) {
-    struct fit *fit = &stats->on_size;
-
-    serialize_padded_average(serializer, &stats->padded);
-    SERIALIZE_UP_TO(serializer, fit->count, INT64_MAX);
-    SERIALIZE_FIGURES(serializer, &fit->mean_x, &fit->mean_y, &fit->variance_x, &fit->variance_y,
-                      &fit->covariance);
-}
-
 void serialize_power_filter(struct serializer *serializer, struct power_filter *filter) {
     SERIALIZE_UP_TO(serializer, filter->curve.basis, POWER_MEASURED);
     SERIALIZE_UP_TO(serializer, filter->curve.scope, POWER_OF_PACKAGES);
@@ -52,7 +33,7 @@ void serialize_scorecards(struct serializer *serializer, struct scorecard cards[
 
 void serialize_scoreboard(struct serializer *serializer, struct scoreboard *board) {
     serialize_scorecards(serializer, board->cards);
-    for (enum predictor predictor = 0; predictor < N_PREDICTORS; predictor++)
+    for (enum predictor_kind predictor = 0; predictor < N_PREDICTORS; predictor++)
         for (size_t bin = 0; bin < ERROR_BINS; bin++)
             SERIALIZE_UP_TO(serializer, board->errors[predictor].bins[bin],
                             UINT64_MAX / ERROR_BINS);
@@ -63,33 +44,4 @@ void serialize_scoreboard(struct serializer *serializer, struct scoreboard *boar
         SERIALIZE_NUMBER(serializer, point->covered);
         SERIALIZE_FIGURES(serializer, &point->confidence);
     }
-}
-
-static void serialize_trend(struct serializer *serializer, struct trend *trend) {
-    SERIALIZE_UP_TO(serializer, trend->form, TREND_PLATEAU);
-    SERIALIZE_FIGURES(serializer, &trend->line.x, &trend->line.y, &trend->line.slope,
-                      &trend->beyond.x, &trend->beyond.y, &trend->beyond.slope,
-                      &trend->plateau_from, &trend->error);
-}
-
-void serialize_series(struct serializer *serializer, struct series *series) {
-    struct run_context *reference = &series->reference;
-
-    SERIALIZE_NUMBER(serializer, series->runs);
-    SERIALIZE_NUMBER(serializer, series->runs_since_fit);
-    SERIALIZE_NUMBER(serializer, series->per_core);
-    SERIALIZE_NUMBER(serializer, series->pause.age);
-    SERIALIZE_NUMBER(serializer, series->step.age);
-    SERIALIZE_NUMBER(serializer, series->has_outlier);
-    SERIALIZE_NUMBER(serializer, series->outlier_is_high);
-    SERIALIZE_NUMBER(serializer, series->outlier_age);
-    SERIALIZE_NUMBER(serializer, series->steady);
-    SERIALIZE_FIGURES(serializer, &series->parallel_share, &series->request_exponent,
-                      &series->log_level, &series->pause.factor, &series->step.factor,
-                      &series->squares, &series->freedom);
-    SERIALIZE_FIGURES(serializer, &reference->size, &reference->requested_s,
-                      &reference->requested_bytes, &reference->cores, &reference->gpus,
-                      &reference->node_count, &reference->usable_cores);
-    serialize_trend(serializer, &series->trend);
-    serialize_padded_average(serializer, &series->residual);
 }

@@ -17,7 +17,6 @@ struct numbering {
 struct model_walk {
     struct serializer *serializer;
     struct model *model;
-    uint64_t layout;
     struct numbering classes, samples;
 
     size_t stages_begun, left; /* of the index in hand */
@@ -154,12 +153,10 @@ static struct sample *serialize_report(struct model_walk *walk, const struct tas
         SERIALIZE_FIGURES(serializer, &run.progress.span_s);
         serialize_figures(serializer, run.progress.steps, PROGRESS_KNOTS);
     }
-    if (walk->layout >= 3) {
-        SERIALIZE_UP_TO(serializer, run.recorder, RECORDER_SCHEDULER);
-        SERIALIZE_NUMBER(serializer, run.script_key);
-        SERIALIZE_NUMBER(serializer, run.borrowed);
-        SERIALIZE_FIGURES(serializer, &run.least_memory_bytes);
-    }
+    SERIALIZE_UP_TO(serializer, run.recorder, RECORDER_SCHEDULER);
+    SERIALIZE_NUMBER(serializer, run.script_key);
+    SERIALIZE_NUMBER(serializer, run.borrowed);
+    SERIALIZE_FIGURES(serializer, &run.least_memory_bytes);
     return sample ? sample : sample_new(task, kept.id_key, &run, kept.class, kept.at);
 }
 
@@ -192,17 +189,11 @@ static struct sample *serialize_sample(struct model_walk *walk, const struct tas
         return NULL;
 
     sample = serialize_report(walk, task, sample);
-    if (walk->layout >= 3)
-        serialize_samples_user(walk, sample);
+    serialize_samples_user(walk, sample);
     sample->has_taught_power = serialize_number(serializer, sample->has_taught_power, true);
     sample->untrusted = serialize_number(serializer, sample->untrusted, true);
     SERIALIZE_UP_TO(serializer, sample->weight_percent, 100);
-    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
-        struct scaling_values scaling = sample_scaling(sample, quantity);
-
-        SERIALIZE_FIGURES(serializer, &scaling.trend, &scaling.request);
-        sample_set_scaling(sample, quantity, scaling);
-    }
+    serialize_figures(serializer, sample->cache, ELEMENTS(sample->cache));
     if (serialize_number(serializer, sample->references > 1, true))
         give_number(&walk->samples, sample);
     return sample;
@@ -239,9 +230,6 @@ static void serialize_map(struct serializer *serializer, struct intmap *map) {
 
 static void serialize_ids(struct model_walk *walk, struct run_ids *ids) {
     serialize_map(walk->serializer, &ids->records);
-    if (walk->layout < 3)
-        return;
-
     SERIALIZE_NUMBER(walk->serializer, ids->usual_high_fields);
     serialize_map(walk->serializer, &ids->other_high_fields);
     serialize_map(walk->serializer, &ids->jobs);
@@ -250,75 +238,29 @@ static void serialize_ids(struct model_walk *walk, struct run_ids *ids) {
     serialize_map(walk->serializer, &ids->next_part);
 }
 
-static void serialize_phase_stats(struct serializer *serializer, struct phase_stats *phase) {
-    const char *name = serialize_text(serializer, phase->name);
+static struct node_class *link_class(void *context, const struct node_class *class) {
+    struct model_walk *walk = context;
 
-    if (serializer_reads(serializer))
-        phase->name = xstrdup(name);
-    SERIALIZE_NUMBER(serializer, phase->is_whole_run);
-    SERIALIZE_NUMBER(serializer, phase->runs);
-    SERIALIZE_NUMBER(serializer, phase->last_seen);
-    serialize_figures(serializer, phase->latest.all, N_MEASURES);
-    serialize_figures(serializer, phase->latest_request.all, N_REQUEST_FIGURES);
-    for (enum measure measure = 0; measure < N_MEASURES; measure++)
-        if (serialize_number(serializer, phase->measures[measure] != NULL, true)) {
-            if (serializer_reads(serializer))
-                phase->measures[measure] = xcalloc(1, sizeof(struct measure_stats));
-            serialize_measure_stats(serializer, phase->measures[measure]);
-        }
-    serializer->failed |= !phase->measures[MEASURE_DURATION];
-}
-
-static void serialize_profiles(struct model_walk *walk, struct task *task) {
-    struct serializer *serializer = walk->serializer;
-
-    task->n_profiles = serialize_count(serializer, task->n_profiles, TASK_PROFILES);
-    if (serializer_reads(serializer) && task->n_profiles > 0)
-        task->profiles =
-            xcalloc(task->profiles_capacity = task->n_profiles, sizeof *task->profiles);
-
-    for (size_t i = 0; i < task->n_profiles; i++) {
-        struct profile *profile = &task->profiles[i];
-
-        profile->class = serialize_link(serializer, &walk->classes, profile->class);
-        SERIALIZE_NUMBER(serializer, profile->runs);
-        SERIALIZE_NUMBER(serializer, profile->last_used);
-        profile->n_phases = serialize_count(serializer, profile->n_phases, LIMIT_PHASES);
-        if (serializer_reads(serializer) && profile->n_phases > 0)
-            profile->phases =
-                xcalloc(profile->capacity = profile->n_phases, sizeof *profile->phases);
-        for (size_t j = 0; j < profile->n_phases; j++)
-            serialize_phase_stats(serializer, &profile->phases[j]);
-    }
+    return serialize_link(walk->serializer, &walk->classes, class);
 }
 
 static void serialize_task(struct model_walk *walk, struct index_entry *entry, const char *name) {
-    struct task *task = entry ? CONTAINER_OF(entry, struct task, entry) : task_new(name);
+    struct task *task = entry ? CONTAINER_OF(entry, struct task, entry) : predictor_new_task(name);
     struct serializer *serializer = walk->serializer;
 
     if (!entry)
         index_insert(&walk->model->tasks, &task->entry);
     SERIALIZE_NUMBER(serializer, task->runs);
     walk->model->tasks_with_runs += !entry && task->runs > 0;
-    SERIALIZE_NUMBER(serializer, task->merges_seen);
     SERIALIZE_NUMBER(serializer, task->has_untrusted);
     SERIALIZE_FIGURES(serializer, &task->last_ended_at);
-    serialize_figures(serializer, task->calibration, N_QUANTITIES);
-    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
-        struct series *series = &task->series[quantity];
-
-        serialize_series(serializer, series);
-        series->reference.class =
-            serialize_link(serializer, &walk->classes, series->reference.class);
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         serialize_scorecards(serializer, task->cards[quantity]);
-    }
     serialize_ids(walk, &task->ids);
     serialize_ring(walk, task, &task->ring, TASK_RING_RUNS);
-    if (walk->layout >= 3) {
-        serialize_ring(walk, task, &task->unlearned, TASK_RING_RUNS);
-        serialize_ring(walk, task, &task->extremes, TASK_EXTREMES);
-    }
-    serialize_profiles(walk, task);
+    serialize_ring(walk, task, &task->unlearned, TASK_RING_RUNS);
+    serialize_ring(walk, task, &task->extremes, TASK_EXTREMES);
+    predictor_serialize_task(serializer, task, link_class, walk);
 }
 
 static void serialize_user(struct model_walk *walk, struct index_entry *entry, const char *name) {
@@ -326,8 +268,7 @@ static void serialize_user(struct model_walk *walk, struct index_entry *entry, c
         entry ? CONTAINER_OF(entry, struct user, entry) : model_ensure_user(walk->model, name);
 
     SERIALIZE_NUMBER(walk->serializer, user->untrusted_tasks);
-    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        serialize_weighted_average(walk->serializer, &user->advantage[quantity]);
+    predictor_serialize_user(walk->serializer, user);
     serialize_ring(walk, NULL, &user->ring, USER_RING_RUNS);
     for (size_t i = 0; !entry && i < user->ring.count; i++)
         user->ring.samples[i]->user = user;
@@ -340,9 +281,8 @@ static void serialize_site(struct model_walk *walk) {
     SERIALIZE_NUMBER(serializer, model->runs);
     SERIALIZE_NUMBER(serializer, model->fleet.revision);
     SERIALIZE_UP_TO(serializer, model->weight_percent, 100);
-    serialize_figures(serializer, model->site_calibration, N_QUANTITIES);
-    if (walk->layout >= 3)
-        SERIALIZE_FIGURES(serializer, &model->scheduler_heard_at);
+    predictor_serialize(serializer, &model->predictor);
+    SERIALIZE_FIGURES(serializer, &model->scheduler_heard_at);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         serialize_scoreboard(serializer, &model->scoreboards[quantity]);
 }
@@ -384,11 +324,10 @@ static void continue_stage(struct model_walk *walk, const struct stage *stage) {
         stage->serialize_entry(walk, entry, walk->name);
 }
 
-struct model_walk *model_walk_new(struct serializer *serializer, struct model *model,
-                                  uint64_t layout) {
+struct model_walk *model_walk_new(struct serializer *serializer, struct model *model) {
     struct model_walk *walk = xcalloc(1, sizeof *walk);
 
-    *walk = (struct model_walk){serializer, model, layout};
+    *walk = (struct model_walk){serializer, model};
     return walk;
 }
 
@@ -412,8 +351,8 @@ bool model_walk_step(struct model_walk *walk) {
     return true;
 }
 
-void serialize_model(struct serializer *serializer, struct model *model, uint64_t layout) {
-    struct model_walk *walk = model_walk_new(serializer, model, layout);
+void serialize_model(struct serializer *serializer, struct model *model) {
+    struct model_walk *walk = model_walk_new(serializer, model);
 
     while (model_walk_step(walk))
         continue;

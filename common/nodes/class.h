@@ -25,7 +25,7 @@ struct node_class {
 void class_init(struct node_class *class);
 void class_done(struct node_class *class);
 
-/* Gives `class` a copy of each gauge of `other` that it lacks. */
+/* Gives `class` a copy of each power filter of `other` that it lacks. */
 void class_inherit_power_filters(struct node_class *class, const struct node_class *other);
 
 void class_set_spec(struct node_class *class, const union spec *spec);

@@ -12,7 +12,8 @@
 static const double wake_reach[POWER_KNOTS] = {0, 1, 0.6, 0.35, 0.15};
 
 #define READING_SPREAD 0.05
-/* Each reading restores this share of the first doubt, so that the curve keeps following drift. */
+/* Each reading restores this share of the first variance, so that the curve keeps following drift.
+ */
 #define FORGETTING 0.0001
 
 /* A reading this many deviations off is wild, unless enough before it were off in the same way. */

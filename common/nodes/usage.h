@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/nodes/class.h"
+#include "common/records/quantity.h"
 
 /* No hardware speeds anything up a billionfold, and a factor of 0 could not be undone. */
 #define MIN_NODE_FACTOR 1e-9
@@ -48,7 +49,10 @@ static inline struct run_context run_context_of(const union job_request *job_req
 
 static inline double run_context_request(const struct run_context *context,
                                          enum quantity quantity) {
-    return quantity == QUANTITY_TIME ? context->requested_s : context->requested_bytes;
+    union job_request request = {.requested_s = context->requested_s,
+                                 .requested_bytes = context->requested_bytes};
+
+    return quantity_requested(quantity, &request);
 }
 
 struct usage usage_of(const union measures *measures, const struct run_context *context);

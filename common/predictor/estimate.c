@@ -3,45 +3,13 @@
 #include "common/predictor/calibration.h"
 #include "common/predictor/neighbours.h"
 
-/* The constants were tuned on public traces; none is in seconds or bytes. */
-
-/* The user's other tasks are heard until the task has this many runs of its own. */
-#define USER_COUNTS_BELOW_RUNS 8
-/* Any job may run into its request, so that has a vote on the bound. */
-#define REQUEST_WEIGHT 0.05
-
-/* Votes that a running job has outlived come back, much lighter, as a short and a long overrun. */
-#define SHORT_OVERRUN 1.3
-#define SHORT_OVERRUN_WEIGHT (1.0 / 50)
-#define LONG_OVERRUN 3.0
-#define LONG_OVERRUN_WEIGHT (1.0 / 200)
-
-/* The margin on the bound is a spread of the logarithm, and each doubt adds to its variance. */
-#define SPREAD_FLOOR 0.01
-#define SPREAD_CORES 0.2
-#define VARIANCE_ONE_CLASS 0.002
-#define VARIANCE_SEVERAL_CLASSES 0.0003
-/* Beyond this, runs are of several kinds rather than noisy, and their votes show that. */
-#define MAX_NOISE 0.3
-
-/* Memory repeats itself far more closely than time, and every spare byte is held throughout. */
-static const struct margin {
-    double one_run;       /* a spread, which falls with more runs */
-    double unsure_noise;  /* times the noise, while few residuals show how large that is */
-    double size;          /* for distance in size */
-    double size_untested; /* the same while the trend meets its one or two runs by construction */
-} margins[N_QUANTITIES] = {
-    [QUANTITY_TIME] = {.one_run = 0.07, .unsure_noise = 4, .size = 0.04, .size_untested = 1},
-    [QUANTITY_MEMORY] = {.one_run = 0.03, .size = 0.003, .size_untested = 0.003},
-};
-
-/* Returns whether the job has outlived every vote. */
+/* Returns whether the job has run for longer than every value. */
 static bool condition_on_elapsed(struct weighted_values *values, double elapsed_s) {
-    double outlived = weighted_values_drop_up_to(values, elapsed_s);
+    double passed = weighted_values_drop_up_to(values, elapsed_s);
     bool overdue = values->count == 0;
 
-    weighted_values_add(values, SHORT_OVERRUN * elapsed_s, SHORT_OVERRUN_WEIGHT * outlived);
-    weighted_values_add(values, LONG_OVERRUN * elapsed_s, LONG_OVERRUN_WEIGHT * outlived);
+    weighted_values_add(values, SHORT_OVERRUN * elapsed_s, SHORT_OVERRUN_WEIGHT * passed);
+    weighted_values_add(values, LONG_OVERRUN * elapsed_s, LONG_OVERRUN_WEIGHT * passed);
     return overdue;
 }
 
@@ -75,7 +43,7 @@ static double margin_spread(const struct neighbours *neighbours, const struct se
     return sqrt(variance);
 }
 
-/* `reach` is the confidence in logits, stretched by caution. */
+/* `reach` is the confidence in logits, times the calibration. */
 static double read_bound(const struct neighbours *neighbours, double reach, double margin) {
     return fmax(weighted_values_quantile(&neighbours->values, 1 / (1 + exp(-reach))) * margin,
                 neighbours->cut_short_value);
@@ -134,12 +102,20 @@ static struct estimate read_neighbours(struct neighbours *neighbours, const stru
     return estimate;
 }
 
+/* False until there has been a comparison, since most requests are far too generous. */
+static bool requests_are_better(const struct user *user, enum quantity quantity) {
+    const struct weighted_average *advantage = &learned_of_user(user)->advantage[quantity];
+
+    /* The request caps the other tasks' guess, so one that was far too high shows as a tie. */
+    return advantage->count > 0 && advantage->value <= 0;
+}
+
 static bool trusts_request(const struct evidence *evidence, const struct neighbours *neighbours,
                            double elapsed_s) {
     return evidence->user &&
            run_context_request(neighbours->context, neighbours->quantity) >
                known_or(elapsed_s, 0) &&
-           user_requests_are_better(evidence->user, neighbours->quantity);
+           requests_are_better(evidence->user, neighbours->quantity);
 }
 
 static void find_neighbours(struct neighbours *neighbours, const struct evidence *evidence,
@@ -152,7 +128,7 @@ static void find_neighbours(struct neighbours *neighbours, const struct evidence
         neighbours_add_user(neighbours, &evidence->user->ring, evidence->task);
 }
 
-/* Uses the poll up. */
+/* It changes the neighbours' values, so they cannot be read again. */
 static struct estimate conclude(struct neighbours *neighbours, const struct evidence *evidence,
                                 double elapsed_s) {
     static const struct series no_series;
@@ -160,11 +136,12 @@ static struct estimate conclude(struct neighbours *neighbours, const struct evid
     enum quantity quantity = neighbours->quantity;
     double request = run_context_request(neighbours->context, neighbours->quantity);
 
-    double calibration =
-        calibration_total(evidence->site_calibration[quantity],
-                          task && neighbours->runs > 0 ? task->calibration[quantity] : 0);
-    struct estimate estimate = read_neighbours(
-        neighbours, task ? &task->series[quantity] : &no_series, calibration, elapsed_s);
+    double calibration = calibration_total(
+        evidence->predictor->calibration[quantity],
+        task && neighbours->runs > 0 ? learned_of(task)->calibration[quantity] : 0);
+    struct estimate estimate =
+        read_neighbours(neighbours, task ? &learned_of(task)->series[quantity] : &no_series,
+                        calibration, elapsed_s);
     if (neighbours->runs > 0)
         return estimate;
 
@@ -198,4 +175,12 @@ void estimate_twice(const struct evidence *evidence, enum quantity quantity,
 
     estimates[0] = conclude(&first, evidence, UNKNOWN);
     estimates[1] = conclude(&second, evidence, UNKNOWN);
+}
+
+struct estimate predictor_estimate_time(const struct evidence *evidence,
+                                        const struct question *question) {
+    struct run_context context = run_context_of(&question->job_request, question->class);
+
+    return estimate_quantity(evidence, QUANTITY_TIME, &context, question->confidence,
+                             question->elapsed_s);
 }

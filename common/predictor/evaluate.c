@@ -1,6 +1,7 @@
-#include "common/predictor/evaluate.h"
-
+/* Judges what was predicted for a run once it has ended, to calibrate the bounds and to learn whose
+ * requests are worth following. */
 #include "common/predictor/calibration.h"
+#include "common/predictor/estimate.h"
 
 static struct judgement judgement_of_sample(const struct sample *sample, enum quantity quantity) {
     return (struct judgement){
@@ -18,23 +19,12 @@ static double other_confidence(const struct sample *sample) {
     return coverage_levels[sample->id_key % COVERAGE_LEVELS];
 }
 
-static void trace_curve(struct coverage_curve *curve, const struct judgement *issued,
-                        double confidence, double bound) {
-    struct judgement other = *issued;
-
-    other.confidence = confidence;
-    other.bound = bound;
-    coverage_curve_add(curve, issued);
-    if (other.confidence != issued->confidence)
-        coverage_curve_add(curve, &other);
-}
-
 /* `site_calibration` is NULL if the run must not move it. */
 static void calibrate(double *site_calibration, struct task *task, const struct judgement *issued,
                       const struct estimate *estimate) {
     enum quantity quantity = issued->quantity;
 
-    /* At even odds caution has no effect, so misses there say nothing about it. */
+    /* At a confidence of 0.5 calibration has no effect, so misses there say nothing about it. */
     if (issued->confidence <= 0.5 || !known(issued->bound))
         return;
 
@@ -43,56 +33,54 @@ static void calibrate(double *site_calibration, struct task *task, const struct 
     /* Where the request cut the bound short, wider bounds for other tasks would mend nothing. */
     bool capped = estimate->passes_request && issued->bound >= issued->request;
 
-    task->calibration[quantity] =
-        calibration_of_task(task->calibration[quantity], issued->confidence, missed);
+    double *own = &learned_of(task)->calibration[quantity];
+    *own = calibration_of_task(*own, issued->confidence, missed);
     if (site_calibration)
         *site_calibration =
             calibration_of_site(*site_calibration, quantity, issued->confidence, missed && !capped);
 }
 
-static void evaluate(struct model *model, struct task *task, struct user *user,
-                     struct judgement issued, const struct sample *sample, const struct run *run) {
-    enum quantity quantity = issued.quantity;
+static double accuracy(double guess, double truth) {
+    return fmin(guess, truth) / fmax(guess, truth);
+}
 
-    /* Through its votes, what an ordinary user has reported would move what all share. */
+/* For the first run of a name: was the request or were the user's other tasks nearer? */
+static void compare_guesses(struct user *user, const struct judgement *issued,
+                            double by_other_tasks) {
+    if (by_other_tasks > 0 && issued->request > 0 && issued->truth > 0)
+        weighted_average_add(&learned_of_user(user)->advantage[issued->quantity],
+                             accuracy(by_other_tasks, issued->truth) -
+                                 accuracy(issued->request, issued->truth),
+                             ADVANTAGE_WEIGHT_PERCENT);
+}
+
+struct evaluation predictor_evaluate(struct predictor *predictor, struct task *task,
+                                     struct user *user, enum quantity quantity,
+                                     const struct sample *sample, const struct run *run) {
+    /* Runs that an ordinary user reported must not move what all share. */
     if (user && user->untrusted_tasks > 0 && !task->has_untrusted)
         user = NULL;
 
-    struct evidence evidence = {task, user, model->site_calibration};
+    struct evidence evidence = {predictor, task, user};
     struct run_context context = sample_context(sample);
     double confidences[] = {known_or(run->confidence, DEFAULT_CONFIDENCE),
                             other_confidence(sample)};
+    struct judgement issued = judgement_of_sample(sample, quantity);
     struct estimate estimates[2], *estimate = &estimates[0];
 
-    task_prefetch(task);
+    learned_prefetch(task);
     estimate_twice(&evidence, quantity, &context, confidences, estimates);
 
     issued.point = estimate->point;
     issued.bound = run->issued_bound[quantity] > 0 ? run->issued_bound[quantity] : estimate->bound;
     issued.confidence = confidences[0];
-
-    bool is_shared = !task->has_untrusted;
-    struct scoreboard *board = is_shared ? &model->scoreboards[quantity] : NULL;
-    scoreboard_add(board, task->cards[quantity], &issued, model_last_two(model, run, quantity));
-    if (board)
-        trace_curve(&board->curve, &issued, confidences[1], estimates[1].bound);
-    calibrate(is_shared ? &model->site_calibration[quantity] : NULL, task, &issued, estimate);
+    calibrate(task->has_untrusted ? NULL : &predictor->calibration[quantity], task, &issued,
+              estimate);
     if (user)
-        user_judge_guesses(user, quantity, estimate->by_other_tasks, issued.request, issued.truth);
-}
+        compare_guesses(user, &issued, estimate->by_other_tasks);
 
-void evaluate_run(struct model *model, struct task *task, struct user *user, enum quantity quantity,
-                  const struct sample *sample, const struct run *run) {
-    evaluate(model, task, user, judgement_of_sample(sample, quantity), sample, run);
-}
-
-void evaluate_late_memory(struct model *model, struct task *task, struct user *user,
-                          struct sample *sample, const struct run *run) {
-    struct judgement issued = judgement_of_sample(sample, QUANTITY_MEMORY);
-    double memory = sample->value[QUANTITY_MEMORY];
-
-    /* The run must not vote on the bound that it is judged against. */
-    sample->value[QUANTITY_MEMORY] = UNKNOWN;
-    evaluate(model, task, user, issued, sample, run);
-    sample->value[QUANTITY_MEMORY] = memory;
+    struct evaluation evaluation = {issued, issued};
+    evaluation.other.confidence = confidences[1];
+    evaluation.other.bound = estimates[1].bound;
+    return evaluation;
 }

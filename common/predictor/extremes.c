@@ -2,9 +2,6 @@
 
 #include "common/records/generic-name.h"
 
-/* The neediest run may be a mistake that is later forgotten, so the next ones are kept too. */
-#define KEPT_OF_EACH 3
-
 /* Whether a limit for one would count the other. */
 static bool is_same_kind(const struct sample *a, const struct sample *b) {
     return a->cores == b->cores && a->gpus == b->gpus && a->node_count == b->node_count &&
@@ -13,7 +10,7 @@ static bool is_same_kind(const struct sample *a, const struct sample *b) {
 }
 
 static double need_for_its_size(const struct sample *sample, enum quantity quantity) {
-    const struct series *series = &sample->task->series[quantity];
+    const struct series *series = &learned_of(sample->task)->series[quantity];
 
     return sample_need(sample, quantity) /
            series_place(series, sample_context(sample)).scaling.trend;

@@ -1,34 +1,8 @@
-#include "common/predictor/limit.h"
-
-#define MIB 1048576.0
-
-/* Fewer runs say too little to risk a job on. */
-#define LEAST_RUNS 3
-/* So do runs whose spread, as a logarithm, is more than this times the root of their batches. */
-#define MOST_UNCERTAINTY 0.5
-
-/* The headroom that is left however many runs agree. */
-#define LEAST_HEADROOM 1.2
-/* For time on hardware where the task has not run, and that nothing compares with where it has. */
-#define UNKNOWN_SPEED_HEADROOM 2
-
-/* A completed run whose peak is above this share of its limit may just have filled it with page
- * cache. It shows only that the limit was enough, so headroom on it would grow with every run. */
-#define FILLED_SHARE 0.97
-
-/* Each term adds to the logarithm of the headroom. They were chosen on public logs. `slack` is the
- * logarithm of the runs' request over their need: a user who asks for far more often knows that the
- * runs so far were trials. */
-static const struct headroom {
-    double jitter;      /* added to every need: a slow start, or a spike between two samples */
-    double few_runs;    /* over the number of runs */
-    double slack;       /* the same, times the slack */
-    double noise;       /* times the uncertainty */
-    double noisy_slack; /* times the uncertainty and the slack */
-} headrooms[N_QUANTITIES] = {
-    [QUANTITY_TIME] = {60, 1.5, 1.9, 6, 3},
-    [QUANTITY_MEMORY] = {50 * MIB, 1.5, 0.5, 5, 2},
-};
+/* The one rule for what a job can be killed at. docs/design/limits.md gives it in words.
+ *
+ * A bound is a quantile, which some jobs are meant to pass. A limit starts from the most that any
+ * like run needed, and no run is an outlier to it. */
+#include "common/predictor/learned.h"
 
 /* What the like runs show of one quantity. Figures start as UNKNOWN. */
 struct needs {
@@ -59,7 +33,7 @@ static bool is_like(const struct question *question, bool is_generic, const stru
            (!is_generic || sample_script_key(sample) == question->script_key);
 }
 
-/* Only the ring's samples keep their laws. */
+/* Only the ring's samples have their scaling values cached. */
 static double size_factor(const struct series *series, enum quantity quantity,
                           const struct sample *sample, const struct place *to, bool is_in_ring) {
     if (!known(to->context.size))
@@ -157,7 +131,7 @@ FLATTEN static void gather_needs(const struct task *task, const struct question 
         context.size = greater(context.size, least_size(&task->ring));
     context.requested_s = UNKNOWN;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
-        places[quantity] = series_place(&task->series[quantity], context);
+        places[quantity] = series_place(&learned_of(task)->series[quantity], context);
         needs[quantity] = (struct needs){.most = UNKNOWN,
                                          .filled = UNKNOWN,
                                          .request = UNKNOWN,
@@ -171,8 +145,8 @@ FLATTEN static void gather_needs(const struct task *task, const struct question 
                 continue;
 #pragma GCC unroll 2
             for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-                add_run(&needs[quantity], &task->series[quantity], quantity, ring->samples[i],
-                        &places[quantity], ring == &task->ring);
+                add_run(&needs[quantity], &learned_of(task)->series[quantity], quantity,
+                        ring->samples[i], &places[quantity], ring == &task->ring);
         }
 }
 
@@ -205,7 +179,8 @@ static double up_to_two_digits(double value) {
 
 /* To what a person would type. */
 static double round_up(double limit, enum quantity quantity) {
-    double unit = quantity == QUANTITY_TIME ? 60 : limit >= 10240 * MIB ? 1024 * MIB : MIB;
+    const struct headroom *headroom = &headrooms[quantity];
+    double unit = limit >= 10 * headroom->large_unit ? headroom->large_unit : headroom->unit;
 
     return isfinite(limit) ? unit * up_to_two_digits(limit / unit) : UNKNOWN;
 }
@@ -232,10 +207,9 @@ static double find_limit(const struct needs *needs, enum quantity quantity, doub
     return was_enough && request < limit ? request : limit;
 }
 
-void limits_find(const struct task *task, const struct question *question,
-                 const struct prediction *prediction, double limits[static N_QUANTITIES]) {
-    const double bounds[] = {
-        [QUANTITY_TIME] = prediction->time.bound, [QUANTITY_MEMORY] = prediction->memory.bound};
+void predictor_find_limits(const struct task *task, const struct question *question,
+                           const struct prediction *prediction,
+                           double limits[static N_QUANTITIES]) {
     struct run_context asked = run_context_of(&question->job_request, question->class);
     bool is_generic = prediction->notes[NOTE_GENERIC_NAME];
     struct needs needs[N_QUANTITIES];
@@ -248,6 +222,7 @@ void limits_find(const struct task *task, const struct question *question,
     needs[QUANTITY_TIME].most = greater(needs[QUANTITY_TIME].most, question->elapsed_s);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         if (suffice(&needs[quantity], asked.size))
-            limits[quantity] = find_limit(&needs[quantity], quantity,
-                                          run_context_request(&asked, quantity), bounds[quantity]);
+            limits[quantity] =
+                find_limit(&needs[quantity], quantity, run_context_request(&asked, quantity),
+                           prediction->estimates[quantity].bound);
 }

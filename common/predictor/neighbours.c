@@ -3,46 +3,10 @@
 #include <assert.h>
 #include <string.h>
 
-#include "common/history/user.h"
-
-/* The constants were tuned on public traces. */
-
-/* How fast newer runs of the same kind push a run aside. A peak of memory is worth remembering. */
-static const double ageing[N_QUANTITIES] = {[QUANTITY_TIME] = 1.25, [QUANTITY_MEMORY] = 0.03};
-
-/* A run is as distant as it has to be moved: by the trend, in size itself, between nodes, and for
- * being on another class at all. A noisy task listens to more distant runs. */
-#define DISTANCE_TREND 700.0
-#define DISTANCE_SIZE 30.0
-#define DISTANCE_NODE 400.0
-#define DISTANCE_OTHER_CLASS 3.0
-#define NOISE_REACH 700.0
-
-/* Another request or core count hints at another kind of job under the same name. For the point
- * that matters more the further it is. The bound keeps listening, since such jobs fail alike. */
-#define OTHER_REQUEST_WEIGHT 0.14
-#define OTHER_CORES_WEIGHT 0.45
-#define MISMATCH_DISTANCE 0.4
-#define MISMATCH_BOUND_WEIGHT 0.25
-/* GPUs are matched, not modelled: another count is heard only when nothing else is. */
-#define OTHER_GPUS_WEIGHT 0.001
-
-/* Runs that were in the machine together share their luck, and say little of the next batch. */
-#define SAME_BATCH_WEIGHT 0.15
-
-/* A run that used its request is likelier to recur than one that died at the start. */
-#define USED_REQUEST_BONUS 1.8
-
-#define USER_WEIGHT 0.4
-
-/* A run without a size cannot be moved to one, and would pass for the nearest of all. It is not
- * heard on a size once this many runs have one, since a single one may be the stray. */
-#define ENOUGH_SIZED_RUNS 2
-
 static_assert(MAX_WEIGHTED_VALUES >= 2 * TASK_RING_RUNS + USER_RING_RUNS + OTHER_WEIGHTED_VALUES,
-              "room for every vote");
+              "room for every value");
 
-/* What has been heard so far of the runs that are newer than the one in hand. */
+/* Sums over the runs that are newer than the one in hand. */
 struct newer {
     double for_point, for_bound;
     double batch_began_at;
@@ -175,10 +139,10 @@ static void add_neighbour(struct neighbours *neighbours, const struct series *se
     if (neighbours->sized_runs_only && !known(run->size))
         return;
 
-    double heard = nearness * gpu_match(neighbours, sample) * series_relevance(series, age);
+    double relevance = nearness * gpu_match(neighbours, sample) * series_relevance(series, age);
 
-    /* A stray stops counting once the bound would keep its promise even if it recurs. Until then it
-     * may only raise the bound, which would otherwise fall as confidence rises. */
+    /* An outlier is ignored once it is rarer than the misses that the confidence allows. Until then
+     * it may only raise the bound, which would otherwise fall as confidence rises. */
     if (series_is_outlier(series, age)) {
         struct newer unaffected = *newer;
 
@@ -186,13 +150,13 @@ static void add_neighbour(struct neighbours *neighbours, const struct series *se
         if (series->outlier_is_high && series->runs * (1 - neighbours->confidence) < 1)
             add_values(&neighbours->values, value, series_step(series, age), 0,
                        aged(neighbours,
-                            heard * match_for_bound(neighbours, sample, run, &unaffected),
+                            relevance * match_for_bound(neighbours, sample, run, &unaffected),
                             &unaffected.for_bound));
         return;
     }
 
-    double likeness = heard * match_for_point(neighbours, run);
-    double weight = aged(neighbours, heard * match_for_bound(neighbours, sample, run, newer),
+    double likeness = relevance * match_for_point(neighbours, run);
+    double weight = aged(neighbours, relevance * match_for_bound(neighbours, sample, run, newer),
                          &newer->for_bound);
     add_values(&neighbours->values, value, series_step(series, age),
                aged(neighbours, likeness, &newer->for_point) * request_bonus(neighbours, value),
@@ -216,7 +180,7 @@ static bool has_enough_sized_runs(const struct ring *ring, enum quantity quantit
 }
 
 void neighbours_add_task(struct neighbours *neighbours, const struct task *task) {
-    const struct series *series = &task->series[neighbours->quantity];
+    const struct series *series = &learned_of(task)->series[neighbours->quantity];
     const struct place to = series_place(series, *neighbours->context);
     struct newer newer = {.batch_began_at = UNKNOWN};
 

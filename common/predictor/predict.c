@@ -1,12 +1,9 @@
-#include "common/predictor/predict.h"
-
+/* The whole answer to "what will this task cost there?": time and memory, the phases, power and
+ * energy, and what it all rests on. */
 #include <string.h>
 
-#include "common/predictor/limit.h"
+#include "common/predictor/estimate.h"
 #include "common/records/generic-name.h"
-
-/* Below this many runs the spread has hardly been seen. */
-#define FEW_RUNS 3
 
 /* What the task's kept runs cover. */
 struct coverage {
@@ -83,16 +80,17 @@ static void judge_fit(const struct question *question, const struct run_context 
 
 static const struct profile *choose_profile(const struct task *task,
                                             const struct question *question) {
+    const struct profile_set *profiles = &learned_of(task)->profiles;
     const struct profile *profile = NULL;
 
     if (question->class)
-        profile = task_profile_on(task, question->class);
+        profile = profile_set_find(profiles, question->class);
     if (!profile && question->like)
-        profile = task_profile_on(task, question->like);
-    return profile ? profile : task_fullest_profile(task);
+        profile = profile_set_find(profiles, question->like);
+    return profile ? profile : profile_set_fullest(profiles);
 }
 
-/* The phase in the setting that was asked about, before it is scaled to the whole run's point. */
+/* The phase in the context that was asked about, before it is scaled to the whole run's point. */
 static struct phase_cost move_phase(const struct phase_stats *stats, const struct node_class *class,
                                     double parallel_share, const struct run_context *to) {
     struct run_context from = run_context_of(&stats->latest_request, class);
@@ -127,8 +125,9 @@ static bool divide_time(const struct task *task, const struct profile *profile,
         if (stats->is_whole_run && profile->n_phases > 1)
             continue;
 
-        prediction->phases[count] = move_phase(stats, class_resolve(profile->class),
-                                               task->series[QUANTITY_TIME].parallel_share, asked);
+        prediction->phases[count] =
+            move_phase(stats, class_resolve(profile->class),
+                       learned_of(task)->series[QUANTITY_TIME].parallel_share, asked);
         deviations[count] = stats->measures[MEASURE_DURATION]->padded.deviation;
         total_s += prediction->phases[count].duration_s;
         total_deviation += deviations[count++];
@@ -183,33 +182,32 @@ static void predict_energy(const struct run_context *asked, struct prediction *p
     }
 }
 
-void model_predict(const struct model *model, const struct question *question,
-                   struct prediction *prediction, struct phase_cost phases[static LIMIT_PHASES]) {
-    struct evidence evidence = model_evidence(model, question->task, question->user);
+void predictor_predict(const struct evidence *evidence, const struct question *question,
+                       struct prediction *prediction,
+                       struct phase_cost phases[static LIMIT_PHASES]) {
     struct run_context asked = run_context_of(&question->job_request, question->class);
 
-    if (evidence.task)
-        task_prefetch(evidence.task);
+    if (evidence->task)
+        learned_prefetch(evidence->task);
     prediction->phases = phases;
-    prediction->runs = evidence.task ? evidence.task->runs : 0;
+    prediction->runs = evidence->task ? evidence->task->runs : 0;
     prediction->cores = known_or(asked.cores, asked.usable_cores);
     prediction->node_count = asked.node_count;
-    prediction->time = estimate_quantity(&evidence, QUANTITY_TIME, &asked, question->confidence,
-                                         question->elapsed_s);
-    prediction->memory =
-        estimate_quantity(&evidence, QUANTITY_MEMORY, &asked, question->confidence, UNKNOWN);
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        prediction->estimates[quantity] = estimate_quantity(
+            evidence, quantity, &asked, question->confidence, question->elapsed_s);
 
     memset(prediction->notes, 0, sizeof prediction->notes);
     if (!known(prediction->time.point) && !known(prediction->memory.point))
         prediction->basis = BASIS_NONE;
-    else if (evidence.task && prediction->time.own_runs + prediction->memory.own_runs > 0)
-        judge_history(evidence.task, &asked, prediction);
+    else if (evidence->task && prediction->time.own_runs + prediction->memory.own_runs > 0)
+        judge_history(evidence->task, &asked, prediction);
     else
         prediction->basis = BASIS_SIMILAR;
     judge_fit(question, &asked, prediction);
 
     prediction->notes[NOTE_GENERIC_NAME] = task_name_is_generic(question->task);
-    limits_find(evidence.task, question, prediction, prediction->limits);
-    predict_phases(evidence.task, question, &asked, prediction);
+    predictor_find_limits(evidence->task, question, prediction, prediction->limits);
+    predict_phases(evidence->task, question, &asked, prediction);
     predict_energy(&asked, prediction);
 }

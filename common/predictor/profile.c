@@ -7,9 +7,6 @@
 #include "common/base/limits.h"
 #include "common/predictor/trend.h"
 
-/* After this many runs without it, a phase's average has decayed to nothing. */
-#define PHASE_PATIENCE_RUNS 64
-
 static void phase_stats_done(struct phase_stats *phase) {
     for (size_t i = 0; i < N_MEASURES; i++)
         free(phase->measures[i]);
@@ -23,7 +20,7 @@ void profile_clear(struct profile *profile) {
     *profile = (struct profile){.class = profile->class, .last_used = profile->last_used};
 }
 
-void profile_set_runs(struct profile *profile, uint64_t runs) {
+void profile_count_runs(struct profile *profile, uint64_t runs) {
     for (size_t i = 0; i < profile->n_phases; i++)
         profile->phases[i].last_seen += runs - profile->runs;
     profile->runs = runs;
@@ -105,6 +102,7 @@ void profile_add(struct profile *profile, const struct sample *sample) {
     size_t count = sample_complete_phases(sample, phases);
 
     profile->runs++;
+    profile->newest_key = sample->id_key;
     for (size_t i = 0; i < count; i++) {
         struct phase_stats *phase = find_phase(profile, phases[i].name, i);
         if (!phase)

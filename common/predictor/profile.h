@@ -2,16 +2,7 @@
  * everything that was measured of each phase. */
 #pragma once
 
-#include "common/history/sample.h"
-#include "common/stats/average.h"
-#include "common/stats/fit.h"
-
-#define DEFAULT_WEIGHT_PERCENT 25
-
-struct measure_stats {
-    struct padded_average padded;
-    struct fit on_size;
-};
+#include "common/predictor/constants.h"
 
 struct phase_stats {
     char *name;
@@ -28,6 +19,7 @@ struct phase_stats {
 struct profile {
     struct node_class *class; /* NULL for runs on no named node; may need class_resolve() */
     uint64_t runs;
+    uint64_t newest_key;        /* of its latest run */
     uint64_t last_used;         /* higher than the task's others' if it was used later */
     struct phase_stats *phases; /* in order of first appearance */
     size_t n_phases, capacity;
@@ -37,7 +29,7 @@ struct profile {
 void profile_clear(struct profile *profile);
 
 /* Counts more runs than it has seen, without taking its phases to have been missing from them. */
-void profile_set_runs(struct profile *profile, uint64_t runs);
+void profile_count_runs(struct profile *profile, uint64_t runs);
 
 /* Whether the sample says how a run's time divides. */
 bool profile_accepts(const struct sample *sample);

@@ -1,28 +1,6 @@
-#include "common/predictor/remaining-time.h"
-
+/* When a running job will end, from its elapsed time and from its steps so far. */
+#include "common/predictor/estimate.h"
 #include "common/predictor/weighted-values.h"
-
-/* With fewer steps a job is not iterative, and each may be most of its time. */
-#define MIN_STEPS 16
-/* Pace is measured from this share of the steps so far, past any start-up. */
-#define PACE_FROM (1.0 / 3)
-/* A pace measured over this share of a run is trusted as much as the prediction before it began. */
-#define HALF_TRUST_SHARE 0.04
-
-/* An earlier run weighs less for its distance in log size, for other cores and for its age. */
-#define SIZE_DISTANCE 20.0
-#define OTHER_CORES_WEIGHT 0.25
-#define AGEING 0.25
-/* Pulls the power of size that steps follow to 0, which is a fixed number of iterations. Until
- * sizes have varied, the chance that size counts iterations gets a light vote. */
-#define EXPONENT_RIDGE 1e-4
-#define PROPORTIONAL_WEIGHT 0.25
-
-/* The spread of ln(remaining time): a floor, more for few runs, and a part of the change of pace
- * that the job has shown so far. */
-#define SPREAD_FLOOR 0.04
-#define SPREAD_FEW_RUNS 0.07
-#define SPREAD_PER_CHANGE 0.5
 
 struct comparison {
     const struct progress *so_far;
@@ -58,7 +36,7 @@ static double length_at_pace(const struct progress *so_far, const struct progres
             progress_share_at(earlier, from * steps / scale));
 }
 
-/* Votes as if the job will take `scale` times the steps of the earlier run, in the same rhythm. */
+/* Adds the remaining time if the job takes `scale` times the earlier run's steps, spread alike. */
 static void compare(struct comparison *comparison, const struct progress *earlier, double scale,
                     double weight) {
     const struct progress *so_far = comparison->so_far;
@@ -75,7 +53,7 @@ static void compare(struct comparison *comparison, const struct progress *earlie
                       pow(comparison->prior.point, 1 - trust);
     double change = log(length_at_pace(so_far, earlier, scale, middle, 1) /
                         length_at_pace(so_far, earlier, scale, PACE_FROM, middle));
-    double spread = trust * SPREAD_PER_CHANGE * fmin(fabs(change), 1) +
+    double spread = trust * PACE_SPREAD_PER_CHANGE * fmin(fabs(change), 1) +
                     (1 - trust) * log(comparison->prior.bound / comparison->prior.point);
     size_t items = comparison->remaining.count;
 
@@ -99,9 +77,9 @@ static size_t compare_runs(struct comparison *comparison, const struct ring *rin
 
         struct run_context run = sample_context(ring->samples[i]);
         double distance = known_or(log(asked->size / run.size), 0);
-        double likeness = (same_figure(run.cores, asked->cores) ? 1 : OTHER_CORES_WEIGHT) /
-                          (1 + SIZE_DISTANCE * distance * distance);
-        double weight = likeness / (1 + AGEING * newer);
+        double likeness = (same_figure(run.cores, asked->cores) ? 1 : PACE_OTHER_CORES_WEIGHT) /
+                          (1 + PACE_SIZE_DISTANCE * distance * distance);
+        double weight = likeness / (1 + PACE_AGEING * newer);
 
         compare(comparison, sample_progress(ring->samples[i]),
                 exp(known_or(exponent, 0) * distance), weight);
@@ -114,26 +92,26 @@ static size_t compare_runs(struct comparison *comparison, const struct ring *rin
     return runs;
 }
 
-struct remaining_time model_remaining_time(const struct model *model,
-                                           const struct question *question,
-                                           const struct progress *so_far) {
-    struct evidence evidence = model_evidence(model, question->task, question->user);
+struct remaining_time predictor_remaining_time(const struct evidence *evidence,
+                                               const struct question *question,
+                                               const struct progress *so_far) {
     struct run_context asked = run_context_of(&question->job_request, question->class);
     double confidence = question->confidence, elapsed_s = question->elapsed_s;
     struct comparison comparison = {
-        so_far, estimate_quantity(&evidence, QUANTITY_TIME, &asked, confidence, elapsed_s)};
+        so_far, estimate_quantity(evidence, QUANTITY_TIME, &asked, confidence, elapsed_s)};
     struct estimate total = comparison.prior;
     struct remaining_time remaining = {known(total.point) ? REMAINING_ELAPSED : REMAINING_NONE,
                                        .share_done = UNKNOWN};
     size_t runs = 0;
 
-    if (evidence.task && known(total.point) && progress_total(so_far) > 0)
-        runs = compare_runs(&comparison, &evidence.task->ring, &asked);
+    if (evidence->task && known(total.point) && progress_total(so_far) > 0)
+        runs = compare_runs(&comparison, &evidence->task->ring, &asked);
 
     if (comparison.remaining.count > 0) {
-        double few = SPREAD_FEW_RUNS / (double)runs, reach = log(confidence / (1 - confidence));
-        double spread =
-            sqrt(SPREAD_FLOOR * SPREAD_FLOOR + few * few + comparison.variance / comparison.weight);
+        double few = PACE_SPREAD_FEW_RUNS / (double)runs,
+               reach = log(confidence / (1 - confidence));
+        double spread = sqrt(PACE_SPREAD_FLOOR * PACE_SPREAD_FLOOR + few * few +
+                             comparison.variance / comparison.weight);
         double cap_s = asked.requested_s > elapsed_s ? asked.requested_s : INFINITY;
 
         remaining.basis = REMAINING_PROGRESS;

@@ -1,10 +1,10 @@
-/* What a run would have needed in another setting, by its task's laws. Every question and every
+/* What a run would have needed in another context, by its task's scaling. Every question and every
  * fit asks this of every run, so it is inline. */
 #pragma once
 
 #include "common/predictor/series.h"
 
-/* The factors that turn a run's value into what it would have been in another setting. Each is 1
+/* The factors that turn a run's value into what it would have been in another context. Each is 1
  * where either side lacks what it needs. */
 struct move {
     double size, node, cores, request;
@@ -12,6 +12,26 @@ struct move {
 
 static inline double move_factor(const struct move *move) {
     return move->size * move->node * move->cores * move->request;
+}
+
+/* What a task's scaling gives for some size and request. Only ratios of these mean anything, and
+ * each is UNKNOWN where there is no fit or nothing to apply it to. */
+struct scaling_values {
+    double trend, request;
+};
+
+/* Each fit leaves these with the runs. Only time scales with the request. */
+static inline struct scaling_values sample_scaling(const struct sample *sample,
+                                                   enum quantity quantity) {
+    return (struct scaling_values){
+        sample->cache[quantity], quantity == QUANTITY_TIME ? sample->cache[N_QUANTITIES] : UNKNOWN};
+}
+
+static inline void sample_set_scaling(struct sample *sample, enum quantity quantity,
+                                      struct scaling_values scaling) {
+    sample->cache[quantity] = scaling.trend;
+    if (quantity == QUANTITY_TIME)
+        sample->cache[N_QUANTITIES] = scaling.request;
 }
 
 struct place {

@@ -1,17 +1,5 @@
 #include "common/predictor/scaling.h"
 
-/* Time is taken to grow in proportion to size and memory with its fourth root, until runs show
- * otherwise. */
-static const double prior_exponent[N_QUANTITIES] = {[QUANTITY_TIME] = 1, [QUANTITY_MEMORY] = 0.25};
-
-/* Amdahl's law is believed once it has a residual to show, and explains this share of the
- * variance. It and the trend are fitted in turn, each with the other's effect taken out. */
-#define AMDAHL_MIN_RUNS 3
-#define AMDAHL_MIN_EXPLAINED 0.9
-#define AMDAHL_ROUNDS 4
-/* Requests must spread by about a quarter before they are believed to say much. */
-#define REQUEST_RIDGE 0.05
-
 #define FOREACH_INCLUDED(run, input)                                                               \
     for (const struct fit_run *(run) = (input)->runs; (run) < (input)->runs + (input)->count;      \
          (run)++)                                                                                  \
@@ -42,7 +30,7 @@ static void fit_trend(struct series *series, const struct fit_input *input, bool
             points[i] = points[i - 1];
         points[i] = (struct trend_point){load, log(load), value, log(value), run->weight};
     }
-    series->trend = trend_fit(points, count, prior_exponent[input->quantity], may_bend);
+    series->trend = trend_fit(points, count, prior_exponents[input->quantity], may_bend);
 }
 
 /* Returns the share of the variance that the law explains. */
@@ -83,7 +71,8 @@ static void fit_trend_and_cores(struct series *series, const struct fit_input *i
     if (series->trend.form == TREND_NONE)
         return;
 
-    /* Amdahl's serial part grows with size. One that does not makes time a law of size per core. */
+    /* Amdahl's serial part grows with size. One that does not makes time depend on size per core.
+     */
     double share_to_beat = series->parallel_share > 0 ? 1 : 1 - AMDAHL_MIN_EXPLAINED;
     struct series other = *series;
     other.per_core = true;

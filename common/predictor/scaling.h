@@ -8,17 +8,17 @@ struct fit_run {
     struct run_context context;
     double value, weight;
     bool is_excluded; /* takes no part in the fits */
-    double residual;  /* ln(value / what the laws give), less the mean of those not muted */
+    double residual;  /* ln(value / what the scaling gives), less the mean of those included */
     struct scaling_values scaling;
 };
 
-/* A task's runs, newest first. At least one is not muted. */
+/* A task's runs, newest first. At least one is included. */
 struct fit_input {
     enum quantity quantity;
     struct fit_run runs[TREND_MAX_POINTS];
     size_t count;
 };
 
-/* Sets the series' laws and level, given its reference, and what they make of every run. A trend
+/* Sets the series' scaling and level, given its reference, and every run's residual. A trend
  * that `may_bend` can have a knee. */
 void scaling_fit(struct series *series, struct fit_input *input, bool may_bend);

@@ -4,37 +4,6 @@
 
 #include "common/predictor/scaling.h"
 
-/* Each run counts this much of the next newer one in the fits. */
-#define FIT_DECAY 0.96
-/* The padded average follows a change of spread within a few runs. */
-#define AVERAGE_LEAST_GAIN 0.25
-
-/* Software and machines change in the time that a task does not run. */
-#define PAUSE_S (90 * 86400.0)
-
-/* Among enough runs, an outlier is this many mean deviations out, and off by a factor of 2. */
-#define OUTLIER_MIN_RUNS 8
-#define OUTLIER_DEVIATIONS 4.0
-#define OUTLIER_LEAST 0.7
-
-/* A step needs runs on both sides and a squared t statistic that chance hardly gives anywhere in a
- * ring. Where runs vary by more than a step's noise, a streak is no reason to forget the rest. */
-#define STEP_SIDE_RUNS 3
-#define STEP_SIGNIFICANCE 25.0
-#define STEP_MAX_NOISE 0.4
-#define STEP_LEAST 0.02
-#define STEP_ROUNDS 4
-
-/* Steady runs spread by less, and their autocorrelation is within that many standard errors. */
-#define STEADY_NOISE 0.25
-#define STEADY_ERRORS 2.0
-
-/* A fit costs as much as ten questions, and one more run like the rest hardly changes it. */
-#define ALWAYS_FIT_RUNS 16
-#define UNFITTED_SHARE 0.25
-#define EXPECTED_DEVIATIONS 2.0
-#define EXPECTED_LEAST 0.01
-
 static void extend_reference(struct run_context *reference, const struct run_context *run) {
     if (!reference->class)
         reference->class = run->class;
@@ -117,7 +86,7 @@ static void bridge_pause(struct series *series, struct fit_input *input) {
         runs[i].weight *= series_relevance(series, i);
 }
 
-/* Returns how many there are. A lone one is the stray. */
+/* Returns how many there are. Only a lone one is noted in the series. */
 static size_t exclude_outliers(struct series *series, struct fit_input *input) {
     double sum = 0;
     size_t count = 0, age = 0;
@@ -191,7 +160,7 @@ static bool is_noisy(const struct split *split) {
     return split->variance > STEP_MAX_NOISE * STEP_MAX_NOISE;
 }
 
-/* The laws that showed the step were bent by it, so the two are refined in turn. */
+/* The scaling that showed the step was distorted by it, so the two are refined in turn. */
 static void follow_step(struct series *series, struct fit_input *input) {
     struct split split = best_split(series, input);
 

@@ -1,4 +1,4 @@
-/* Reading a task's kept runs in order of time: pauses, steps, strays and noise. */
+/* Reading a task's kept runs in order of time: pauses, steps, outliers and noise. */
 #pragma once
 
 #include "common/predictor/series.h"

@@ -4,12 +4,9 @@
  * Runs are counted from the newest, which has age 0, and only if they have the quantity. */
 #pragma once
 
-#include "common/history/sample.h"
+#include "common/predictor/constants.h"
 #include "common/predictor/trend.h"
 #include "common/stats/average.h"
-
-/* Runs before a pause show the task's laws, but newer ones soon overrule them. */
-#define BEFORE_PAUSE_WEIGHT 0.1
 
 /* Multiplying the runs of that age and older by the factor brings them to today's level. */
 struct shift {
@@ -22,11 +19,11 @@ struct series {
     struct trend trend;
 
     /* Time only. */
-    bool per_core; /* the trend is in size per usable core, and there is no other law of cores */
+    bool per_core; /* the trend is in size per usable core, and Amdahl's law is not used */
     double parallel_share;
     double request_exponent;
 
-    /* Runs are compared in a setting that has whatever any of them has. The laws give
+    /* Runs are compared in a context with every figure that any of them has. The scaling gives
      * exp(log_level) there. */
     struct run_context reference;
     double log_level;
@@ -36,7 +33,7 @@ struct series {
     bool outlier_is_high;
     uint32_t outlier_age;
 
-    /* Of the residuals: the logarithms of the runs over what the laws give. */
+    /* Of the residuals: the logarithms of the runs over what the scaling gives. */
     struct padded_average residual;
     double squares, freedom; /* their weighted sum of squares, and its degrees of freedom */
     bool steady;             /* they are small, and one says nothing about the next */

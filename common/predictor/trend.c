@@ -2,23 +2,7 @@
 
 #include <assert.h>
 
-/* Sizes must spread by about 1.4% before they outweigh the prior, and by more if runs are noisy. */
-#define LEAST_RIDGE 0.00015
-#define NOISE_RIDGE 0.07
-/* A line that would fall below this share of proportion has been followed too far. */
-#define LINE_FLOOR 0.1
-#define MAX_EXPONENT 3.0
-/* Fewer points cannot tell noise that grows with the value from a curve, and then the largest are
- * the best guide to what lies beyond them. */
-#define RELATIVE_LINE_POINTS 16
-
-/* A knee has more freedom, so it must be closer by a factor of exp(cost / points). */
-#define KNEE_COST 10.0
-/* Errors that differ by less are equal. */
-#define LEAST_ERROR 1e-6
-/* Each side of a knee needs a slope: two points, and beyond it sizes that differ by this ratio. */
-#define KNEE_SIDE_POINTS 2
-#define KNEE_SIDE_RATIO 1.2
+#include "common/predictor/constants.h"
 
 static double line_at(const struct trend_line *line, double x) {
     return line->y + line->slope * (x - line->x);

@@ -1,7 +1,7 @@
 /* How a quantity grows with the input's size. All zeros is no trend.
  *
  * A straight line and a power law are fitted by least squares, and the one closer to the runs
- * speaks. A line that bends down replaces it only if it is clearly closer. */
+ * is used. A line that bends down replaces it only if it is clearly closer. */
 #pragma once
 
 #include "common/base/macros.h"

@@ -3,8 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
-/* Votes within this ratio of the winner are averaged with it. */
-#define CLUSTER_RATIO 1.2
+#include "common/predictor/constants.h"
+
 /* Sums that differ by less are equal but for rounding. */
 #define TIE_RATIO (1 + 1e-12)
 
@@ -28,8 +28,8 @@ void weighted_values_lower_to(struct weighted_values *values, double cap) {
         values->items[i].value = lesser(values->items[i].value, cap);
 }
 
-/* The vote with most support, where each vote lends its weight times smaller / larger. */
-static double winning_value(const struct weighted_values *values) {
+/* The value that has the best expected accuracy, which is the smaller over the larger. */
+static double weighted_mode(const struct weighted_values *values) {
     const struct weighted_value *items = values->items;
     double from_above[MAX_WEIGHTED_VALUES], sum = 0;
 
@@ -38,7 +38,7 @@ static double winning_value(const struct weighted_values *values) {
         sum += items[i].weight / items[i].value;
     }
 
-    double winner = items[0].value, most = 0;
+    double mode = items[0].value, most = 0;
     sum = 0;
     for (size_t i = 0; i < values->count; i++) {
         sum += items[i].weight * items[i].value;
@@ -46,25 +46,25 @@ static double winning_value(const struct weighted_values *values) {
         double support = sum / items[i].value + from_above[i];
         if (support > most * TIE_RATIO) {
             most = support;
-            winner = items[i].value;
+            mode = items[i].value;
         }
     }
-    return winner;
+    return mode;
 }
 
 double weighted_values_point(const struct weighted_values *values) {
     assert(values->count > 0);
 
-    double winner = winning_value(values), offset = 0, weight = 0;
+    double mode = weighted_mode(values), offset = 0, weight = 0;
     for (size_t i = 0; i < values->count; i++) {
         const struct weighted_value *item = &values->items[i];
 
-        if (item->value >= winner / CLUSTER_RATIO && item->value <= winner * CLUSTER_RATIO) {
-            offset += item->weight * (item->value - winner);
+        if (item->value >= mode / CLUSTER_RATIO && item->value <= mode * CLUSTER_RATIO) {
+            offset += item->weight * (item->value - mode);
             weight += item->weight;
         }
     }
-    return weight > 0 ? winner + offset / weight : winner;
+    return weight > 0 ? mode + offset / weight : mode;
 }
 
 double weighted_values_quantile(const struct weighted_values *values, double share) {

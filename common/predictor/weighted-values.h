@@ -1,4 +1,4 @@
-/* Weighted votes for the value of a quantity, and how a point and a quantile are read off them. */
+/* A weighted sample of a quantity, with its mode and its quantiles. */
 #pragma once
 
 #include <assert.h>
@@ -20,7 +20,7 @@ struct weighted_values {
     struct weighted_value items[MAX_WEIGHTED_VALUES]; /* by rising value */
 };
 
-/* A vote that is not finite and positive is ignored. */
+/* A value that is not finite and positive is ignored. */
 void weighted_values_add(struct weighted_values *values, double value, double weight);
 
 /* The same, with one weight towards the point and another towards quantiles. */
@@ -36,15 +36,15 @@ static inline void weighted_values_add_split(struct weighted_values *values, dou
     *item = (struct weighted_value){value, weight, quantile_weight};
 }
 
-/* Removes the votes at or below `floor`, and returns their weight towards quantiles. */
+/* Removes the values at or below `floor`, and returns their weight towards quantiles. */
 double weighted_values_drop_up_to(struct weighted_values *values, double floor);
 
 void weighted_values_lower_to(struct weighted_values *values, double cap);
 
-/* The rest need a vote at least. */
+/* The rest need a value at least. */
 
 /* The centre of the heaviest cluster. A mean would fall between a task's two kinds of run. */
 double weighted_values_point(const struct weighted_values *values);
 
-/* The smallest vote that, with those below it, has that share of the weight. */
+/* The smallest value that, with those below it, has that share of the weight. */
 double weighted_values_quantile(const struct weighted_values *values, double share);

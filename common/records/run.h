@@ -34,7 +34,7 @@ enum recorder {
     RECORDER_SCHEDULER,
 };
 
-/* What is predicted with a bound. */
+/* What is predicted with a bound. quantity.h describes each. */
 enum quantity {
     QUANTITY_TIME,
     QUANTITY_MEMORY,

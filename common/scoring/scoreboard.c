@@ -5,7 +5,7 @@
 
 void scoreboard_add(struct scoreboard *board, struct scorecard task_cards[N_PREDICTORS],
                     const struct judgement *own, double last_two) {
-    for (enum predictor predictor = 0; predictor < N_PREDICTORS; predictor++) {
+    for (enum predictor_kind predictor = 0; predictor < N_PREDICTORS; predictor++) {
         struct judgement judgement = *own;
 
         if (predictor != PREDICTOR_PROFD)

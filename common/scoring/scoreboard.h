@@ -3,7 +3,7 @@
 
 #include "common/scoring/scorecard.h"
 
-enum predictor {
+enum predictor_kind {
     PREDICTOR_PROFD,
     PREDICTOR_REQUESTS,
     PREDICTOR_LAST_TWO, /* the mean of the user's last two runs, or the task's if it has no user */

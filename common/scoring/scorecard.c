@@ -1,10 +1,7 @@
 #include "common/scoring/scorecard.h"
 
-/* The least that a scheduler hands out. */
-#define LEAST_S 1.0
-#define LEAST_BYTES (16 * 0x1p20)
-/* The limit of a job with neither an answer nor a request. */
-#define STAND_IN_S 3600.0
+#include "common/records/quantity.h"
+
 /* Keeps a bound that rounding left just above a whole second from gaining another. */
 #define ROUNDING_S 1e-6
 /* The loss of a bound that promised nothing is taken at this quantile. */
@@ -16,29 +13,20 @@
 
 const double coverage_levels[COVERAGE_LEVELS] = {0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99};
 
-static double true_memory(const struct run *run) {
-    double peak = run->measures.peak_memory_bytes;
-
-    for (size_t i = 0; i < run->n_phases; i++)
-        peak = fmax(peak, run->phases[i].measures.peak_memory_bytes);
-    return run->outcome == OUTCOME_OOM ? fmax(peak, run->job_request.requested_bytes) : peak;
-}
-
 struct judgement judgement_of_run(const struct run *run, enum quantity quantity) {
-    bool is_time = quantity == QUANTITY_TIME;
-    bool broke_off = run->outcome == OUTCOME_FAILED || run->outcome == OUTCOME_CANCELLED ||
-                     (is_time && run->outcome == OUTCOME_OOM);
-    double truth = is_time ? run->measures.duration_s : true_memory(run);
+    double request = quantity_requested(quantity, &run->job_request);
+    double used =
+        quantity_used(quantity, &run->measures, run->phases, run->n_phases, run->outcome, request);
 
     return (struct judgement){
         .quantity = quantity,
         .point = UNKNOWN,
         .bound = UNKNOWN,
         .confidence = UNKNOWN,
-        .request = is_time ? run->job_request.requested_s : run->job_request.requested_bytes,
-        .truth = broke_off ? UNKNOWN : truth,
+        .request = request,
+        .truth = quantity_is_shown_by(quantity, run->outcome) ? used : UNKNOWN,
         .duration_s = run->measures.duration_s,
-        .cut_short = run->outcome == (is_time ? OUTCOME_TIMEOUT : OUTCOME_OOM),
+        .cut_short = run->outcome == quantities[quantity].stopped_by,
     };
 }
 
@@ -47,17 +35,18 @@ static double request_of(const struct judgement *judgement) {
 }
 
 static double capped(const struct judgement *judgement, double answer) {
-    double stand_in = judgement->quantity == QUANTITY_TIME ? STAND_IN_S : LEAST_BYTES;
     double request = request_of(judgement);
 
-    return answer > 0 ? fmin(answer, request) : known_or(request, stand_in);
+    return answer > 0 ? fmin(answer, request)
+                      : known_or(request, quantities[judgement->quantity].default_limit);
 }
 
 static double point_of(const struct judgement *judgement) {
     double point = capped(judgement, judgement->point);
-    bool in_seconds = judgement->quantity == QUANTITY_TIME && judgement->truth >= LEAST_S;
+    bool in_seconds = judgement->quantity == QUANTITY_TIME &&
+                      judgement->truth >= quantities[QUANTITY_TIME].least_limit;
 
-    return in_seconds ? fmax(point, LEAST_S) : point;
+    return in_seconds ? fmax(point, quantities[QUANTITY_TIME].least_limit) : point;
 }
 
 /* What a scheduler would set aside for that bound. */
@@ -65,10 +54,10 @@ static double limit_for(const struct judgement *judgement, double bound) {
     double limit = capped(judgement, bound);
 
     if (judgement->quantity != QUANTITY_TIME)
-        return fmax(limit, LEAST_BYTES);
+        return fmax(limit, quantities[judgement->quantity].least_limit);
 
     /* A run that was stopped at its bound was not given the rounding. */
-    double rounded = fmax(ceil(limit - ROUNDING_S), LEAST_S);
+    double rounded = fmax(ceil(limit - ROUNDING_S), quantities[QUANTITY_TIME].least_limit);
     return judgement->cut_short && judgement->truth >= limit ? fmin(rounded, judgement->truth)
                                                              : rounded;
 }
@@ -83,7 +72,7 @@ static bool suffices(const struct judgement *judgement, double limit) {
 
 /* Turns an amount into what is held over the run. */
 static double held(const struct judgement *judgement, double amount) {
-    return judgement->quantity == QUANTITY_TIME ? amount : amount * judgement->duration_s;
+    return quantities[judgement->quantity].is_peak ? amount * judgement->duration_s : amount;
 }
 
 /* Over all tries. */

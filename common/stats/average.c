@@ -42,3 +42,13 @@ void padded_average_add_sparse(struct padded_average *padded, double sample,
 double padded_average_value(const struct padded_average *padded, double padding) {
     return padded->average.value + padding * padded->deviation;
 }
+
+void serialize_weighted_average(struct serializer *serializer, struct weighted_average *average) {
+    SERIALIZE_UP_TO(serializer, average->count, INT64_MAX);
+    SERIALIZE_FIGURES(serializer, &average->value);
+}
+
+void serialize_padded_average(struct serializer *serializer, struct padded_average *padded) {
+    serialize_weighted_average(serializer, &padded->average);
+    SERIALIZE_FIGURES(serializer, &padded->deviation);
+}

@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/base/serializer.h"
+
+#define DEFAULT_WEIGHT_PERCENT 25
+
 /* The share that the count-th sample gets: 1, 0.5, 0.33, 0.25, 0.2, 0.16 and so on, in whole
  * percent, until that falls to the weight. */
 double warmup_gain(uint64_t count, unsigned weight_percent);
@@ -33,3 +37,6 @@ void padded_average_blend(struct padded_average *padded, double sample, double g
 
 /* The average plus `padding` deviations. A margin, not a probability. */
 double padded_average_value(const struct padded_average *padded, double padding);
+
+void serialize_weighted_average(struct serializer *serializer, struct weighted_average *average);
+void serialize_padded_average(struct serializer *serializer, struct padded_average *padded);

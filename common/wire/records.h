@@ -3,8 +3,8 @@
  * The log is read back through these decoders, so they may come to accept more but never less. */
 #pragma once
 
+#include "common/model/model.h"
 #include "common/nodes/convert.h"
-#include "common/predictor/predict.h"
 #include "common/records/hostlist.h"
 #include "common/wire/field.h"
 

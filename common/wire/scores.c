@@ -1,14 +1,15 @@
 #include "common/wire/scores.h"
 
+#include "common/records/quantity.h"
+
 #define BYTE_SECONDS_PER_GB_HOUR 3.6e12
 
 static const struct {
-    const char *name, *pinball, *wasted, *saved;
+    const char *pinball, *wasted, *saved;
     double held_per_unit;
-} quantities[N_QUANTITIES] = {
-    [QUANTITY_TIME] = {"time", "pinball_s", "wasted_s", "saved_s", 1},
-    [QUANTITY_MEMORY] = {"memory", "pinball_bytes", "wasted_gb_h", "saved_gb_h",
-                         BYTE_SECONDS_PER_GB_HOUR},
+} score_names[N_QUANTITIES] = {
+    [QUANTITY_TIME] = {"pinball_s", "wasted_s", "saved_s", 1},
+    [QUANTITY_MEMORY] = {"pinball_bytes", "wasted_gb_h", "saved_gb_h", BYTE_SECONDS_PER_GB_HOUR},
 };
 
 static const char *const predictor_names[N_PREDICTORS] = {
@@ -29,7 +30,7 @@ static double tidy(double confidence) {
 static void encode_card(struct writer *writer, enum quantity quantity, const struct scorecard *card,
                         const struct error_histogram *errors) {
     struct scores scores = scorecard_scores(card);
-    double held_per_unit = quantities[quantity].held_per_unit;
+    double held_per_unit = score_names[quantity].held_per_unit;
 
     writer_number(writer, "runs", (double)card->runs);
     writer_number(writer, "unanswered", (double)card->unanswered);
@@ -40,10 +41,10 @@ static void encode_card(struct writer *writer, enum quantity quantity, const str
     writer_number(writer, "promised", tidy(scores.promised));
     writer_number(writer, "coverage", scores.coverage);
     writer_number(writer, "misses", (double)(card->runs - card->covered));
-    writer_number(writer, quantities[quantity].pinball, scores.pinball);
+    writer_number(writer, score_names[quantity].pinball, scores.pinball);
     writer_number(writer, "bound_over_request", scores.bound_over_request);
-    writer_number(writer, quantities[quantity].wasted, scores.wasted / held_per_unit);
-    writer_number(writer, quantities[quantity].saved, scores.saved / held_per_unit);
+    writer_number(writer, score_names[quantity].wasted, scores.wasted / held_per_unit);
+    writer_number(writer, score_names[quantity].saved, scores.saved / held_per_unit);
     writer_number(writer, "saved_share", scores.saved_share);
 }
 
@@ -86,7 +87,7 @@ static bool begin_quantity(struct writer *writer, enum quantity quantity,
     }
 
     writer_begin_object(writer, quantities[quantity].name);
-    for (enum predictor predictor = 0; predictor < N_PREDICTORS; predictor++) {
+    for (enum predictor_kind predictor = 0; predictor < N_PREDICTORS; predictor++) {
         /* With few requests, the figures would be those of what stands in for them. */
         if (predictor == PREDICTOR_REQUESTS &&
             2 * cards[predictor].with_request < cards[predictor].runs) {

@@ -19,7 +19,8 @@ static void consider(void *context, struct index_entry *entry) {
         const struct scorecard *cards = task->cards[quantity];
 
         worst_tasks_consider(&search->worst[quantity], entry->name, &cards[PREDICTOR_PROFD]);
-        for (enum predictor predictor = 0; search->sums && predictor < N_PREDICTORS; predictor++)
+        for (enum predictor_kind predictor = 0; search->sums && predictor < N_PREDICTORS;
+             predictor++)
             scorecard_merge(&search->sums[quantity].cards[predictor], &cards[predictor]);
     }
 }

@@ -1,6 +1,5 @@
 /* What is running, and when will it end? `jobs`. */
 #include "common/base/system.h"
-#include "common/predictor/remaining-time.h"
 #include "common/wire/records.h"
 #include "daemon/methods/method.h"
 

@@ -39,11 +39,14 @@ static void write_measure(struct writer *result, const char *name,
     writer_end_object(result);
 }
 
-static void write_phase(struct writer *result, const struct phase_stats *phase,
-                        const struct node_class *class, double padding) {
+static void write_phase(void *context, const struct phase_summary *phase) {
+    struct request *request = context;
+    struct writer *result = &request->result;
+    double padding = request->service->config.padding;
+
     writer_begin_object(result, NULL);
     writer_string(result, "name", phase->name);
-    writer_string(result, "class", class ? class->entry.name : NULL);
+    writer_string(result, "class", phase->class ? phase->class->entry.name : NULL);
     writer_number(result, "runs", (double)phase->runs);
     for (enum measure measure = 0; measure < N_MEASURES; measure++)
         if (phase->measures[measure])
@@ -61,10 +64,7 @@ int method_task_get(struct request *request) {
 
     write_summary(result, &task->entry, NULL);
     writer_begin_array(result, "phases");
-    for (size_t i = 0; i < task->n_profiles; i++)
-        for (size_t j = 0; j < task->profiles[i].n_phases; j++)
-            write_phase(result, &task->profiles[i].phases[j],
-                        class_resolve(task->profiles[i].class), request->service->config.padding);
+    predictor_visit_phases(task, write_phase, request);
     writer_end_array(result);
     return 0;
 }

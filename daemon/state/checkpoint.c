@@ -34,7 +34,7 @@ int checkpoint_part_decode(json_t *body, struct checkpoint_part *part, struct er
     };
     char sum[HASH_HEX_SIZE];
 
-    if (json_figure(body, "layout") > STATE_LAYOUT)
+    if (json_figure(body, "layout") > 3)
         return error_set(error, -EINVAL, "the checkpoint is from a newer release; upgrade profd");
 
     int r = FIELDS_DECODE(body, error, {fields, &record});
@@ -68,7 +68,7 @@ void checkpoint_part_encode(struct buffer *body, const struct checkpoint *checkp
     sum_up(buffer_string(&hex), sum);
 
     writer_begin_object(&writer, NULL);
-    writer_number(&writer, "layout", STATE_LAYOUT);
+    writer_number(&writer, "layout", 3);
     writer_number(&writer, "part", (double)number);
     writer_number(&writer, "parts", (double)checkpoint_count_parts(checkpoint));
     writer_json(&writer, "covers", checkpoint->covers);

@@ -104,10 +104,10 @@ void serialize_log_state(struct serializer *serializer, struct log_state *log_st
 
 static void serialize_state(struct serializer *serializer, struct log_state *log_state,
                             struct model *model) {
-    uint64_t layout = serialize_number(serializer, STATE_LAYOUT, STATE_LAYOUT);
+    uint64_t layout = serialize_number(serializer, 3, 3);
 
-    serializer->failed |= layout < FIRST_RELEASED_LAYOUT;
-    serialize_model(serializer, model, layout);
+    serializer->failed |= layout < 3;
+    serialize_model(serializer, model);
     serialize_log_state(serializer, log_state);
 }
 

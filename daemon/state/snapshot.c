@@ -84,7 +84,7 @@ static void read_bytes(char *mapped, size_t size, struct log_state *log_state,
         return;
     }
 
-    struct model_walk *walk = model_walk_new(&serializer, model, STATE_LAYOUT);
+    struct model_walk *walk = model_walk_new(&serializer, model);
     for (char *resident = mapped; model_walk_step(walk);)
         for (; (size_t)(serializer.next - resident) > 2 * RESIDENT_BYTES;
              resident += RESIDENT_BYTES)
@@ -123,7 +123,7 @@ struct snapshot *snapshot_new(int directory_fd, struct log_state *log_state, str
     struct snapshot *snapshot = xcalloc(1, sizeof *snapshot);
     *snapshot =
         (struct snapshot){directory_fd, -1, log_state, model, .serializer = {&snapshot->unwritten}};
-    snapshot->walk = model_walk_new(&snapshot->serializer, model, STATE_LAYOUT);
+    snapshot->walk = model_walk_new(&snapshot->serializer, model);
     serialize_head(&snapshot->serializer, &log_state->log);
     return snapshot;
 }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
-#include "common/predictor/profile.h"
+#include "common/stats/average.h"
 #include "daemon/system/ini.h"
 #include "daemon/system/name-service.h"
 #include "daemon/system/slurm-user.h"

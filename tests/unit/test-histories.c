@@ -1,4 +1,5 @@
 /* Awkward histories, and what the answer to each has to be whatever the method. */
+#include "common/predictor/learned.h"
 #include "tests/unit/support.h"
 
 #define DAY_S 86400.0
@@ -417,7 +418,7 @@ static double calibration_after(const char *run) {
     observe(&model, "'duration_s':100");
     observe(&model, "%s", run);
     assert_int_equal(model.scoreboards[QUANTITY_TIME].cards[PREDICTOR_PROFD].runs, 2);
-    return model_find_task(&model, "t")->calibration[QUANTITY_TIME];
+    return learned_of(model_find_task(&model, "t"))->calibration[QUANTITY_TIME];
 }
 
 TEST(a_timeout_at_the_issued_bound_is_a_miss) {

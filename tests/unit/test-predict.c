@@ -1,5 +1,6 @@
 /* Points and bounds for small histories, with tolerances that any good method meets. The exact
  * answers of the present method are in tests/data/pinned-answers.jsonl. */
+#include "common/predictor/estimate.h"
 #include "tests/unit/support.h"
 
 /* The point is within `share` of the truth. The bound covers both, and is at most `widest` times
@@ -215,7 +216,7 @@ TEST(a_nodes_speed_is_learned_from_other_tasks) {
 
 TEST(one_search_serves_two_confidences) {
     MODEL;
-    size_t strays = 0;
+    size_t outliers = 0;
 
     for (int i = 0; i < 400; i++) {
         observe(&model, "'task':'t%zu','user':'u','size':%f,'duration_s':%f", (size_t)i % 12,
@@ -235,9 +236,9 @@ TEST(one_search_serves_two_confidences) {
             assert_true(same_figure(both[j].point, alone.point));
             assert_true(same_figure(both[j].bound, alone.bound));
         }
-        strays += evidence.task && evidence.task->series[QUANTITY_TIME].has_outlier;
+        outliers += evidence.task && learned_of(evidence.task)->series[QUANTITY_TIME].has_outlier;
     }
-    assert_true(strays > 0);
+    assert_true(outliers > 0);
 }
 
 int main(void) {

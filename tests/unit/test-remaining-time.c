@@ -1,5 +1,4 @@
 /* The remaining time of simulated iterative jobs. */
-#include "common/predictor/remaining-time.h"
 #include "common/stats/histogram.h"
 #include "tests/unit/support.h"
 

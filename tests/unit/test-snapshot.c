@@ -1,4 +1,4 @@
-/* A model that has been through a tape is the same model. */
+/* A model that has been through a snapshot is the same model. */
 #include "common/base/alloc.h"
 #include "common/model/snapshot.h"
 #include "common/wire/answers.h"
@@ -12,7 +12,7 @@ static const char *pick_node(void) {
     return nodes[random_below(ELEMENTS(nodes))];
 }
 
-/* Each task has laws of its own, with outliers, steps and pauses. */
+/* Each task has a scaling of its own, with outliers, steps and pauses. */
 static json_t *random_run(int step) {
     int task = (int)random_below(TASKS), cores = 1 << random_below(4);
     double size = random_between(1, 20), level = task == 1 && step % 400 > 200 ? 3 : 1;
@@ -81,7 +81,7 @@ static char *all_answers(struct model *model) {
 static bool read_back(const struct buffer *bytes, size_t length, struct model *model) {
     struct serializer serializer = {.next = bytes->data, .end = bytes->data + length};
 
-    serialize_model(&serializer, model, STATE_LAYOUT);
+    serialize_model(&serializer, model);
     return !serializer.failed && serializer.next == serializer.end;
 }
 
@@ -97,7 +97,7 @@ TEST(a_copy_answers_and_learns_as_the_original_does) {
             continue;
 
         CLEANUP(buffer_done) struct buffer bytes = {0};
-        serialize_model(&(struct serializer){&bytes}, &models[1], STATE_LAYOUT);
+        serialize_model(&(struct serializer){&bytes}, &models[1]);
         model_done(&models[1]);
         assert_true(read_back(&bytes, bytes.length, &models[1]));
 
@@ -112,7 +112,7 @@ TEST(a_copy_answers_and_learns_as_the_original_does) {
 TEST(being_asked_changes_no_later_answer) {
     for (int trial = 0; trial < 40; trial++) {
         struct model models[2] = {0};
-        struct buffer tapes[2] = {0};
+        struct buffer snapshots[2] = {0};
 
         for (size_t i = 0; i < ELEMENTS(models); i++)
             set_node(&models[i], "'name':'b','cores':8");
@@ -123,13 +123,13 @@ TEST(being_asked_changes_no_later_answer) {
 
         for (size_t i = 0; i < ELEMENTS(models); i++) {
             free(all_answers(&models[i]));
-            serialize_model(&(struct serializer){&tapes[i]}, &models[i], STATE_LAYOUT);
+            serialize_model(&(struct serializer){&snapshots[i]}, &models[i]);
             model_done(&models[i]);
         }
-        assert_int_equal(tapes[0].length, tapes[1].length);
-        assert_memory_equal(tapes[0].data, tapes[1].data, tapes[0].length);
-        buffer_done(&tapes[0]);
-        buffer_done(&tapes[1]);
+        assert_int_equal(snapshots[0].length, snapshots[1].length);
+        assert_memory_equal(snapshots[0].data, snapshots[1].data, snapshots[0].length);
+        buffer_done(&snapshots[0]);
+        buffer_done(&snapshots[1]);
     }
 }
 
@@ -139,7 +139,7 @@ TEST(a_cut_snapshot_fails_and_a_damaged_one_does_no_harm) {
 
     for (int step = 0; step < 100; step++)
         change_all(&model, 1, step);
-    serialize_model(&(struct serializer){&bytes}, &model, STATE_LAYOUT);
+    serialize_model(&(struct serializer){&bytes}, &model);
 
     for (int trial = 0; trial < 500; trial++) {
         CLEANUP(model_done) struct model cut = {0}, damaged = {0};

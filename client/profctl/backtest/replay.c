@@ -33,8 +33,7 @@ void replay_done(struct replay *replay) {
 
 static struct judgement judge_prediction(const struct run *run, enum quantity quantity,
                                          const struct prediction *prediction, double confidence) {
-    const struct estimate *estimate =
-        quantity == QUANTITY_TIME ? &prediction->time : &prediction->memory;
+    const struct estimate *estimate = &prediction->estimates[quantity];
     struct judgement judgement = judgement_of_run(run, quantity);
 
     judgement.point = estimate->point;

@@ -6,7 +6,6 @@
 #include "common/base/alloc.h"
 
 #define FIRST_KEY "NodeName="
-#define MIB 1048576.0
 
 bool scontrol_starts_node(const char *line) {
     return strncmp(line + strspn(line, " \t"), FIRST_KEY, strlen(FIRST_KEY)) == 0;

@@ -8,7 +8,6 @@
 #include "client/profctl/import/tables.h"
 #include "common/base/alloc.h"
 
-#define MIB 0x1p20
 #define NO_RULE_NAME                                                                               \
     "this Snakemake benchmark does not name its rule; give --set task=RULE, or run Snakemake "     \
     "with --benchmark-extended"

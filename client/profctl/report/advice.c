@@ -3,8 +3,6 @@
 #include "common/base/alloc.h"
 #include "common/base/buffer.h"
 
-#define MIB 1048576.0
-
 json_t *advice_question(const json_t *task, double confidence) {
     json_t *question = must(json_pack("{sssb}", "task", json_word(task, "task"), "phases", false));
 

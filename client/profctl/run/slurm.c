@@ -6,7 +6,6 @@
 #include "common/base/text.h"
 #include "common/wire/records.h"
 
-#define MIB 1048576.0
 /* The batch script and an interactive shell have step ids from here up. */
 #define FIRST_SPECIAL_STEP 0xfffffff0
 /* Slurm gives a job without a limit a year. */

@@ -1,0 +1,24 @@
+/* The latest runs of a task or of a user. A ring holds a reference to each. */
+#pragma once
+
+#include "common/history/sample.h"
+
+/* In order of time, newest last. All zeros is an empty ring. */
+struct ring {
+    struct sample **samples;
+    size_t count, capacity;
+};
+
+void ring_done(struct ring *ring);
+
+/* Of the measurements of at most that many runs. UNKNOWN if none has the quantity. */
+double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit);
+
+/* For a ring of one task's runs. NULL if it has none with that key. */
+struct sample *ring_find(const struct ring *ring, uint64_t id_key);
+
+/* A full ring loses its oldest. Returns false if that would be the sample itself. */
+bool ring_insert(struct ring *ring, struct sample *sample, size_t limit);
+
+/* Drops the task's run with that key, or all its runs if that is NULL. */
+void ring_drop(struct ring *ring, const struct task *task, const uint64_t *id_key);

@@ -1,0 +1,227 @@
+/* Every number that shapes the predictor's answers. They were chosen on public data, and
+ * `./dev accuracy` shows what a change does to them. */
+#pragma once
+
+#include "common/predictor/predictor.h"
+
+/* The weight of an earlier run (neighbours.c). */
+
+/* How fast a run loses weight to newer ones like the question. A peak of memory stays relevant. */
+static const double ageing[N_QUANTITIES] = {[QUANTITY_TIME] = 1.25, [QUANTITY_MEMORY] = 0.03};
+
+/* A run's distance grows with how far it has to be rescaled: along the trend, in size itself,
+ * between nodes, and for being on another class at all. Noise widens the kernel. */
+#define DISTANCE_TREND 700.0
+#define DISTANCE_SIZE 30.0
+#define DISTANCE_NODE 400.0
+#define DISTANCE_OTHER_CLASS 3.0
+#define NOISE_REACH 700.0
+
+/* Another request or core count hints at another kind of job under the same name. For the point,
+ * the weight falls further with the difference. For the bound it does not. */
+#define OTHER_REQUEST_WEIGHT 0.14
+#define OTHER_CORES_WEIGHT 0.45
+#define MISMATCH_DISTANCE 0.4
+#define MISMATCH_BOUND_WEIGHT 0.25
+/* Nothing is rescaled by GPUs, so a run with another count matters only when there is no other. */
+#define OTHER_GPUS_WEIGHT 0.001
+
+/* Runs that overlapped in time met the same conditions, and so are not independent. */
+#define SAME_BATCH_WEIGHT 0.15
+/* A run that used its request is likelier to recur than one that died at the start. */
+#define USED_REQUEST_BONUS 1.8
+/* Runs before a pause still show how the task scales, but newer ones soon outweigh them. */
+#define BEFORE_PAUSE_WEIGHT 0.1
+
+/* The user's other tasks count, with this weight, until the task has that many runs of its own. */
+#define USER_WEIGHT 0.4
+#define USER_COUNTS_BELOW_RUNS 8
+/* Whether a user's requests beat those other tasks is judged on about the last ten new names. */
+#define ADVANTAGE_WEIGHT_PERCENT 10
+
+/* If the query gives a size and this many runs have one, runs without a size are ignored. They
+ * cannot be rescaled, and would look nearest of all. */
+#define ENOUGH_SIZED_RUNS 2
+
+/* The point and the bound (weighted-values.c, estimate.c). */
+
+/* Values within this ratio of the mode are averaged with it. */
+#define CLUSTER_RATIO 1.2
+/* Any job may run until its request, so that is one more value for the bound. */
+#define REQUEST_WEIGHT 0.05
+
+/* Values that a running job has passed are replaced by a short and a long overrun, much lighter. */
+#define SHORT_OVERRUN 1.3
+#define SHORT_OVERRUN_WEIGHT (1.0 / 50)
+#define LONG_OVERRUN 3.0
+#define LONG_OVERRUN_WEIGHT (1.0 / 200)
+
+/* The margin on the bound is a standard deviation of the logarithm. Each of these adds to it. */
+#define SPREAD_FLOOR 0.01
+#define SPREAD_CORES 0.2
+#define VARIANCE_ONE_CLASS 0.002
+#define VARIANCE_SEVERAL_CLASSES 0.0003
+/* Beyond this, runs are of several kinds rather than noisy, which the quantile already covers. */
+#define MAX_NOISE 0.3
+
+/* Memory repeats itself far more closely than time, and every spare byte is held throughout. */
+static const struct margin {
+    double one_run;       /* a spread, which falls with more runs */
+    double unsure_noise;  /* times the noise, while few residuals show how large that is */
+    double size;          /* for distance in size */
+    double size_untested; /* the same while the trend has too few runs to have a residual */
+} margins[N_QUANTITIES] = {
+    [QUANTITY_TIME] = {.one_run = 0.07, .unsure_noise = 4, .size = 0.04, .size_untested = 1},
+    [QUANTITY_MEMORY] = {.one_run = 0.03, .size = 0.003, .size_untested = 0.003},
+};
+
+/* Below this many runs the spread has hardly been seen, and the answer says so. */
+#define FEW_RUNS 3
+
+/* Calibration (calibration.c). */
+
+/* Below 1, since the margin already widens a bound beyond the quantile. */
+#define BASE_CALIBRATION 0.7
+#define MAX_CALIBRATION 3.0
+
+#define TASK_STEP 0.1
+#define MAX_TASK_CALIBRATION 2.0
+
+/* A burst of slow runs hits the whole site, while memory mostly varies by task. The site's part may
+ * grow past what has any effect, so that a burst is remembered. */
+static const double site_step[N_QUANTITIES] = {[QUANTITY_TIME] = 0.02, [QUANTITY_MEMORY] = 0.01};
+#define MAX_SITE_CALIBRATION 15.0
+
+/* Scaling with size, cores and the request (scaling.c, trend.c). */
+
+/* Time is taken to grow in proportion to size and memory with its fourth root, until runs show
+ * otherwise. */
+static const double prior_exponents[N_QUANTITIES] = {[QUANTITY_TIME] = 1, [QUANTITY_MEMORY] = 0.25};
+
+/* Amdahl's law is used once it has a residual to show, and explains this share of the
+ * variance. It and the trend are fitted in turn, each with the other's effect taken out. */
+#define AMDAHL_MIN_RUNS 3
+#define AMDAHL_MIN_EXPLAINED 0.9
+#define AMDAHL_ROUNDS 4
+/* Requests must spread by about a quarter before they have much effect. */
+#define REQUEST_RIDGE 0.05
+
+/* Sizes must spread by about 1.4% before they outweigh the prior, and by more if runs are noisy. */
+#define LEAST_RIDGE 0.00015
+#define NOISE_RIDGE 0.07
+/* A line that would fall below this share of proportion has been followed too far. */
+#define LINE_FLOOR 0.1
+#define MAX_EXPONENT 3.0
+/* Fewer points cannot tell noise that grows with the value from a curve, and then the largest are
+ * the best guide to what lies beyond them. */
+#define RELATIVE_LINE_POINTS 16
+
+/* A knee has more freedom, so it must be closer by a factor of exp(cost / points). */
+#define KNEE_COST 10.0
+/* Errors that differ by less are equal. */
+#define LEAST_ERROR 1e-6
+/* Each side of a knee needs a slope: two points, and beyond it sizes that differ by this ratio. */
+#define KNEE_SIDE_POINTS 2
+#define KNEE_SIDE_RATIO 1.2
+
+/* Pauses, steps, outliers and noise in a task's runs (series-fit.c). */
+
+/* Each run counts this much of the next newer one in the fits. */
+#define FIT_DECAY 0.96
+/* The padded average follows a change of spread within a few runs. */
+#define AVERAGE_LEAST_GAIN 0.25
+
+/* Software and machines change in the time that a task does not run. */
+#define PAUSE_S (90 * 86400.0)
+
+/* Among enough runs, an outlier is this many mean deviations out, and off by a factor of 2. */
+#define OUTLIER_MIN_RUNS 8
+#define OUTLIER_DEVIATIONS 4.0
+#define OUTLIER_LEAST 0.7
+
+/* A step needs runs on both sides and a squared t statistic that chance hardly gives anywhere in a
+ * ring. Where runs vary by more than a step's noise, a streak is no reason to forget the rest. */
+#define STEP_SIDE_RUNS 3
+#define STEP_SIGNIFICANCE 25.0
+#define STEP_MAX_NOISE 0.4
+#define STEP_LEAST 0.02
+#define STEP_ROUNDS 4
+
+/* Steady runs spread by less, and their autocorrelation is within that many standard errors. */
+#define STEADY_NOISE 0.25
+#define STEADY_ERRORS 2.0
+
+/* A fit costs as much as ten questions, and one more run like the rest hardly changes it. */
+#define ALWAYS_FIT_RUNS 16
+#define UNFITTED_SHARE 0.25
+#define EXPECTED_DEVIATIONS 2.0
+#define EXPECTED_LEAST 0.01
+
+/* Phases and node speeds (profile.c, profile-set.c, node-speed.c). */
+
+/* After this many runs without it, a phase's average has decayed to nothing. */
+#define PHASE_PATIENCE_RUNS 64
+/* Each undeclared node is a class, so a task can meet thousands. The longest unused is dropped. */
+#define MAX_PROFILES 256
+/* With more runs, making the profiles would slow down the first question. */
+#define RUNS_WITHOUT_PROFILES 32
+/* Two runs did the same work if their sizes differ by no more than this share. */
+#define SAME_SIZE_TOLERANCE 0.002
+
+/* Limits (limit.c, extremes.c). */
+
+/* Fewer runs say too little to risk a job on. */
+#define LEAST_RUNS 3
+/* So do runs whose spread, as a logarithm, is more than this times the root of their batches. */
+#define MOST_UNCERTAINTY 0.5
+
+/* The headroom that is left however many runs agree. */
+#define LEAST_HEADROOM 1.2
+/* For time on hardware where the task has not run, and that nothing compares with where it has. */
+#define UNKNOWN_SPEED_HEADROOM 2
+
+/* A completed run whose peak is above this share of its limit may just have filled it with page
+ * cache. It shows only that the limit was enough, so headroom on it would grow with every run. */
+#define FILLED_SHARE 0.97
+
+/* Each term adds to the logarithm of the headroom. `slack` is the
+ * logarithm of the runs' request over their need: a user who asks for far more often knows that the
+ * runs so far were trials. */
+static const struct headroom {
+    double jitter;           /* added to every need: a slow start, or a spike between two samples */
+    double few_runs;         /* over the number of runs */
+    double slack;            /* the same, times the slack */
+    double noise;            /* times the uncertainty */
+    double noisy_slack;      /* times the uncertainty and the slack */
+    double unit, large_unit; /* of rounding; the second from ten of it on */
+} headrooms[N_QUANTITIES] = {
+    [QUANTITY_TIME] = {60, 1.5, 1.9, 6, 3, 60, 60},
+    [QUANTITY_MEMORY] = {50 * MIB, 1.5, 0.5, 5, 2, MIB, 1024 * MIB},
+};
+
+/* The neediest run may be a mistake that is later forgotten, so the next ones are kept too. */
+#define KEPT_OF_EACH 3
+
+/* The remaining time of a running job (remaining-time.c). */
+
+/* With fewer steps a job is not iterative, and each may be most of its time. */
+#define MIN_STEPS 16
+/* Pace is measured from this share of the steps so far, past any start-up. */
+#define PACE_FROM (1.0 / 3)
+/* A pace measured over this share of a run is trusted as much as the prediction before it began. */
+#define HALF_TRUST_SHARE 0.04
+
+/* An earlier run weighs less for its distance in log size, for other cores and for its age. */
+#define PACE_SIZE_DISTANCE 20.0
+#define PACE_OTHER_CORES_WEIGHT 0.25
+#define PACE_AGEING 0.25
+/* Pulls the power of size that steps follow to 0, which is a fixed number of iterations. Until
+ * sizes have varied, the chance that size counts iterations gets a little weight. */
+#define EXPONENT_RIDGE 1e-4
+#define PROPORTIONAL_WEIGHT 0.25
+
+/* The spread of ln(remaining time): a floor, more for few runs, and a part of the change of pace
+ * that the job has shown so far. */
+#define PACE_SPREAD_FLOOR 0.04
+#define PACE_SPREAD_FEW_RUNS 0.07
+#define PACE_SPREAD_PER_CHANGE 0.5
