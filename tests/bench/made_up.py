@@ -1,6 +1,10 @@
 """A made-up site: two nodes, tasks that have run on one, and questions about the other."""
 
 import random
+from collections.abc import Iterator
+from typing import Any
+
+Json = dict[str, Any]
 
 NODES = {
     "nodeA": {"cores": 32, "mhz": 2400, "idle_w": 110, "peak_w": 420},
@@ -8,14 +12,14 @@ NODES = {
 }
 
 
-def runs(tasks, each, phases=0, seed=1):
+def runs(tasks: int, each: int, phases: int = 0, seed: int = 1) -> Iterator[Json]:
     """Every task in turn, with sizes that span a factor of ten and 5% of noise."""
     rng = random.Random(seed)
     for _ in range(each):
         for task in range(tasks):
             size = rng.randint(1000, 10000)
             duration_s = (20 + size * (1 + task % 17) / 50) * rng.lognormvariate(0, 0.05)
-            run = {
+            run: Json = {
                 "task": f"task{task}",
                 "node": "nodeA",
                 "size": size,
@@ -36,7 +40,7 @@ def runs(tasks, each, phases=0, seed=1):
             yield run
 
 
-def questions(tasks, count=20000, **more):
+def questions(tasks: int, count: int = 20000, **more: Any) -> list[Json]:
     """Hardly two are alike, so remembering answers would gain nothing."""
     rng = random.Random(2)
     return [

@@ -8,7 +8,10 @@ import statistics
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from made_up import Json
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e" / "support"))
 from harness import Daemon, request  # noqa: E402
@@ -23,8 +26,11 @@ HOUR_S = 3600
 DAY_S = 24 * HOUR_S
 MHZ = {"slow": 2000, "medium": 2600, "fast": 3400}
 
+# When it ended, its origin, the question that describes it, and its duration.
+Run = tuple[float, int, Json, float]
 
-def made_up_runs(rng):
+
+def made_up_runs(rng: random.Random) -> Iterator[Run]:
     """Two days' runs. Tasks differ in frequency, noise and law, and some change midway."""
     tasks = [
         {
@@ -44,19 +50,19 @@ def made_up_runs(rng):
         yield at, origin, question, seconds
 
 
-def logged_runs(path, rng):
+def logged_runs(path: str, rng: random.Random) -> Iterator[Run]:
     """A task is a user's jobs of one width and limit. The log names no nodes."""
     rows = [line.split() for line in Path(path).read_text().splitlines()]
     for row in [row for row in rows if row and not row[0].startswith(";")][-RUNS:]:
         submitted, waited, seconds, cores, requested = (float(row[i]) for i in (1, 2, 3, 4, 8))
         if seconds > 0 and cores > 0 and requested > 0:
-            question = {"task": f"{row[11]}-{row[4]}-{row[8]}", "user": row[11]}
+            question: Json = {"task": f"{row[11]}-{row[4]}-{row[8]}", "user": row[11]}
             question |= {"cores": cores, "requested_s": requested}
             yield submitted + max(waited, 0) + seconds, rng.randrange(ORIGINS), question, seconds
 
 
-def as_events(runs):
-    seqs = Counter()
+def as_events(runs: list[Run]) -> Iterator[Json]:
+    seqs: Counter[int] = Counter()
     for number, (at, origin, question, seconds) in enumerate(runs):
         seqs[origin] += 1
         body = {**question, "id": str(number), "duration_s": seconds}
@@ -65,12 +71,12 @@ def as_events(runs):
         yield {**envelope, "kind": "observe", "body": body}
 
 
-def arrivals(events, rng):
+def arrivals(events: list[Json], rng: random.Random) -> dict[str, Callable[[Json], float]]:
     """When each event arrives, in every way that is compared with the order of recording."""
     delays_s = [rng.uniform(0, 5) for _ in range(ORIGINS)]
     healed = events[-1]["at"]
 
-    def cut_off(event):
+    def cut_off(event: Json) -> float:
         """In the last hour of each day, so also just before the questions."""
         until_healed_s = (healed - event["at"]) % DAY_S
         waits = int(event["origin"]) % 2 and until_healed_s < HOUR_S
@@ -83,7 +89,7 @@ def arrivals(events, rng):
     }
 
 
-def answers(events, questions):
+def answers(events: list[Json], questions: list[Json]) -> list[Json]:
     with tempfile.TemporaryDirectory(prefix="profd-") as directory:
         daemon = Daemon(Path(directory)).start()
         try:
@@ -96,17 +102,17 @@ def answers(events, questions):
             daemon.stop()
 
 
-def differences(first, second, key):
+def differences(first: list[Json], second: list[Json], key: str) -> str:
     """Relative to the mean of the two."""
     shares = sorted(2 * abs(a[key] - b[key]) / (a[key] + b[key]) for a, b in zip(first, second))
     figures = statistics.median(shares), shares[int(0.95 * len(shares))], shares[-1]
     return "".join(f"{figure:9.2%}" for figure in figures)
 
 
-def main():
+def main() -> None:
     rng = random.Random(SEED)
-    runs = logged_runs(sys.argv[1], rng) if sys.argv[1:] else made_up_runs(rng)
-    runs = sorted(runs, key=lambda run: run[0])
+    unsorted = logged_runs(sys.argv[1], rng) if sys.argv[1:] else made_up_runs(rng)
+    runs = sorted(unsorted, key=lambda run: run[0])
     events = list(as_events(runs))
     questions = list({question["task"]: question for _, _, question, _ in runs}.values())
     in_order = answers(events, questions)

@@ -11,10 +11,13 @@ import statistics
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
+from made_up import Json
+
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e" / "support"))
-from brokers import Cluster, NatsClient  # noqa: E402
+from brokers import Cluster, Member, NatsClient  # noqa: E402
 from harness import request, wait_until  # noqa: E402
 
 NODES = int(sys.argv[1]) if len(sys.argv) > 1 else 100
@@ -25,11 +28,11 @@ WINDOW = 100
 RUN = {"duration_s": 61.5, "size": 4096, "cores": 8, "cpu_s": 480.25, "peak_memory_bytes": 2e9}
 
 
-def run_of(number):
+def run_of(number: int) -> Json:
     return {"task": f"task{number}", "node": f"node{number}", **RUN}
 
 
-def relayed_per_s(controller, nodes):
+def relayed_per_s(controller: Member, nodes: list[Member]) -> float:
     """Every node has a backlog, and all relays are let go at once."""
     for number, node in enumerate(nodes):
         node.relay.process.send_signal(signal.SIGSTOP)
@@ -41,14 +44,14 @@ def relayed_per_s(controller, nodes):
     return BACKLOG * len(nodes) / (time.monotonic() - began)
 
 
-def caught_up_per_s(cluster, runs):
+def caught_up_per_s(cluster: Cluster, runs: int) -> float:
     newcomer, began = cluster.add(), time.monotonic()
     newcomer.relay.start()
     newcomer.wait_for_runs(runs)
     return runs / (time.monotonic() - began)
 
 
-def plain_per_s(publishers, text, per_message):
+def plain_per_s(publishers: list[NatsClient], text: bytes, per_message: int) -> float:
     """From the first message to the last acknowledgement. Nobody reads them."""
     messages, began = BACKLOG // per_message, time.monotonic()
     window = min(WINDOW, messages)
@@ -61,7 +64,9 @@ def plain_per_s(publishers, text, per_message):
     return BACKLOG * len(publishers) / (time.monotonic() - began)
 
 
-def steady_lags_s(send, await_arrival):
+def steady_lags_s(
+    send: Callable[[int], object], await_arrival: Callable[[int], object]
+) -> list[float]:
     """One event at a time, from each node in turn."""
     lags_s, began = [], time.monotonic()
     for turn in range(STEADY_PER_S * STEADY_S):
@@ -73,23 +78,24 @@ def steady_lags_s(send, await_arrival):
     return lags_s
 
 
-def relayed_lags_s(controller, nodes):
+def relayed_lags_s(controller: Member, nodes: list[Member]) -> list[float]:
     """From the node's reply, when a run is on its disk, until the controller counts it."""
     with contextlib.ExitStack() as stack:
         asking, *writing = (stack.enter_context(m.connect()) for m in (controller, *nodes))
         before = controller.runs()
 
-        def await_arrival(count):
+        def await_arrival(count: int) -> None:
             while asking.exchange(request("status"))["result"]["runs"] < before + count:
                 time.sleep(0.0001)
 
-        return steady_lags_s(
+        lags_s = steady_lags_s(
             lambda number: writing[number].exchange(request("observe", run_of(number))),
             await_arrival,
         )
+    return lags_s
 
 
-def plain_lags_s(cluster, publishers, text):
+def plain_lags_s(cluster: Cluster, publishers: list[NatsClient], text: bytes) -> list[float]:
     """From publishing until a consumer has it."""
     # On a server that is behind, a consumer of new messages would get some of the backlog.
     subject = "plain.steady"
@@ -106,16 +112,16 @@ def plain_lags_s(cluster, publishers, text):
         )
 
 
-def show_rate(what, per_s, relayed):
+def show_rate(what: str, per_s: float, relayed: float) -> None:
     print(f"{what:48}{per_s:10,.0f} events/s   relays / this: {relayed / per_s:.2f}")
 
 
-def show_lags(what, lags_s):
+def show_lags(what: str, lags_s: list[float]) -> None:
     percentiles = statistics.quantiles(lags_s, n=100)
     print(f"{what:48}median {1000 * percentiles[49]:.2f} ms, 99% {1000 * percentiles[98]:.1f} ms")
 
 
-def measure(cluster):
+def measure(cluster: Cluster) -> None:
     controller, nodes = cluster.join(), [cluster.join("--publish-only") for _ in range(NODES)]
     cluster.start()
     for member in cluster.members:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e" / "support"))
@@ -17,24 +18,24 @@ from wrapping import MIB, PROFCTL, Wrapper  # noqa: E402
 XZ = ["xz", "-T2", "-0", "-c"]
 
 
-def children_cpu_s():
+def children_cpu_s() -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def cost(command, env=None):
+def cost(command: Sequence[str | Path], env: dict[str, str] | None = None) -> tuple[float, float]:
     began, cpu_s = time.monotonic(), children_cpu_s()
     subprocess.run(command, env=env, stdout=subprocess.DEVNULL, check=True)
     return time.monotonic() - began, children_cpu_s() - cpu_s
 
 
-def overhead(wrapper):
+def overhead(wrapper: Wrapper) -> None:
     job = ["sh", "-c", "sleep 10 & sleep 10 & sleep 10; wait"]
     bare, wrapped = cost(job), cost([PROFCTL, "run", "--task", "idle", *job], wrapper.env)
     wall_ms, cpu_ms = (1000 * (after - before) for before, after in zip(bare, wrapped))
     print(f"A 10 s job takes {wall_ms:.0f} ms longer, and {cpu_ms:.0f} ms more CPU time")
 
 
-def prediction(wrapper):
+def prediction(wrapper: Wrapper) -> None:
     rng, path = random.Random(1), wrapper.directory / "input"
     words = [rng.randbytes(rng.randint(1, 5)).hex() for _ in range(50000)]
     text = " ".join(rng.choices(words, k=5 * MIB)).encode()

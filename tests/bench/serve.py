@@ -1,22 +1,25 @@
 #!/usr/bin/python3
 """Queries and durable writes, beside an echo server and Redis with Lua."""
 
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import made_up
-from rig import ROUNDS, Echo, Profd, Redis, column, interleaved, show_ratio
+from made_up import Json
+from rig import ROUNDS, Command, Echo, Profd, Redis, Server, column, interleaved, show_ratio
 
 TASKS = 2000
 NO_TARGETS = [""] * 4
 BUSY = {"clients": 50, "depth": 16}
 
 
-def fill(server, runs):
+def fill(server: Profd | Redis, runs: list[Json]) -> None:
     server.set_nodes(made_up.NODES)
     server.measure(server.observes(runs, depth=500))
 
 
-def compare(key, *pairs):
+def compare(key: str, *pairs: tuple[Server, Command]) -> list[list[float]]:
     """Many short rounds, since the speed of a shared machine changes within seconds."""
     results = interleaved(
         *(partial(server.measure, loader) for server, loader in pairs), rounds=5 * ROUNDS
@@ -24,7 +27,7 @@ def compare(key, *pairs):
     return [column(result, key) for result in results]
 
 
-def ask(servers, targets, **options):
+def ask(servers: Sequence[Server], targets: list[str], **options: Any) -> None:
     questions = made_up.questions(TASKS, **options)
 
     for label, load, target in zip(("", " 16 deep"), ({"clients": 50}, BUSY), targets):
@@ -40,13 +43,15 @@ def ask(servers, targets, **options):
     show_ratio("    Redis's", peer, floor)
 
 
-def write_once(server_type, form, history, more):
+def write_once(
+    server_type: type[Profd | Redis], form: str, history: list[Json], more: list[Json]
+) -> float:
     with server_type() as server:
         fill(server, history)
         return server.measure(getattr(server, form)(more, **BUSY))["wall_s"]
 
 
-def write(history, phases, target):
+def write(history: list[Json], phases: int, target: str) -> None:
     """A new server in each round, so that each finds the same history."""
     more = list(made_up.runs(TASKS, 16, phases, seed=3))
     own, script, append = interleaved(
@@ -58,7 +63,7 @@ def write(history, phases, target):
     show_ratio("  the same over a bare RPUSH, which learns nothing", append, own)
 
 
-def measure(each, phases, targets):
+def measure(each: int, phases: int, targets: list[str]) -> None:
     print(f"{TASKS} tasks of {each} runs" + (f" and {phases} phases" if phases else ""))
     history = list(made_up.runs(TASKS, each, phases))
     write(history, phases, targets[3])

@@ -9,7 +9,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e" / "support"))
 from harness import BUILD, MPIEXEC, Daemon, wait_until  # noqa: E402
 
-tracer, program = map(os.path.abspath, sys.argv[1:])
+tracer, program = (os.path.abspath(path) for path in sys.argv[1:])
 print("CPU time for each call, in ns")
 print(f"{'':18} ranks    untraced   in caller   in writer    ratio", flush=True)
 

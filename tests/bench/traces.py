@@ -4,6 +4,8 @@
 import os
 import struct
 import subprocess
+from collections.abc import Iterator
+from pathlib import Path
 
 import made_up
 from rig import (
@@ -26,8 +28,10 @@ END_LOG, END_BLOCK = 0, 1
 BODY_BYTES = {0: 0, 2: 112, 3: 104, 4: 40, 5: 8, 6: 40, 7: 24, 8: 16, 9: 48, 10: 48, 11: 8}
 WORK = {5, 6, 7}
 
+Record = tuple[float, int, bytes]
 
-def records_of(trace):
+
+def records_of(trace: bytes) -> Iterator[Record]:
     """Each as its time, its type and all its bytes but the time's."""
     for at in range(PREAMBLE_BYTES, len(trace), BLOCK_BYTES):
         while (kind := struct.unpack_from(">i", trace, at + 20)[0]) != END_BLOCK:
@@ -38,7 +42,7 @@ def records_of(trace):
             at = end
 
 
-def stretched(records, size):
+def stretched(records: list[Record], size: float) -> Iterator[Record]:
     """The job with its work done again and again, between its own beginning and end."""
     at_work = [i for i, (_, kind, _) in enumerate(records) if kind in WORK]
     work = [records[i] for i in at_work]
@@ -52,7 +56,7 @@ def stretched(records, size):
         yield time_s + (repeats - 1) * period_s * (kind != END_LOG), kind, rest
 
 
-def write_trace(path, size):
+def write_trace(path: Path, size: float) -> Path:
     recorded = (TRACES / "jacobi_n256_p2.clog2").read_bytes()
     end_block = struct.pack(">diiii", 0, 0, 0, 0, END_BLOCK)
     with open(path, "wb") as file:
@@ -68,19 +72,19 @@ def write_trace(path, size):
     return path
 
 
-def cpu_s(*command):
+def cpu_s(*command: str | Path) -> float:
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     assert status == 0
     return usage.ru_utime + usage.ru_stime
 
 
-def peak_bytes(*command):
+def peak_bytes(*command: str | Path) -> float:
     """By time(1), since a child of this process would inherit its peak."""
     done = subprocess.run(["/usr/bin/time", "-f%M", *command], capture_output=True, check=True)
     return 1024 * int(done.stderr)
 
 
-def summarise(large, small):
+def summarise(large: Path, small: Path) -> None:
     own, tenth, floor = interleaved(
         lambda: cpu_s(PROFCTL, "trace", large),
         lambda: cpu_s(PROFCTL, "trace", small),
@@ -96,7 +100,7 @@ def summarise(large, small):
     show("  its memory for a tenth, MB", tenth, scale=1 / MB)
 
 
-def stream(path):
+def stream(path: Path) -> dict[str, float]:
     with Profd() as profd, Echo() as echo:
         profd.set_nodes(made_up.NODES)
         profd.measure(profd.observes(list(made_up.runs(2000, 16)), depth=16))

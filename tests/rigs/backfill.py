@@ -23,7 +23,7 @@ class Case(NamedTuple):
     takes_s: int
     is_backfilled: bool
     state: str = "COMPLETED"
-    options: tuple = ()
+    options: tuple[str, ...] = ()
 
 
 CASES = [
@@ -35,22 +35,22 @@ CASES = [
 ]
 
 
-def play(case):
+def play(case: Case) -> tuple[str, bool]:
     with running_cluster(f"OverTimeLimit={case.over_time_minutes}") as cluster:
         cluster.configure(act=case.act, timeout_ms=1000)
         cluster.sync()
         teach(cluster.daemon, f"{USER}/padded", node="small", duration_s=5)
 
-        def submit(name, cores, minutes, script, *options):
+        def submit(name: str, cores: int, minutes: int, script: str, *options: str) -> str:
             shape = ["--nodelist=small", "--nodes=1", f"--ntasks={cores}", f"--time={minutes}"]
             job, _ = cluster.sbatch(f"--job-name={name}", *shape, *options, script=script)
             sleep(2)
             return job
 
-        def started(job):
+        def started(job: str) -> int:
             return int(cluster.job(job, "StartTime"))
 
-        def waited_s(job):
+        def waited_s(job: str) -> int:
             return started(job) - int(cluster.job(job, "SubmitTime"))
 
         submit("blocker", 7, 3, "sleep 30")
@@ -66,7 +66,7 @@ def play(case):
         return row + ("" if as_expected else "  UNEXPECTED"), as_expected
 
 
-def main():
+def main() -> None:
     if obstacle():
         sys.exit(f"backfill: {obstacle()}")
     with ThreadPoolExecutor(len(CASES)) as pool:
