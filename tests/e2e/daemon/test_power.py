@@ -91,7 +91,7 @@ def test_a_runs_energy_teaches_the_curve(declared, busy_cores, node_count):
 
     answer = declared.call("query", task="t", node="n2", node_count=node_count)
     assert answer["power_basis"] == "measured"
-    assert answer["energy_j"] == approx(100 * power_w * node_count, rel=0.02)
+    assert answer["energy_j"] == approx(answer["duration_s"] * power_w * node_count, rel=0.02)
 
 
 def test_phases_with_energy_teach_at_their_own_loads(declared):

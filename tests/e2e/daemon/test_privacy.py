@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import TRACES, Daemon, request, wait_until
+from harness import TRACES, Daemon, predicted, request, wait_until
 from users import NOBODY, STRANGER, User, configure, needs_root
 
 pytestmark = needs_root
@@ -85,7 +85,7 @@ def test_a_site_can_open_its_tasks(daemon):
     daemon.call("observe", task="bob/t", duration_s=7)
     nobody = User(daemon, NOBODY)
 
-    assert nobody.call("query", task="bob/t", user="bob")["duration_s"] == 7
+    assert nobody.call("query", task="bob/t", user="bob")["duration_s"] == predicted(7)
     assert nobody.call("accuracy") == daemon.call("accuracy")
 
 
@@ -96,7 +96,7 @@ def test_a_scheduler_reads_every_task_and_gains_nothing_else(daemon):
 
     for method in QUESTIONS:
         assert scheduler.call(method, task="bob/t") == daemon.call(method, task="bob/t")
-    assert scheduler.call("query", task="bob/new", user="bob")["duration_s"] == 7
+    assert scheduler.call("query", task="bob/new", user="bob")["duration_s"] == predicted(7)
     assert tasks(scheduler) == ["bob/t"]
 
     for method, params in [

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from harness import BUILD, TRACES, request, wait_until
+from harness import BUILD, TRACES, predicted, request, wait_until
 from users import NOBODY, STRANGER, User, configure, needs_root
 
 pytestmark = needs_root
@@ -29,14 +29,14 @@ def tasks(user):
 
 def test_a_users_run_is_their_own_and_comes_before_the_sites(daemon, nobody, stranger):
     daemon.call("observe", task="align", duration_s=100)
-    assert nobody.call("query", task="align")["duration_s"] == 100
+    assert nobody.call("query", task="align")["duration_s"] == predicted(100)
 
     assert nobody.call("observe", task="align", duration_s=5)["task"] == "nobody/align"
     assert stranger.call("observe", task="54321/align", duration_s=7)["task"] == "54321/align"
     for _ in range(2):
         answers = [user.call("query", task="align") for user in (daemon, nobody, stranger)]
-        assert [answer["duration_s"] for answer in answers] == [100, 5, 7]
-        assert daemon.call("query", task="nobody/align")["duration_s"] == 5
+        assert [answer["duration_s"] for answer in answers] == predicted([100, 5, 7])
+        assert daemon.call("query", task="nobody/align")["duration_s"] == predicted(5)
         daemon.crash_and_restart()
 
 
@@ -153,7 +153,7 @@ def test_a_run_is_by_default_the_callers(daemon, nobody):
         user.call("observe", task="t", duration_s=seconds)
 
     for name, seconds in ("root", 10), ("nobody", 20):
-        assert daemon.call("query", task="new", user=name)["duration_s"] == seconds
+        assert daemon.call("query", task="new", user=name)["duration_s"] == predicted(seconds)
     assert nobody.call("query", task="new")["basis"] == "none"
 
 

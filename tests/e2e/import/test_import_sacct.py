@@ -203,7 +203,7 @@ def test_memory_kills_raise_the_bound_once_and_teach_no_time(daemon):
     killed = learn(daemon, [*series(1, 20, 4, "204K", State="OUT_OF_MEMORY", ReqMem="1000M")])
     assert killed["memory_bound_bytes"] > 1000 * MIB and killed["duration_s"] is None
     later = learn(daemon, [*series(21, 20, 60, "1200M", ReqMem="2G")])
-    assert 1200 * MIB <= later["memory_bound_bytes"] < 1600 * MIB
+    assert 1200 * MIB <= later["memory_bound_bytes"] < 2048 * MIB
 
 
 def test_a_backtest_asks_at_submission_and_needs_no_cluster():

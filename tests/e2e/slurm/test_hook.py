@@ -35,7 +35,7 @@ def test_by_default_it_only_annotates(hook, daemon):
         "query", task="alice/align", user="alice", partition="main", cores=1, requested_s=3600
     )
     assert annotation(changes["admin_comment"]) == {
-        "time": pytest.approx(100, abs=1),
+        "time": pytest.approx(answer["duration_s"], abs=1),
         "bound": pytest.approx(answer["duration_bound_s"], abs=1),
         "mem": pytest.approx(answer["memory_bound_bytes"], abs=1),
         "conf": 0.95,

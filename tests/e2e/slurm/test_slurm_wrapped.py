@@ -55,7 +55,7 @@ def test_a_wrapped_part_never_stands_for_the_whole_job(cluster, name):
     answer = cluster.daemon.call("query", task=f"{USER}/{name}", node=job["node"], cores=1)
     assert answer["runs"] == 1
     assert answer["duration_s"] == pytest.approx(job["duration_s"], rel=0.1)
-    assert answer["memory_bytes"] >= 300 * MIB
+    assert answer["memory_bound_bytes"] >= 300 * MIB
 
 
 def test_a_wrapped_job_that_slurm_stops_at_its_limit_is_a_timeout(cluster):

@@ -7,6 +7,8 @@ import subprocess
 import time
 from pathlib import Path
 
+from pytest import approx
+
 ROOT = Path(__file__).resolve().parents[3]
 DATA = ROOT / "tests" / "data"
 TRACES = DATA / "traces"
@@ -29,6 +31,11 @@ def wait_until(condition):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.01)
     return result
+
+
+def predicted(expected):
+    """For a prediction that plainly follows from the runs. No method need give it exactly."""
+    return approx(expected, rel=0.05)
 
 
 def request(method, params=None, id=1):

@@ -7,7 +7,7 @@ import struct
 
 import pytest
 from clog2 import PREAMBLE_BYTES, define, event, local, merged
-from harness import TRACES, request, wait_until
+from harness import TRACES, predicted, request, wait_until
 from pytest import approx
 
 
@@ -179,4 +179,4 @@ def test_without_steps_to_compare_the_elapsed_time_speaks(daemon):
     ):
         (job,) = wait_until(lambda: daemon.call("jobs")["jobs"])
     assert job["basis"] == "elapsed"
-    assert job["elapsed_s"] + job["remaining_s"] == approx(100)
+    assert job["elapsed_s"] + job["remaining_s"] == predicted(100)

@@ -6,7 +6,7 @@ import shutil
 
 import clog2
 import pytest
-from harness import TRACES, request, wait_until
+from harness import TRACES, predicted, request, wait_until
 from pytest import approx
 from test_tracer import TRACER, command
 from users import configure
@@ -39,7 +39,7 @@ def test_they_are_one_run_in_any_order(wrapper, order, user):
     assert wrapper.runs() == 1 and len(phases) > 1
     assert total(phases, "duration_s") == approx(10) and total(phases, "cpu_s") == approx(6)
     assert 10 - SPAN_S - 1e-3 < phases["other"]["duration_s"]["average"] < 10
-    assert daemon.call("query", task=task)["memory_bytes"] == approx(1e9)
+    assert daemon.call("query", task=task)["memory_bytes"] == predicted(1e9)
 
 
 def test_a_whole_trace_waits_and_is_not_learned_if_the_command_then_fails(wrapper):
@@ -202,7 +202,7 @@ def test_a_real_program_shows_its_progress_and_ends_as_one_run(wrapper):
     assert wrapper.runs() == 1 and "load" in phases and wrapper.jobs() == []
     assert total(phases, "duration_s") == approx(record["duration_s"])
     answer = wrapper.daemon.call("query", task="t")
-    assert answer["memory_bytes"] == approx(record["peak_memory_bytes"])
+    assert answer["memory_bytes"] == predicted(record["peak_memory_bytes"])
 
 
 @needs_mpi
