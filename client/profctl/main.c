@@ -65,7 +65,7 @@ static void show_help(void) {
     puts("\n"
          "  --json                print the daemon's answer as JSON\n"
          "  --socket PATH         the daemon ($PROFD_SOCKET, else " DEFAULT_SOCKET ")\n"
-         "  --timeout T           the longest wait for an answer (5s; more for files and upkeep)\n"
+         "  --timeout T           the longest wait for an answer (5s; more for long work)\n"
          "  --help, --version     'profctl COMMAND --help' lists a command's options\n"
          "\n"
          "Values take units: 90m, 1-12:00:00, 4GiB, 10Gbit, 2.4GHz, 300W, 95%.\n"

@@ -48,8 +48,8 @@ static void pack_own(struct packer *packer, const json_t *page, struct range ran
         return;
     if (range.from <= retired_seq)
         log_throttled(&packer->throttle,
-                      "events %" PRId64 " to %" PRId64
-                      " were retired into a checkpoint, and cannot be published",
+                      "some of the events %" PRId64 " to %" PRId64
+                      " were retired, and cannot be published",
                       range.from, retired_seq);
 
     parcel->range = range;
@@ -109,6 +109,11 @@ int packer_take_own(struct packer *packer, struct range range, struct parcel *pa
     return r;
 }
 
+/* It would make a replica pass over events that another still has. */
+static bool is_summary(const json_t *event) {
+    return json_whole(event, "seq") == 0 || strcmp(json_word(event, "kind"), "events.retired") == 0;
+}
+
 int packer_take_copies(struct packer *packer, struct parcel *parcel, struct error *error) {
     json_auto_t *page = NULL;
     json_t *event;
@@ -131,12 +136,7 @@ int packer_take_copies(struct packer *packer, struct parcel *parcel, struct erro
 
     parcel->next = json_incref(json_member(page, "next"));
     json_array_foreach (json_object_get(page, "events"), i, event) {
-        bool is_checkpoint = strcmp(json_word(event, "kind"), "checkpoint") == 0;
-
-        if (is_checkpoint && json_figure(json_member(event, "body"), "part") == 1)
-            log_line("this daemon's older events were retired into a checkpoint, and cannot be "
-                     "published again");
-        if (is_checkpoint || strcmp(json_word(event, "origin"), packer->store->origin) == 0)
+        if (is_summary(event) || strcmp(json_word(event, "origin"), packer->store->origin) == 0)
             continue;
         if (parcel->text.length == 0)
             message_begin(&parcel->text, NULL, (struct range){0});

@@ -149,19 +149,22 @@ static uint64_t whole_seconds(double seconds, unsigned bits) {
     return (uint64_t)fmin(known_or(seconds, 0), (double)MOST(bits));
 }
 
-void ids_add_job(struct run_ids *ids, uint64_t key, const struct run *run) {
+void ids_add_job(struct run_ids *ids, uint64_t key, struct job_summary job) {
     struct job_summary had = ids_find_job(ids, key);
-    uint64_t end = whole_seconds(fmax(had.ended_at, run->ended_at), END_BITS);
-    uint64_t duration =
-        whole_seconds(fmax(had.duration_s, run->measures.duration_s), DURATION_BITS);
+    uint64_t end = whole_seconds(fmax(had.ended_at, job.ended_at), END_BITS);
+    uint64_t duration = whole_seconds(fmax(had.duration_s, job.duration_s), DURATION_BITS);
 
     intmap_put(&ids->jobs, key,
                (end << DURATION_BITS | duration) << OUTCOME_BITS |
-                   (outcome_worse(had.outcome, run->outcome) + 1));
+                   (outcome_worse(had.outcome, job.outcome) + 1));
 }
 
 uint64_t correction_order(int64_t stamp, uint64_t origin) {
     return (uint64_t)stamp << FIELD_BITS | (origin & LOW_FIELDS) | 1;
+}
+
+int64_t correction_stamp(uint64_t order) {
+    return (int64_t)(order >> FIELD_BITS);
 }
 
 void ids_add_part(struct run_ids *ids, uint64_t job, uint64_t part) {
@@ -182,4 +185,15 @@ uint64_t ids_take_part(struct run_ids *ids, uint64_t job) {
     intmap_remove(&ids->next_part, part);
     intmap_put(&ids->first_part, job, next);
     return part;
+}
+
+struct intmap ids_jobs_of_parts(const struct run_ids *ids) {
+    struct intmap jobs = {0};
+    uint64_t job = 0;
+    size_t slot = 0;
+
+    for (uint64_t part; (part = intmap_next(&ids->first_part, &slot, &job)) != 0;)
+        for (; part > END_OF_PARTS; part = intmap_get(&ids->next_part, part))
+            intmap_put(&jobs, part, job);
+    return jobs;
 }

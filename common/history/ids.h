@@ -52,6 +52,10 @@ void ids_done(struct run_ids *ids);
 
 uint64_t id_key(const char *id);
 
+static inline uint64_t id_key_of_run(const struct run *run) {
+    return run->id_hash != 0 ? run->id_hash : id_key(run->id);
+}
+
 /* For a table of several tasks' runs. */
 uint64_t id_key_in_task(const char *task, uint64_t key);
 
@@ -78,11 +82,14 @@ int64_t ids_newest_stamp(const struct run_ids *ids);
 uint64_t ids_keep_from(struct run_ids *ids, int64_t stamp);
 
 struct job_summary ids_find_job(const struct run_ids *ids, uint64_t key);
-/* Takes in a record of the scheduler's. */
-void ids_add_job(struct run_ids *ids, uint64_t key, const struct run *run);
+/* Joins it with the summary that the job has already. */
+void ids_add_job(struct run_ids *ids, uint64_t key, struct job_summary job);
 
 /* Of two corrections of a run, the one with the greater order holds. Never 0. */
 uint64_t correction_order(int64_t stamp, uint64_t origin);
+
+/* 0 for the order 0. */
+int64_t correction_stamp(uint64_t order);
 
 static inline uint64_t ids_find_correction(const struct run_ids *ids, uint64_t key) {
     return intmap_get(&ids->corrections, key);
@@ -98,7 +105,20 @@ void ids_add_part(struct run_ids *ids, uint64_t job, uint64_t part);
 /* Takes a part off the job's list. 0 if none is left. */
 uint64_t ids_take_part(struct run_ids *ids, uint64_t job);
 
+/* Maps each listed part to its job. Free it. */
+struct intmap ids_jobs_of_parts(const struct run_ids *ids);
+
 /* Stays true once its parts have been taken. */
 static inline bool ids_has_had_parts(const struct run_ids *ids, uint64_t job) {
     return intmap_get(&ids->first_part, job);
 }
+
+/* All that is kept of a run whose records retention has deleted. */
+struct retired_run {
+    uint64_t key;
+    int64_t stamp;
+    struct job_summary job;
+    uint64_t part_of;     /* its job's key, if it is a wrapper's record that waits for one; or 0 */
+    int64_t corrected_at; /* a stamp, or 0 */
+    bool is_forgotten;
+};

@@ -27,10 +27,6 @@ uint8_t model_weight_percent(const struct model *model) {
     return model->weight_percent > 0 ? model->weight_percent : DEFAULT_WEIGHT_PERCENT;
 }
 
-bool model_is_empty(const struct model *model) {
-    return model->tasks.count == 0 && model->fleet.nodes.count == 0;
-}
-
 const struct task *model_find_task(const struct model *model, const char *name) {
     return model_task_named(model, name);
 }
@@ -133,11 +129,7 @@ struct task *model_ensure_task(struct model *model, const char *name) {
     return task;
 }
 
-uint64_t model_forget(struct model *model, const char *name) {
-    struct task *task = model_task_named(model, name);
-    if (!task)
-        return 0;
-
+static uint64_t forget_whole(struct model *model, struct task *task) {
     INDEX_FOREACH (entry, &model->users)
         ring_drop(&CONTAINER_OF(entry, struct user, entry)->ring, task, NULL);
     if (task->has_untrusted)
@@ -153,8 +145,10 @@ uint64_t model_forget(struct model *model, const char *name) {
 uint64_t model_forget_before(struct model *model, const char *name, int64_t stamp) {
     struct task *task = model_task_named(model, name);
 
-    if (!task || ids_newest_stamp(&task->ids) < stamp)
-        return model_forget(model, name);
+    if (!task)
+        return 0;
+    if (ids_newest_stamp(&task->ids) < stamp)
+        return forget_whole(model, task);
 
     model_catch_up(model, name);
 
@@ -194,39 +188,61 @@ static bool forget_run(struct model *model, struct task *task, uint64_t key, int
     return had_run;
 }
 
-bool model_forget_run(struct model *model, const char *name, const char *id) {
-    return model_has_id(model, name, id) &&
-           forget_run(model, model_task_named(model, name), id_key(id), 0);
-}
-
 bool model_forget_run_before(struct model *model, const char *name, const char *id, int64_t stamp) {
     struct task *task = model_ensure_task(model, name);
 
     return task_find_id(task, id).stamp < stamp && forget_run(model, task, id_key(id), stamp);
 }
 
-static void disown_samples(void *user, struct index_entry *entry) {
-    TASK_FOREACH_RING (ring, CONTAINER_OF(entry, struct task, entry))
-        for (size_t i = 0; i < ring->count; i++)
-            if (ring->samples[i]->user == user)
-                ring->samples[i]->user = NULL;
+/* A part of a job that is known whole, or forgotten, is no run of its own. */
+static bool lacks_retired_run(const struct task *task, const struct retired_run *run) {
+    struct id_record id = ids_find(&task->ids, run->key);
+
+    if (run->part_of != 0 && id.fields == 0 && !run->is_forgotten)
+        return !ids_has_whole_job(&task->ids, run->part_of) &&
+               ids_find(&task->ids, run->part_of).fields != ID_FORGOTTEN;
+    return id.fields == 0 || id.stamp < run->stamp;
 }
 
-void model_forget_user(struct model *model, const char *name) {
-    CLEANUP(buffer_done) struct buffer prefix = {0};
+bool model_has_retired_run(const struct model *model, const char *name,
+                           const struct retired_run *run) {
+    const struct task *task = model_task_named(model, name);
 
-    buffer_printf(&prefix, "%s/", name);
-    model_forget(model, buffer_string(&prefix));
-    for (struct index_entry *entry;
-         (entry = index_next(&model->tasks, prefix.data)) && task_name_is_of(entry->name, name);)
-        model_forget(model, entry->name);
+    return task && !lacks_retired_run(task, run);
+}
 
-    struct user *user = model_user_named(model, name);
-    if (user) {
-        index_walk(&model->tasks, disown_samples, user);
-        index_remove(&model->users, &user->entry);
-        predictor_free_user(user);
+static void retire_run(struct model *model, struct task *task, const struct retired_run *run) {
+    struct id_record id = ids_find(&task->ids, run->key);
+
+    if (!id_is_live(id)) {
+        ids_remove(&task->ids, run->key);
+        id.fields = ID_RETIRED;
+        model_count_runs(model, task, 1);
     }
+    id.stamp = run->stamp;
+    ids_store(&task->ids, id);
+
+    if (run->part_of != 0)
+        ids_add_part(&task->ids, run->part_of, run->key);
+    /* Where the run itself is here, it still needs the correction. */
+    if (run->corrected_at > 0 && id.fields == ID_RETIRED)
+        intmap_put(&task->ids.corrections, run->key,
+                   correction_order(run->corrected_at, UINT64_MAX));
+}
+
+void model_add_retired_run(struct model *model, const char *name, const struct retired_run *run,
+                           double last_ended_at) {
+    struct task *task = model_ensure_task(model, name);
+    bool is_lacking = lacks_retired_run(task, run);
+
+    if (is_lacking && run->is_forgotten)
+        forget_run(model, task, run->key, run->stamp);
+    else if (is_lacking)
+        retire_run(model, task, run);
+
+    if (run->job.exists)
+        ids_add_job(&task->ids, run->key, run->job);
+    task->last_ended_at = fmax(task->last_ended_at, last_ended_at);
 }
 
 const struct user *model_find_user(const struct model *model, const char *name) {

@@ -23,9 +23,6 @@ void model_done(struct model *model);
 
 uint8_t model_weight_percent(const struct model *model);
 
-/* Whether it has no tasks and no nodes. */
-bool model_is_empty(const struct model *model);
-
 const struct task *model_find_task(const struct model *model, const char *name);
 
 /* The same, but NULL for a task that only keeps the ids of forgotten runs taken. */
@@ -69,24 +66,24 @@ struct arrival {
 
 bool model_observe_arrival(struct model *model, const struct run *run, struct arrival arrival);
 
-/* Returns how many runs the task had. What they taught about nodes and the site stays. */
-uint64_t model_forget(struct model *model, const char *name);
-
-/* The same for what has an earlier stamp. The task stays if anything is left of it. */
+/* Forgets what has an earlier stamp, and returns how many runs that was. The task stays if anything
+ * is left of it. What the runs taught about nodes and the site stays too. */
 uint64_t model_forget_before(struct model *model, const char *name, int64_t stamp);
 
 /* Whether the task has a run with that id which has not been forgotten. */
 bool model_has_id(const struct model *model, const char *name, const char *id);
 
-/* Returns whether there was such a run. Its parts go too. Its id stays taken, so that it is not
- * recorded again, and what it taught about nodes and caution stays. */
-bool model_forget_run(struct model *model, const char *name, const char *id);
-
-/* The same unless the run has a record from that stamp on. It need not have come yet. */
+/* Forgets the run and its parts, unless it has a record from that stamp on. It need not have come
+ * yet. Its id stays taken, so that it is not recorded again. Returns whether there was such a run.
+ */
 bool model_forget_run_before(struct model *model, const char *name, const char *id, int64_t stamp);
 
-/* Forgets the user's own tasks and all that is kept about the user. */
-void model_forget_user(struct model *model, const char *name);
+/* Counts the run and takes its id, with nothing to learn from. `last_ended_at` is the task's, and
+ * may be UNKNOWN. */
+void model_add_retired_run(struct model *model, const char *name, const struct retired_run *run,
+                           double last_ended_at);
+bool model_has_retired_run(const struct model *model, const char *name,
+                           const struct retired_run *run);
 
 /* NULL if no run has named the user. */
 const struct user *model_find_user(const struct model *model, const char *name);

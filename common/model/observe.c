@@ -10,11 +10,17 @@
  */
 #define SCHEDULER_SILENCE_S 86400.0
 
+static struct node_class *known_class_of(const struct model *model, const struct run *run) {
+    if (run->class)
+        return fleet_find_any_class(&model->fleet, run->class);
+    return run->node ? fleet_find_class(&model->fleet, run->node) : NULL;
+}
+
 /* An ordinary user's run on an unknown node is taken as on no node, so that it creates none. */
 static field_set fields_added(const struct model *model, const struct run *run, field_set had) {
     field_set added = run_fields(run) & ~had;
 
-    if ((added & HAS_NODE) && run->untrusted && !fleet_find_class(&model->fleet, run->node))
+    if ((added & HAS_NODE) && (run->untrusted || run->class) && !known_class_of(model, run))
         added &= ~HAS_NODE;
     return added;
 }
@@ -109,6 +115,8 @@ static struct sample *make_sample(const struct observation *seen, const struct r
     struct sample *sample = sample_new(seen->task, seen->key, run, class, at);
 
     sample->weight_percent = model_weight_percent(seen->model);
+    /* Only a migrated run names its class, and the class's curve was migrated with it. */
+    sample->has_taught_power = seen->run->class != NULL;
     return sample;
 }
 
@@ -250,7 +258,8 @@ static void take_schedulers_record(const struct observation *seen, bool is_known
     struct run run = *seen->run;
 
     seen->model->scheduler_heard_at = fmax(seen->model->scheduler_heard_at, seen->arrival.at);
-    ids_add_job(&task->ids, seen->key, &run);
+    ids_add_job(&task->ids, seen->key,
+                (struct job_summary){true, run.outcome, run.ended_at, run.measures.duration_s});
     run.outcome = ids_find_job(&task->ids, seen->key).outcome;
     absorb_parts(seen, id_key_of_first_job(run.id), &run);
 
@@ -288,7 +297,7 @@ static struct id_record find_subject(const struct task *task, const struct run *
     uint64_t job = id_key_of_job(run);
 
     if (job == 0 || fabs(run->ended_at - end_of_job(task, job)) > SAME_JOB_S)
-        return task_find_id(task, run->id);
+        return ids_find(&task->ids, id_key_of_run(run));
 
     struct id_record whole = ids_find(&task->ids, job);
     return ids_has_whole_job(&task->ids, job) || whole.fields == ID_FORGOTTEN
@@ -383,9 +392,9 @@ bool model_observe_arrival(struct model *model, const struct run *run, struct ar
     ids_store(&task->ids, id);
     if (run->untrusted)
         mark_untrusted(model, task);
-    if (fields_added(model, run, 0) & HAS_NODE)
-        seen.class = added & HAS_NODE ? fleet_ensure_class(&model->fleet, run->node)
-                                      : fleet_find_class(&model->fleet, run->node);
+    seen.class = known_class_of(model, run);
+    if (!seen.class && (added & HAS_NODE))
+        seen.class = fleet_ensure_class(&model->fleet, run->node);
     if (!is_known || (run_overrules(run) && known(run->ended_at)))
         task->last_ended_at = fmax(task->last_ended_at, known_or(run->ended_at, arrival.at));
 

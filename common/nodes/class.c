@@ -140,6 +140,25 @@ bool class_observe_power(struct node_class *class, const struct power_reading *r
     return accepted;
 }
 
+bool class_lacks_curve(const struct node_class *class, enum power_scope scope,
+                       const struct measured_curve *curve) {
+    const struct power_filter *filter = class->power_filters[scope];
+
+    return !filter ||
+           (double)(filter->accepted + filter->rejected) < curve->accepted + curve->rejected;
+}
+
+void class_take_curve(struct node_class *class, enum power_scope scope,
+                      const struct measured_curve *curve) {
+    if (!class_lacks_curve(class, scope, curve))
+        return;
+
+    if (!class->power_filters[scope])
+        class->power_filters[scope] = xcalloc(1, sizeof(struct power_filter));
+    *class->power_filters[scope] = power_filter_from_curve(scope, curve);
+    choose_power(class);
+}
+
 bool class_speeds_compare(const struct node_class *a, const struct node_class *b) {
     if (!a || !b)
         return false;

@@ -49,6 +49,12 @@ static inline uint64_t class_revision(const struct node_class *class) {
 /* Returns whether the reading was accepted. */
 bool class_observe_power(struct node_class *class, const struct power_reading *reading);
 
+/* Whether the curve rests on more readings than the class has had. Only then is it taken. */
+bool class_lacks_curve(const struct node_class *class, enum power_scope scope,
+                       const struct measured_curve *curve);
+void class_take_curve(struct node_class *class, enum power_scope scope,
+                      const struct measured_curve *curve);
+
 /* UNKNOWN unless both declare a score, or both a clock rate. */
 static inline double class_declared_slowdown(const struct node_class *from,
                                              const struct node_class *to) {

@@ -192,3 +192,9 @@ void fleet_set_class_spec(struct fleet *fleet, const char *name, const union spe
         class->revision = ++fleet->revision;
     }
 }
+
+struct node_class *fleet_find_any_class(const struct fleet *fleet, const char *name) {
+    struct node_class *class = class_named(fleet, name);
+
+    return class ? class : fleet_find_class(fleet, name);
+}

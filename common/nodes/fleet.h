@@ -54,3 +54,6 @@ bool fleet_remove(struct fleet *fleet, const char *name);
 
 /* Exactly that, so figures may become unknown too. It makes no class. */
 void fleet_set_class_spec(struct fleet *fleet, const char *name, const union spec *spec);
+
+/* The class with that name, even if it has no nodes, or else that of the node with that name. */
+struct node_class *fleet_find_any_class(const struct fleet *fleet, const char *name);

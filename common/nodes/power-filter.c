@@ -146,6 +146,40 @@ bool power_filter_observe(struct power_filter *filter, const struct power_curve 
     return true;
 }
 
-double power_filter_spread(const struct power_filter *filter, size_t knot) {
-    return sqrt(filter->covariance[knot][knot]);
+struct measured_curve power_filter_curve(const struct power_filter *filter) {
+    struct measured_curve curve = {(double)filter->accepted, (double)filter->rejected,
+                                   filter->started_from,     filter->least_load,
+                                   filter->most_load,        filter->last_at};
+
+    for (size_t i = 0; i < POWER_KNOTS; i++) {
+        curve.watts[i] = filter->curve.watts[i];
+        curve.spread[i] = sqrt(filter->covariance[i][i]);
+    }
+    return curve;
+}
+
+struct power_filter power_filter_from_curve(enum power_scope scope,
+                                            const struct measured_curve *curve) {
+    struct power_filter filter = {.accepted = (uint64_t)curve->accepted,
+                                  .rejected = (uint64_t)curve->rejected};
+
+    if (filter.accepted == 0)
+        return filter;
+
+    filter.curve = (struct power_curve){POWER_MEASURED, scope};
+    filter.started_from = curve->started_from;
+    filter.least_load = curve->least_load;
+    filter.most_load = curve->most_load;
+    filter.last_at = curve->last_at;
+
+    /* The knots are taken to be correlated as they are before any reading. */
+    for (size_t i = 0; i < POWER_KNOTS; i++) {
+        filter.curve.watts[i] = curve->watts[i];
+        filter.log_watts[i] = log(curve->watts[i]);
+        for (size_t j = 0; j < POWER_KNOTS; j++)
+            filter.covariance[i][j] =
+                curve->spread[i] * curve->spread[j] *
+                (first_covariance(i, j) / sqrt(first_covariance(i, i) * first_covariance(j, j)));
+    }
+    return filter;
 }

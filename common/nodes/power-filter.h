@@ -33,5 +33,18 @@ struct power_filter {
 bool power_filter_observe(struct power_filter *filter, const struct power_curve *expected,
                           const struct power_reading *reading);
 
-/* The standard deviation of the logarithm of a knot, once a reading has been accepted. */
-double power_filter_spread(const struct power_filter *filter, size_t knot);
+/* What the readings have shown, in terms that do not depend on how they were filtered. Without an
+ * accepted reading it has only the counts. */
+struct measured_curve {
+    double accepted, rejected;
+    enum power_basis started_from;
+    double least_load, most_load, last_at;
+    double watts[POWER_KNOTS];
+    double spread[POWER_KNOTS]; /* the standard deviation of each one's logarithm */
+};
+
+struct measured_curve power_filter_curve(const struct power_filter *filter);
+
+/* A filter that goes on from that curve. */
+struct power_filter power_filter_from_curve(enum power_scope scope,
+                                            const struct measured_curve *curve);

@@ -72,7 +72,7 @@ field_set run_fields(const struct run *run) {
     return known_figures(run->measures.all, N_MEASURES, 0) |
            known_figures(run->job_request.all, N_REQUEST_FIGURES, N_MEASURES) |
            known_figures(run->issued_bound, N_QUANTITIES, BIT_OF_ISSUED_BOUND) |
-           bit_if(run->node, BIT_OF_NODE) | bit_if(run->user, BIT_OF_USER) |
+           bit_if(run->node || run->class, BIT_OF_NODE) | bit_if(run->user, BIT_OF_USER) |
            bit_if(run->outcome != OUTCOME_UNSTATED, BIT_OF_OUTCOME) |
            bit_if(run->n_phases > 0, BIT_OF_PHASES) |
            bit_if(progress_total(&run->progress) > 0, BIT_OF_PROGRESS) |

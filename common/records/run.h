@@ -19,6 +19,8 @@ enum outcome {
     OUTCOME_CANCELLED,
 };
 
+#define N_OUTCOMES (OUTCOME_CANCELLED + 1)
+
 /* Of two accounts of one job, the one that knows of more that went wrong. */
 enum outcome outcome_worse(enum outcome a, enum outcome b);
 
@@ -106,6 +108,10 @@ struct run {
      * highest peak, which the job needed even if they saw only a part of it. */
     field_set borrowed;
     double least_memory_bytes;
+
+    /* For a run of which only these are still known, in place of its id and its node. */
+    uint64_t id_hash;
+    const char *class;
 
     /* Not of the record, but of how it arrived. What an ordinary user reports teaches only that
      * user's own tasks. */

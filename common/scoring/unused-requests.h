@@ -3,7 +3,6 @@
 
 #include "common/base/index.h"
 #include "common/records/run.h"
-#include "common/wire/writer.h"
 
 /* All zeros has seen no run. */
 struct slack {
@@ -18,12 +17,15 @@ struct slack {
     struct index users;
 };
 
+/* An entry of `users`. */
+struct user_tally {
+    struct index_entry entry;
+    struct slack_tally tally;
+};
+
 void slack_done(struct slack *slack);
 
 /* Runs must come oldest first. Those that failed or were cancelled show no need, and do not count.
  * `user` may be NULL. */
 void slack_add(struct slack *slack, const char *user, const union job_request *job_request,
                const union measures *measures, enum outcome outcome);
-
-/* Writes members, with `users` if any run had one. Sums that no run bears on are null. */
-void slack_encode(struct writer *writer, const struct slack *slack);

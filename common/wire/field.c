@@ -146,6 +146,28 @@ int fields_decode(json_t *object, const struct binding *bindings, size_t n_bindi
     return 0;
 }
 
+int fields_decode_row(json_t *row, struct binding binding, struct error *error) {
+    json_t *item;
+    size_t i;
+
+    if (!json_is_array(row))
+        return error_set(error, -EINVAL, "expected an array, got %s", json_describe(row));
+
+    json_array_foreach (row, i, item) {
+        const struct field *field = &binding.table[i];
+
+        if (!field->name)
+            return error_set(error, -EINVAL, "expected at most %zu items", i);
+
+        int r = json_is_null(item)
+                    ? 0
+                    : decode_field(field, item, (char *)binding.target + field->offset, error);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
 int field_choose(const char *name, const char *word, const char *const *choices, size_t n_choices,
                  struct error *error) {
     CLEANUP(buffer_done) struct buffer list = {0};

@@ -60,6 +60,9 @@ static inline const double *field_figures(const struct field *field, const void 
 int fields_decode(json_t *object, const struct binding *bindings, size_t n_bindings,
                   struct error *error);
 
+/* The same for an array that has the table's fields in their order. It may end early. */
+int fields_decode_row(json_t *row, struct binding binding, struct error *error);
+
 #define FIELDS_DECODE(object, error, ...)                                                          \
     fields_decode(object, (struct binding[]){__VA_ARGS__},                                         \
                   ELEMENTS(((struct binding[]){__VA_ARGS__})), error)

@@ -1,5 +1,8 @@
 #include "common/wire/records.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "common/base/alloc.h"
 #include "common/records/merge.h"
 
@@ -112,7 +115,7 @@ static int decode_phases(const json_t *json, struct run *run, struct error *erro
 /* A run, and the fields that need a second step. */
 struct raw_run {
     struct run run;
-    const char *outcome, *recorder, *script_hash;
+    const char *outcome, *recorder, *script_hash, *id_hash;
     json_t *phases, *progress;
 };
 
@@ -138,13 +141,20 @@ const struct field run_own_fields[] = {
 
 const struct field replace_field[] = {{"replace", RUN(replaces), UNIT_FLAG}, {0}};
 
-static const char *const outcomes[] = {
+/* Only events have these. */
+static const struct field stored_run_fields[] = {
+    {"id_hash", offsetof(struct raw_run, id_hash), UNIT_NAME},
+    {"class", RUN(class), UNIT_NAME},
+    {0},
+};
+
+const char *const outcome_names[N_OUTCOMES] = {
     [OUTCOME_OK] = "ok",         [OUTCOME_TIMEOUT] = "timeout",     [OUTCOME_OOM] = "oom",
     [OUTCOME_FAILED] = "failed", [OUTCOME_CANCELLED] = "cancelled",
 };
 
 static int decode_outcome(const char *word, struct run *run, struct error *error) {
-    int r = field_choose("outcome", word, outcomes, ELEMENTS(outcomes), error);
+    int r = field_choose("outcome", word, outcome_names, N_OUTCOMES, error);
     if (r < 0)
         return r;
     run->outcome = (enum outcome)r;
@@ -178,15 +188,32 @@ static int decode_progress(const json_t *json, struct run *run, struct error *er
     return 0;
 }
 
-int run_decode(json_t *json, struct run *run, struct error *error) {
+void id_hash_encode(uint64_t key, char text[static ID_HASH_SIZE]) {
+    snprintf(text, ID_HASH_SIZE, "%016" PRIx64, key);
+}
+
+int id_hash_decode(const char *text, uint64_t *ret, struct error *error) {
+    if (strlen(text) != ID_HASH_SIZE - 1 || text[strspn(text, "0123456789abcdef")] != '\0')
+        return error_set(error, -EINVAL, "the hash of an id must be 16 hexadecimal digits");
+
+    *ret = strtoull(text, NULL, 16);
+    return 0;
+}
+
+static int decode_run(json_t *json, const struct field *more_fields, struct run *run,
+                      struct error *error) {
     struct raw_run raw = {0};
 
     run_init(&raw.run);
-    int r =
-        FIELDS_DECODE(json, error, {run_own_fields, &raw}, {replace_field, &raw},
-                      {measure_fields, &raw.run.measures}, {request_fields, &raw.run.job_request});
+    int r = FIELDS_DECODE(json, error, {run_own_fields, &raw}, {replace_field, &raw},
+                          {measure_fields, &raw.run.measures},
+                          {request_fields, &raw.run.job_request}, {more_fields, &raw});
     *run = raw.run;
     run->script_key = raw.script_hash ? id_key(raw.script_hash) : 0;
+    if (r == 0 && raw.id_hash) {
+        run->id = raw.id_hash;
+        r = id_hash_decode(raw.id_hash, &run->id_hash, error);
+    }
     if (r == 0 && raw.outcome)
         r = decode_outcome(raw.outcome, run, error);
     if (r == 0 && raw.recorder)
@@ -204,6 +231,17 @@ int run_decode(json_t *json, struct run *run, struct error *error) {
         return field_missing(error, "duration_s (or phases)");
     return confidence_check(run->confidence, error);
 }
+
+int run_decode(json_t *json, struct run *run, struct error *error) {
+    return decode_run(json, &(struct field){0}, run, error);
+}
+
+int stored_run_decode(json_t *json, struct run *run, struct error *error) {
+    return decode_run(json, stored_run_fields, run, error);
+}
+
+#define PERSONAL_NAME(name, unit, most_bytes, is_personal) (is_personal) ? #name : "",
+const char *const personal_fields[] = {SUBMISSION_FIELDS(SKIP_ROW, PERSONAL_NAME) NULL};
 
 int run_check_fields_for_trace(json_t *fields, struct error *error) {
     json_auto_t *whole = must(json_copy(fields));
@@ -263,7 +301,7 @@ json_t *run_records_join(json_t *first, json_t *second) {
     json_object_del(joined, "progress");
     run_fill_json(joined, &merged);
     if (merged.outcome != OUTCOME_UNSTATED)
-        json_put_text(joined, "outcome", outcomes[merged.outcome]);
+        json_put_text(joined, "outcome", outcome_names[merged.outcome]);
     return joined;
 }
 

@@ -22,6 +22,20 @@ extern const struct field replace_field[];
 /* Sets up the run; run_done() is due whatever the result. */
 int run_decode(json_t *json, struct run *run, struct error *error);
 
+/* The same for an event, which may have `id_hash` and `class` in place of `id` and `node`. */
+int stored_run_decode(json_t *json, struct run *run, struct error *error);
+
+/* An id_key() as text. */
+#define ID_HASH_SIZE 17
+void id_hash_encode(uint64_t key, char text[static ID_HASH_SIZE]);
+int id_hash_decode(const char *text, uint64_t *ret, struct error *error);
+
+/* NULL for OUTCOME_UNSTATED. */
+extern const char *const outcome_names[N_OUTCOMES];
+
+/* The fields that erasing a run's user removes too. NULL ends them, and some may be "". */
+extern const char *const personal_fields[];
+
 /* Checks the fields that are given beside a trace. */
 int run_check_fields_for_trace(json_t *fields, struct error *error);
 

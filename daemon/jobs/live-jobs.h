@@ -8,7 +8,7 @@
 #include "common/base/index.h"
 #include "common/trace/job.h"
 #include "common/wire/json.h"
-#include "daemon/service/trust.h"
+#include "daemon/system/caller.h"
 
 #define MAX_LIVE_JOBS 4096
 /* How long finished ranks wait for the others, once no stream of their job is open. */

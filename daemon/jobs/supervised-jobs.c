@@ -7,6 +7,7 @@
 #include "common/base/buffer.h"
 #include "common/base/limits.h"
 #include "common/base/system.h"
+#include "daemon/state/wrapped-trace.h"
 
 /* Far longer than a record takes to reach the model, which then answers for it. */
 #define ENDED_KEPT_S 60
@@ -122,48 +123,6 @@ void supervised_leave(struct supervised_jobs *supervised, struct supervised_job 
         drop(supervised, job);
 }
 
-/* What ran before MPI_Init and after MPI_Finalize must not stretch the trace's phases. */
-static void fit_trace(json_t *trace, double duration_s) {
-    double outside_s = duration_s - json_figure(trace, "duration_s");
-    json_t *phases = json_member(trace, "phases"), *phase;
-    size_t i;
-
-    if (!(outside_s > 0))
-        return;
-
-    json_put_figure(trace, "duration_s", duration_s);
-    json_array_foreach (phases, i, phase)
-        if (strcmp(json_word(phase, "name"), OTHER_PHASE) == 0) {
-            json_put_figure(phase, "duration_s", json_figure(phase, "duration_s") + outside_s);
-            return;
-        }
-    if (json_array_size(phases) < LIMIT_PHASES)
-        json_push(phases, json_pack("{sssf}", "name", OTHER_PHASE, "duration_s", outside_s));
-}
-
-/* UNKNOWN if the model does not keep such a run. */
-static double recorded_duration_s(const struct model *model, const json_t *params) {
-    const struct task *task = model_find_task(model, json_word(params, "task"));
-    const struct sample *sample =
-        task ? task_find_sample(task, task_find_id(task, json_word(params, "id")).key) : NULL;
-
-    return sample ? sample_duration_s(sample) : UNKNOWN;
-}
-
-static bool is_recorded(const struct model *model, const json_t *params) {
-    const struct task *task = model_find_task(model, json_word(params, "task"));
-
-    return task && task_find_id(task, json_word(params, "id")).fields != 0;
-}
-
-bool supervised_fit_to_model(const struct model *model, json_t *trace) {
-    if (!is_recorded(model, trace))
-        return false;
-
-    fit_trace(trace, recorded_duration_s(model, trace));
-    return true;
-}
-
 void supervised_add_trace(struct supervised_jobs *supervised, const struct live_jobs *live,
                           json_t *record, double duration_s, bool is_trusted) {
     struct supervised_job *job = supervised_find(supervised, record);
@@ -183,7 +142,7 @@ void supervised_add_trace(struct supervised_jobs *supervised, const struct live_
     json_t *value;
 
     json_object_del(trace, "as_user");
-    fit_trace(trace, duration_s);
+    wrapped_trace_pad(trace, duration_s);
     json_put_figure(record, "duration_s", duration_s);
     json_object_foreach (trace, key, value)
         if (!json_member(record, key))
@@ -261,11 +220,11 @@ static void hold(struct supervised_jobs *supervised, struct supervised_job *job,
 json_t *supervised_hold_trace(struct supervised_jobs *supervised, const struct model *model,
                               json_t *trace, const struct trace_header *header, double programs) {
     json_auto_t *own = trace;
-    bool has_record = is_recorded(model, trace);
+    bool has_record = wrapped_trace_has_run(model, trace);
     struct supervised_job *job = hear_of(supervised, trace);
 
     if (!job)
-        return programs == 1 && supervised_fit_to_model(model, trace) ? TAKE(own) : NULL;
+        return programs == 1 && wrapped_trace_pad_to_run(model, trace) ? TAKE(own) : NULL;
 
     supervised->held_phases -= count_phases(job->trace);
     json_auto_t *sum = TAKE(job->trace);
@@ -279,12 +238,13 @@ json_t *supervised_hold_trace(struct supervised_jobs *supervised, const struct m
         return NULL;
     }
 
-    double duration_s = has_record ? recorded_duration_s(model, trace) : job->ended_after_s;
+    double duration_s =
+        has_record ? wrapped_trace_run_duration_s(model, trace) : job->ended_after_s;
     bool overlap = programs_overlap(&job->programs, sum, duration_s);
 
     programs_done(&job->programs);
     if (job->reporters == 0 && !known(job->ended_after_s))
         drop(supervised, job);
-    fit_trace(sum, duration_s);
+    wrapped_trace_pad(sum, duration_s);
     return overlap ? NULL : TAKE(sum);
 }

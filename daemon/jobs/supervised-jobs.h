@@ -52,10 +52,6 @@ void supervised_add_trace(struct supervised_jobs *supervised, const struct live_
 /* For a record that is on its way to the store. */
 void supervised_end(struct supervised_jobs *supervised, const json_t *record, double duration_s);
 
-/* Makes the run of a whole trace fit the wrapper's record. Returns false if the model lacks that.
- */
-bool supervised_fit_to_model(const struct model *model, json_t *trace);
-
 /* Takes over the run that a whole trace made, of a command with at least `programs` MPI programs.
  * Returns NULL if it has to wait for the wrapper or for the others. Else it returns their sum, made
  * to fit the wrapper's record, so that it can be stored as a duplicate. */

@@ -12,7 +12,7 @@ static void consider(void *context, struct index_entry *entry) {
     const struct task *task = CONTAINER_OF(entry, struct task, entry);
     struct search *search = context;
 
-    if (!trust_may_see(&search->request->service->config, &search->request->caller, entry->name))
+    if (!trust_may_see(search->request->config, &search->request->caller, entry->name))
         return;
 
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
@@ -28,8 +28,8 @@ static void consider(void *context, struct index_entry *entry) {
 /* The site's totals are sums of seconds and bytes, so the difference between two answers would give
  * away the run that came between them. */
 static void write_totals(struct request *request) {
-    const struct model *model = &request->service->model;
-    bool sees_all = trust_sees_all(&request->service->config, &request->caller);
+    const struct model *model = request->model;
+    bool sees_all = trust_sees_all(request->config, &request->caller);
     struct scoreboard sums[N_QUANTITIES] = {0};
     const struct scoreboard *boards = sees_all ? model->scoreboards : sums;
     struct search search = {request, .sums = sees_all ? NULL : sums};

@@ -4,6 +4,7 @@
 #include "common/base/alloc.h"
 #include "common/base/hex.h"
 #include "daemon/methods/method.h"
+#include "daemon/service/service.h"
 
 #define CHUNK_BYTES ((size_t)1 << 17)
 

@@ -7,11 +7,11 @@
 void request_prepare_question(struct request *request, struct question *question) {
     if (!known(question->submission.submitted_at))
         question->submission.submitted_at = system_time();
-    model_catch_up(&request->service->model, question->task);
+    model_catch_up(request->model, question->task);
 }
 
 int method_query(struct request *request) {
-    struct model *model = &request->service->model;
+    struct model *model = request->model;
     const struct selection *partition = NULL;
     struct phase_cost phases[LIMIT_PHASES];
     struct prediction prediction;
@@ -19,8 +19,8 @@ int method_query(struct request *request) {
 
     int r = query_decode(request->params, &model->fleet, &query, &request->error);
     if (r == 0 && query.partition)
-        r = selections_find(&request->service->selections, &model->fleet, query.partition, NULL,
-                            &partition, &request->error);
+        r = selections_find(request->selections, &model->fleet, query.partition, NULL, &partition,
+                            &request->error);
     if (r < 0)
         return r;
 

@@ -5,7 +5,9 @@
 #include "common/base/alloc.h"
 #include "common/base/system.h"
 #include "daemon/methods/method.h"
+#include "daemon/rewrite/erasure.h"
 #include "daemon/service/maintenance.h"
+#include "daemon/service/service.h"
 #include "daemon/system/log.h"
 
 #define PAGE_BYTES ((size_t)1 << 18)
@@ -58,16 +60,17 @@ static int read_page(struct background_task *background, struct store *store) {
     struct page *page = (struct page *)background;
     int64_t after = (int64_t)page->asked.after;
 
-    if (!page->asked.own)
-        return store_replay(store, after, add_event, page, &background->error);
-
-    int r = store_retired_seq(store, &page->retired_seq, &background->error);
-    return r < 0 ? r : store_replay_own(store, after, add_event, page, &background->error);
+    return (page->asked.own ? store_replay_own : store_replay)(store, after, add_event, page,
+                                                               &background->error);
 }
 
 /* Here, and not with the reply, the model has just the events that the page could have. */
 static void note_last_seq(struct background_task *background, struct service *service) {
-    ((struct page *)background)->last_seq = service_last_seq(service);
+    const struct origin *own = log_state_origin(&service->log_state, store_origin(service->store));
+    struct page *page = (struct page *)background;
+
+    page->last_seq = origin_latest_seq(own);
+    page->retired_seq = own->retired_seq;
 }
 
 static void page_done(struct background_task *background) {
@@ -199,59 +202,19 @@ static int decode_event(json_t *params, struct foreign_event *foreign, struct er
     return 0;
 }
 
-/* Returns 1 if the daemon has all that it stands for already. */
-static int check_part(struct request *request, const struct checkpoint_part *part,
-                      const char *origin) {
-    const struct service *service = request->service;
-
-    if (!request->settled)
-        return REQUEST_UNSETTLED;
-    if (log_state_has_events(&service->log_state, part->covers))
-        return 1;
-    if (!model_is_empty(&service->model) || strcmp(origin, store_origin(service->store)) == 0)
-        return error_set(&request->error, -EINVAL,
-                         "this history begins with a checkpoint, which only a new daemon with no "
-                         "tasks and no nodes can take");
-    if (part->number != 1 && part->number != service->log_state.parts_gathered + 1)
-        return error_set(&request->error, -EINVAL, "part %.0f of the checkpoint is out of turn",
-                         part->number);
-    return 0;
-}
-
-/* What an erasure has overtaken must not bring the name back into the store. */
-static void clear_of_erased(const struct replica_state *replica, struct log_event *event,
-                            json_t *body) {
-    double given = json_figure(body, "stamp");
-    double stamp = given >= 1 ? given : (double)stamp_of_time(event->at);
-
-    if (stamp < (double)replica_state_owner_cutoff(replica, json_text(body, "task"))) {
-        *event = (struct log_event){
-            event->at, "", true, CHANGE_VOID, .origin = event->origin, .seq = event->seq};
-        json_object_clear(body);
-    }
-    if (stamp < (double)replica_state_user_cutoff(replica, event->user))
-        event->user = "";
-    if (stamp < (double)replica_state_user_cutoff(replica, json_text(body, "user")))
-        json_object_del(body, "user");
-}
-
 static bool is_far_back(const struct node_history *history, const struct change *change) {
     if (change->kind->ordering == ORDERING_NODES)
-        return change->stamp > 0 && node_history_is_far_back(history, change->stamp);
+        return node_history_is_far_back(history, change_stamp(change, change->foreign.at));
     return change->subject.node &&
            node_history_use_is_far_back(history, change->subject.node,
                                         change_order(change, &change->foreign));
 }
 
 /* Works on a copy of the body, since a request that has to wait is decoded again. */
-static int decode_change(struct request *request, struct change **ret) {
+static int decode_change(struct request *request, struct foreign_event foreign,
+                         struct change **ret) {
     const struct service *service = request->service;
     const struct replica_state *replica = &service->log_state.replica;
-    struct foreign_event foreign;
-
-    int r = decode_event(request->params, &foreign, &request->error);
-    if (r < 0)
-        return r;
 
     /* The store numbers on from its own events. */
     if (foreign.seq > MAX_SEQ / 2.0 &&
@@ -259,31 +222,58 @@ static int decode_change(struct request *request, struct change **ret) {
         return error_set(&request->error, -EINVAL, "seq is too high for an event of this store");
 
     json_auto_t *body = must(json_copy(foreign.body));
-    clear_of_erased(replica, &foreign.event, body);
-    r = change_from_event(foreign.event.kind, body, ret, &request->error);
+    /* What an erasure has overtaken must not bring the name back into the store. */
+    erasure_clear_event(&replica->erased, &foreign.event, body);
+
+    int r = change_from_event(foreign.event.kind, body, ret, &request->error);
     if (r < 0)
         return r;
 
     struct change *change = *ret;
     change->foreign = foreign.event;
     change->envelope = json_incref(request->params);
-    /* Without a relay, only an import brings events, and earlier clients do not say so. */
-    change->is_imported = foreign.imported || !service->relay.exists;
+    change->is_imported = foreign.imported;
     change->joins_own_history = !service->relay.exists && service_last_seq(service) > 0 &&
                                 strcmp(foreign.event.origin, store_origin(service->store)) != 0;
-
-    /* An edit with no stamp would act on whatever happened to arrive first. */
-    if (change_is_edit(change) && !change->is_imported)
-        change->stamp = change_stamp(change, foreign.event.at);
     change->is_far_back = is_far_back(&replica->nodes, change);
     return 0;
 }
 
 /* A store that never had a relay lacks events of its own only because it erased them. */
-static bool has_had(const struct service *service, const struct log_event *event) {
-    return log_state_has_event(&service->log_state, event->origin, event->seq) ||
-           (!service->relay.exists && strcmp(event->origin, store_origin(service->store)) == 0 &&
-            event->seq <= service_last_seq(service));
+static const char *whole_origin(const struct service *service) {
+    return service->relay.exists ? "" : store_origin(service->store);
+}
+
+static bool has_had(struct service *service, const struct change *change) {
+    const struct log_event *event = &change->foreign;
+
+    return log_state_has(&service->log_state, &service->model, event, change) ||
+           (event->seq > 0 && event->seq <= service_last_seq(service) &&
+            strcmp(event->origin, whole_origin(service)) == 0);
+}
+
+/* The parts wait in memory for the last. */
+static int take_checkpoint_part(struct request *request, const struct foreign_event *part) {
+    struct service *service = request->service;
+
+    if (!request->settled)
+        return REQUEST_UNSETTLED;
+
+    bool is_known =
+        checkpoint_is_known(&part->event, part->body, &service->log_state, whole_origin(service));
+    int r = is_known ? 0
+                     : checkpoint_gather(&service->checkpoint, &part->event, part->body,
+                                         &request->error);
+    if (r < 0)
+        return -EINVAL;
+    if (is_known || !checkpoint_is_whole(&service->checkpoint)) {
+        writer_bool(&request->result, "duplicate", is_known);
+        return 0;
+    }
+
+    struct maintenance *maintenance = maintenance_import(&service->checkpoint);
+    service_give_turn(service, &maintenance->background);
+    return request_await(request, &maintenance->background);
 }
 
 /* An earlier write of the connection may be the same event. */
@@ -306,6 +296,7 @@ static int finish_erasing(struct request *request, const struct maintenance *mai
 
 int method_events_apply(struct request *request) {
     CLEANUP(change_freep) struct change *change = NULL;
+    struct foreign_event foreign;
 
     if (request->background && request->background->erases)
         return finish_erasing(request, (struct maintenance *)request->background);
@@ -313,20 +304,24 @@ int method_events_apply(struct request *request) {
     if (request->service->erasures_pending > 0)
         return request_await(request, service_mark_turn(request->service, NULL));
 
-    int r = decode_change(request, &change);
+    int r = decode_event(request->params, &foreign, &request->error);
+    if (r == 0 && strcmp(foreign.event.kind, CHECKPOINT_KIND) == 0)
+        return take_checkpoint_part(request, &foreign);
+    if (r == 0)
+        r = decode_change(request, foreign, &change);
     if (r < 0)
         return r;
+
+    /* Whether a summary is a duplicate depends on all events before it. */
+    if (change_is_summary(change) && !request->settled)
+        return REQUEST_UNSETTLED;
 
     /* Whether it is a duplicate is known once the first copy is on disk, or has failed. */
     const struct log_event *event = &change->foreign;
     if (service_may_be_storing(request->service, event))
         return request_await(request, service_mark_turn(request->service, NULL));
 
-    int is_known = strcmp(event->kind, CHANGE_CHECKPOINT) == 0
-                       ? check_part(request, &change->part, event->origin)
-                       : has_had(request->service, event);
-    if (is_known < 0)
-        return is_known;
+    bool is_known = has_had(request->service, change);
     if (!is_known && strcmp(event->kind, CHANGE_USER_ERASE) == 0)
         return start_erasing(request, change);
 

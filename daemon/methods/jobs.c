@@ -2,6 +2,7 @@
 #include "common/base/system.h"
 #include "common/wire/records.h"
 #include "daemon/methods/method.h"
+#include "daemon/service/service.h"
 
 /* Past this, jobs are listed without phases, so that the answer cannot stall the loop. */
 #define MAX_BYTES_WITH_PHASES ((size_t)2 << 20)
@@ -156,7 +157,7 @@ static bool is_streaming(const struct model *model, const struct live_job *job) 
 
 static bool is_asked_for(const struct request *request, const struct listing *asked,
                          const json_t *params) {
-    return trust_may_see_job(&request->service->config, &request->caller, params) &&
+    return trust_may_see_job(request->config, &request->caller, params) &&
            (!asked->task || strcmp(asked->task, json_word(params, "task")) == 0);
 }
 

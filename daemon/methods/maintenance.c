@@ -2,6 +2,7 @@
  * background task, and again when that has succeeded. */
 #include "daemon/service/maintenance.h"
 #include "daemon/methods/method.h"
+#include "daemon/service/service.h"
 
 int method_reload(struct request *request) {
     if (request->background)
@@ -21,7 +22,7 @@ static int await_maintenance(struct request *request, struct maintenance *mainte
 int method_rebuild(struct request *request) {
     if (request->background) {
         writer_number(&request->result, "events", (double)request->service->log_state.log.events);
-        writer_number(&request->result, "runs", (double)request->service->model.runs);
+        writer_number(&request->result, "runs", (double)request->model->runs);
         return 0;
     }
 

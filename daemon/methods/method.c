@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "common/base/alloc.h"
+#include "daemon/system/metrics.h"
 
 static const struct method methods[] = {
     {"query", METHOD_READ, method_query},
@@ -62,7 +63,6 @@ void request_done(struct request *request) {
 
 /* Works on a copy of the parameters, since a request that has to wait is checked again. */
 static int check_access(const struct method *method, struct request *request) {
-    const struct service *service = request->service;
     struct caller *caller = &request->caller;
 
     if (caller->trusted && !json_object_get(request->params, "as_user"))
@@ -71,7 +71,7 @@ static int check_access(const struct method *method, struct request *request) {
     request->params_as_sent = request->params;
     request->params = must(json_copy(request->params));
 
-    int r = trust_delegate(&service->config, caller, request->params_as_sent, request->params,
+    int r = trust_delegate(request->config, caller, request->params_as_sent, request->params,
                            &request->error);
     if (r < 0 || caller->trusted)
         return r;
@@ -79,7 +79,7 @@ static int check_access(const struct method *method, struct request *request) {
         return trust_confine_write(caller, request->params, &request->error);
     if (method->audience == FOR_ADMINS || method->kind != METHOD_READ)
         return error_set(&request->error, -EPERM, "only an admin may call %s", method->name);
-    return trust_confine_question(&service->config, caller, &service->model, request->params,
+    return trust_confine_question(request->config, caller, request->model, request->params,
                                   &request->error);
 }
 
@@ -105,10 +105,10 @@ static const struct index_entry *next_visible(const struct request *request,
                                               const struct index *index, const char *after) {
     const struct index_entry *entry = index_next(index, after);
 
-    while (entry && index == &request->service->model.tasks) {
+    while (entry && index == &request->model->tasks) {
         CLEANUP(buffer_done) struct buffer last = {0};
 
-        if (!trust_may_see(&request->service->config, &request->caller, entry->name))
+        if (!trust_may_see(request->config, &request->caller, entry->name))
             buffer_printf(&last, "%.*s/\xff", (int)strcspn(entry->name, "/"), entry->name);
         else if (CONTAINER_OF(entry, const struct task, entry)->runs == 0)
             buffer_append_string(&last, entry->name);
@@ -158,5 +158,5 @@ int request_require_target(struct request *request, const char *field, json_t *j
                            struct target *target) {
     if (!json)
         return field_missing(&request->error, field);
-    return target_decode(field, json, &request->service->model.fleet, target, &request->error);
+    return target_decode(field, json, &request->model->fleet, target, &request->error);
 }

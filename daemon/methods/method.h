@@ -1,11 +1,20 @@
 /* The protocol's methods. A handler decodes, checks, and then answers or hands back a change. */
 #pragma once
 
+#include "common/nodes/selection.h"
 #include "daemon/jobs/stream.h"
-#include "daemon/service/service.h"
+#include "daemon/service/trust.h"
+#include "daemon/state/change.h"
+#include "daemon/system/background-task.h"
 
 struct request {
+    /* Most handlers need only these. */
+    struct model *model;
+    const struct config *config;
+    struct selections *selections;
+    /* The store, the relay and the running jobs, for the handlers that include service.h. */
     struct service *service;
+
     struct caller caller;
     json_t *params;         /* an object */
     json_t *params_as_sent; /* if they had to be changed */

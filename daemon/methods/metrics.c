@@ -4,6 +4,7 @@
 #include "common/base/system.h"
 #include "common/wire/scores.h"
 #include "daemon/methods/method.h"
+#include "daemon/service/service.h"
 
 static void describe(struct buffer *out, const char *name, const char *type, const char *help) {
     buffer_printf(out, "# HELP profd_%s %s.\n# TYPE profd_%s %s\n", name, help, name, type);

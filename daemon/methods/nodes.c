@@ -13,7 +13,7 @@ static int check_against_stored(struct request *request, const struct node_recor
         return REQUEST_UNSETTLED;
 
     HOSTLIST_FOREACH (name, &nodes->names) {
-        union spec spec = fleet_preview(&request->service->model.fleet, name, &nodes->update);
+        union spec spec = fleet_preview(&request->model->fleet, name, &nodes->update);
 
         int r = spec_check(&spec, &request->error);
         if (r < 0)
@@ -39,7 +39,7 @@ int method_node_set(struct request *request) {
         return r;
 
     request->change_is_moot =
-        request->settled && !would_change(&request->service->model.fleet, &change->nodes);
+        request->settled && !would_change(&request->model->fleet, &change->nodes);
     request->change = TAKE(change);
     return 0;
 }
@@ -74,7 +74,7 @@ static void write_node(struct writer *result, const struct index_entry *entry,
 }
 
 int method_node_get(struct request *request) {
-    const struct fleet *fleet = &request->service->model.fleet;
+    const struct fleet *fleet = &request->model->fleet;
     struct target target;
     const char *name;
 
@@ -96,11 +96,11 @@ int method_node_get(struct request *request) {
 }
 
 int method_node_list(struct request *request) {
-    return request_list(request, "nodes", &request->service->model.fleet.nodes, write_node, NULL);
+    return request_list(request, "nodes", &request->model->fleet.nodes, write_node, NULL);
 }
 
 static int find_nodes(struct request *request, const char *text, json_t *names) {
-    const struct fleet *fleet = &request->service->model.fleet;
+    const struct fleet *fleet = &request->model->fleet;
     CLEANUP(hostlist_done) struct hostlist list = {0};
 
     /* A run can create a node whose name reads as a hostlist, or as a bad one. */

@@ -1,5 +1,6 @@
 /* What a node draws: `power`, `power.get` and `power.observe`. */
 #include "common/wire/answers.h"
+#include "common/wire/measured-curve.h"
 #include "daemon/methods/method.h"
 
 static const struct field node_field[] = {{"node", 0, UNIT_JSON}, {0}};
@@ -43,23 +44,6 @@ static void write_curve(struct writer *result, const struct power_curve *curve) 
     writer_end_array(result);
 }
 
-static void write_gauge(struct writer *result, const struct power_filter *filter) {
-    writer_number(result, "accepted", (double)filter->accepted);
-    writer_number(result, "rejected", (double)filter->rejected);
-    if (filter->accepted == 0)
-        return;
-
-    writer_string(result, "started_from", power_basis_name(filter->started_from));
-    writer_number(result, "least_load", filter->least_load);
-    writer_number(result, "most_load", filter->most_load);
-    writer_number(result, "last_at", filter->last_at);
-    write_curve(result, &filter->curve);
-    writer_begin_array(result, "spread");
-    for (size_t knot = 0; knot < POWER_KNOTS; knot++)
-        writer_number(result, NULL, power_filter_spread(filter, knot));
-    writer_end_array(result);
-}
-
 int method_power_get(struct request *request) {
     struct writer *result = &request->result;
     json_t *node = NULL;
@@ -77,8 +61,10 @@ int method_power_get(struct request *request) {
     writer_begin_object(result, "readings");
     for (enum power_scope scope = 0; scope < N_POWER_SCOPES; scope++)
         if (target.class->power_filters[scope]) {
+            struct measured_curve curve = power_filter_curve(target.class->power_filters[scope]);
+
             writer_begin_object(result, power_scope_names[scope]);
-            write_gauge(result, target.class->power_filters[scope]);
+            measured_curve_encode(result, &curve);
             writer_end_object(result);
         }
     writer_end_object(result);

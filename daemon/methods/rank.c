@@ -4,13 +4,12 @@
 #include "daemon/methods/method.h"
 
 int method_rank(struct request *request) {
-    struct service *service = request->service;
     const struct selection *selection;
     struct rank_query asked;
 
     int r = rank_query_decode(request->params, &asked, &request->error);
     if (r >= 0)
-        r = selections_find(&service->selections, &service->model.fleet, asked.query.partition,
+        r = selections_find(request->selections, &request->model->fleet, asked.query.partition,
                             asked.nodes, &selection, &request->error);
     if (r < 0)
         return r;
@@ -19,7 +18,7 @@ int method_rank(struct request *request) {
 
     CLEANUP(freep)
     struct candidate *candidates =
-        rank_classes(&service->model, &asked.query.question, selection, &asked.criteria);
+        rank_classes(request->model, &asked.query.question, selection, &asked.criteria);
     ranking_encode(&request->result, &asked, candidates, selection->n_groups);
     return 0;
 }

@@ -4,19 +4,27 @@
 #include "common/base/alloc.h"
 #include "common/base/system.h"
 #include "daemon/methods/method.h"
+#include "daemon/service/service.h"
 
 #define MAX_POSITION_BYTES 4096
 #define PAGE_BYTES ((size_t)1 << 18)
 
+/* Of too many gaps it lists the latest, which are the likeliest to be filled. */
 static void write_origin(struct writer *result, const struct origin *origin) {
+    const struct ranges *seqs = &origin->seqs;
+
     writer_begin_object(result, NULL);
     writer_string(result, "origin", origin->entry.name);
-    writer_number(result, "seq", (double)origin->seqs.latest);
+    writer_number(result, "seq", (double)origin_latest_seq(origin));
     writer_begin_array(result, "missing");
-    for (size_t i = 0; i < origin->seqs.n_missing; i++) {
+    for (size_t i = seqs->count - min_size(seqs->count, MAX_SEQ_RANGES); i < seqs->count; i++) {
+        struct range gap = {i > 0 ? seqs->items[i - 1].to + 1 : 1, seqs->items[i].from - 1};
+
+        if (gap.to < gap.from)
+            continue;
         writer_begin_array(result, NULL);
-        writer_number(result, NULL, (double)origin->seqs.missing[i].from);
-        writer_number(result, NULL, (double)origin->seqs.missing[i].to);
+        writer_number(result, NULL, (double)gap.from);
+        writer_number(result, NULL, (double)gap.to);
         writer_end_array(result);
     }
     writer_end_array(result);

@@ -1,6 +1,7 @@
 /* Recording runs: `observe` and `trace.stream`. */
 #include "common/base/system.h"
 #include "daemon/methods/method.h"
+#include "daemon/service/service.h"
 #include "daemon/state/run-identity.h"
 
 static int check_allowance(struct request *request, const char *task) {
@@ -39,7 +40,7 @@ static int decode_record(struct request *request, struct change **change) {
     const struct run *run = &(*change)->run;
     if (!request->settled && (run->replaces || service_may_be_storing_job(request->service, run)))
         return REQUEST_UNSETTLED;
-    if (!run_identity_settle(&request->service->model, run, request->params))
+    if (!run_identity_settle(request->model, run, request->params))
         return 0;
 
     change_free(TAKE(*change));
@@ -66,7 +67,7 @@ int method_observe(struct request *request) {
 
     /* Importing a history again must not make the log grow. */
     change->run.untrusted = !request->caller.trusted;
-    request->change_is_moot = model_has_run(&request->service->model, &change->run);
+    request->change_is_moot = model_has_run(request->model, &change->run);
     if (!request->change_is_moot)
         r = check_allowance(request, change->run.task);
     if (r == 0)
@@ -85,8 +86,8 @@ int method_trace_stream(struct request *request) {
     if (r == 0 && json_is_true(json_member(request->params, "wrapped")))
         r = request_check_supervised_jobs(request);
     if (r == 0)
-        r = stream_new(&request->service->live, request->params, caller,
-                       request->service->config.live_jobs, &request->stream, &request->error);
+        r = stream_new(&request->service->live, request->params, caller, request->config->live_jobs,
+                       &request->stream, &request->error);
     if (r < 0)
         return r;
 

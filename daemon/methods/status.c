@@ -1,6 +1,7 @@
 /* The daemon's own state: `status`. */
 #include "common/base/system.h"
 #include "daemon/methods/method.h"
+#include "daemon/service/service.h"
 
 static void write_relay(struct writer *result, const struct service *service) {
     struct relay_health health =

@@ -8,8 +8,8 @@ int request_find_task(struct request *request, const struct task **ret) {
     if (r < 0)
         return r;
 
-    model_catch_up(&request->service->model, name);
-    *ret = model_find_task_with_runs(&request->service->model, name);
+    model_catch_up(request->model, name);
+    *ret = model_find_task_with_runs(request->model, name);
     return *ret ? 0 : error_set(&request->error, -ENOENT, "no task is named \"%s\"", name);
 }
 
@@ -42,7 +42,7 @@ static void write_measure(struct writer *result, const char *name,
 static void write_phase(void *context, const struct phase_summary *phase) {
     struct request *request = context;
     struct writer *result = &request->result;
-    double padding = request->service->config.padding;
+    double padding = request->config->padding;
 
     writer_begin_object(result, NULL);
     writer_string(result, "name", phase->name);
@@ -70,12 +70,12 @@ int method_task_get(struct request *request) {
 }
 
 int method_task_list(struct request *request) {
-    return request_list(request, "tasks", &request->service->model.tasks, write_summary, NULL);
+    return request_list(request, "tasks", &request->model->tasks, write_summary, NULL);
 }
 
 /* A user who names a site's task has had it turned into one of their own, which does not exist. */
 static int explain_missing(struct request *request, int result) {
-    const struct model *model = &request->service->model;
+    const struct model *model = request->model;
 
     if (result == -ENOENT && !request->caller.trusted &&
         !model_find_task(model, json_word(request->params, "task")) &&
@@ -92,8 +92,8 @@ int method_task_forget(struct request *request) {
 
     /* Forgetting a task without runs frees the ids of those that it had. */
     int r = request_find_task(request, &task);
-    if (r < 0 && !(r == -ENOENT &&
-                   model_find_task(&request->service->model, json_word(request->params, "task"))))
+    if (r < 0 &&
+        !(r == -ENOENT && model_find_task(request->model, json_word(request->params, "task"))))
         return explain_missing(request, r);
     return change_new(CHANGE_TASK_FORGET, request->params, &request->change, &request->error);
 }
@@ -109,7 +109,7 @@ int method_run_forget(struct request *request) {
         return r;
 
     const struct subject *run = &change->subject;
-    if (!model_has_id(&request->service->model, run->task, run->id))
+    if (!model_has_id(request->model, run->task, run->id))
         return explain_missing(request, error_set(&request->error, -ENOENT,
                                                   "\"%s\" has no run with the id \"%s\"", run->task,
                                                   run->id));

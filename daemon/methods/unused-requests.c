@@ -1,5 +1,5 @@
 /* What tasks asked for and did not use: `task.slack`. */
-#include "common/scoring/unused-requests.h"
+#include "common/wire/unused-requests.h"
 #include "daemon/methods/method.h"
 
 /* Whoever may not see a user's own tasks may not see that user's share of the site's. */
@@ -7,7 +7,7 @@ static bool may_see_user(const struct request *request, const char *user) {
     CLEANUP(buffer_done) struct buffer own_task = {0};
 
     buffer_printf(&own_task, "%s/", user);
-    return trust_may_see(&request->service->config, &request->caller, buffer_string(&own_task));
+    return trust_may_see(request->config, &request->caller, buffer_string(&own_task));
 }
 
 /* A run that named no user is kept with whoever reported it, and is not that user's. */
@@ -38,5 +38,5 @@ static void write_slack(struct writer *result, const struct index_entry *entry, 
 }
 
 int method_task_slack(struct request *request) {
-    return request_list(request, "tasks", &request->service->model.tasks, write_slack, request);
+    return request_list(request, "tasks", &request->model->tasks, write_slack, request);
 }

@@ -1,6 +1,7 @@
 /* What a wrapper around a command says of it: `job.report` and `job.end`. */
 #include "common/base/alloc.h"
 #include "daemon/methods/method.h"
+#include "daemon/service/service.h"
 
 static int check_run(struct request *request, double *ret_duration_s) {
     CLEANUP(run_done) struct run run = {0};
@@ -19,7 +20,7 @@ static bool is_running(const struct index_entry *entry) {
 
 int request_check_supervised_jobs(struct request *request) {
     const struct supervised_jobs *supervised = &request->service->supervised;
-    double most = request->service->config.live_jobs;
+    double most = request->config->live_jobs;
 
     if (request->caller.trusted || supervised_find(supervised, request->params) ||
         (double)live_count_of(&supervised->jobs, request->caller.user, is_running) < most)

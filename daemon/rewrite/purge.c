@@ -65,12 +65,12 @@ static int note_edit(void *context, const struct log_event *event, struct error 
 
     const struct subject *subject = &change->subject;
     if (is_kind(event, CHANGE_TASK_FORGET))
-        cutoff_raise(&purge->forgotten_tasks, subject->task, change->stamp);
+        cutoff_raise(&purge->forgotten_tasks, subject->task, change_stamp(change, event->at));
     else if (is_kind(event, CHANGE_RUN_FORGET))
-        raise_to(&purge->forgotten_runs, id_key_in_task(subject->task, id_key(subject->id)),
-                 (uint64_t)change->stamp);
+        raise_to(&purge->forgotten_runs, id_key_in_task(subject->task, change_run_key(change)),
+                 (uint64_t)change_stamp(change, event->at));
     else if (change_is_correction(change)) {
-        uint64_t key = id_key_in_task(subject->task, id_key(subject->id));
+        uint64_t key = id_key_in_task(subject->task, change_run_key(change));
 
         raise_to(&purge->corrections, key, order_of_correction(event, change));
         raise_to(&purge->corrected_at, key, (uint64_t)change_stamp(change, event->at));
@@ -82,7 +82,7 @@ static int note_edit(void *context, const struct log_event *event, struct error 
 static int64_t killed_at(const struct purge *purge, const struct log_event *event,
                          const struct change *change) {
     const struct subject *run = &change->subject;
-    uint64_t key = id_key_in_task(run->task, id_key(run->id));
+    uint64_t key = id_key_in_task(run->task, change_run_key(change));
     uint64_t order = change_is_correction(change) ? order_of_correction(event, change) : 0;
     int64_t corrected_at = (int64_t)intmap_get(&purge->corrected_at, key);
     int64_t cutoff = stamp_later(cutoff_of(&purge->forgotten_tasks, run->task),

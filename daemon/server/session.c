@@ -92,6 +92,9 @@ static int open_envelope(json_t *json, struct envelope *envelope, struct error *
 
 static struct request new_request(struct session *session, json_t *params) {
     return (struct request){
+        .model = &session->service->model,
+        .config = &session->service->config,
+        .selections = &session->service->selections,
         .service = session->service,
         .caller = peer_as_caller(session->peer, &session->service->config),
         .params = params ? json_incref(params) : must(json_object()),

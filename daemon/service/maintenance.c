@@ -6,182 +6,105 @@
 
 #include "common/base/alloc.h"
 #include "common/base/system.h"
+#include "daemon/rewrite/erasure.h"
 #include "daemon/rewrite/purge.h"
 #include "daemon/service/service.h"
 #include "daemon/state/snapshot.h"
 #include "daemon/system/log.h"
 
-/* The events that a checkpoint will stand for. */
-struct head {
-    struct maintenance *maintenance;
-    int64_t last_position;
-    double last_at;
-    uint64_t events, plain_events;
-};
+/* Returned by a rewrite that leaves the model as it is. */
+#define NOTHING_CHANGED 1
 
 static void forget_state(struct maintenance *maintenance) {
     log_state_done(&maintenance->log_state);
     model_done(&maintenance->model);
 }
 
-static int on_event(void *context, const struct log_event *event, struct error *error) {
-    struct maintenance *maintenance = context;
-
-    return log_state_replay(&maintenance->log_state, &maintenance->model, maintenance->store, event,
-                            error);
-}
-
-static int derive_model(struct maintenance *maintenance, struct store *store) {
-    maintenance->store = store;
-    return store_replay(store, STORE_START, on_event, maintenance, &maintenance->background.error);
-}
-
-static int rebuild(struct background_task *background, struct store *store) {
+/* The new model is made before the commit, so that no failure can part it from the log. */
+static int rewrite_and_derive(struct background_task *background, struct store *store) {
     struct maintenance *maintenance = (struct maintenance *)background;
+    struct error *error = &background->error;
 
-    int r = store_begin(store, &background->error);
+    int r = store_begin(store, error);
     if (r == 0)
-        r = purge_dead_records(store, &maintenance->events_changed, &background->error);
+        r = maintenance->rewrite(maintenance, store, error);
+    maintenance->has_model = r == 0;
     if (r == 0)
-        r = derive_model(maintenance, store);
-    return store_conclude(store, r, &background->error);
+        r = log_state_derive(&maintenance->log_state, &maintenance->model, store, error);
+    return store_conclude(store, r == NOTHING_CHANGED ? 0 : r, error);
 }
 
-/* The head takes in any checkpoint, however new, and then what is old enough. */
-static int measure_head(void *context, const struct log_event *event, UNUSED struct error *error) {
-    struct head *head = context;
-
-    if (event->position > head->last_position && event->at >= head->maintenance->before)
-        return STORE_STOP;
-    if (event->position > head->last_position &&
-        (double)event->seq > head->maintenance->published_seq &&
-        strcmp(event->origin, store_origin(head->maintenance->store)) == 0)
-        return STORE_STOP;
-    head->last_position =
-        event->position > head->last_position ? event->position : head->last_position;
-    head->last_at = event->at;
-    head->events++;
-    head->plain_events += strcmp(event->kind, CHANGE_CHECKPOINT) != 0;
-    return 0;
+static int purge(struct maintenance *maintenance, struct store *store, struct error *error) {
+    return purge_dead_records(store, &maintenance->events_changed, error);
 }
 
-static int on_head_event(void *context, const struct log_event *event, struct error *error) {
-    struct head *head = context;
-
-    return event->position > head->last_position ? STORE_STOP
-                                                 : on_event(head->maintenance, event, error);
+static int import(struct maintenance *maintenance, struct store *store, struct error *error) {
+    return checkpoint_import(&maintenance->checkpoint, store, error);
 }
 
-static const char *encode_part(void *context, size_t number, struct buffer *body) {
-    checkpoint_part_encode(body, context, number);
-    return CHANGE_CHECKPOINT;
+static int compact(struct maintenance *maintenance, struct store *store, struct error *error) {
+    int r = compaction_run(store, maintenance->retention, &maintenance->events_changed, error);
+
+    return r == 0 && maintenance->events_changed == 0 ? NOTHING_CHANGED : r;
 }
 
-static int replace_head(struct maintenance *maintenance, struct store *store) {
-    CLEANUP(checkpoint_done) struct checkpoint checkpoint = {0};
-    struct error *error = &maintenance->background.error;
-    struct head head = {maintenance};
+static int compact_and_vacuum(struct background_task *background, struct store *store) {
+    const struct maintenance *maintenance = (struct maintenance *)background;
+    struct error error;
 
-    maintenance->store = store;
-
-    int r = store_last_of_kind(store, CHANGE_CHECKPOINT, &head.last_position, error);
-    if (r == 0)
-        r = store_replay(store, STORE_START, measure_head, &head, error);
-    if (r < 0 || (maintenance->digest ? head.events : head.plain_events) == 0)
-        return r;
-
-    r = store_replay(store, STORE_START, on_head_event, &head, error);
-    /* Retiring can wait for the rest of a checkpoint that is being imported. Erasing cannot. */
-    if (r < 0 || (maintenance->log_state.parts_gathered > 0 && !maintenance->digest))
-        return r;
-    if (maintenance->digest)
-        log_state_erase_user(&maintenance->log_state, &maintenance->model, maintenance->digest);
-    else
-        maintenance->events_changed = head.plain_events;
-
-    log_state_make_checkpoint(&maintenance->log_state, &maintenance->model, &checkpoint);
-    forget_state(maintenance);
-    return store_replace_head(store, head.last_position, head.last_at,
-                              checkpoint_count_parts(&checkpoint), encode_part, &checkpoint, error);
-}
-
-static int add_to_fingerprint(void *context, const struct log_event *event,
-                              UNUSED struct error *error) {
-    fingerprint_add(context, event);
-    return 0;
-}
-
-static int retire(struct background_task *background, struct store *store) {
-    struct maintenance *maintenance = (struct maintenance *)background;
-    struct error ignored;
-
-    int r = store_begin(store, &background->error);
-    if (r == 0)
-        r = replace_head(maintenance, store);
-    if (r == 0 && maintenance->events_changed > 0)
-        r = store_replay(store, STORE_START, add_to_fingerprint, &maintenance->log_state.log,
-                         &background->error);
-    r = store_conclude(store, r, &background->error);
-
-    /* Free pages get used again, so failing to give them back is no failure. */
-    if (r == 0 && maintenance->events_changed > 0 && store_is_mostly_free(store))
-        (void)store_compact(store, &ignored);
+    int r = rewrite_and_derive(background, store);
     if (r < 0)
         log_message(LOG_ERR, "old events were not retired: %s", background->error.message);
-    else if (maintenance->events_changed > 0)
-        log_message(LOG_INFO, "%" PRIu64 " old events became a checkpoint",
-                    maintenance->events_changed);
+    else if (maintenance->events_changed > 0) {
+        log_message(LOG_INFO, "%" PRIu64 " old events were retired", maintenance->events_changed);
+        /* The deleted events lay between kept ones, where no new event would go. */
+        if (store_vacuum(store, &error) < 0)
+            log_message(LOG_WARNING, "the store's file did not shrink: %s", error.message);
+    }
     malloc_trim(0);
     return r;
 }
 
 /* The event names nobody: not the user, and not the admin, who may be the same. */
-static int erase_among_replicas(struct maintenance *maintenance, struct store *store) {
-    struct error *error = &maintenance->background.error;
+static int store_erasure(struct maintenance *maintenance, struct store *store, int64_t stamp,
+                         struct error *error) {
     CLEANUP(buffer_done) struct buffer body = {0};
     struct log_event event = maintenance->event;
     struct writer writer = {&body};
-    int64_t newest = 0;
 
-    int r =
-        event.origin ? 0 : store_newest_stamp_of_user(store, maintenance->digest, &newest, error);
-    if (r < 0)
-        return r;
-
-    int64_t stamp = stamp_later(maintenance->stamp, newest + (newest < MAX_STAMP));
     writer_begin_object(&writer, NULL);
     writer_string(&writer, "digest", maintenance->digest);
     writer_number(&writer, "stamp", (double)stamp);
     writer_end_object(&writer);
     event.body = buffer_string(&body);
-
-    r = store_void_user(store, maintenance->digest, stamp, &maintenance->events_changed, error);
-    return r < 0 ? r : store_add(store, &event, error);
+    return store_add(store, &event, error);
 }
 
-static int erase_events(struct maintenance *maintenance, struct store *store) {
+/* An admin's erasure reaches all events so far, and gets a stamp after theirs. */
+static int erase(struct maintenance *maintenance, struct store *store, struct error *error) {
+    CLEANUP(cutoffs_done) struct index erased = {0};
+    struct erasure_result result;
+
     maintenance->is_shared = !maintenance->user || store_format(store) == STORE_FORMAT_RELAYED;
-    if (maintenance->is_shared)
-        return erase_among_replicas(maintenance, store);
-    return store_erase_user(store, maintenance->user, &maintenance->events_changed,
-                            &maintenance->background.error);
+    cutoff_raise(&erased, maintenance->digest, maintenance->user ? INT64_MAX : maintenance->stamp);
+
+    int r = erasure_rewrite_store(store, &erased, maintenance->is_shared, &result, error);
+    if (r < 0)
+        return r;
+
+    int64_t after_all = result.newest_stamp + (result.newest_stamp < MAX_STAMP);
+    maintenance->events_changed = result.events;
+    if (!maintenance->is_shared)
+        return 0;
+    return store_erasure(maintenance, store, stamp_later(maintenance->stamp, after_all), error);
 }
 
-static int erase(struct background_task *background, struct store *store) {
-    struct maintenance *maintenance = (struct maintenance *)background;
-
+static int erase_from_files(struct background_task *background, struct store *store) {
     snapshot_remove(store_directory_fd(store));
 
-    /* The new model is made before the commit, so that no failure can part it from the log. */
-    int r = store_begin(store, &background->error);
-    if (r == 0)
-        r = replace_head(maintenance, store);
-    if (r == 0)
-        r = erase_events(maintenance, store);
-    if (r == 0)
-        r = derive_model(maintenance, store);
-    r = store_conclude(store, r, &background->error);
-    maintenance->left_traces = r == 0 && store_compact(store, &background->error) < 0;
+    int r = rewrite_and_derive(background, store);
+    ((struct maintenance *)background)->left_traces =
+        r == 0 && store_vacuum(store, &background->error) < 0;
     return r;
 }
 
@@ -189,6 +112,7 @@ static void maintenance_done(struct background_task *background) {
     struct maintenance *maintenance = (struct maintenance *)background;
 
     forget_state(maintenance);
+    checkpoint_done(&maintenance->checkpoint);
     free(maintenance->digest);
     free(maintenance->user);
     free(maintenance->origin);
@@ -200,7 +124,6 @@ static struct maintenance *maintenance_new(int (*work)(struct background_task *,
     struct maintenance *maintenance = xcalloc(1, sizeof *maintenance);
 
     maintenance->background = (struct background_task){work, settle, maintenance_done};
-    maintenance->before = -INFINITY;
     return maintenance;
 }
 
@@ -212,9 +135,11 @@ static int discard(struct background_task *background, UNUSED struct store *stor
 
 /* Freeing a large model would stall the loop. */
 static void adopt_model(struct background_task *background, struct service *service) {
-    struct maintenance *maintenance = (struct maintenance *)background,
-                       *old = maintenance_new(discard, NULL);
+    struct maintenance *maintenance = (struct maintenance *)background;
+    if (!maintenance->has_model)
+        return;
 
+    struct maintenance *old = maintenance_new(discard, NULL);
     old->log_state = service->log_state;
     old->model = service->model;
     service->log_state = maintenance->log_state;
@@ -223,7 +148,7 @@ static void adopt_model(struct background_task *background, struct service *serv
     maintenance->model = (struct model){0};
 
     selections_done(&service->selections);
-    service->rewrites += maintenance->digest || maintenance->events_changed > 0;
+    service->rewrites += background->erases || maintenance->events_changed > 0;
     service->snapshot = (struct fingerprint){0};
     workers_start(service->workers, &old->background);
 }
@@ -239,31 +164,36 @@ static void adopt_erasure(struct background_task *background, struct service *se
         service_announce(service, &event);
 }
 
-static void adopt_fingerprint(struct background_task *background, struct service *service) {
-    const struct maintenance *maintenance = (struct maintenance *)background;
-
-    if (maintenance->events_changed > 0) {
-        service->log_state.log = maintenance->log_state.log;
-        service->snapshot = (struct fingerprint){0};
-        service->rewrites++;
-    }
-}
-
 struct maintenance *maintenance_rebuild(void) {
-    return maintenance_new(rebuild, adopt_model);
+    struct maintenance *maintenance = maintenance_new(rewrite_and_derive, adopt_model);
+
+    maintenance->rewrite = purge;
+    return maintenance;
 }
 
-struct maintenance *maintenance_retire(double before, double published_seq) {
-    struct maintenance *maintenance = maintenance_new(retire, adopt_fingerprint);
+struct maintenance *maintenance_compact(struct retention retention) {
+    struct maintenance *maintenance = maintenance_new(compact_and_vacuum, adopt_model);
 
-    maintenance->before = before;
-    maintenance->published_seq = published_seq;
+    maintenance->rewrite = compact;
+    maintenance->retention = retention;
+    return maintenance;
+}
+
+/* It may hold erasures. */
+struct maintenance *maintenance_import(struct checkpoint *checkpoint) {
+    struct maintenance *maintenance = maintenance_new(erase_from_files, adopt_model);
+
+    maintenance->background.erases = true;
+    maintenance->rewrite = import;
+    maintenance->checkpoint = *checkpoint;
+    *checkpoint = (struct checkpoint){0};
     return maintenance;
 }
 
 static struct maintenance *erasure_new(const char *digest, double at, int64_t stamp) {
-    struct maintenance *maintenance = maintenance_new(erase, adopt_erasure);
+    struct maintenance *maintenance = maintenance_new(erase_from_files, adopt_erasure);
 
+    maintenance->rewrite = erase;
     maintenance->background.erases = true;
     maintenance->digest = xstrdup(digest);
     maintenance->event = (struct log_event){at, "", true, CHANGE_USER_ERASE};

@@ -1,14 +1,18 @@
-/* Background tasks that go through the whole log. They take a turn of the writer thread, so writes
- * wait for them while questions go on. */
+/* Background tasks that rewrite the log and derive the model afresh. They take a turn of the writer
+ * thread, so writes wait for them while questions go on. */
 #pragma once
 
-#include "daemon/state/log-state.h"
+#include "daemon/rewrite/checkpoint.h"
+#include "daemon/rewrite/compaction.h"
 #include "daemon/system/background-task.h"
 
 struct maintenance {
     struct background_task background;
-    double before;        /* Unix time */
-    double published_seq; /* own events after it are not retired, since no other store has them */
+    /* Runs inside the transaction. */
+    int (*rewrite)(struct maintenance *maintenance, struct store *store, struct error *error);
+
+    struct retention retention;
+    struct checkpoint checkpoint;
 
     /* For erasing. */
     char *digest;
@@ -17,24 +21,24 @@ struct maintenance {
     int64_t stamp;          /* of that, at least */
     bool is_shared;         /* so the event is stored */
 
-    const struct store *store; /* while it works */
     uint64_t events_changed;
-    bool left_traces; /* the user is out of the log but not of the files; the background task's
-                         error says why */
+    bool left_traces; /* the user is out of the log but not of the files; the error says why */
+    bool has_model;
     struct log_state log_state;
     struct model model;
 };
 
-/* Purges the log of forgotten and corrected records, and derives the model afresh. */
+/* Purges the log of forgotten and corrected records. */
 struct maintenance *maintenance_rebuild(void);
 
-/* Replaces the events that arrived before that time by a checkpoint, up to the first unpublished.
- */
-struct maintenance *maintenance_retire(double before, double published_seq);
+struct maintenance *maintenance_compact(struct retention retention);
 
-/* Removes the user's tasks and name from the store, and derives the model afresh. Where there is a
- * relay, an event asks the other replicas to do the same. */
+/* Removes the user's tasks and name from the store. Where there is a relay, an event asks the other
+ * replicas to do the same. */
 struct maintenance *maintenance_erase(const char *user);
 
 /* The same for such an event, which it stores. */
 struct maintenance *maintenance_erase_as_asked(const struct change *change);
+
+/* Takes over a whole checkpoint, and adds its events. */
+struct maintenance *maintenance_import(struct checkpoint *checkpoint);

@@ -15,6 +15,7 @@
 #include "daemon/system/log.h"
 
 #define EVENTS_BETWEEN_CHECKS 16384
+#define NEEDS_MIGRATION (-ESTALE)
 
 struct replay {
     struct service *service;
@@ -69,7 +70,10 @@ static int replay_event(void *context, const struct log_event *event, struct err
     const struct replay *replay = context;
     struct service *service = replay->service;
 
-    int r = log_state_replay(&service->log_state, &service->model, service->store, event, error);
+    if (strcmp(event->kind, CHECKPOINT_KIND) == 0)
+        return error_set(error, NEEDS_MIGRATION, "it is a checkpoint");
+
+    int r = log_state_replay(&service->log_state, &service->model, event, error);
     return r < 0 ? r : check_for_stop(replay, service->log_state.log.events, error);
 }
 
@@ -106,6 +110,26 @@ static int derive_model(struct service *service, bool (*keep_going)(void), struc
     return store_replay(service->store, replay.position, replay_event, &replay, error);
 }
 
+/* The store changes only if all of it can be read. */
+static int migrate(struct service *service, bool (*keep_going)(void), struct error *error) {
+    log_state_done(&service->log_state);
+    model_done(&service->model);
+
+    int r = store_begin(service->store, error);
+    if (r == 0)
+        r = checkpoint_migrate_store(service->store, keep_going, error);
+    if (r == 0)
+        r = store_replay(service->store, STORE_START, replay_event,
+                         &(struct replay){service, keep_going}, error);
+    r = store_conclude(service->store, r, error);
+    if (r < 0)
+        return r;
+
+    log_message(LOG_NOTICE, "the store's checkpoint became ordinary events");
+    (void)store_vacuum(service->store, &(struct error){0});
+    return 0;
+}
+
 static void track_store(struct service *service, int result, const struct error *error) {
     if (result < 0 && !service->store_fails)
         log_message(LOG_ERR, "%s; refusing writes until that passes", error->message);
@@ -134,8 +158,7 @@ bool service_may_be_storing_job(const struct service *service, const struct run 
 }
 
 static void count_pending_job(struct service *service, const struct change *change, int step) {
-    if (strcmp(change->kind->name, CHANGE_OBSERVE) != 0 ||
-        change->run.recorder == RECORDER_UNSTATED)
+    if (!change_is(change, CHANGE_OBSERVE) || change->run.recorder == RECORDER_UNSTATED)
         return;
 
     uint64_t key = id_key_in_task(change->run.task, id_key(change->run.id));
@@ -158,8 +181,8 @@ static void on_commit(void *context, struct log_event *event, int result,
                       const struct error *error) {
     struct service *service = context;
 
-    if (!event->kind) {
-        struct background_task *background = CONTAINER_OF(event, struct background_task, turn);
+    if (event->background) {
+        struct background_task *background = event->background;
 
         service->erasures_pending -= background->erases;
         background_task_finish(background, service);
@@ -186,6 +209,8 @@ static void on_commit(void *context, struct log_event *event, int result,
 
 int service_load(struct service *service, bool (*keep_going)(void), struct error *error) {
     int r = derive_model(service, keep_going, error);
+    if (r == NEEDS_MIGRATION)
+        r = migrate(service, keep_going, error);
     if (r == 0)
         r = store_approve(service->store, error);
     if (r == 0)
@@ -267,7 +292,9 @@ void service_retire_old_events(struct service *service) {
 
     if (retention_s > 0)
         service_give_turn(
-            service, &maintenance_retire(system_time() - retention_s, published_seq)->background);
+            service,
+            &maintenance_compact((struct retention){system_time() - retention_s, published_seq})
+                 ->background);
 }
 
 void service_drain(struct service *service) {
@@ -282,6 +309,7 @@ void service_done(struct service *service) {
     intmap_done(&service->pending_jobs);
     intmap_done(&service->pending_foreign);
     relay_done(&service->relay);
+    checkpoint_done(&service->checkpoint);
     store_free(TAKE(service->store));
     live_done(&service->live);
     supervised_done(&service->supervised);
@@ -375,7 +403,7 @@ void service_flush(struct service *service) {
 }
 
 int64_t service_last_seq(const struct service *service) {
-    return log_state_latest_seq(&service->log_state, store_origin(service->store));
+    return origin_latest_seq(log_state_origin(&service->log_state, store_origin(service->store)));
 }
 
 void service_make_id(struct service *service, char id[static RUN_ID_SIZE]) {

@@ -7,6 +7,7 @@
 #include "common/nodes/selection.h"
 #include "daemon/jobs/live-jobs.h"
 #include "daemon/jobs/supervised-jobs.h"
+#include "daemon/rewrite/checkpoint.h"
 #include "daemon/service/relay-status.h"
 #include "daemon/service/trust.h"
 #include "daemon/state/change.h"
@@ -48,6 +49,7 @@ struct service {
     bool store_fails;  /* the last commit did, with that error */
     struct error store_error;
 
+    struct checkpoint checkpoint; /* that is being imported */
     uint64_t id_prefix, ids_made;
 };
 

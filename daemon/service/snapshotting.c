@@ -81,7 +81,7 @@ void snapshotting_run(struct service *service) {
         return;
 
     struct snapshot *snapshot = begin(service);
-    for (bool more_follow = snapshot; more_follow; more_follow = snapshot_write(snapshot))
+    for (bool more_follow = true; more_follow; more_follow = snapshot_write(snapshot))
         snapshot_gather(snapshot);
     snapshot_free(snapshot);
 }

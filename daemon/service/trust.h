@@ -1,15 +1,10 @@
-/* Who is calling, and which tasks that lets them name. docs/trust.md gives the rules. */
+/* Which tasks a caller may name. docs/trust.md gives the rules. */
 #pragma once
 
 #include "common/model/model.h"
 #include "common/wire/json.h"
+#include "daemon/system/caller.h"
 #include "daemon/system/config.h"
-
-struct caller {
-    const char *user;
-    bool trusted;      /* an admin */
-    bool is_scheduler; /* may ask about any task, and is otherwise an ordinary user */
-};
 
 /* Takes `as_user` out of the parameters, and makes that user the caller. The name is borrowed from
  * `original`, of which `params` is a copy. */

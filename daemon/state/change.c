@@ -11,10 +11,6 @@ struct order change_order(const struct change *change, const struct log_event *e
     return (struct order){change_stamp(change, event->at), order_origin(event->origin), event->seq};
 }
 
-static struct order order_of_edit(const struct change *change, const struct log_event *event) {
-    return change->stamp > 0 ? change_order(change, event) : (struct order){0};
-}
-
 static struct source source_of(const struct change *change, const struct log_event *event) {
     return (struct source){event->user, event->trusted, event->at, change_stamp(change, event->at)};
 }
@@ -22,7 +18,7 @@ static struct source source_of(const struct change *change, const struct log_eve
 static int decode_run(struct change *change, struct error *error) {
     const struct run *run = &change->run;
 
-    int r = run_decode(change->body, &change->run, error);
+    int r = (change->is_event ? stored_run_decode : run_decode)(change->body, &change->run, error);
     change->subject = (struct subject){run->task, run->id, run->node, run->user};
     return r == 0 && !run->id ? field_missing(error, "id") : r;
 }
@@ -80,7 +76,7 @@ static uint64_t apply_nodes(struct change *change, const struct apply_context *c
     HOSTLIST_FOREACH (name, &nodes->names)
         changed += fleet_would_change(fleet, name, &nodes->update);
     node_history_set(&context->replica->nodes, fleet, &nodes->names, &nodes->update,
-                     order_of_edit(change, context->event));
+                     change_order(change, context->event));
     return changed;
 }
 
@@ -112,12 +108,25 @@ static uint64_t apply_removal(struct change *change, const struct apply_context 
     size_t had = fleet->nodes.count;
 
     node_history_remove(&context->replica->nodes, fleet, &change->nodes.names,
-                        order_of_edit(change, context->event));
+                        change_order(change, context->event));
     return had - min_size(had, fleet->nodes.count);
 }
 
 static void report_removal(const struct change *change, struct writer *result) {
     writer_number(result, "count", (double)change->effect);
+}
+
+static int decode_use(struct change *change, struct error *error) {
+    static const struct field fields[] = {{"node", 0, UNIT_NAME}, {0}};
+
+    int r = FIELDS_DECODE(change->body, error, {fields, &change->subject.node});
+    return r == 0 && !change->subject.node ? field_missing(error, "node") : r;
+}
+
+static uint64_t apply_use(struct change *change, const struct apply_context *context) {
+    node_history_use(&context->replica->nodes, &context->model->fleet, change->subject.node,
+                     change_order(change, context->event));
+    return 1;
 }
 
 static int decode_reading(struct change *change, struct error *error) {
@@ -131,8 +140,7 @@ static uint64_t apply_reading(struct change *change, const struct apply_context 
     struct power_reading reading = change->reading.reading;
     struct fleet *fleet = &context->model->fleet;
 
-    node_history_use(&context->replica->nodes, fleet, change->reading.node,
-                     change_order(change, context->event));
+    apply_use(change, context);
 
     struct node_class *class = fleet_find_class(fleet, change->reading.node);
     reading.at = context->event->at;
@@ -149,12 +157,10 @@ static int decode_forgetting(struct change *change, struct error *error) {
 
 static uint64_t apply_forgetting(struct change *change, const struct apply_context *context) {
     const char *task = change->subject.task;
+    int64_t stamp = change_stamp(change, context->event->at);
 
-    if (change->stamp == 0)
-        return model_forget(context->model, task);
-
-    cutoff_raise(&context->replica->forgotten, task, change->stamp);
-    return model_forget_before(context->model, task, change->stamp);
+    cutoff_raise(&context->replica->forgotten, task, stamp);
+    return model_forget_before(context->model, task, stamp);
 }
 
 static void report_forgetting(const struct change *change, struct writer *result) {
@@ -179,11 +185,10 @@ static int decode_run_name(struct change *change, struct error *error) {
 
 static uint64_t forget_run(struct change *change, const struct apply_context *context) {
     const struct subject *run = &change->subject;
+    int64_t stamp = change_stamp(change, context->event->at);
 
-    if (change->stamp == 0)
-        return model_forget_run(context->model, run->task, run->id);
-    return change->stamp >= replica_state_task_cutoff(context->replica, run->task) &&
-           model_forget_run_before(context->model, run->task, run->id, change->stamp);
+    return stamp >= replica_state_task_cutoff(context->replica, run->task) &&
+           model_forget_run_before(context->model, run->task, run->id, stamp);
 }
 
 static void report_forgotten_run(const struct change *change, struct writer *result) {
@@ -220,12 +225,90 @@ static int decode_nothing(struct change *change, struct error *error) {
     return fields_decode(change->body, NULL, 0, error);
 }
 
-static int decode_part(struct change *change, struct error *error) {
-    return checkpoint_part_decode(change->body, &change->part, error);
+static int decode_retired(struct change *change, struct error *error) {
+    int r = retired_runs_decode(change->body, &change->retired, error);
+
+    change->subject.task = change->retired.task;
+    return r;
 }
 
-static void done_part(struct change *change) {
-    buffer_done(&change->part.bytes);
+/* False if the task was forgotten since. Only an import stamps the event, to lift it past that. */
+static bool retired_run_at(const struct change *change, size_t i, int64_t cutoff,
+                           struct retired_run *ret) {
+    *ret = change->retired.runs[i];
+    ret->stamp = stamp_later(ret->stamp, change->stamp);
+    return ret->stamp >= cutoff;
+}
+
+static uint64_t apply_retired(struct change *change, const struct apply_context *context) {
+    const struct retired_runs *retired = &change->retired;
+    int64_t cutoff = replica_state_task_cutoff(context->replica, retired->task);
+    struct retired_run run;
+
+    for (size_t i = 0; i < retired->count; i++)
+        if (retired_run_at(change, i, cutoff, &run))
+            model_add_retired_run(context->model, retired->task, &run, retired->last_ended_at);
+    return retired->count;
+}
+
+static bool has_retired(const struct change *change, const struct apply_context *context) {
+    int64_t cutoff = replica_state_task_cutoff(context->replica, change->retired.task);
+    struct retired_run run;
+
+    for (size_t i = 0; i < change->retired.count; i++)
+        if (retired_run_at(change, i, cutoff, &run) &&
+            !model_has_retired_run(context->model, change->retired.task, &run))
+            return false;
+    return true;
+}
+
+static void done_retired(struct change *change) {
+    retired_runs_done(&change->retired);
+}
+
+static int decode_curve(struct change *change, struct error *error) {
+    return curve_record_decode(change->body, &change->curve, error);
+}
+
+static uint64_t apply_curve(struct change *change, const struct apply_context *context) {
+    struct node_class *class = fleet_find_any_class(&context->model->fleet, change->curve.class);
+
+    if (class)
+        class_take_curve(class, change->curve.scope, &change->curve.curve);
+    return class != NULL;
+}
+
+static bool has_curve(const struct change *change, const struct apply_context *context) {
+    struct node_class *class = fleet_find_any_class(&context->model->fleet, change->curve.class);
+
+    return !class || !class_lacks_curve(class, change->curve.scope, &change->curve.curve);
+}
+
+static int decode_seqs(struct change *change, struct error *error) {
+    static const struct field fields[] = {{"seqs", 0, UNIT_JSON}, {0}};
+    static const struct field range_fields[] = {
+        {"from", 0, UNIT_COUNT, 1, MAX_SEQ}, {"to", sizeof(double), UNIT_COUNT, 1, MAX_SEQ}, {0}};
+    json_t *rows = NULL;
+
+    int r = FIELDS_DECODE(change->body, error, {fields, &rows});
+    for (size_t i = 0; r == 0 && i < json_array_size(rows); i++) {
+        double ends[2] = {1, 0};
+
+        r = fields_decode_row(json_array_get(rows, i), (struct binding){range_fields, ends}, error);
+        ranges_add(&change->seqs, (struct range){(int64_t)ends[0], (int64_t)ends[1]});
+    }
+    return r == 0 && change->seqs.count == 0 ? field_missing(error, "seqs") : r;
+}
+
+static bool has_seqs(const struct change *change, const struct apply_context *context) {
+    for (size_t i = 0; i < change->seqs.count; i++)
+        if (!ranges_has_all(context->seqs, change->seqs.items[i]))
+            return false;
+    return true;
+}
+
+static void done_seqs(struct change *change) {
+    ranges_done(&change->seqs);
 }
 
 static const struct change_kind kinds[] = {
@@ -241,10 +324,15 @@ static const struct change_kind kinds[] = {
     {CHANGE_USER_ERASE, true, ORDERING_NONE, decode_erasure, apply_erasure},
     {CHANGE_VOID, false, ORDERING_NONE, decode_nothing},
     {CHANGE_SETTINGS, false, ORDERING_NONE, decode_settings, apply_settings},
-    {CHANGE_CHECKPOINT, true, ORDERING_NONE, decode_part, NULL, NULL, done_part},
+    {CHANGE_NODE_USE, false, ORDERING_RECORD, decode_use, apply_use},
+    {CHANGE_RUN_RETIRED, true, ORDERING_RECORD, decode_retired, apply_retired, NULL, done_retired,
+     has_retired},
+    {CHANGE_POWER_CURVE, false, ORDERING_NONE, decode_curve, apply_curve, NULL, NULL, has_curve},
+    {CHANGE_EVENTS_RETIRED, false, ORDERING_NONE, decode_seqs, NULL, NULL, done_seqs, has_seqs},
 };
 
-int change_new(const char *kind, json_t *body, struct change **ret, struct error *error) {
+static int decode(const char *kind, json_t *body, bool is_event, struct change **ret,
+                  struct error *error) {
     size_t i = 0;
 
     while (strcmp(kinds[i].name, kind) != 0)
@@ -254,12 +342,17 @@ int change_new(const char *kind, json_t *body, struct change **ret, struct error
     CLEANUP(change_freep) struct change *change = xcalloc(1, sizeof *change);
     change->kind = &kinds[i];
     change->body = json_incref(body);
+    change->is_event = is_event;
 
     int r = change->kind->decode(change, error);
     if (r < 0)
         return r;
     *ret = TAKE(change);
     return 0;
+}
+
+int change_new(const char *kind, json_t *body, struct change **ret, struct error *error) {
+    return decode(kind, body, false, ret, error);
 }
 
 int change_from_event(const char *kind, json_t *body, struct change **ret, struct error *error) {
@@ -269,7 +362,7 @@ int change_from_event(const char *kind, json_t *body, struct change **ret, struc
         return error_set(error, -EINVAL, "stamp must be a whole number up to %" PRId64, MAX_STAMP);
 
     json_object_del(body, "stamp");
-    int r = change_new(kind, body, ret, error);
+    int r = decode(kind, body, true, ret, error);
     if (r == 0)
         (*ret)->stamp = (int64_t)stamp;
     return r;
@@ -307,6 +400,19 @@ void change_write_body(const struct change *change, struct buffer *out) {
 
 int64_t change_stamp(const struct change *change, double at) {
     return change->stamp > 0 ? change->stamp : stamp_of_time(at);
+}
+
+bool change_is(const struct change *change, const char *kind) {
+    return strcmp(change->kind->name, kind) == 0;
+}
+
+bool change_is_summary(const struct change *change) {
+    return change->kind->is_known;
+}
+
+uint64_t change_run_key(const struct change *change) {
+    return change->kind->apply == apply_run ? id_key_of_run(&change->run)
+                                            : id_key(change->subject.id);
 }
 
 bool change_is_edit(const struct change *change) {

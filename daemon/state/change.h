@@ -4,9 +4,11 @@
  * Kinds and their bodies are part of the store's format. Applying a change cannot fail. */
 #pragma once
 
+#include "common/base/ranges.h"
+#include "common/wire/measured-curve.h"
 #include "common/wire/records.h"
-#include "daemon/state/checkpoint.h"
 #include "daemon/state/replica-state.h"
+#include "daemon/state/retired-runs.h"
 #include "daemon/store/store.h"
 
 #define CHANGE_OBSERVE "observe"
@@ -16,11 +18,20 @@
 #define CHANGE_TASK_FORGET "task.forget"
 #define CHANGE_RUN_FORGET "run.forget"
 #define CHANGE_SETTINGS "settings"
-#define CHANGE_CHECKPOINT "checkpoint"
+#define CHANGE_NODE_USE "node.use"
 #define CHANGE_JOB_PART "job.part"
 #define CHANGE_USER_ERASE "user.erase"
 /* Keeps the number of an event that was erased or purged. */
 #define CHANGE_VOID "void"
+/* Summaries of the events that retention has deleted. */
+#define CHANGE_RUN_RETIRED "run.retired"
+#define CHANGE_POWER_CURVE "power.curve"
+#define CHANGE_EVENTS_RETIRED "events.retired"
+
+/* Sequence numbers travel as JSON numbers. */
+#define MAX_SEQ 9000000000000000
+/* In one event, or in one origin's item of an answer. */
+#define MAX_SEQ_RANGES 16384
 
 /* What a change is about. Each may be NULL. */
 struct subject {
@@ -31,6 +42,7 @@ struct change {
     const struct change_kind *kind;
     json_t *body;
 
+    bool is_event; /* and not a request, which may say less */
     int64_t stamp; /* 0 for none. In the log it is a member of the body */
 
     /* Decoded from the body. */
@@ -40,7 +52,9 @@ struct change {
         struct node_record nodes;
         struct reading_record reading;
         double weight;
-        struct checkpoint_part part;
+        struct retired_runs retired;
+        struct curve_record curve;
+        struct ranges seqs;
         struct {
             struct job_part job_part;
             struct job_progress job; /* once it is applied */
@@ -61,8 +75,7 @@ struct change {
     uint64_t effect;
 };
 
-/* How its stamp counts. An edit with no stamp is from a release that had none, and acts on
- * whatever came before it in the log. */
+/* How its stamp counts. An event without one has the stamp of its time. */
 enum ordering {
     ORDERING_NONE,
     ORDERING_RECORD,
@@ -77,7 +90,8 @@ struct apply_context {
     struct model *model;
     struct replica_state *replica;
     const struct log_event *event;
-    size_t origins; /* of the log so far */
+    size_t origins;            /* of the log so far */
+    const struct ranges *seqs; /* that it has had of the event's origin */
 };
 
 struct change_kind {
@@ -85,10 +99,13 @@ struct change_kind {
     bool deletes;
     enum ordering ordering;
     int (*decode)(struct change *change, struct error *error);
-    /* NULL if it has no effect, and for a checkpoint, which is the log state's business. */
+    /* NULL if it has no effect on the model. */
     uint64_t (*apply)(struct change *change, const struct apply_context *context);
     void (*report)(const struct change *change, struct writer *result);
     void (*done)(struct change *change);
+    /* Only for a summary: whether the state has all that it says. A summary has no sequence number
+     * of its own, so this is what tells a duplicate. */
+    bool (*is_known)(const struct change *change, const struct apply_context *context);
 };
 
 /* Takes a reference to the body. */
@@ -109,8 +126,13 @@ void change_write_body(const struct change *change, struct buffer *out);
 /* Its own, or that of the event's time. */
 int64_t change_stamp(const struct change *change, double at);
 struct order change_order(const struct change *change, const struct log_event *event);
+bool change_is(const struct change *change, const char *kind);
+bool change_is_summary(const struct change *change);
 bool change_is_edit(const struct change *change);
 bool change_is_correction(const struct change *change);
+
+/* The id_key() of the run that it is about, which it must have. */
+uint64_t change_run_key(const struct change *change);
 
 void change_apply(struct change *change, const struct apply_context *context);
 

@@ -29,15 +29,6 @@ void cutoff_raise(struct index *cutoffs, const char *name, int64_t stamp) {
     cutoff->stamp = stamp_later(cutoff->stamp, stamp);
 }
 
-void cutoff_remove(struct index *cutoffs, const char *name) {
-    struct cutoff *cutoff = find(cutoffs, name);
-
-    if (cutoff) {
-        index_remove(cutoffs, &cutoff->entry);
-        index_entry_free(&cutoff->entry);
-    }
-}
-
 void serialize_cutoffs(struct serializer *serializer, struct index *cutoffs) {
     for (struct serialized_names names = serialize_names(serializer, cutoffs);
          serialize_next_name(&names);) {
@@ -56,17 +47,19 @@ void user_digest(const char *name, char digest[static HASH_HEX_SIZE]) {
     hash_to_hex((struct hash){.low = hash_fold(hash)}, digest);
 }
 
-static bool has_digest(const char *name, const char *digest) {
-    char own[HASH_HEX_SIZE];
+int64_t cutoff_of_name(const struct index *erased, const char *name) {
+    char digest[HASH_HEX_SIZE];
 
-    user_digest(name, own);
-    return strcmp(own, digest) == 0;
+    if (erased->count == 0)
+        return 0;
+    user_digest(name, digest);
+    return cutoff_of(erased, digest);
 }
 
-bool task_has_owner_digest(const char *task, const char *digest) {
-    return strchr(task, '/') && has_digest(task, digest);
+int64_t cutoff_of_user(const struct index *erased, const char *user) {
+    return user && !strchr(user, '/') ? cutoff_of_name(erased, user) : 0;
 }
 
-bool user_has_digest(const char *user, const char *digest) {
-    return !strchr(user, '/') && has_digest(user, digest);
+int64_t cutoff_of_owner(const struct index *erased, const char *task) {
+    return task && strchr(task, '/') ? cutoff_of_name(erased, task) : 0;
 }

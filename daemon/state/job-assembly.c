@@ -5,7 +5,6 @@
 #include "common/base/alloc.h"
 #include "common/trace/phases.h"
 #include "common/wire/records.h"
-#include "daemon/state/cutoffs.h"
 
 #define RANKS_PER_WORD 64
 /* Of an entry in a map, at its usual load. */
@@ -322,16 +321,6 @@ json_t *assembly_make_record(const struct assembly *assembly) {
         run.job_request.node_count = (double)assembly->nodes.count;
     run_fill_json(record, &run);
     return record;
-}
-
-void assembly_erase_user(struct assembly *assembly, const char *digest) {
-    json_auto_t *fields = read_fields(assembly);
-
-    if (user_has_digest(assembly->user, digest))
-        replace_text(&assembly->user, "");
-    if (user_has_digest(json_word(fields, "user"), digest))
-        json_object_del(fields, "user");
-    keep_fields(assembly, fields);
 }
 
 static void serialize_own_text(struct serializer *serializer, char **text) {

@@ -51,7 +51,4 @@ struct source assembly_source(const struct assembly *assembly);
 /* The parameters of an `observe`. It has no phases if the nodes read some ids differently. */
 json_t *assembly_make_record(const struct assembly *assembly);
 
-/* Takes the user with that digest out of its fields. */
-void assembly_erase_user(struct assembly *assembly, const char *digest);
-
 void serialize_assembly(struct serializer *serializer, struct assembly *assembly);

@@ -1,7 +1,6 @@
 #include "daemon/state/log-state.h"
 
 #include "common/base/alloc.h"
-#include "common/model/snapshot.h"
 #include "daemon/state/serialized-names.h"
 
 #define ACCOUNT_HALF_LIFE_S (90 * 86400.0)
@@ -11,37 +10,6 @@ struct account {
     struct index_entry entry;
     double bytes, at;
 };
-
-static struct origin *find_origin(const struct log_state *log_state, const char *name) {
-    struct index_entry *entry = index_find(&log_state->origins, name);
-    return entry ? CONTAINER_OF(entry, struct origin, entry) : NULL;
-}
-
-static void origin_free(struct origin *origin) {
-    seqs_done(&origin->seqs);
-    index_entry_free(&origin->entry);
-}
-
-static struct account *find_account(const struct log_state *log_state, const char *user) {
-    struct index_entry *entry = index_find(&log_state->accounts, user);
-    return entry ? CONTAINER_OF(entry, struct account, entry) : NULL;
-}
-
-/* All that serialize_log_state() holds of it. */
-static void clear_state(struct log_state *log_state) {
-    for (struct index_entry *entry; (entry = index_pop(&log_state->origins));)
-        origin_free(CONTAINER_OF(entry, struct origin, entry));
-    for (struct index_entry *entry; (entry = index_pop(&log_state->accounts));)
-        index_entry_free(entry);
-    log_state->events_missing = 0;
-    replica_state_done(&log_state->replica);
-}
-
-void log_state_done(struct log_state *log_state) {
-    clear_state(log_state);
-    buffer_done(&log_state->checkpoint);
-    *log_state = (struct log_state){0};
-}
 
 static uint64_t sum_up_text(uint64_t sum, const char *text) {
     return checksum_add(sum, text, strlen(text) + 1);
@@ -62,197 +30,178 @@ bool fingerprints_match(const struct fingerprint *a, const struct fingerprint *b
     return a->events == b->events && a->sum == b->sum;
 }
 
-/* Origins and accounts once were one kind of record, and each still has room for the other's. */
-static void serialize_origins(struct serializer *serializer, struct log_state *log_state) {
-    for (struct serialized_names names = serialize_names(serializer, &log_state->origins);
-         serialize_next_name(&names);) {
-        struct origin *origin = INDEX_ENSURE(&log_state->origins, names.name, struct origin);
-        double latest = (double)origin->seqs.latest, spare = 0;
-
-        /* An origin that the log had before an imported checkpoint starts afresh. */
-        if (serializer_reads(serializer)) {
-            log_state->events_missing -= (double)origin->seqs.events_missing;
-            origin->seqs.n_missing = 0;
-            origin->seqs.events_missing = 0;
-        }
-        SERIALIZE_FIGURES(serializer, &latest, &spare);
-        SERIALIZE_UP_TO(serializer, origin->weight_percent, 100);
-        serializer->failed |= !(latest >= 0 && latest <= MAX_SEQ);
-        origin->seqs.latest = serializer->failed ? 0 : (int64_t)latest;
-        serialize_missing_seqs(serializer, &origin->seqs);
-        SERIALIZE_UP_TO(serializer, origin->weight_seq, MAX_SEQ);
-        if (serializer_reads(serializer))
-            log_state->events_missing += (double)origin->seqs.events_missing;
+void log_state_done(struct log_state *state) {
+    for (struct index_entry *entry; (entry = index_pop(&state->origins));) {
+        ranges_done(&CONTAINER_OF(entry, struct origin, entry)->seqs);
+        index_entry_free(entry);
     }
+    for (struct index_entry *entry; (entry = index_pop(&state->accounts));)
+        index_entry_free(entry);
+    replica_state_done(&state->replica);
+    *state = (struct log_state){0};
 }
 
-static void serialize_accounts(struct serializer *serializer, struct log_state *log_state) {
-    for (struct serialized_names names = serialize_names(serializer, &log_state->accounts);
-         serialize_next_name(&names);) {
-        struct account *account = INDEX_ENSURE(&log_state->accounts, names.name, struct account);
+const struct origin *log_state_origin(const struct log_state *state, const char *name) {
+    static const struct origin none;
+    struct index_entry *entry = index_find(&state->origins, name);
 
-        SERIALIZE_FIGURES(serializer, &account->bytes, &account->at);
-        serialize_number(serializer, 0, 0);
-    }
+    return entry ? CONTAINER_OF(entry, struct origin, entry) : &none;
 }
 
-void serialize_log_state(struct serializer *serializer, struct log_state *log_state) {
-    serialize_origins(serializer, log_state);
-    serialize_accounts(serializer, log_state);
-    serialize_replica_state(serializer, &log_state->replica);
+int64_t origin_latest_seq(const struct origin *origin) {
+    return origin->seqs.count > 0 ? origin->seqs.items[origin->seqs.count - 1].to : 0;
 }
 
-static void serialize_state(struct serializer *serializer, struct log_state *log_state,
-                            struct model *model) {
-    uint64_t layout = serialize_number(serializer, 3, 3);
-
-    serializer->failed |= layout < 3;
-    serialize_model(serializer, model);
-    serialize_log_state(serializer, log_state);
+static double count_missing(const struct origin *origin) {
+    return (double)(origin_latest_seq(origin) - (int64_t)origin->seqs.size);
 }
 
-void log_state_make_checkpoint(struct log_state *log_state, struct model *model,
-                               struct checkpoint *checkpoint) {
-    serialize_state(&(struct serializer){&checkpoint->state}, log_state, model);
-    checkpoint->covers = must(json_object());
-    INDEX_FOREACH (entry, &log_state->origins)
-        json_object_set_new_nocheck(
-            checkpoint->covers, entry->name,
-            json_integer(CONTAINER_OF(entry, struct origin, entry)->seqs.latest));
+static void add_seqs(struct log_state *state, struct origin *origin, struct range seqs) {
+    state->events_missing -= count_missing(origin);
+    ranges_add(&origin->seqs, seqs);
+    state->events_missing += count_missing(origin);
 }
 
-static void drop_parts(struct log_state *log_state) {
-    buffer_done(&log_state->checkpoint);
-    log_state->parts_gathered = 0;
+static struct apply_context context_of(struct log_state *state, struct model *model,
+                                       const struct log_event *event) {
+    return (struct apply_context){model, &state->replica, event, state->origins.count,
+                                  &log_state_origin(state, event->origin)->seqs};
 }
 
-static bool restore(struct log_state *log_state, struct model *model) {
-    const struct buffer *bytes = &log_state->checkpoint;
-    struct serializer serializer = {.next = bytes->data, .end = bytes->data + bytes->length};
+bool log_state_has(struct log_state *state, struct model *model, const struct log_event *event,
+                   const struct change *change) {
+    struct apply_context context = context_of(state, model, event);
 
-    model_done(model);
-    replica_state_done(&log_state->replica);
-    serialize_state(&serializer, log_state, model);
-    if (serializer.failed) {
-        model_done(model);
-        clear_state(log_state);
-    }
-    return !serializer.failed;
+    if (change_is_summary(change))
+        return change->kind->is_known(change, &context);
+    return event->seq == 0 ? index_find(&state->origins, event->origin) != NULL
+                           : ranges_has(context.seqs, event->seq);
 }
 
-/* A checkpoint replaces everything, so it is only ever taken into an empty model. */
-static bool gather_checkpoint(struct log_state *log_state, struct model *model,
-                              const struct checkpoint_part *part) {
-    if (part->number == 1)
-        drop_parts(log_state);
-    if (part->number != log_state->parts_gathered + 1 || !model_is_empty(model))
-        return false;
+static void apply_summary(struct log_state *state, struct model *model,
+                          const struct log_event *event, struct change *change) {
+    struct apply_context context = context_of(state, model, event);
 
-    buffer_append(&log_state->checkpoint, part->bytes.data, part->bytes.length);
-    if (++log_state->parts_gathered < part->parts)
-        return true;
-
-    bool restored = restore(log_state, model);
-    drop_parts(log_state);
-    return restored;
-}
-
-void log_state_apply(struct log_state *log_state, struct model *model,
-                     const struct log_event *event, struct change *change) {
-    fingerprint_add(&log_state->log, event);
-    if (strcmp(event->kind, CHANGE_CHECKPOINT) == 0) {
-        change->was_taken = gather_checkpoint(log_state, model, &change->part);
-        return;
-    }
-    if (log_state_has_event(log_state, event->origin, event->seq))
+    change_apply(change, &context);
+    if (!change_is(change, CHANGE_EVENTS_RETIRED))
         return;
 
-    struct origin *origin = INDEX_ENSURE(&log_state->origins, event->origin, struct origin);
-    int64_t was_missing = origin->seqs.events_missing;
+    struct origin *origin = INDEX_ENSURE(&state->origins, event->origin, struct origin);
+    for (size_t i = 0; i < change->seqs.count; i++)
+        add_seqs(state, origin, change->seqs.items[i]);
+    if (event->seq > origin->retired_seq)
+        origin->retired_seq = event->seq;
+}
 
-    seqs_add(&origin->seqs, event->seq);
-    log_state->events_missing += (double)(origin->seqs.events_missing - was_missing);
-    drop_parts(log_state);
-    if (!event->trusted && *event->user) {
-        double before = log_state_bytes_of(log_state, event->user, event->at);
-        struct account *account = INDEX_ENSURE(&log_state->accounts, event->user, struct account);
+static void charge(struct log_state *state, const struct log_event *event) {
+    double before = log_state_bytes_of(state, event->user, event->at);
+    struct account *account = INDEX_ENSURE(&state->accounts, event->user, struct account);
 
-        account->bytes = before + (double)strlen(event->body);
-        account->at = event->at;
+    account->bytes = before + (double)strlen(event->body);
+    account->at = event->at;
+}
+
+void log_state_apply(struct log_state *state, struct model *model, const struct log_event *event,
+                     struct change *change) {
+    fingerprint_add(&state->log, event);
+    if (change_is_summary(change)) {
+        change->was_taken = true;
+        apply_summary(state, model, event, change);
+        return;
     }
-    change->was_taken = true;
+
+    struct origin *origin = INDEX_ENSURE(&state->origins, event->origin, struct origin);
+    change->was_taken = !ranges_has(&origin->seqs, event->seq);
+    if (!change->was_taken)
+        return;
+
+    if (event->seq > 0)
+        add_seqs(state, origin, (struct range){event->seq, event->seq});
+    if (!event->trusted && *event->user)
+        charge(state, event);
 
     /* A run weighs what it did where it was recorded, or an import would give other answers. */
     model->weight_percent = origin->weight_percent;
-    change_apply(change, &(struct apply_context){model, &log_state->replica, event,
-                                                 log_state->origins.count});
-    if (strcmp(event->kind, CHANGE_SETTINGS) == 0 && event->seq >= origin->weight_seq) {
+    change_apply(change, &(struct apply_context){model, &state->replica, event,
+                                                 state->origins.count, &origin->seqs});
+    if (change_is(change, CHANGE_SETTINGS) && event->seq >= origin->weight_seq) {
         origin->weight_percent = model->weight_percent;
         origin->weight_seq = event->seq;
     }
 }
 
-int log_state_replay(struct log_state *log_state, struct model *model, const struct store *store,
-                     const struct log_event *event, struct error *error) {
+int log_state_replay(struct log_state *state, struct model *model, const struct log_event *event,
+                     struct error *error) {
     CLEANUP(change_freep) struct change *change = NULL;
 
-    if (!*event->origin)
-        return field_missing(error, "origin");
-
-    int r = change_from_log(event, &change, error);
-    if (r < 0)
-        return r;
-
-    log_state_apply(log_state, model, event, change);
-    if (!change->was_taken && strcmp(event->kind, CHANGE_CHECKPOINT) == 0 &&
-        strcmp(event->origin, store_origin(store)) == 0)
-        return error_set(error, -EINVAL, "the checkpoint cannot be read");
-    return 0;
+    int r =
+        *event->origin ? change_from_log(event, &change, error) : field_missing(error, "origin");
+    if (r == 0)
+        log_state_apply(state, model, event, change);
+    return r;
 }
 
-int64_t log_state_latest_seq(const struct log_state *log_state, const char *name) {
-    const struct origin *origin = find_origin(log_state, name);
+struct derivation {
+    struct log_state *state;
+    struct model *model;
+};
 
-    return origin ? origin->seqs.latest : 0;
+static int replay_event(void *context, const struct log_event *event, struct error *error) {
+    struct derivation *derivation = context;
+
+    return log_state_replay(derivation->state, derivation->model, event, error);
 }
 
-bool log_state_has_event(const struct log_state *log_state, const char *name, int64_t seq) {
-    const struct origin *origin = find_origin(log_state, name);
-
-    return origin && seqs_has(&origin->seqs, seq);
+int log_state_derive(struct log_state *state, struct model *model, struct store *store,
+                     struct error *error) {
+    return store_replay(store, STORE_START, replay_event, &(struct derivation){state, model},
+                        error);
 }
 
-bool log_state_has_events(const struct log_state *log_state, json_t *covers) {
-    const char *name;
-    json_t *seq;
+uint8_t log_state_weight_of(const struct log_state *state, const char *name) {
+    uint8_t weight = log_state_origin(state, name)->weight_percent;
 
-    json_object_foreach (covers, name, seq) {
-        const struct origin *origin = find_origin(log_state, name);
+    return weight > 0 ? weight : DEFAULT_WEIGHT_PERCENT;
+}
 
-        if (!origin || (double)origin->seqs.latest < json_number_value(seq))
-            return false;
+double log_state_bytes_of(const struct log_state *state, const char *user, double now) {
+    struct index_entry *entry = index_find(&state->accounts, user);
+    if (!entry)
+        return 0;
+
+    const struct account *account = CONTAINER_OF(entry, struct account, entry);
+    return account->bytes * exp2(fmin(0, account->at - now) / ACCOUNT_HALF_LIFE_S);
+}
+
+static void serialize_origin(struct serializer *serializer, struct log_state *state,
+                             struct origin *origin) {
+    size_t count = serialize_count(serializer, origin->seqs.count, SIZE_MAX);
+
+    for (size_t i = 0; i < count; i++) {
+        struct range seqs =
+            serializer_reads(serializer) ? (struct range){0} : origin->seqs.items[i];
+
+        SERIALIZE_UP_TO(serializer, seqs.from, MAX_SEQ);
+        SERIALIZE_UP_TO(serializer, seqs.to, MAX_SEQ);
+        if (serializer_reads(serializer))
+            add_seqs(state, origin, seqs);
     }
-    return true;
+    SERIALIZE_UP_TO(serializer, origin->retired_seq, MAX_SEQ);
+    SERIALIZE_UP_TO(serializer, origin->weight_percent, 100);
+    SERIALIZE_UP_TO(serializer, origin->weight_seq, MAX_SEQ);
 }
 
-uint8_t log_state_weight_of(const struct log_state *log_state, const char *name) {
-    const struct origin *origin = find_origin(log_state, name);
+void serialize_log_state(struct serializer *serializer, struct log_state *state) {
+    for (struct serialized_names names = serialize_names(serializer, &state->origins);
+         serialize_next_name(&names);)
+        serialize_origin(serializer, state,
+                         INDEX_ENSURE(&state->origins, names.name, struct origin));
 
-    return origin && origin->weight_percent > 0 ? origin->weight_percent : DEFAULT_WEIGHT_PERCENT;
-}
+    for (struct serialized_names names = serialize_names(serializer, &state->accounts);
+         serialize_next_name(&names);) {
+        struct account *account = INDEX_ENSURE(&state->accounts, names.name, struct account);
 
-double log_state_bytes_of(const struct log_state *log_state, const char *user, double now) {
-    const struct account *account = find_account(log_state, user);
-
-    return account ? account->bytes * exp2(fmin(0, account->at - now) / ACCOUNT_HALF_LIFE_S) : 0;
-}
-
-void log_state_erase_user(struct log_state *log_state, struct model *model, const char *digest) {
-    replica_state_erase_user(&log_state->replica, model, digest);
-    INDEX_FOREACH (entry, &log_state->accounts)
-        if (user_has_digest(entry->name, digest)) {
-            index_remove(&log_state->accounts, entry);
-            index_entry_free(entry);
-            return;
-        }
+        SERIALIZE_FIGURES(serializer, &account->bytes, &account->at);
+    }
+    serialize_replica_state(serializer, &state->replica);
 }

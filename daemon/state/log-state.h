@@ -5,7 +5,6 @@
 #include "common/base/hash.h"
 #include "common/base/serializer.h"
 #include "daemon/state/change.h"
-#include "daemon/state/seqs.h"
 
 /* Tells whether a log still begins with the events that something was derived from. */
 struct fingerprint {
@@ -15,13 +14,17 @@ struct fingerprint {
 void fingerprint_add(struct fingerprint *fingerprint, const struct log_event *event);
 bool fingerprints_match(const struct fingerprint *a, const struct fingerprint *b);
 
-/* A store whose events the log has. */
+/* A store whose events the log has had. */
 struct origin {
     struct index_entry entry;
-    struct seqs seqs;
+    struct ranges seqs;     /* also those that retention has deleted */
+    int64_t retired_seq;    /* the latest of those, or 0 */
     uint8_t weight_percent; /* its setting; 0 for the default */
     int64_t weight_seq;     /* of the event that set it */
 };
+
+/* 0 if it has none. */
+int64_t origin_latest_seq(const struct origin *origin);
 
 struct log_state {
     struct fingerprint log;
@@ -29,44 +32,34 @@ struct log_state {
     double events_missing; /* of all origins, below their latest */
     struct index accounts; /* with the bytes that each has stored of late */
     struct replica_state replica;
-
-    struct buffer checkpoint; /* the parts so far */
-    double parts_gathered;
 };
 
-void log_state_done(struct log_state *log_state);
+void log_state_done(struct log_state *state);
 
 /* Applies an event of the log, whose body is the change, unless it has been had before. */
-void log_state_apply(struct log_state *log_state, struct model *model,
-                     const struct log_event *event, struct change *change);
+void log_state_apply(struct log_state *state, struct model *model, const struct log_event *event,
+                     struct change *change);
 
-/* The same for an event that has not been decoded. An import may have left half a checkpoint, but
- * one that the store itself made must be whole. */
-int log_state_replay(struct log_state *log_state, struct model *model, const struct store *store,
-                     const struct log_event *event, struct error *error);
+/* The same for an event that has not been decoded. */
+int log_state_replay(struct log_state *state, struct model *model, const struct log_event *event,
+                     struct error *error);
 
-/* 0 if it has had none of the origin's events. */
-int64_t log_state_latest_seq(const struct log_state *log_state, const char *name);
+/* Replays a whole store into an empty state and model. */
+int log_state_derive(struct log_state *state, struct model *model, struct store *store,
+                     struct error *error);
 
-bool log_state_has_event(const struct log_state *log_state, const char *name, int64_t seq);
+/* Whether the event would add nothing, because it or its content has been had before. */
+bool log_state_has(struct log_state *state, struct model *model, const struct log_event *event,
+                   const struct change *change);
 
-/* Whether it has had all the events that a checkpoint stands for. */
-bool log_state_has_events(const struct log_state *log_state, json_t *covers);
+/* An origin that the log has had nothing of is an empty one, with no name. */
+const struct origin *log_state_origin(const struct log_state *state, const char *name);
 
 /* The `weight` that the origin's next run will get. */
-uint8_t log_state_weight_of(const struct log_state *log_state, const char *name);
+uint8_t log_state_weight_of(const struct log_state *state, const char *name);
 
 /* Each byte counts half as much after 90 days. */
-double log_state_bytes_of(const struct log_state *log_state, const char *user, double now);
+double log_state_bytes_of(const struct log_state *state, const char *user, double now);
 
-/* Leaves nothing of the user with that digest, in the model either. */
-void log_state_erase_user(struct log_state *log_state, struct model *model, const char *digest);
-
-/* The checkpoint must be zeroed. */
-void log_state_make_checkpoint(struct log_state *log_state, struct model *model,
-                               struct checkpoint *checkpoint);
-
-/* The origins, the accounts and the replica state, which follow the model. Reads into an empty log
- * state.
- */
-void serialize_log_state(struct serializer *serializer, struct log_state *log_state);
+/* All but the fingerprint. Reads into an empty state. */
+void serialize_log_state(struct serializer *serializer, struct log_state *state);

@@ -17,6 +17,11 @@ static inline int64_t stamp_of_time(double at) {
     return (int64_t)clamp((at - STAMP_EPOCH_S) * 1000, 1, MAX_CLOCK_STAMP);
 }
 
+/* The middle of its millisecond, so that rounding cannot give another stamp back. */
+static inline double time_of_stamp(int64_t stamp) {
+    return STAMP_EPOCH_S + ((double)stamp + 0.5) / 1000;
+}
+
 static inline int64_t stamp_later(int64_t a, int64_t b) {
     return a > b ? a : b;
 }

@@ -414,6 +414,17 @@ struct order node_history_last_use(const struct node_history *history, const cha
     return name->is.class ? order_later(name->last_use, name->is.class->last_use) : name->last_use;
 }
 
+void node_history_visit_uses(const struct node_history *history,
+                             void (*visit)(void *context, struct order order), void *context) {
+    INDEX_FOREACH (entry, &history->names) {
+        visit(context, CONTAINER_OF(entry, struct name, entry)->first_use);
+        visit(context, CONTAINER_OF(entry, struct name, entry)->last_use);
+    }
+    for (size_t i = 0; i < history->n_edits; i++)
+        if (history->edits[i]->kind == EDIT_USE)
+            visit(context, history->edits[i]->order);
+}
+
 bool node_history_is_far_back(const struct node_history *history, int64_t stamp) {
     size_t steps = 0;
 

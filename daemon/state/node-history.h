@@ -36,6 +36,10 @@ void node_history_use(struct node_history *history, struct fleet *fleet, const c
 /* Of the name, or of its node's class. */
 struct order node_history_last_use(const struct node_history *history, const char *text);
 
+/* Visits the uses that decide which names are nodes, or would after a late change. */
+void node_history_visit_uses(const struct node_history *history,
+                             void (*visit)(void *context, struct order order), void *context);
+
 /* Whether a change or a use there would have many to be done again. */
 bool node_history_is_far_back(const struct node_history *history, int64_t stamp);
 bool node_history_use_is_far_back(const struct node_history *history, const char *text,

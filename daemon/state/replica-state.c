@@ -2,7 +2,7 @@
 
 #include "common/base/alloc.h"
 #include "common/wire/records.h"
-#include "daemon/jobs/supervised-jobs.h"
+#include "daemon/state/wrapped-trace.h"
 
 void replica_state_done(struct replica_state *replica) {
     cutoffs_done(&replica->forgotten);
@@ -11,21 +11,12 @@ void replica_state_done(struct replica_state *replica) {
     unfinished_done(&replica->unfinished);
 }
 
-static int64_t erased_before(const struct replica_state *replica, const char *name) {
-    char digest[HASH_HEX_SIZE];
-
-    user_digest(name, digest);
-    return cutoff_of(&replica->erased, digest);
-}
-
 int64_t replica_state_user_cutoff(const struct replica_state *replica, const char *user) {
-    return replica->erased.count > 0 && user && !strchr(user, '/') ? erased_before(replica, user)
-                                                                   : 0;
+    return cutoff_of_user(&replica->erased, user);
 }
 
 int64_t replica_state_owner_cutoff(const struct replica_state *replica, const char *task) {
-    return replica->erased.count > 0 && task && strchr(task, '/') ? erased_before(replica, task)
-                                                                  : 0;
+    return cutoff_of_owner(&replica->erased, task);
 }
 
 int64_t replica_state_task_cutoff(const struct replica_state *replica, const char *task) {
@@ -84,7 +75,7 @@ static struct job_progress finish(struct replica_state *replica, struct model *m
     struct job_progress progress = {0};
     struct error ignored;
 
-    if (job->assembly.is_wrapped && !supervised_fit_to_model(model, fields))
+    if (job->assembly.is_wrapped && !wrapped_trace_pad_to_run(model, fields))
         return (struct job_progress){.is_held = true};
 
     /* Sums past a run's limits would have been refused from one daemon's streams too. */
@@ -129,34 +120,6 @@ struct job_progress replica_state_add_part(struct replica_state *replica, struct
         progress = finish(replica, model, job);
     unfinished_make_room(&replica->unfinished);
     return progress;
-}
-
-/* The first name that passes the test, to be freed, or NULL. */
-static char *find_match(const struct index *index,
-                        bool (*matches)(const char *name, const char *digest), const char *digest) {
-    const struct index_entry *entry = index_next(index, "");
-
-    while (entry && !matches(entry->name, digest))
-        entry = index_next(index, entry->name);
-    return entry ? xstrdup(entry->name) : NULL;
-}
-
-void replica_state_erase_user(struct replica_state *replica, struct model *model,
-                              const char *digest) {
-    CLEANUP(freep) char *user = find_match(&model->users, user_has_digest, digest);
-
-    if (!user && (user = find_match(&model->tasks, task_has_owner_digest, digest)))
-        user[strcspn(user, "/")] = '\0';
-    if (user)
-        model_forget_user(model, user);
-
-    for (struct index_entry *entry = index_next(&replica->forgotten, ""), *next; entry;
-         entry = next) {
-        next = index_next(&replica->forgotten, entry->name);
-        if (task_has_owner_digest(entry->name, digest))
-            cutoff_remove(&replica->forgotten, entry->name);
-    }
-    unfinished_erase_user(&replica->unfinished, digest);
 }
 
 void serialize_replica_state(struct serializer *serializer, struct replica_state *replica) {

@@ -46,8 +46,4 @@ struct job_progress replica_state_add_part(struct replica_state *replica, struct
                                            const struct job_part *part,
                                            const struct source *source);
 
-/* Removes the tasks and the name of the user with that digest, from the model too. */
-void replica_state_erase_user(struct replica_state *replica, struct model *model,
-                              const char *digest);
-
 void serialize_replica_state(struct serializer *serializer, struct replica_state *replica);

@@ -116,10 +116,6 @@ void snapshot_load(int directory_fd, struct log_state *log_state, struct model *
 }
 
 struct snapshot *snapshot_new(int directory_fd, struct log_state *log_state, struct model *model) {
-    /* Half a checkpoint is not part of the state. */
-    if (log_state->parts_gathered > 0)
-        return NULL;
-
     struct snapshot *snapshot = xcalloc(1, sizeof *snapshot);
     *snapshot =
         (struct snapshot){directory_fd, -1, log_state, model, .serializer = {&snapshot->unwritten}};

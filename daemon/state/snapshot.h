@@ -14,7 +14,6 @@ void snapshot_load(int directory_fd, struct log_state *log_state, struct model *
 /* One that is being written. The log state and the model must not change meanwhile. */
 struct snapshot;
 
-/* NULL while the state is not fit for one. */
 struct snapshot *snapshot_new(int directory_fd, struct log_state *log_state, struct model *model);
 void snapshot_free(struct snapshot *snapshot);
 

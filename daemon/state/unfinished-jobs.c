@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "daemon/state/cutoffs.h"
 #include "daemon/state/serialized-names.h"
 
 /* Old traces do not name their job, and a scheduler gives a requeued job its old id. */
@@ -127,20 +126,6 @@ struct unfinished_job *unfinished_next(const struct unfinished_jobs *table, cons
     const char *prefix = buffer_string(&key);
     struct index_entry *entry = index_next(&table->jobs, after ? after->entry.name : prefix);
     return entry && strncmp(entry->name, prefix, key.length) == 0 ? job_at(entry) : NULL;
-}
-
-void unfinished_erase_user(struct unfinished_jobs *table, const char *digest) {
-    for (struct index_entry *entry = index_next(&table->jobs, ""), *next; entry; entry = next) {
-        struct unfinished_job *job = job_at(entry);
-
-        next = index_next(&table->jobs, entry->name);
-        if (task_has_owner_digest(job->owner->entry.name, digest))
-            unfinished_drop(table, job);
-        else {
-            assembly_erase_user(&job->assembly, digest);
-            weigh(table, job);
-        }
-    }
 }
 
 static void write_jobs(struct serializer *serializer, const struct job_owner *owner) {

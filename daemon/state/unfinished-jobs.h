@@ -37,6 +37,4 @@ void unfinished_make_room(struct unfinished_jobs *table);
 struct unfinished_job *unfinished_next(const struct unfinished_jobs *table, const char *task,
                                        const char *id, const struct unfinished_job *after);
 
-void unfinished_erase_user(struct unfinished_jobs *table, const char *digest);
-
 void serialize_unfinished(struct serializer *serializer, struct unfinished_jobs *table);

@@ -81,7 +81,7 @@ static struct group *commit_group(struct store *store, struct log_event **list) 
     if (last->kind)
         group->result = append(store, group->events, &group->error);
     else {
-        struct background_task *background = CONTAINER_OF(last, struct background_task, turn);
+        struct background_task *background = last->background;
 
         background->result = background->work(background, store);
     }
@@ -148,10 +148,16 @@ void committer_add(struct committer *committer, struct log_event *event) {
     chain_join(&committer->added, (struct event_chain){event, event});
 }
 
+static struct log_event *new_turn(struct background_task *background) {
+    struct log_event *turn = xcalloc(1, sizeof *turn);
+
+    turn->background = background;
+    return turn;
+}
+
 void committer_add_background_task(struct committer *committer,
                                    struct background_task *background) {
-    background->turn = (struct log_event){0};
-    committer_add(committer, &background->turn);
+    committer_add(committer, new_turn(background));
 }
 
 static void hand_over(struct committer *committer, struct event_chain events) {
@@ -162,8 +168,9 @@ static void hand_over(struct committer *committer, struct event_chain events) {
 }
 
 void committer_run_ahead(struct committer *committer, struct background_task *background) {
-    background->turn = (struct log_event){0};
-    hand_over(committer, (struct event_chain){&background->turn, &background->turn});
+    struct log_event *turn = new_turn(background);
+
+    hand_over(committer, (struct event_chain){turn, turn});
 }
 
 void committer_flush(struct committer *committer) {
@@ -188,6 +195,8 @@ void committer_report(struct committer *committer) {
     for (struct group *group; (group = STAILQ_FIRST(&groups)); free(group)) {
         STAILQ_REMOVE_HEAD(&groups, link);
         for (struct log_event *event = group->events, *next; event; event = next) {
+            CLEANUP(freep) struct log_event *turn = event->background ? event : NULL;
+
             next = event->next;
             committer->callback(committer->context, event, group->result, &group->error);
         }

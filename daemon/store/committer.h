@@ -4,6 +4,7 @@
  * outcomes reported, in the order in which they were added. Call everything from the loop. */
 #pragma once
 
+#include "daemon/store/store.h"
 #include "daemon/system/background-task.h"
 
 /* `result` is 0 once the event is on disk. From here on the committer does not touch the event. */
@@ -22,8 +23,8 @@ void committer_free(struct committer *committer);
 /* The event is borrowed until its callback. It waits for committer_flush(), so that a burst shares
  * one sync. */
 void committer_add(struct committer *committer, struct log_event *event);
-/* The background task gets the store to itself, in its turn. The callback gets its `turn`, which
- * has no kind. */
+/* The background task gets the store to itself, in its turn. The callback gets an event that has
+ * only `background`. */
 void committer_add_background_task(struct committer *committer, struct background_task *background);
 /* The same at once, ahead of whatever waits for committer_flush(). */
 void committer_run_ahead(struct committer *committer, struct background_task *background);

@@ -12,7 +12,6 @@
 #define TEXT_OF(macro) SPELL(macro)
 
 #define NEW_ORIGIN "lower(hex(randomblob(8)))"
-#define VOID_EVENTS "UPDATE events SET user = '', trusted = 1, kind = 'void', body = '{}' "
 #define SELECT_EVENTS "SELECT at, user, trusted, kind, body, origin, seq, position FROM events "
 
 struct store {
@@ -23,6 +22,7 @@ struct store {
     char *origin;
     int64_t last_seq;
     bool last_seq_in_doubt; /* a commit has failed */
+    bool has_deleted;       /* in this transaction */
     atomic_int format;
     atomic_int_least64_t bytes;
 };
@@ -54,7 +54,6 @@ int sql_insert(struct store *store, const struct log_event *event, const int64_t
                struct error *error);
 
 void store_measure(struct store *store);
-int store_add_functions(struct store *store, struct error *error);
 int store_load_origin(struct store *store, struct error *error);
 
 /* In a cluster the original has gone on numbering its events, and may still be running. So a backup

@@ -123,7 +123,7 @@ static int check_format(struct store *store, struct error *error) {
     return 0;
 }
 
-/* The last events may have been erased, and their numbers must not be used again. */
+/* The last events may have been deleted, and their numbers must not be used again. */
 static int load_last_seq(struct store *store, struct error *error) {
     return sql_run(store,
                    "SELECT max(ifnull((SELECT max(seq) FROM events WHERE origin = ?1), 0), "
@@ -167,8 +167,6 @@ static int open_database(struct store *store, struct error *error) {
     int r = empty ? prepare_for_writing(store, error) : 0;
     if (r == 0 && empty)
         r = sql_execute(store, schema, error);
-    if (r == 0)
-        r = store_add_functions(store, error);
     if (r == 0)
         r = store_load_origin(store, error);
     if (r < 0)
@@ -312,6 +310,9 @@ int store_begin(struct store *store, struct error *error) {
 }
 
 int store_conclude(struct store *store, int result, struct error *error) {
+    if (result == 0 && store->has_deleted)
+        result = store_set_number(store, "least_seq", store->last_seq, error);
+    store->has_deleted = false;
     if (result == 0)
         result = sql_execute(store, "COMMIT", error);
     if (result < 0 && !sqlite3_get_autocommit(store->db))

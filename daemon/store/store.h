@@ -1,4 +1,4 @@
-/* The event log, in SQLite. docs/architecture.md describes the format.
+/* The event log, in SQLite. docs/design/store.md describes the format.
  *
  * Every call here may wait for the disk. One thread uses a store at a time. */
 #pragma once
@@ -27,8 +27,10 @@ struct log_event {
 
     int64_t position; /* in this store; only when it is read */
 
-    /* Events that must be stored in turn, or not at all, share this. It is the committer's. */
+    /* The rest is the committer's. Events that must be stored in turn, or not at all, share this.
+     */
     bool *turn_missed;
+    struct background_task *background; /* if this only holds its place among the writes */
     struct log_event *next;
 };
 
@@ -52,17 +54,14 @@ int64_t store_bytes(const struct store *store);
 /* Returns 0 to go on, STORE_STOP, or a negative errno. */
 typedef int (*store_visitor)(void *context, const struct log_event *event, struct error *error);
 
-/* Visits the events after that position. */
+/* Visits the events after that position. The visitor may change or delete the one in hand. */
 int store_replay(struct store *store, int64_t after, store_visitor visit, void *context,
                  struct error *error);
 
-/* Visits the events that this store originated, by seq, but not a checkpoint. The first call makes
- * an index of them. */
+/* Visits the events that this store originated, by seq, but no summaries. The first call makes an
+ * index of them. */
 int store_replay_own(struct store *store, int64_t after_seq, store_visitor visit, void *context,
                      struct error *error);
-
-/* The latest own event that only a checkpoint stands for, or 0. */
-int store_retired_seq(struct store *store, int64_t *ret, struct error *error);
 
 /* Remembers that there is a relay, and its position unless that is NULL. */
 int store_keep_relay(struct store *store, const char *position, struct error *error);
@@ -75,9 +74,6 @@ int store_approve(struct store *store, struct error *error);
 /* Appends a list of events, all or none. On success they are on disk. */
 int store_append(struct store *store, struct log_event *events, struct error *error);
 
-/* The position of the last such event, or STORE_START. */
-int store_last_of_kind(struct store *store, const char *kind, int64_t *ret, struct error *error);
-
 /* What is done between these two is stored whole or not at all, and a replay sees it at once. The
  * second commits if `result` is 0, and otherwise or on failure rolls back. */
 int store_begin(struct store *store, struct error *error);
@@ -86,30 +82,20 @@ int store_conclude(struct store *store, int result, struct error *error);
 /* Appends one event, between those two. */
 int store_add(struct store *store, struct log_event *event, struct error *error);
 
-/* Puts new events in the place of all up to `last_position`. `make` writes the body of each,
- * counted from 1, and returns its kind. */
-int store_replace_head(struct store *store, int64_t last_position, double at, size_t count,
-                       const char *(*make)(void *context, size_t number, struct buffer *body),
-                       void *context, struct error *error);
-
-/* Empties the event. Its number stays taken. */
+/* These change the log's past, also between those two. Each acts at the event's position. */
+int store_insert_event(struct store *store, const struct log_event *event, struct error *error);
+int store_update_event(struct store *store, const struct log_event *event, struct error *error);
+/* No later event takes its number. */
+int store_delete_event(struct store *store, int64_t position, struct error *error);
+/* Empties the event, and so keeps its number known to the other replicas. */
 int store_void_event(struct store *store, int64_t position, struct error *error);
 
-/* Deletes the events about the user's tasks and takes the name out of the others. Adds how many
- * there were to `changed`. */
-int store_erase_user(struct store *store, const char *user, uint64_t *changed, struct error *error);
-
-/* The same among replicas, for the user with that digest and the events before that stamp. An event
- * is not deleted but made void, so that its number stays taken. */
-int store_void_user(struct store *store, const char *digest, int64_t before, uint64_t *changed,
-                    struct error *error);
-/* Of the events that would be changed, or 0. */
-int store_newest_stamp_of_user(struct store *store, const char *digest, int64_t *ret,
-                               struct error *error);
+/* A number that is kept beside the log. One that was never set is 0. */
+int store_get_number(struct store *store, const char *key, int64_t *ret, struct error *error);
+int store_set_number(struct store *store, const char *key, int64_t number, struct error *error);
 
 /* Writes the files anew, so that they hold no trace of what was deleted. */
-int store_compact(struct store *store, struct error *error);
-bool store_is_mostly_free(struct store *store);
+int store_vacuum(struct store *store, struct error *error);
 
 /* A consistent copy, as a file with no name that the caller closes. */
 int store_copy(struct store *store, int *ret_fd, int64_t *ret_bytes, struct error *error);

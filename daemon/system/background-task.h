@@ -1,9 +1,11 @@
 /* Work that may wait for a disk or a name service, and so is kept off the loop. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "common/base/error.h"
+#include "common/base/macros.h"
 
 struct service;
+struct store;
 
 /* Embedded first in a struct from the heap that holds the work's input and output. */
 struct background_task {
@@ -23,7 +25,6 @@ struct background_task {
     void (*wake)(void *waiter);
     void *waiter;
 
-    struct log_event turn; /* its place among the writes */
     struct background_task *next;
     struct workers *workers;
 };

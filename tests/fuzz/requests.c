@@ -93,8 +93,7 @@ static void check_restart(const char *directory, const struct holdings *before, 
     assert(fingerprints_match(&after.log, &before->log));
     assert(after.runs == before->runs && after.tasks == before->tasks &&
            after.nodes == before->nodes);
-    assert(!has_snapshot || service.log_state.parts_gathered > 0 ||
-           fingerprints_match(&service.snapshot, &after.log));
+    assert(!has_snapshot || fingerprints_match(&service.snapshot, &after.log));
     service_drain(&service);
     snapshotting_run(&service);
 }

@@ -117,7 +117,7 @@ TEST(wild_histories_give_sane_answers) {
             check_estimate(&prediction->memory);
             check_phases(prediction);
             if (random_below(100) == 0)
-                model_forget(&model, "t0");
+                model_forget_before(&model, "t0", 1);
         }
     }
 }
@@ -214,7 +214,7 @@ TEST(a_forgotten_task_no_longer_speaks_for_its_user) {
 
     observe(&model, "'user':'u','duration_s':100");
     assert_int_equal(ask(&model, "'task':'new','user':'u'")->basis, BASIS_SIMILAR);
-    assert_int_equal(model_forget(&model, "t"), 1);
+    assert_int_equal(model_forget_before(&model, "t", 1), 1);
     assert_int_equal(ask(&model, "'task':'new','user':'u'")->basis, BASIS_NONE);
 }
 

@@ -121,7 +121,7 @@ TEST(no_readings_make_the_curve_fall_or_overflow) {
         assert_int_equal(filter.accepted + filter.rejected, 300);
         for (size_t knot = 0; knot < POWER_KNOTS; knot++) {
             assert_true(isnormal(filter.curve.watts[knot]) &&
-                        power_filter_spread(&filter, knot) > 0);
+                        power_filter_curve(&filter).spread[knot] > 0);
             assert_true(knot == 0 || filter.curve.watts[knot] >= filter.curve.watts[knot - 1]);
         }
     }

@@ -47,7 +47,7 @@ TEST(everyday_requests_survive_damage) {
 }
 
 TEST(maintenance_requests_survive_damage) {
-    check("requests/upkeep.jsonl");
+    check("requests/maintenance.jsonl");
 }
 
 int main(void) {

@@ -54,9 +54,9 @@ static void change_all(struct model *models, size_t count, int step) {
         else if (dice < 6)
             set_node(model, "'name':'%s','cpu_score':%zu", node, dice);
         else if (dice == 6)
-            model_forget_run(model, run.task, run.id);
+            model_forget_run_before(model, run.task, run.id, 1);
         else if (dice == 7 && step % 4 == 0)
-            model_forget(model, run.task);
+            model_forget_before(model, run.task, MAX_STAMP);
     }
 }
 

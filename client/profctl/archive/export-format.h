@@ -10,6 +10,7 @@
 
 #define EXPORT_FORMAT "profd-export"
 #define EXPORT_VERSION 3
+#define FIRST_EXPORT_VERSION 2
 
 /* What has been written or read so far. */
 struct export {

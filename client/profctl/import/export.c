@@ -46,22 +46,6 @@ static int await_replies(struct restoring *restoring, size_t most_left, struct e
     return 0;
 }
 
-/* Nothing may follow a checkpoint that was not taken. If another client's write got in just before
- * it, that reads as a duplicate, and only a second try is refused. */
-static int send_checkpoint(struct restoring *restoring, json_t *event, struct error *error) {
-    json_auto_t *result = NULL;
-    json_auto_t *again = NULL;
-
-    int r = await_replies(restoring, 0, error);
-    if (r == 0)
-        r = channel_call(&restoring->channel, "events.apply", event, &result, error);
-    if (r == 0 && json_is_true(json_member(result, "duplicate")))
-        r = channel_call(&restoring->channel, "events.apply", event, &again, error);
-    if (r == 0)
-        count(restoring, again ? again : result);
-    return r;
-}
-
 /* Returns 1 at the ending. */
 static int take_line(struct restoring *restoring, const struct line *line, struct error *error) {
     json_auto_t *event = NULL;
@@ -75,8 +59,6 @@ static int take_line(struct restoring *restoring, const struct line *line, struc
         return r < 0 ? error_prefix(error, r, "stopped at line %zu: ", line->number) : r;
 
     json_put(event, "imported", json_true());
-    if (strcmp(json_word(event, "kind"), "checkpoint") == 0)
-        return send_checkpoint(restoring, event, error);
     channel_request(&restoring->channel, "events.apply", event);
     restoring->in_flight++;
     return await_replies(restoring, EVENTS_IN_FLIGHT - 1, error);
@@ -113,7 +95,7 @@ int read_export(struct import_file *import, struct error *error) {
 
     if (!import->events)
         return error_set(error, -EINVAL, "it is an export, which only 'profctl import' reads");
-    if (!(json_figure(heading, "version") >= 1 &&
+    if (!(json_figure(heading, "version") >= FIRST_EXPORT_VERSION &&
           json_figure(heading, "version") <= EXPORT_VERSION))
         return error_set(error, -EINVAL, "it is an export from a newer release; upgrade profd");
 

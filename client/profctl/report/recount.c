@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
-#include "common/scoring/unused-requests.h"
 #include "common/wire/records.h"
+#include "common/wire/unused-requests.h"
 
 struct tally {
     struct index_entry entry;

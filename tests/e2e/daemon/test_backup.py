@@ -10,7 +10,7 @@ import threading
 
 import pytest
 from harness import CLIENT_BUILD, profctl, request, wait_until
-from operating import Site, answers, history, results
+from operating import MANY, Site, answers, history, like_runs, results
 
 PROFCTL = CLIENT_BUILD / "client" / "profctl"
 
@@ -98,12 +98,12 @@ def test_links_and_pipes_are_written_through(site, directory):
     assert (directory / "file").read_text() == site.ctl("export", "/dev/stdout").stdout != ""
 
 
-@pytest.mark.parametrize("checkpoint", [False, True])
-def test_an_export_restores_the_same_answers_once(site, other_site, directory, rng, checkpoint):
-    results(site, history(rng, 300) + many_tasks(1200))
-    if checkpoint:
+@pytest.mark.parametrize("retired", [False, True])
+def test_an_export_restores_the_same_answers_once(site, other_site, directory, rng, retired):
+    results(site, history(rng, 600) + many_tasks(1200))
+    if retired:
         site.retire_all()
-        assert site.call("status")["events"] > 1, "the checkpoint should have several parts"
+        assert site.has_retired()
     results(site, history(rng, 50, "later"))
 
     file = directory / "export"
@@ -112,17 +112,20 @@ def test_an_export_restores_the_same_answers_once(site, other_site, directory, r
     assert json.loads(file.read_text().split("\n")[0]) == {"format": "profd-export", "version": 3}
 
     counts = {"imported": events, "duplicates": 0, "skipped": 0, "rejected": 0}
-    assert other_site.json("import", file) == counts
+    first = other_site.json("import", file)
+    # A summary adds nothing where the kept runs give the same power curve.
+    assert first["imported"] + first["duplicates"] == events and (retired or first == counts)
     assert answers(other_site) == answers(site)
     other_site.crash_and_restart()
     for daemon in site, other_site:
+        had = daemon.call("status")["events"]
         assert daemon.json("import", file) == {**counts, "imported": 0, "duplicates": events}
-        assert daemon.call("status")["events"] == events
+        assert daemon.call("status")["events"] == had
     assert answers(other_site) == answers(site)
 
 
-def test_a_checkpoint_of_imported_events_is_known_by_them(site, other_site, directory, rng):
-    results(site, history(rng, 30))
+def test_retired_events_are_known_as_the_originals_are(site, other_site, directory, rng):
+    results(site, history(rng, 30) + like_runs())
     load(other_site, export_lines(site))
     other_site.retire_all()
     lines = export_lines(other_site)
@@ -131,27 +134,16 @@ def test_a_checkpoint_of_imported_events_is_known_by_them(site, other_site, dire
         load(third, lines)
         assert "Imported 0" in load(third, lines).stdout
         assert "Imported 0" in load(third, export_lines(site)).stdout
-        assert answers(third) == answers(site)
+        assert third.has_retired() and answers(third) == answers(other_site)
 
 
-def test_a_checkpoint_does_not_replace_what_a_daemon_knows(site, other_site, rng):
-    results(site, history(rng, 30))
+def test_a_compacted_export_adds_to_what_a_daemon_knows(site, other_site):
+    results(site, like_runs())
     site.retire_all()
-    site.call("observe", task="later", duration_s=1)
-    other_site.call("observe", task="mine", duration_s=1)
-    assert "begins with a checkpoint" in load(other_site, export_lines(site), status=1).stderr
-    assert other_site.call("status")["events"] == 1
-
-
-def test_half_a_checkpoint_hinders_nothing(site, other_site):
-    results(site, many_tasks(1200))
-    site.retire_all()
-    load(other_site, export_lines(site)[:2], status=1)
-    other_site.call("observe", task="mine", duration_s=1)
-    other_site.ctl("user", "erase", "bob")
-    other_site.retire_all()
-    other_site.crash_and_restart()
-    assert other_site.call("status")["runs"] == 1
+    other_site.call("observe", task="t", id="mine", duration_s=1)
+    load(other_site, export_lines(site))
+    assert other_site.has_retired() and other_site.call("status")["runs"] == MANY + 1
+    assert all(result["duplicate"] for result in results(other_site, like_runs()))
 
 
 @pytest.mark.parametrize(
@@ -177,7 +169,7 @@ def test_a_damaged_export_is_noticed_and_the_whole_one_mends_it(
 
 
 def test_an_export_fails_if_the_past_changes_under_it(site):
-    results(site, many_tasks(2500))
+    results(site, many_tasks(2500) + like_runs())
     command = [PROFCTL, "--socket", site.socket, "export"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as client:
         # The first page is more than the pipe holds.

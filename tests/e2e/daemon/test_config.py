@@ -88,7 +88,7 @@ def test_settings_may_be_indented_commented_and_saved_by_windows(site):
 
 
 def test_the_example_and_the_manual_have_every_setting_with_its_default(site, other_site):
-    source = (ROOT / "daemon" / "config.c").read_text()
+    source = (ROOT / "daemon/system/config.c").read_text()
     known = dict(re.findall(r'\{"\w+", "(\w+)", offsetof\(.*?\), (\w+),', source))
     known.update(admins="", schedulers="", private_tasks="yes", weight="25")
     assert dict(re.findall(r"^#(\w+) = ?(.*)", EXAMPLE.read_text(), re.MULTILINE)) == known

@@ -1,12 +1,12 @@
-"""Rebuilding, snapshots, forgetting a run, erasing a user, retention and metrics."""
+"""Rebuilding, snapshots, forgetting a run, erasing a user, and metrics."""
 
 import re
 import shutil
 import subprocess
 
 import pytest
-from harness import ROOT, request, wait_until
-from operating import RETIRE_ALL, answers, history, results
+from harness import ROOT, predicted, request
+from operating import MANY, answers, history, like_runs, results
 
 
 def test_a_rebuild_learns_from_the_log_alone(site, rng):
@@ -18,7 +18,7 @@ def test_a_rebuild_learns_from_the_log_alone(site, rng):
 
     site.alter_store("UPDATE events SET body = replace(body, ':12345,', ':7,')")
     site.ctl("rebuild")
-    assert site.call("query", task="t")["duration_s"] == pytest.approx(7)
+    assert site.call("query", task="t")["duration_s"] == predicted(7)
 
 
 def test_a_rebuild_that_fails_keeps_the_model(site, rng):
@@ -29,18 +29,13 @@ def test_a_rebuild_that_fails_keeps_the_model(site, rng):
     assert answers(site) == before
 
 
-@pytest.mark.parametrize("saved_as", ["snapshot", "checkpoint"])
-def test_a_saved_model_answers_and_goes_on_learning_as_a_replayed_one(site, rng, saved_as):
+def test_a_saved_model_answers_and_goes_on_learning_as_a_replayed_one(site, rng):
     for round in range(8):
         results(site, history(rng, 70, f"{round // 2}-"))
         learned_since = answers(site)
         site.call("rebuild")
         assert answers(site) == learned_since
-        if saved_as == "snapshot":
-            site.restart()
-        else:
-            site.retire_all()
-            site.crash_and_restart()
+        site.restart()
         assert answers(site) == learned_since
 
 
@@ -79,7 +74,7 @@ def test_a_snapshot_of_another_log_is_not_used(site):
     site.stop()
     site.alter_store("UPDATE events SET body = replace(body, ':12345,', ':7,')")
     site.start()
-    assert site.call("query", task="t")["duration_s"] == pytest.approx(7)
+    assert site.call("query", task="t")["duration_s"] == predicted(7)
 
 
 def test_a_forgotten_run_leaves_the_answer_and_stays_out(site):
@@ -95,20 +90,20 @@ def test_a_forgotten_run_leaves_the_answer_and_stays_out(site):
 
     assert "Forgot the run typo of t" in site.ctl("forget", "t", "--id", "typo").stdout
     assert figures() == before
-    site.retire_all()
     site.crash_and_restart()
     assert site.call("observe", task="t", id="typo", duration_s=1100)["duplicate"]
     assert figures() == before
     assert "no run with the id" in site.ctl("forget", "t", "--id", "typo", status=1).stderr
 
 
-@pytest.mark.parametrize("checkpoint", [False, True])
-def test_an_erased_name_is_in_no_file(site, rng, checkpoint):
+@pytest.mark.parametrize("retired", [False, True])
+def test_an_erased_name_is_in_no_file(site, rng, retired):
     results(site, history(rng, 200))
-    results(site, [request("observe", {"task": "x", "duration_s": 1, "as_user": "cordelia"})] * 3)
+    results(site, like_runs(task="x", as_user="cordelia"))
     site.call("observe", task="t0", duration_s=1, user="cordelia")
-    if checkpoint:
+    if retired:
         site.retire_all()
+        assert site.has_retired()
     site.restart()
     site.call("observe", task="y", duration_s=1, as_user="cordelia")
     site.call("observe", task="t0", duration_s=1, user="cordelia")
@@ -117,13 +112,29 @@ def test_an_erased_name_is_in_no_file(site, rng, checkpoint):
 
     site.ctl("user", "erase", "cordelia")
     assert not site.holds("cordelia")
-    assert site.call("status")["runs"] == runs - 4
+    assert site.call("status")["runs"] == runs - MANY - 1
     assert site.call("query", task="new", user="cordelia")["basis"] == "none"
     after = answers(site)
     site.crash_and_restart()
     assert answers(site) == after
     site.restart()
     assert not site.holds("cordelia")
+
+
+def test_erasing_takes_the_users_folders_and_accounts_from_shared_tasks(site):
+    def observe(id, user, account, work_dir):
+        fields = {"user": user, "account": account, "work_dir": work_dir}
+        site.call("observe", task="t", id=id, duration_s=1, **fields)
+
+    observe("1", "cordelia", "grant-77", "/scratch/kelp")
+    observe("2", "bob", "physics", "/home/cordelia/shared")
+    observe("3", "bob", "physics", "/home/cordelias-friend")
+    site.restart()
+    site.ctl("user", "erase", "cordelia")
+
+    assert not site.holds("grant-77") and not site.holds("kelp") and not site.holds("/shared")
+    left = [(e["body"].get("account"), e["body"].get("work_dir")) for e in site.events()]
+    assert left == [(None, None), ("physics", None), ("physics", "/home/cordelias-friend")]
 
 
 def test_erasing_spares_names_that_only_begin_alike(site):
@@ -141,36 +152,6 @@ def test_numbers_of_erased_events_are_not_used_again(site):
     site.crash_and_restart()
     site.call("observe", task="t", duration_s=1)
     assert [event["seq"] for event in site.call("events")["events"]] == [2]
-
-
-def test_retention_shrinks_the_store_and_changes_no_answer(site, rng):
-    writes = history(rng, 2000)
-    results(site, writes)
-    site.restart()
-    before, size = answers(site), site.store.stat().st_size
-
-    site.retire_all()
-    assert sum(map(len, site.files().values())) - len(site.files()["snapshot"]) < size / 2
-    assert answers(site) == before
-    site.crash_and_restart()
-    assert answers(site) == before
-
-    runs = [write for write in writes if write["params"].get("task", "gone") != "gone"]
-    assert all(result["duplicate"] for result in results(site, runs))
-    assert answers(site) == before
-
-
-def test_retention_keeps_what_is_young_and_comes_round_by_itself(site):
-    event = {"origin": "o", "trusted": True, "kind": "observe", "seq": 1, "at": 1e9}
-    site.call("events.apply", **event, body={"task": "t", "id": "1", "duration_s": 1})
-    site.call("observe", task="t", id="young", duration_s=2)
-    site.configure("[store]\nretention_days = 30\n")
-    assert [event["kind"] for event in site.call("events")["events"]] == ["checkpoint", "observe"]
-
-    site.configure(RETIRE_ALL)
-    site.call("observe", task="t", duration_s=3)
-    wait_until(lambda: site.kinds() == {"checkpoint"})
-    assert site.call("status")["runs"] == 3
 
 
 def test_events_come_in_pages(site):

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from accounting import NOON, job, sacct, step
-from harness import DATA, profctl, request
+from harness import DATA, predicted, profctl, request
 from operating import answers, history, results, varied_run
 from replicas import apply, exchange, own_events, report
 from wrapping import Wrapper
@@ -142,12 +142,12 @@ def test_steps_of_running_jobs_do_not_move_a_synced_task(daemon):
     assert state(daemon, "t") == {**before, "runs": 109}
 
     observe(daemon, "t", [listed(9), listed(10)])
-    assert state(daemon, "t")["runs"] == 10 and state(daemon, "t")["point"] == pytest.approx(100)
+    assert state(daemon, "t")["runs"] == 10 and state(daemon, "t")["point"] == predicted(100)
 
 
 def test_wrappers_alone_predict_a_command_but_give_its_job_no_limit(daemon):
     observe(daemon, "t", [wrapped(number, seconds=1) for number in range(1, 9)])
-    assert state(daemon, "t")["point"] == pytest.approx(1)
+    assert state(daemon, "t")["point"] == predicted(1)
     assert state(daemon, "t")["limits"] == (None, None)
 
 
@@ -245,7 +245,7 @@ def test_a_correction_keeps_its_runs_user_through_a_rebuild(daemon):
     daemon.call("observe", task="t", id="1", duration_s=9000, user="ann")
     daemon.call("observe", task="t", id="1", duration_s=90, replace=True)
     daemon.call("rebuild")
-    assert daemon.call("query", task="new", user="ann")["duration_s"] == pytest.approx(90)
+    assert daemon.call("query", task="new", user="ann")["duration_s"] == predicted(90)
 
 
 def test_replace_corrects_a_run_in_its_place_and_for_good(daemon):
@@ -268,7 +268,7 @@ def test_replace_changes_whether_a_run_teaches(daemon, before, after):
     daemon.call("observe", task="t", id="1", duration_s=5, outcome=before)
     daemon.call("observe", task="t", id="1", duration_s=7, outcome=after, replace=True)
     assert state(daemon, "t")["runs"] == 1
-    assert state(daemon, "t")["point"] == (pytest.approx(7) if after == "ok" else None)
+    assert state(daemon, "t")["point"] == (predicted(7) if after == "ok" else None)
 
 
 def test_replace_needs_an_id_and_revives_nothing(daemon):
@@ -368,14 +368,14 @@ def test_a_rebuild_keeps_what_was_recorded_after_a_forgetting(daemon):
     assert state(daemon, "t") == before and before["runs"] == 2
 
 
-@pytest.mark.parametrize("saved_as", ["snapshot", "checkpoint"])
+@pytest.mark.parametrize("saved_as", ["snapshot", "summaries"])
 def test_a_saved_model_goes_on_joining_records(site, other_site, saved_as):
     first = [listed(n, 100 + n % 7, script_hash="s") for n in range(1, 80)]
     first += [listed(0, 900, outcome="failed"), listed(79, 50, replace=True, user="ann")]
     first += [wrapped(80, size=3), wrapped(81, 1, "/a", peak_memory_bytes=MIB), wrapped(81, 1)]
     for each in site, other_site:
         observe(each, "t", first)
-    site.retire_all() if saved_as == "checkpoint" else None
+    site.retire_all() if saved_as == "summaries" else None
     site.restart()
     for each in site, other_site:
         observe(each, "t", [listed(79), listed(80), listed(81), listed(1, ended_at=NOON + 5e5)])

@@ -1,14 +1,13 @@
 """Nothing that was acknowledged is lost, and a store is never harmed."""
 
 import contextlib
-import json
 import resource
 import signal
 import sqlite3
 import subprocess
 
 import pytest
-from harness import DATA, PATIENCE_S, Daemon, request
+from harness import PATIENCE_S, Daemon, request
 
 TASKS = ["t0", "t1", "t2"]
 
@@ -117,17 +116,3 @@ def test_a_newer_or_damaged_store_is_refused_untouched(directory, damage, cause)
     before = store.read_bytes()
     assert cause in refused_start(daemon)
     assert store.read_bytes() == before
-
-
-@pytest.mark.parametrize("dump", sorted(DATA.glob("stores/format-*.sql")), ids=str)
-def test_a_store_of_each_format_opens_whole(directory, dump):
-    daemon = Daemon(directory)
-    daemon.state.mkdir()
-    with contextlib.closing(sqlite3.connect(daemon.state / "events.db")) as database:
-        database.executescript(dump.read_text())
-
-    daemon.start()
-    for check in json.loads(dump.with_suffix(".expected.json").read_text()):
-        result = daemon.call(check["method"], **check["params"])
-        assert {key: result[key] for key in check["result"]} == check["result"]
-    daemon.stop()

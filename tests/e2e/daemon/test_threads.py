@@ -17,7 +17,7 @@ def test_everything_at_once_keeps_the_model_in_step_with_the_log(site, rng):
     assert answers(site) == before
 
 
-def test_a_stop_finishes_the_upkeep_under_way(site, rng):
+def test_a_stop_finishes_the_maintenance_under_way(site, rng):
     results(site, history(rng, 500))
     with site.connect() as writer, site.connect() as reloader:
         writer.send(request("observe", {"task": "t", "duration_s": 1}), request("rebuild"))

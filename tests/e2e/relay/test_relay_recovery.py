@@ -6,6 +6,7 @@ import shutil
 import pytest
 from brokers import Cluster, event, message, needs_nats
 from harness import wait_until
+from operating import MANY
 
 pytestmark = needs_nats
 
@@ -184,9 +185,10 @@ def test_a_consumer_that_vanishes_is_replaced(cluster):
 
 def test_retired_events_are_named_and_do_not_hold_up_later_ones(cluster):
     controller, node = cluster.join(), cluster.add("--publish-only")
-    node.observe(3)
+    node.observe(MANY)
     node.retire_all()
-    node.observe()
+    node.observe(task="later")
     node.relay.start()
-    controller.wait_for_runs(1)
-    assert "events 1 to 3 were retired" in node.relay.said()
+    controller.wait_for_runs(sum(event["kind"] == "observe" for event in node.events()))
+    assert controller.call("task.get", task="later")["runs"] == 1
+    assert "were retired, and cannot be published" in node.relay.said()

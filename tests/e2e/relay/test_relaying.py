@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from harness import ROOT, request, wait_until
-from operating import Site, results
+from operating import MANY, Site, like_runs, results
 from replicas import apply, exchange, own_events, report, run
 
 
@@ -26,10 +26,12 @@ def test_own_events_come_by_seq_without_the_others(site):
     rest = site.call("events", own=True, after_seq=2)
     assert [event["seq"] for event in rest["events"]] == [3] and rest["next"] is None
 
+    results(site, like_runs())
     site.retire_all()
     observe(site, 1)
     page = site.call("events", own=True)
-    assert [event["seq"] for event in page["events"]] == [4] and page["retired_seq"] == 3
+    deleted = set(range(1, MANY + 5)) - {event["seq"] for event in page["events"]}
+    assert page["last_seq"] == MANY + 4 and page["retired_seq"] == max(deleted)
 
 
 def test_a_wait_ends_with_an_own_event_or_the_time(site):

@@ -5,8 +5,8 @@ import json
 import time
 
 import pytest
-from harness import request, wait_until
-from operating import RETIRE_ALL, Site, answers, history, results
+from harness import predicted, request, wait_until
+from operating import MANY, RETIRE_ALL, Site, answers, history, like_runs, results
 from replicas import EPOCH, apply, event, exchange, holdings, own_events, report, run, stamp_of
 
 # Far enough ahead that no daemon's clock reaches it.
@@ -63,7 +63,7 @@ def test_a_run_that_outlives_a_late_forgetting_is_all_that_is_learned_from(site)
     apply(
         site, [*old, run("a", 80, 200, duration_s=5), event("b", 1, 100, "task.forget", task="t")]
     )
-    assert site.call("query", task="t")["duration_s"] == pytest.approx(5)
+    assert site.call("query", task="t")["duration_s"] == predicted(5)
     (phase,) = site.call("task.get", task="t")["phases"]
     assert (phase["runs"], phase["duration_s"]["average"]) == (1, 5)
     assert site.call("query", task="new", user="ann")["basis"] == "none"
@@ -143,7 +143,7 @@ def test_random_histories_settle_alike_in_any_order(site, other_site, directory,
     for number, interruption in enumerate([other_site.restart, other_site.retire_all] * 2):
         apply(other_site, shuffled[number::4])
         interruption()
-        other_site.call("rebuild")
+        other_site.crash_and_restart()
     assert holdings(other_site) == holdings(site)
     assert len(holdings(site)["nodes"]) > 100 and 0 < site.call("status")["runs"] < 600
 
@@ -235,17 +235,18 @@ def test_a_run_keeps_its_user_and_trust(site, other_site):
     assert (copy["user"], copy["trusted"]) == ("ann", False)
 
 
-@pytest.mark.parametrize("checkpoint", [False, True])
-def test_an_erasure_reaches_the_others_and_outlasts_republishing(site, other_site, checkpoint):
+@pytest.mark.parametrize("retired", [False, True])
+def test_an_erasure_reaches_the_others_and_outlasts_republishing(site, other_site, retired):
     report(site)
-    site.call("observe", task="t", duration_s=1, as_user="cordelia")
+    results(site, like_runs(as_user="cordelia"))
     site.call("observe", task="gone", duration_s=1, as_user="cordelia")
     site.call("task.forget", task="gone", as_user="cordelia")
     site.call("observe", task="shared", duration_s=1, user="cordelia")
     published = own_events(site)
-    apply(other_site, published[:3])
-    if checkpoint:
+    apply(other_site, published[:-1])
+    if retired:
         other_site.retire_all()
+        assert other_site.has_retired()
 
     site.call("user.erase", user="cordelia")
     assert apply(other_site, own_events(site)[-1:]) == 1
@@ -289,12 +290,11 @@ def digest_of(site, user):
 
 
 def test_unpublished_events_are_not_retired(site):
-    for _ in range(4):
-        site.call("observe", task="t", duration_s=1)
-    report(site, published_seq=2)
+    results(site, like_runs(3 * MANY))
+    report(site, published_seq=MANY)
     site.configure(RETIRE_ALL)
-    wait_until(lambda: "checkpoint" in site.kinds())
-    assert [event["seq"] for event in own_events(site)] == [3, 4]
+    seqs = [event["seq"] for event in own_events(site)]
+    assert len(seqs) < 3 * MANY and seqs[-2 * MANY :] == list(range(MANY + 1, 3 * MANY + 1))
 
 
 def test_an_own_event_may_not_use_up_the_numbers(site):

@@ -1,37 +1,37 @@
-"""Writes a fixture for tests/data/stores that has a checkpoint: make_store.py PATH.sql
+"""Has a release write a store, an export of it, and what later releases must find in them.
 
-The expected answers are those that no change of the mathematics may alter."""
+    make_store.py BUILD_OF_THE_RELEASE PATH [relayed] [retired]
+
+writes PATH.sql, PATH.export and PATH.expected.json, for tests/data/stores."""
 
 import contextlib
 import json
 import random
 import sqlite3
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import TRACES
-from operating import Site, history, results
+from harness import TRACES, request
+from operating import Site, facts, history, like_runs, results
 from replicas import apply, event, report, run
 
+# Each is a request, and the members of its result that no change of the predictor may alter.
 CHECKS = [
-    ("status", {}, "runs tasks nodes events"),
-    ("node.get", {"name": "c"}, "class class_nodes cores partitions"),
-    ("node.get", {"name": "b"}, "mhz idle_w peak_w"),
     ("task.get", {"task": "align"}, "runs last_ended_at last_duration_s last_peak_memory_bytes"),
     ("task.get", {"task": "traced"}, "runs last_duration_s"),
-    ("task.get", {"task": "annabel/own"}, "runs"),
     ("query", {"task": "align", "node": "e"}, "basis runs"),
     ("query", {"task": "new", "user": "bob"}, "basis"),
-    ("observe", {"task": "align", "id": "100", "duration_s": 1}, "duplicate"),
     ("observe", {"task": "align", "id": "typo", "duration_s": 1}, "duplicate"),
 ]
 
 
-def later_checks(last_part):
-    """Events that arrive after the checkpoint, and must meet what it keeps for replicas."""
+def late_arrivals(last_part):
+    """Other replicas' events, which must meet what the store has kept for them."""
     arrivals = [
         run("far", 2, task="late"),
+        run("far", 3, task="late"),
         run("far", 4, task="gone"),
         run("far", 5, task="erin/own"),
         event("far", 6, 0, "node.set", name="d", cores=2, gpus=1),
@@ -39,11 +39,9 @@ def later_checks(last_part):
     ]
     return [
         *(("events.apply", arrival, "duplicate") for arrival in arrivals),
-        ("events.apply", run("far", 3, task="late"), "duplicate"),
         ("node.get", {"name": "c"}, "cores gpus"),
         ("task.get", {"task": "spanning"}, "runs last_duration_s"),
-        ("status", {}, "runs tasks store_format"),
-        ("relay.get", {}, "position"),
+        ("status", {}, "runs tasks"),
     ]
 
 
@@ -52,25 +50,32 @@ def stream_rank(site, rank):
     site.stream(data, task="spanning", node="b")
 
 
-def fill(site):
+def fill(site, rng, count, relayed, retired):
+    """Returns the runs that the store has."""
+
     def align(size):
         figures = {"size": size, "duration_s": size, "peak_memory_bytes": size << 20}
         site.call("observe", task="align", id=str(size), node="c", user="bob", **figures)
 
-    report(site, position={"stream": 7})
-    apply(site, [run("far", 1, task="late"), run("far", 3, task="late")])
-    results(site, history(random.Random(1), 14))
+    if relayed:
+        report(site, position={"stream": 7})
+        apply(site, [run("far", 1, task="late"), run("far", 3, task="late")])
+        stream_rank(site, 0)
+    writes = history(rng, count) + like_runs(70)
+    results(site, writes)
     for size in 100, 110, 120, 130:
         align(size)
     site.call("observe", task="align", id="typo", duration_s=9e4)
     site.call("run.forget", task="align", id="typo")
     site.stream((TRACES / "jacobi_n256_p2.clog2").read_bytes(), task="traced", node="b")
     site.call("observe", task="t0", duration_s=1, node="e")
-    site.call("node.set", **{"name": "e", "class": "thin"})
-    stream_rank(site, 0)
+    site.call("node.set", name="e", **{"class": "thin"})
     site.call("user.erase", user="erin")
-    site.retire_all()
+    if retired:
+        site.retire_all()
     align(140)
+    runs = [write["params"] for write in writes if write["method"] == "observe"]
+    return sorted({(run["task"], run["id"]) for run in runs if run["task"] != "gone"})
 
 
 def dump(store):
@@ -82,18 +87,26 @@ def dump(store):
 
 def expect(site, method, params, keys):
     result = {key: value for key, value in site.call(method, **params).items() if key in keys}
-    return json.dumps({"method": method, "params": params, "result": result})
+    return {**request(method, params), "result": result}
+
+
+def make(build, path, rng, count, relayed, retired):
+    with tempfile.TemporaryDirectory() as directory:
+        with Site(Path(directory) / "node", build) as node:
+            report(node)
+            stream_rank(node, 1)
+            checks = CHECKS + (late_arrivals(node.events()[0]) if relayed else [])
+        with Site(Path(directory), build, settings="[model]\nweight = 40\n") as site:
+            expected = {"runs": fill(site, rng, count, relayed, retired)}
+            expected["facts"] = facts(site)
+            path.with_suffix(".sql").write_text("\n".join(dump(site.store)) + "\n")
+            export = ["--socket", site.socket, "export", path.with_suffix(".export")]
+            subprocess.run([build / "client/profctl", *export], check=True, capture_output=True)
+            expected["checks"] = [expect(site, *check[:2], check[2].split()) for check in checks]
+    path.with_suffix(".expected.json").write_text(json.dumps(expected) + "\n")
 
 
 if __name__ == "__main__":
-    path = Path(sys.argv[1])
-    with tempfile.TemporaryDirectory() as directory:
-        with Site(Path(directory) / "node") as node:
-            report(node)
-            stream_rank(node, 1)
-            checks = CHECKS + later_checks(node.call("events")["events"][0])
-        with Site(Path(directory), settings="[model]\nweight = 40\n") as site:
-            fill(site)
-            path.write_text("\n".join(dump(site.store)) + "\n")
-            lines = [expect(site, method, params, keys.split()) for method, params, keys in checks]
-    path.with_suffix(".expected.json").write_text("[\n" + ",\n".join(lines) + "\n]\n")
+    _, build, path, *traits = sys.argv
+    is_relayed, is_retired = "relayed" in traits, "retired" in traits
+    make(Path(build).resolve(), Path(path), random.Random(1), 14, is_relayed, is_retired)

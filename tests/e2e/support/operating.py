@@ -1,12 +1,14 @@
-"""What the tests of upkeep share: a varied history, and every answer that rests on it."""
+"""What the tests of maintenance share: a varied history, and every answer that rests on it."""
 
 import contextlib
 import sqlite3
 import subprocess
 
-from harness import BUILD, PATIENCE_S, Daemon, request, wait_until
+from harness import BUILD, PATIENCE_S, Daemon, request
 
 TASKS = ["t0", "t1", "t2", "annabel/own"]
+# More runs than a task keeps, so that retention has some to delete.
+MANY = 150
 # Everything is old enough at once.
 RETIRE_ALL = "[store]\nretention_days = 1e-9\n"
 
@@ -37,11 +39,21 @@ class Site(Daemon):
             published_seq = self.call("relay.get")["last_seq"]
             self.call("relay.report", connected=True, published_seq=published_seq)
         self.configure(RETIRE_ALL)
-        wait_until(lambda: self.kinds() == {"checkpoint"})
+        self.call("events", limit=1)  # which takes its turn after the compaction
         self.configure("")
 
+    def events(self):
+        events, page = [], {"next": -1e15}
+        while page["next"] is not None:
+            page = self.call("events", after=page["next"])
+            events += page["events"]
+        return events
+
     def kinds(self):
-        return {event["kind"] for event in self.call("events")["events"]}
+        return {event["kind"] for event in self.events()}
+
+    def has_retired(self):
+        return "events.retired" in self.kinds()
 
     def restart(self):
         self.stop()
@@ -60,9 +72,7 @@ class Site(Daemon):
         return {path.name: path.read_bytes() for path in self.state.iterdir()}
 
     def holds(self, text):
-        """Also inside a checkpoint."""
-        forms = text.encode(), text.encode().hex().encode()
-        return any(form in content for content in self.files().values() for form in forms)
+        return any(text.encode() in content for content in self.files().values())
 
 
 def results(daemon, requests):
@@ -71,6 +81,11 @@ def results(daemon, requests):
         replies = [reply for batch in batches for reply in connection.exchange(batch)]
     assert all("result" in reply for reply in replies), replies
     return [reply["result"] for reply in replies]
+
+
+def like_runs(count=MANY, **fields):
+    runs = ({"task": "t", "id": f"like{n}", "duration_s": 100, **fields} for n in range(count))
+    return [request("observe", run) for run in runs]
 
 
 def varied_run(rng, id):
@@ -129,3 +144,19 @@ def answers(daemon):
         ]
     with daemon.connect() as connection:
         return connection.exchange(questions)
+
+
+def facts(daemon):
+    """What no retention, migration or change of the predictor may alter."""
+    tasks, nodes = results(daemon, [request("task.list"), request("node.list")])
+    nodes = {node["name"]: {**node, "learned_speed": None} for node in nodes["nodes"]}
+    curves = results(daemon, [request("power.get", {"node": name}) for name in nodes])
+    return {"tasks": tasks["tasks"], "nodes": nodes, "curves": dict(zip(nodes, curves))}
+
+
+def flat(value, path=""):
+    """For pytest.approx, which takes no nesting."""
+    if not isinstance(value, (dict, list)):
+        return {path: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {k: v for key, item in items for k, v in flat(item, f"{path}/{key}").items()}
