@@ -29,6 +29,11 @@ static const double wake_reach[POWER_KNOTS] = {0, 1, 0.6, 0.35, 0.15};
 /* Idle may be declared as 0, which has no logarithm. */
 #define LEAST_SHARE_OF_PEAK 0.01
 
+/* For fitting covariances. No curve's spreads lie outside these, and the sums stay exact enough. */
+#define FITTING_SWEEPS 50
+#define LEAST_SPREAD 1e-4
+#define MOST_SPREAD 1.0
+
 static double first_covariance(size_t i, size_t j) {
     double apart = ((double)i - (double)j) / (POWER_KNOTS - 1);
 
@@ -158,6 +163,37 @@ struct measured_curve power_filter_curve(const struct power_filter *filter) {
     return curve;
 }
 
+/* Changes the knot's variance as readings of that knot alone would, and the others' with it. */
+static void set_variance(struct power_filter *filter, size_t knot, double variance) {
+    double with[POWER_KNOTS];
+
+    for (size_t i = 0; i < POWER_KNOTS; i++)
+        with[i] = filter->covariance[i][knot];
+
+    double change = (variance - with[knot]) / square(with[knot]);
+    for (size_t i = 0; i < POWER_KNOTS; i++)
+        for (size_t j = 0; j < POWER_KNOTS; j++)
+            filter->covariance[i][j] += with[i] * with[j] * change;
+}
+
+/* Finds the covariances that go with the spreads, by iterative proportional fitting. Readings leave
+ * a well-known knot almost independent of the others. With the first correlations instead, the
+ * noise of later readings would swing the knots that none has reached. */
+static void fit_covariance(struct power_filter *filter, const double *spread) {
+    double scale[POWER_KNOTS];
+
+    restore_variance(filter, 1);
+    for (int sweep = 0; sweep < FITTING_SWEEPS; sweep++)
+        for (size_t i = 0; i < POWER_KNOTS; i++)
+            set_variance(filter, i, square(clamp(spread[i], LEAST_SPREAD, MOST_SPREAD)));
+
+    for (size_t i = 0; i < POWER_KNOTS; i++)
+        scale[i] = spread[i] / sqrt(filter->covariance[i][i]);
+    for (size_t i = 0; i < POWER_KNOTS; i++)
+        for (size_t j = 0; j < POWER_KNOTS; j++)
+            filter->covariance[i][j] *= scale[i] * scale[j];
+}
+
 struct power_filter power_filter_from_curve(enum power_scope scope,
                                             const struct measured_curve *curve) {
     struct power_filter filter = {.accepted = (uint64_t)curve->accepted,
@@ -172,14 +208,10 @@ struct power_filter power_filter_from_curve(enum power_scope scope,
     filter.most_load = curve->most_load;
     filter.last_at = curve->last_at;
 
-    /* The knots are taken to be correlated as they are before any reading. */
     for (size_t i = 0; i < POWER_KNOTS; i++) {
         filter.curve.watts[i] = curve->watts[i];
         filter.log_watts[i] = log(curve->watts[i]);
-        for (size_t j = 0; j < POWER_KNOTS; j++)
-            filter.covariance[i][j] =
-                curve->spread[i] * curve->spread[j] *
-                (first_covariance(i, j) / sqrt(first_covariance(i, i) * first_covariance(j, j)));
     }
+    fit_covariance(&filter, curve->spread);
     return filter;
 }

@@ -121,6 +121,20 @@ def test_a_power_curve_outlives_its_readings_and_goes_on_learning(site):
     assert site.call("power.get", node="a") != before
 
 
+def test_readings_under_load_do_not_swing_the_idle_end_of_a_retired_curve(site, other_site, rng):
+    for daemon in site, other_site:
+        daemon.call("node.set", name="a", idle_w=90, peak_w=200)
+    for _ in range(20):
+        loads = [rng.uniform(0.8, 1) for _ in range(100)]
+        watts = [(90 + 110 * load) * rng.lognormvariate(0, 0.05) for load in loads]
+        readings = [{"node": "a", "load": load, "power_w": w} for load, w in zip(loads, watts)]
+        for daemon in site, other_site:
+            results(daemon, [request("power.observe", reading) for reading in readings])
+        retired, kept = (d.call("power.get", node="a")["curve_w"] for d in (site, other_site))
+        assert retired == pytest.approx(kept, rel=0.03)
+        site.retire_all()
+
+
 def test_it_keeps_what_is_young_and_comes_round_by_itself(site):
     month_ago = time.time() - 31 * 86400
     apply(site, [{**run("o", seq), "at": month_ago + seq} for seq in range(1, MANY)])
