@@ -6,6 +6,7 @@ void serialize_power_filter(struct serializer *serializer, struct power_filter *
     SERIALIZE_UP_TO(serializer, filter->started_from, POWER_MEASURED);
     SERIALIZE_NUMBER(serializer, filter->accepted);
     SERIALIZE_NUMBER(serializer, filter->rejected);
+    SERIALIZE_NUMBER(serializer, filter->from_runs);
     SERIALIZE_NUMBER(serializer, filter->streak.count);
     SERIALIZE_FIGURES(serializer, &filter->least_load, &filter->most_load, &filter->last_at,
                       &filter->streak.load, &filter->streak.log_error);

@@ -144,8 +144,14 @@ bool class_lacks_curve(const struct node_class *class, enum power_scope scope,
                        const struct measured_curve *curve) {
     const struct power_filter *filter = class->power_filters[scope];
 
-    return !filter ||
-           (double)(filter->accepted + filter->rejected) < curve->accepted + curve->rejected;
+    if (!filter)
+        return true;
+
+    double had = (double)(filter->accepted + filter->rejected);
+    double offered = curve->accepted + curve->rejected;
+    if (curve->last_at > filter->last_at || (curve->last_at == filter->last_at && offered != had))
+        had -= (double)filter->from_runs;
+    return had < offered;
 }
 
 void class_take_curve(struct node_class *class, enum power_scope scope,

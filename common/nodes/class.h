@@ -49,7 +49,9 @@ static inline uint64_t class_revision(const struct node_class *class) {
 /* Returns whether the reading was accepted. */
 bool class_observe_power(struct node_class *class, const struct power_reading *reading);
 
-/* Whether the curve rests on more readings than the class has had. Only then is it taken. */
+/* Whether the curve rests on more readings than the class has had. Only then is it taken. Against a
+ * curve that is at least as recent, readings made from runs do not count: once a meter's readings
+ * are deleted, a replay learns from the old runs that they had kept out. */
 bool class_lacks_curve(const struct node_class *class, enum power_scope scope,
                        const struct measured_curve *curve);
 void class_take_curve(struct node_class *class, enum power_scope scope,

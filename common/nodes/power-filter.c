@@ -20,7 +20,7 @@ static const double wake_reach[POWER_KNOTS] = {0, 1, 0.6, 0.35, 0.15};
 #define WILD_DEVIATIONS 4.0
 #define STREAK_READINGS 3
 #define STREAK_AGREEMENT 0.5
-/* A reading that fits ends a dissent only at a load this near, since a change may spare idle. */
+/* A reading that fits ends a streak only at a load this near, since a change may spare idle. */
 #define STREAK_REACH 0.3
 
 #define LEAST_READING_W 0.001
@@ -124,6 +124,8 @@ static bool reject(struct power_filter *filter) {
 
 bool power_filter_observe(struct power_filter *filter, const struct power_curve *expected,
                           const struct power_reading *reading) {
+    filter->from_runs += reading->is_of_work;
+
     /* A sensor that has stopped reads 0, and goes on doing so. */
     if (!(reading->power_w >= LEAST_READING_W && reading->power_w <= MOST_READING_W))
         return reject(filter);

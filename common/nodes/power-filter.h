@@ -16,6 +16,7 @@ struct power_filter {
     struct power_curve curve; /* POWER_NONE until a reading is accepted */
     enum power_basis started_from;
     uint64_t accepted, rejected;
+    uint64_t from_runs;                    /* of those, since it started or went on from a curve */
     double least_load, most_load, last_at; /* of those accepted */
 
     double log_watts[POWER_KNOTS];

@@ -121,6 +121,22 @@ def test_a_power_curve_outlives_its_readings_and_goes_on_learning(site):
     assert site.call("power.get", node="a") != before
 
 
+def test_an_archive_of_runs_does_not_replace_a_metered_curve(site, other_site, directory):
+    site.call("node.set", name="a", cores=8, idle_w=100, peak_w=300)
+    site.call("observe", task="first", node="a", duration_s=1)
+    results(site, [request("power.observe", {"node": "a", "load": 0.5, "power_w": 170})] * 20)
+    results(site, like_runs(node="a", cpu_s=400, energy_j=25000, ended_at=time.time() - 1e7))
+    before = pytest.approx(flat(site.call("power.get", node="a")))
+    site.retire_all()
+    assert flat(site.call("power.get", node="a")) == before
+
+    site.ctl("export", directory / "export")
+    other_site.ctl("import", directory / "export")
+    assert flat(other_site.call("power.get", node="a")) == before
+    other_site.restart()
+    assert other_site.json("import", directory / "export")["imported"] == 0
+
+
 def test_readings_under_load_do_not_swing_the_idle_end_of_a_retired_curve(site, other_site, rng):
     for daemon in site, other_site:
         daemon.call("node.set", name="a", idle_w=90, peak_w=200)
