@@ -1,4 +1,4 @@
-/* The limits that clients and the daemon agree on. docs/protocol.md lists them.
+/* The limits that clients and the daemon agree on. profd-protocol(7) lists them.
  *
  * The log is read back through the same checks as requests, so a limit may rise but never fall. */
 #pragma once

@@ -1,5 +1,5 @@
 /* How a record changes the model: as a new run, as more about a known one, or as its correction.
- * docs/records.md gives the rules. */
+ * docs/design/records.md gives the rules. */
 #include <assert.h>
 
 #include "common/model/model-private.h"

@@ -1,5 +1,5 @@
 /* Names that schedulers and portals give to any job, such as "wrap" or "bash". Two jobs with such a
- * name need have nothing in common. docs/limits.md lists them. */
+ * name need have nothing in common. docs/design/limits.md lists them. */
 #pragma once
 
 #include <stdbool.h>

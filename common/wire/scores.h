@@ -1,4 +1,4 @@
-/* Scores as JSON. docs/backtest.md lists the members. */
+/* Scores as JSON. profctl-backtest(1) lists the members. */
 #pragma once
 
 #include "common/scoring/scoreboard.h"

@@ -2,7 +2,7 @@
  * old events. A checkpoint is that release's whole state, in parts that are events themselves. It
  * becomes ordinary events, with every run, id, node and power curve that it holds.
  *
- * Nothing else knows of checkpoints, and nothing here depends on today's state. */
+ * Nothing else knows their layout, which is read here without today's structs. */
 #pragma once
 
 #include "daemon/state/log-state.h"

@@ -1,4 +1,4 @@
-/* Which tasks a caller may name. docs/trust.md gives the rules. */
+/* Which tasks a caller may name. docs/design/trust.md gives the rules. */
 #pragma once
 
 #include "common/model/model.h"

@@ -1,4 +1,5 @@
-/* The order in which events count where arrival must not matter. docs/replication.md has the rules.
+/* The order in which events count where arrival must not matter. docs/design/replication.md has the
+ * rules.
  *
  * An event's stamp is the time at which its origin took it, moved on where needed so that it
  * follows what the origin had seen. Stamps are in users' stores, so their meaning is fixed. */

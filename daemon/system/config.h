@@ -1,4 +1,4 @@
-/* The settings of profd.conf. docs/configuration.md describes them. */
+/* The settings of profd.conf. profd.conf(5) describes them. */
 #pragma once
 
 #include <sys/types.h>

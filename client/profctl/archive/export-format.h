@@ -1,4 +1,4 @@
-/* The lines of an export: a heading, the events, and an ending. docs/operations.md shows them.
+/* The lines of an export: a heading, the events, and an ending. profctl-import(1) shows them.
  *
  * Each event has a `sum` of itself and all before it. The order of events shapes the answers, so
  * an import has to see a lost or altered line before it sends the next. */

@@ -1,4 +1,4 @@
-/* What is in a trace, as JSON. docs/traces.md lists the members. */
+/* What is in a trace, as JSON. profctl-trace(1) lists the members. */
 #pragma once
 
 #include <stdint.h>

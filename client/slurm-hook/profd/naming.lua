@@ -1,4 +1,4 @@
--- A job's task name, by the rules in docs/sacct.md. The importer must give the same one.
+-- A job's task name, by the rules in profd-slurm.conf(5). The importer must give the same one.
 -- Classes such as %a follow the locale, so letters are spelt out.
 
 local MAX_FIELD_BYTES = 200
