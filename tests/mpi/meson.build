@@ -3,7 +3,7 @@ mpi_program = declare_dependency(
     dependencies: [mpi, unsanitized, dependency('threads')],
 )
 
-foreach name : ['conduct', 'traffic']
+foreach name : ['control', 'traffic']
     executable(name, name + '.c', 'scenario.c', dependencies: mpi_program)
 endforeach
 

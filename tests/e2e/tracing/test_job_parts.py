@@ -176,7 +176,7 @@ def test_a_wrappers_record_and_the_parts_make_one_run(site, other_site, nodes, r
 
 @pytest.mark.skipif(not TRACER.exists(), reason="built without MPI")
 def test_a_real_program_on_two_nodes_is_one_run(site, nodes):
-    program = command("conduct names")
+    program = command("control names")
     elsewhere = ["env", f"PROFD_TRACE_SOCKET={nodes[1].socket}", *program]
     launch = [*MPIEXEC, "-n", 1, *program, ":", "-n", 1, *elsewhere]
     record = Wrapper(nodes[0]).record("--mpi", "--regions", *launch)

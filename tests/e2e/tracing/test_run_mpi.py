@@ -190,7 +190,7 @@ def test_an_id_is_required(daemon):
 
 @needs_mpi
 def test_a_real_program_shows_its_progress_and_ends_as_one_run(wrapper):
-    with wrapper.started("--mpi", "--regions", *command("conduct pauses", 2)) as job:
+    with wrapper.started("--mpi", "--regions", *command("control pauses", 2)) as job:
         wait_until(lambda: [j for j in wrapper.jobs() if j["ranks_seen"] == 2])
         job.stdin.write("\n")
         wrapper.job_in_phase("solve")
@@ -212,7 +212,7 @@ def test_it_goes_through_follow_where_ranks_cannot_reach_the_daemon(wrapper, soc
         options = ["--socket", wrapper.directory / socket, "--mpi", "--regions"]
         wrapper.env.update(env)
         script = ["sh", "-c", '"$@" </dev/null; read x', "-"]
-        with wrapper.started(*options, *script, *command("conduct names", 2)) as job:
+        with wrapper.started(*options, *script, *command("control names", 2)) as job:
             assert job.stdout.readline() == "finished\n"
             assert list(wrapper.spool.rglob("*taskID*")) and wrapper.runs() == 0
             record = wrapper.finish(job, "\n")

@@ -120,7 +120,7 @@ def test_a_quiet_job_stays_current_and_ends_as_one_run(daemon):
     def phases_so_far():
         return [p["name"] for job in jobs(daemon) if job["ranks_seen"] == 2 for p in job["phases"]]
 
-    with started(command("conduct pauses", 2), environment(daemon.socket)) as job:
+    with started(command("control pauses", 2), environment(daemon.socket)) as job:
         wait_until(lambda: "load" in phases_so_far())
         (first,) = jobs(daemon)
         assert PARAMS.items() <= first.items()
@@ -134,7 +134,7 @@ def test_a_quiet_job_stays_current_and_ends_as_one_run(daemon):
 
 def test_jobs_without_an_id_are_told_apart(daemon):
     for _ in range(2):
-        run(command("conduct names", 2), environment(daemon.socket, {"task": "id", "id": None}))
+        run(command("control names", 2), environment(daemon.socket, {"task": "id", "id": None}))
     wait_until(lambda: runs(daemon) == 2)
 
 
@@ -160,7 +160,7 @@ def test_files_are_sound_clog(directory):
 def test_jobs_share_a_followed_directory(daemon, directory):
     spool = directory / "spool"
     for params in {**PARAMS, "user": "someone else"}, {"task": "second"}:
-        run(command("conduct pauses", 2), environment(spool, params), 2)
+        run(command("control pauses", 2), environment(spool, params), 2)
 
     follow = [BUILD / "client/profctl", "--socket", daemon.socket, "follow", spool]
     with started(follow, os.environ):
@@ -171,29 +171,29 @@ def test_jobs_share_a_followed_directory(daemon, directory):
 
 
 def test_regions_are_known_by_name_and_bad_names_are_passed_over(daemon, directory):
-    run(command("conduct names", 2), environment(daemon.socket))
+    run(command("control names", 2), environment(daemon.socket))
     regions = {"step 0", "step 1", "a name that is longer than it"}
     assert set(recorded_phases(daemon)) == {"mpi", "other", *regions}
 
 
 def test_without_regions_names_are_ignored(daemon):
-    run(command("conduct names"), environment(daemon.socket, regions=False))
+    run(command("control names"), environment(daemon.socket, regions=False))
     assert set(recorded_phases(daemon)) == {"mpi", "other"}
 
 
 def test_too_many_regions_still_make_a_run(daemon):
-    run(command("conduct many-names"), environment(daemon.socket))
+    run(command("control many-names"), environment(daemon.socket))
     assert len(recorded_phases(daemon)) == 256
 
 
 def test_a_loop_of_polls_takes_little_room(directory):
-    run(command("conduct polls"), environment(directory / "spool"))
+    run(command("control polls"), environment(directory / "spool"))
     (summary,) = summaries(directory / "spool")
     assert summary["end_of_log"] and 0 < summary["states"]["MPI_Iprobe"]["count"] < 200_000
 
 
 def test_a_stalled_daemon_costs_the_trace_and_bounded_memory(daemon):
-    with started(command("conduct flood-and-pause"), environment(daemon.socket)) as job:
+    with started(command("control flood-and-pause"), environment(daemon.socket)) as job:
         daemon.process.send_signal(signal.SIGSTOP)
         try:
             assert job.stdout.readline() == "flooded\n"
@@ -210,11 +210,11 @@ def test_a_reader_that_never_answers_lets_the_job_end(directory):
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(str(directory / "sock"))
         listener.listen()
-        assert run(command("conduct names"), environment(directory / "sock")) == ""
+        assert run(command("control names"), environment(directory / "sock")) == ""
 
 
 def test_a_job_outlives_its_daemon(daemon):
-    with started(command("conduct pause-and-flood"), environment(daemon.socket)) as job:
+    with started(command("control pause-and-flood"), environment(daemon.socket)) as job:
         wait_until(lambda: jobs(daemon))
         daemon.crash_and_restart()
         assert "rank 0 is not traced" in finish(job, 1)
@@ -223,17 +223,17 @@ def test_a_job_outlives_its_daemon(daemon):
 
 @pytest.mark.parametrize("destination", ["sock", "missing/spool", "x" * 200 + "/sock"], ids=len)
 def test_a_missing_destination_is_one_line(directory, destination):
-    (line,) = run(command("conduct names", 2), environment(directory / destination)).splitlines()
+    (line,) = run(command("control names", 2), environment(directory / destination)).splitlines()
     assert line.startswith(f"profd: rank 0 is not traced: {directory}")
 
 
 def test_a_refusal_is_passed_on(daemon):
     env = environment(daemon.socket, {**PARAMS, "colour": 1})
-    assert "colour" in run(command("conduct names"), env)
+    assert "colour" in run(command("control names"), env)
 
 
 def test_a_file_size_limit_does_not_kill_the_job(directory):
-    with started(command("conduct pause-and-flood"), environment(directory / "spool")) as job:
+    with started(command("control pause-and-flood"), environment(directory / "spool")) as job:
         wait_until(lambda: list(directory.glob("spool/clog2*")))
         resource.prlimit(job.pid, resource.RLIMIT_FSIZE, (65536, 65536))
         assert "File too large" in finish(job, 1)
@@ -241,7 +241,7 @@ def test_a_file_size_limit_does_not_kill_the_job(directory):
 
 @pytest.mark.parametrize("scenario, status", [("aborts", 7), ("orphans", -signal.SIGKILL)])
 def test_a_job_that_dies_leaves_no_run(daemon, scenario, status):
-    with started(command(f"conduct {scenario}"), environment(daemon.socket)) as job:
+    with started(command(f"control {scenario}"), environment(daemon.socket)) as job:
         wait_until(lambda: jobs(daemon))
         proceed(job)
         assert job.wait(PATIENCE_S) == status
@@ -250,12 +250,12 @@ def test_a_job_that_dies_leaves_no_run(daemon, scenario, status):
 
 
 def test_a_forked_child_is_not_traced(daemon):
-    run(command("conduct forks"), environment(daemon.socket))
+    run(command("control forks"), environment(daemon.socket))
     assert set(recorded_phases(daemon)) == {"parent", "mpi", "other"}
 
 
 def test_signals_stay_the_programs(daemon):
-    with started(command("conduct pauses"), environment(daemon.socket)) as job:
+    with started(command("control pauses"), environment(daemon.socket)) as job:
         wait_until(lambda: jobs(daemon))
         threads = [status_of(path) for path in Path(f"/proc/{job.pid}/task").iterdir()]
         finish(job, 2)
