@@ -97,3 +97,21 @@ common = declare_dependency(
     include_directories: root,
     dependencies: common_needs,
 )
+
+# Apart, so that only the programs that open a store need SQLite.
+store_needs = [common, dependency('sqlite3', version: '>= 3.33')]
+
+common_store = declare_dependency(
+    link_with: static_library(
+        'store',
+        'store/checksum.c',
+        'store/damage.c',
+        'store/database.c',
+        'store/event-table.c',
+        'store/mark.c',
+        'store/schema.c',
+        'store/verify.c',
+        dependencies: store_needs,
+    ),
+    dependencies: store_needs,
+)

@@ -1,8 +1,7 @@
 daemon_needs = [
-    common,
+    common_store,
     dependency('libevent_core', version: '>= 2.1'),
     dependency('libsystemd'),
-    dependency('sqlite3', version: '>= 3.33'),
     dependency('threads'),
 ]
 
@@ -47,6 +46,7 @@ daemon = declare_dependency(
         'service/service.c',
         'service/snapshotting.c',
         'service/stamping.c',
+        'service/startup.c',
         'service/trust.c',
         'state/change.c',
         'state/cutoffs.c',
@@ -61,6 +61,7 @@ daemon = declare_dependency(
         'state/unfinished-jobs.c',
         'state/wrapped-trace.c',
         'store/committer.c',
+        'store/store-damage.c',
         'store/store-relay.c',
         'store/store-rewrite.c',
         'store/store.c',

@@ -113,6 +113,8 @@ int method_metrics(struct request *request) {
     single(out, "writes_not_stored_total", "counter", "Writes that the store failed to take",
            (double)metrics->writes_not_stored);
     single(out, "store_failing", "gauge", "Whether the last write failed", service->store_fails);
+    single(out, "store_damaged", "gauge", "Whether damage to the store has been found",
+           store_is_damaged(service->store));
     single(out, "store_bytes", "gauge", "Size of the event log",
            (double)store_bytes(service->store));
     single(out, "store_events", "gauge", "Events in the log",

@@ -44,6 +44,7 @@ int method_status(struct request *request) {
     writer_string(result, "store_origin", store_origin(service->store));
     writer_string(result, "store_error",
                   service->store_fails ? service->store_error.message : NULL);
+    writer_bool(result, "store_damaged", store_is_damaged(service->store));
     write_relay(result, service);
     return 0;
 }

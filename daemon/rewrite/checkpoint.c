@@ -1024,8 +1024,8 @@ int checkpoint_import(const struct checkpoint *checkpoint, struct store *store,
     int r = convert(&conversion);
     if (r < 0 || conversion.cutoffs.erased.count == 0)
         return r;
-    return erasure_rewrite_store(store, &conversion.cutoffs.erased,
-                                 store_format(store) == STORE_FORMAT_RELAYED, &ignored, error);
+    return erasure_rewrite_store(store, &conversion.cutoffs.erased, store_has_relay(store),
+                                 &ignored, error);
 }
 
 /* Migrating a store. Its own checkpoint is the beginning of its log. One that was imported can

@@ -85,7 +85,7 @@ static int erase(struct maintenance *maintenance, struct store *store, struct er
     CLEANUP(cutoffs_done) struct index erased = {0};
     struct erasure_result result;
 
-    maintenance->is_shared = !maintenance->user || store_format(store) == STORE_FORMAT_RELAYED;
+    maintenance->is_shared = !maintenance->user || store_has_relay(store);
     cutoff_raise(&erased, maintenance->digest, maintenance->user ? INT64_MAX : maintenance->stamp);
 
     int r = erasure_rewrite_store(store, &erased, maintenance->is_shared, &result, error);

@@ -4,7 +4,7 @@
 
 int relay_load(struct relay_status *relay, struct store *store, struct error *error) {
     *relay = (struct relay_status){
-        .exists = store_format(store) == STORE_FORMAT_RELAYED,
+        .exists = store_has_relay(store),
         .report = {.published_seq = UNKNOWN, .behind = UNKNOWN, .skipped = UNKNOWN},
         .reported_at = UNKNOWN,
         .unpublished_at = UNKNOWN,

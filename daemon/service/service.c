@@ -1,7 +1,6 @@
 #include "daemon/service/service.h"
 
 #include <inttypes.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -11,23 +10,8 @@
 #include "common/base/system.h"
 #include "daemon/service/maintenance.h"
 #include "daemon/service/stamping.h"
-#include "daemon/state/snapshot.h"
+#include "daemon/service/startup.h"
 #include "daemon/system/log.h"
-
-#define EVENTS_BETWEEN_CHECKS 16384
-#define NEEDS_MIGRATION (-ESTALE)
-
-struct replay {
-    struct service *service;
-    bool (*keep_going)(void);
-
-    /* Of the events that the snapshot stands for. */
-    uint64_t to_pass;
-    struct fingerprint passed;
-    int64_t position;
-    int result;
-    struct error error;
-};
 
 int service_open(struct service *service, const char *directory, const char *config_path,
                  struct error *error) {
@@ -48,86 +32,6 @@ int service_open(struct service *service, const char *directory, const char *con
     if (r == 0)
         r = workers_new(&service->workers, error);
     return r < 0 ? r : store_open(directory, &service->store, error);
-}
-
-static int check_for_stop(const struct replay *replay, uint64_t events, struct error *error) {
-    if (events % EVENTS_BETWEEN_CHECKS == 0 && !replay->keep_going())
-        return error_set(error, -ECANCELED, "stopped");
-    return 0;
-}
-
-static int pass_event(void *context, const struct log_event *event, struct error *error) {
-    struct replay *replay = context;
-
-    if (replay->passed.events == replay->to_pass)
-        return STORE_STOP;
-    fingerprint_add(&replay->passed, event);
-    replay->position = event->position;
-    return check_for_stop(replay, replay->passed.events, error);
-}
-
-static int replay_event(void *context, const struct log_event *event, struct error *error) {
-    const struct replay *replay = context;
-    struct service *service = replay->service;
-
-    if (strcmp(event->kind, CHECKPOINT_KIND) == 0)
-        return error_set(error, NEEDS_MIGRATION, "it is a checkpoint");
-
-    int r = log_state_replay(&service->log_state, &service->model, event, error);
-    return r < 0 ? r : check_for_stop(replay, service->log_state.log.events, error);
-}
-
-static void *pass_events(void *context) {
-    struct replay *replay = context;
-
-    replay->result =
-        store_replay(replay->service->store, STORE_START, pass_event, replay, &replay->error);
-    return NULL;
-}
-
-static int derive_model(struct service *service, bool (*keep_going)(void), struct error *error) {
-    int directory_fd = store_directory_fd(service->store);
-    struct replay replay = {service, keep_going, snapshot_count_events(directory_fd),
-                            .position = STORE_START};
-    pthread_t thread;
-
-    /* Checking the log against the snapshot takes half as long as loading that, so they overlap. */
-    int r = pthread_create(&thread, NULL, pass_events, &replay);
-    if (r != 0)
-        return error_set(error, -EIO, "cannot start a thread: %s", strerror(r));
-    snapshot_load(directory_fd, &service->log_state, &service->model);
-    pthread_join(thread, NULL);
-    if (replay.result < 0)
-        return error_set(error, replay.result, "%s", replay.error.message);
-
-    if (fingerprints_match(&replay.passed, &service->log_state.log))
-        service->snapshot = replay.passed;
-    else {
-        log_state_done(&service->log_state);
-        model_done(&service->model);
-        replay.position = STORE_START;
-    }
-    return store_replay(service->store, replay.position, replay_event, &replay, error);
-}
-
-/* The store changes only if all of it can be read. */
-static int migrate(struct service *service, bool (*keep_going)(void), struct error *error) {
-    log_state_done(&service->log_state);
-    model_done(&service->model);
-
-    int r = store_begin(service->store, error);
-    if (r == 0)
-        r = checkpoint_migrate_store(service->store, keep_going, error);
-    if (r == 0)
-        r = store_replay(service->store, STORE_START, replay_event,
-                         &(struct replay){service, keep_going}, error);
-    r = store_conclude(service->store, r, error);
-    if (r < 0)
-        return r;
-
-    log_message(LOG_NOTICE, "the store's checkpoint became ordinary events");
-    (void)store_vacuum(service->store, &(struct error){0});
-    return 0;
 }
 
 static void track_store(struct service *service, int result, const struct error *error) {
@@ -208,9 +112,7 @@ static void on_commit(void *context, struct log_event *event, int result,
 }
 
 int service_load(struct service *service, bool (*keep_going)(void), struct error *error) {
-    int r = derive_model(service, keep_going, error);
-    if (r == NEEDS_MIGRATION)
-        r = migrate(service, keep_going, error);
+    int r = startup_load(service, keep_going, error);
     if (r == 0)
         r = store_approve(service->store, error);
     if (r == 0)

@@ -11,18 +11,8 @@ struct account {
     double bytes, at;
 };
 
-static uint64_t sum_up_text(uint64_t sum, const char *text) {
-    return checksum_add(sum, text, strlen(text) + 1);
-}
-
 void fingerprint_add(struct fingerprint *fingerprint, const struct log_event *event) {
-    const double figures[] = {(double)event->seq, event->at, event->trusted};
-    uint64_t sum = checksum_add(fingerprint->sum, figures, sizeof figures);
-
-    sum = sum_up_text(sum, event->origin);
-    sum = sum_up_text(sum, event->user);
-    sum = sum_up_text(sum, event->kind);
-    fingerprint->sum = sum_up_text(sum, event->body);
+    fingerprint->sum = checksum_add(fingerprint->sum, &event->sum, sizeof event->sum);
     fingerprint->events++;
 }
 

@@ -21,12 +21,12 @@ int store_relay_position(struct store *store, char **ret, struct error *error) {
 int store_keep_relay(struct store *store, const char *position, struct error *error) {
     int r = 0;
 
-    if (store->format != STORE_FORMAT_RELAYED)
-        r = sql_execute(store, "PRAGMA user_version = " TEXT_OF(STORE_FORMAT_RELAYED), error);
+    if (!store->has_relay)
+        r = store_set_number(store, META_HAS_RELAY, true, error);
     if (r < 0)
         return r;
 
-    store->format = STORE_FORMAT_RELAYED;
+    store->has_relay = true;
     if (!position)
         return 0;
     return sql_run(store,
@@ -54,7 +54,7 @@ int store_replay_own(struct store *store, int64_t after_seq, store_visitor visit
 int store_mark_copy(struct store *store, const char *path, struct error *error) {
     struct error ignored;
 
-    if (store->format != STORE_FORMAT_RELAYED)
+    if (!store->has_relay)
         return 0;
 
     int r = sql_run(store, "ATTACH ?1 AS copy", path, 0, NULL, error);
@@ -62,7 +62,8 @@ int store_mark_copy(struct store *store, const char *path, struct error *error) 
         return r;
 
     r = sql_execute(store,
-                    "PRAGMA copy.journal_mode = OFF; REPLACE INTO copy.meta VALUES ('is_copy', 1)",
+                    "PRAGMA copy.journal_mode = OFF; INSERT INTO copy.meta VALUES ('is_copy', 1);"
+                    "UPDATE copy.head SET meta_sum = toggle_meta(meta_sum, 'is_copy', '1')",
                     error);
     (void)sql_execute(store, "DETACH copy", &ignored);
     return r;

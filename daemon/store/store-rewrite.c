@@ -26,29 +26,25 @@ int store_set_number(struct store *store, const char *key, int64_t number, struc
 }
 
 int store_insert_event(struct store *store, const struct log_event *event, struct error *error) {
-    return sql_insert(store, event, &event->position, error);
-}
-
-static int delete_row(struct store *store, int64_t position, struct error *error) {
-    return sql_run(store, "DELETE FROM events WHERE position = ?2", NULL, position, NULL, error);
+    return store_result(store, event_table_insert(&store->table, *event, error), error);
 }
 
 int store_update_event(struct store *store, const struct log_event *event, struct error *error) {
-    int r = delete_row(store, event->position, error);
-
-    return r < 0 ? r : store_insert_event(store, event, error);
+    return store_result(store, event_table_replace(&store->table, *event, error), error);
 }
 
 int store_delete_event(struct store *store, int64_t position, struct error *error) {
     store->has_deleted = true;
-    return delete_row(store, position, error);
+    return store_result(store, event_table_delete(&store->table, position, error), error);
 }
 
 int store_void_event(struct store *store, int64_t position, struct error *error) {
-    return sql_run(store,
-                   "UPDATE events SET user = '', trusted = 1, kind = 'void', body = '{}' "
-                   "WHERE position = ?2",
-                   NULL, position, NULL, error);
+    return store_result(store, event_table_void(&store->table, position, error), error);
+}
+
+static int pass_event(UNUSED void *context, UNUSED const struct log_event *event,
+                      UNUSED struct error *error) {
+    return 0;
 }
 
 int store_copy(struct store *store, int *ret_fd, int64_t *ret_bytes, struct error *error) {
@@ -58,7 +54,12 @@ int store_copy(struct store *store, int *ret_fd, int64_t *ret_bytes, struct erro
 
     buffer_printf(&path, "%.*s/" STORE_COPY_NAME, (int)(strrchr(log, '/') - log), log);
 
-    int r = sql_run(store, "VACUUM INTO ?1", buffer_string(&path), 0, NULL, error);
+    /* A damaged backup would replace a sound one. */
+    int r = store_result(store, schema_check(&store->table, error), error);
+    if (r == 0)
+        r = store_replay(store, STORE_START, pass_event, NULL, error);
+    if (r == 0)
+        r = sql_run(store, "VACUUM INTO ?1", buffer_string(&path), 0, NULL, error);
     if (r == 0)
         r = store_mark_copy(store, path.data, error);
     if (r == 0) {

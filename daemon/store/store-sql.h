@@ -1,33 +1,39 @@
 /* What the store's own files share. */
 #pragma once
 
-#include <sqlite3.h>
 #include <stdatomic.h>
 
+#include "common/store/schema.h"
 #include "daemon/store/store.h"
 
+#define STORE_NAME "events.db"
 #define STORE_COPY_NAME "backup.new"
-
-#define SPELL(number) #number
-#define TEXT_OF(macro) SPELL(macro)
-
-#define NEW_ORIGIN "lower(hex(randomblob(8)))"
-#define SELECT_EVENTS "SELECT at, user, trusted, kind, body, origin, seq, position FROM events "
 
 struct store {
     struct buffer path;
     int lock_fd; /* of the directory */
     sqlite3 *db;
-    sqlite3_stmt *insert;
+    struct event_table table;
+    struct log_head mark;
+    int mark_fd; /* -1 until the first commit */
     char *origin;
     int64_t last_seq;
     bool last_seq_in_doubt; /* a commit has failed */
     bool has_deleted;       /* in this transaction */
-    atomic_int format;
+    bool is_approved;
+    atomic_int format; /* as committed */
+    atomic_bool has_relay, is_damaged;
     atomic_int_least64_t bytes;
 };
 
-void statementp(sqlite3_stmt **statement);
+/* For what common/store returns. A failure gets the file's name, and damage is remembered and
+ * becomes -EIO. */
+int store_result(struct store *store, int result, struct error *error);
+
+/* Fails if the log is behind the mark. */
+int store_load_head(struct store *store, struct error *error);
+/* After a commit of this process. What it found at its start may never have been synced. */
+void store_raise_mark(struct store *store);
 
 /* Describes SQLite's last error, and returns -EIO. */
 int sql_failure(struct store *store, struct error *error);
@@ -37,8 +43,6 @@ int sql_prepare(struct store *store, const char *sql, sqlite3_stmt **ret, struct
 
 /* For a query that always gives a row. */
 int sql_select_row(struct store *store, const char *sql, sqlite3_stmt **ret, struct error *error);
-/* "" for NULL. */
-const char *sql_text(sqlite3_stmt *row, int column);
 
 /* Runs one statement whose parameter ?1 is the text and ?2 the number, as far as it has them.
  * `ret`, if given, gets the first column of its row, unless that is NULL. */
@@ -48,10 +52,6 @@ int sql_run(struct store *store, const char *sql, const char *text, int64_t numb
 /* The query begins with SELECT_EVENTS, and has one parameter. */
 int sql_visit_events(struct store *store, const char *sql, int64_t parameter, store_visitor visit,
                      void *context, struct error *error);
-
-/* `position` is NULL for the end of the log. */
-int sql_insert(struct store *store, const struct log_event *event, const int64_t *position,
-               struct error *error);
 
 void store_measure(struct store *store);
 int store_load_origin(struct store *store, struct error *error);

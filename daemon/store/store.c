@@ -8,53 +8,26 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
+#include "common/store/mark.h"
 #include "daemon/store/store-sql.h"
 #include "daemon/system/directory.h"
 
-#define FILE_NAME "events.db"
-#define APPLICATION_ID 1886547814 /* "prof" */
 /* An administrator's sqlite3 may hold a lock for a moment. */
 #define BUSY_TIMEOUT_MS 2000
 
 /* Twice what the write-ahead log reaches between its checkpoints. */
 #define WAL_KEPT_BYTES 8388608
 
-// clang-format off
-static const char schema[] =
-    "BEGIN IMMEDIATE;"
-    "PRAGMA application_id = " TEXT_OF(APPLICATION_ID) ";"
-    "PRAGMA user_version = " TEXT_OF(STORE_FORMAT_ALONE) ";"
-    "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);"
-    "INSERT INTO meta VALUES ('origin', " NEW_ORIGIN ");"
-    "CREATE TABLE events ("
-    "position INTEGER PRIMARY KEY, origin TEXT NOT NULL, seq INTEGER NOT NULL, at REAL NOT NULL, "
-    "user TEXT NOT NULL, trusted INTEGER NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL);"
-    "COMMIT";
-// clang-format on
-
-void statementp(sqlite3_stmt **statement) {
-    sqlite3_finalize(*statement);
-}
-
 int sql_failure(struct store *store, struct error *error) {
-    int code = sqlite3_errcode(store->db), cause = sqlite3_system_errno(store->db);
-
-    error_format(error, "%s: %s", buffer_string(&store->path), sqlite3_errmsg(store->db));
-    if (cause != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN))
-        error_format(error, "%s: %s (%s)", buffer_string(&store->path), sqlite3_errmsg(store->db),
-                     strerror(cause));
-    return -EIO;
+    return store_result(store, database_failure(store->db, error), error);
 }
 
 int sql_execute(struct store *store, const char *sql, struct error *error) {
-    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK ? 0
-                                                                       : sql_failure(store, error);
+    return store_result(store, database_execute(store->db, sql, error), error);
 }
 
 int sql_prepare(struct store *store, const char *sql, sqlite3_stmt **ret, struct error *error) {
-    if (sqlite3_prepare_v2(store->db, sql, -1, ret, NULL) != SQLITE_OK)
-        return sql_failure(store, error);
-    return 0;
+    return store_result(store, database_prepare(store->db, sql, ret, error), error);
 }
 
 int sql_run(struct store *store, const char *sql, const char *text, int64_t number, int64_t *ret,
@@ -81,11 +54,6 @@ int sql_select_row(struct store *store, const char *sql, sqlite3_stmt **ret, str
     return r < 0 || sqlite3_step(*ret) == SQLITE_ROW ? r : sql_failure(store, error);
 }
 
-const char *sql_text(sqlite3_stmt *row, int column) {
-    const unsigned char *text = sqlite3_column_text(row, column);
-    return text ? (const char *)text : "";
-}
-
 static int lock_directory(struct store *store, const char *directory, struct error *error) {
     int r = directory_ensure(directory, 0700, error);
     if (r < 0)
@@ -96,31 +64,6 @@ static int lock_directory(struct store *store, const char *directory, struct err
         return 0;
     return error_set(error, -EIO, "cannot use %s: %s", directory,
                      errno == EWOULDBLOCK ? "another profd has it open" : strerror(errno));
-}
-
-/* Returns 1 if the file is still empty. */
-static int check_format(struct store *store, struct error *error) {
-    CLEANUP(statementp) sqlite3_stmt *row = NULL;
-
-    int r =
-        sql_select_row(store,
-                       "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
-                       "FROM pragma_application_id, pragma_user_version",
-                       &row, error);
-    if (r < 0)
-        return r;
-
-    int application = sqlite3_column_int(row, 0), format = sqlite3_column_int(row, 1);
-    if (application == 0 && format == 0 && sqlite3_column_int(row, 2) == 0)
-        return 1;
-    if (application != APPLICATION_ID)
-        return error_set(error, -EIO, "%s is not profd's event log", buffer_string(&store->path));
-    if (format != STORE_FORMAT_ALONE && format != STORE_FORMAT_RELAYED)
-        return error_set(error, -EIO,
-                         "%s has format %d, and this release reads up to %d; upgrade profd",
-                         buffer_string(&store->path), format, STORE_FORMAT_RELAYED);
-    store->format = format;
-    return 0;
 }
 
 /* The last events may have been deleted, and their numbers must not be used again. */
@@ -147,9 +90,58 @@ int store_load_origin(struct store *store, struct error *error) {
 
 static int prepare_for_writing(struct store *store, struct error *error) {
     return sql_execute(store,
-                       "PRAGMA synchronous = FULL; PRAGMA journal_mode = WAL;"
+                       "PRAGMA journal_mode = WAL;"
                        "PRAGMA journal_size_limit = " TEXT_OF(WAL_KEPT_BYTES),
                        error);
+}
+
+int store_upgrade(struct store *store, bool (*keep_going)(void), struct error *error) {
+    if (store->table.format == STORE_FORMAT)
+        return 0;
+
+    int r = schema_upgrade(&store->table, keep_going, error);
+    return store_result(store, r < 0 ? r : schema_track_meta(store->db, error), error);
+}
+
+static int create_tables(struct store *store, struct error *error) {
+    int r = store_result(store, mark_check_absence(store->path.data, true, error), error);
+    if (r == 0)
+        r = prepare_for_writing(store, error);
+    if (r < 0)
+        return r;
+
+    r = store_begin(store, error);
+    if (r == 0)
+        r = store_result(store, schema_create(&store->table, error), error);
+    if (r == 0)
+        r = store_upgrade(store, NULL, error);
+    return store_conclude(store, r, error);
+}
+
+static int check_tables(struct store *store, struct error *error) {
+    int64_t has_relay = store->format == STORE_FORMAT_RELAYED;
+
+    store->mark = mark_read(store->path.data);
+
+    int r = store_result(store, schema_check(&store->table, error), error);
+    if (r == 0)
+        r = store_load_head(store, error);
+    if (r == 0 && store->format == STORE_FORMAT)
+        r = store_result(store, schema_track_meta(store->db, error), error);
+    if (r == 0 && store->format == STORE_FORMAT)
+        r = store_get_number(store, META_HAS_RELAY, &has_relay, error);
+    store->has_relay = has_relay;
+    return r;
+}
+
+/* SQLite would delete the write-ahead log of a database that is missing or empty. */
+static int check_presence(struct store *store, struct error *error) {
+    struct stat file;
+
+    if (fstatat(store->lock_fd, STORE_NAME, &file, 0) == 0 ? file.st_size > 0 : errno != ENOENT)
+        return 0;
+    return store_result(store, mark_check_absence(buffer_string(&store->path), false, error),
+                        error);
 }
 
 static int open_database(struct store *store, struct error *error) {
@@ -160,35 +152,34 @@ static int open_database(struct store *store, struct error *error) {
     sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
 
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    int empty = check_format(store, error);
-    if (empty < 0)
-        return empty;
+    int format = schema_read_format(store->db, error);
+    if (format < 0)
+        return store_result(store, format, error);
 
-    int r = empty ? prepare_for_writing(store, error) : 0;
-    if (r == 0 && empty)
-        r = sql_execute(store, schema, error);
+    store->table = (struct event_table){store->db, format};
+    store->format = format;
+
+    int r = sql_execute(store, "PRAGMA synchronous = FULL", error);
     if (r == 0)
-        r = store_load_origin(store, error);
-    if (r < 0)
-        return r;
-    return sql_prepare(store,
-                       "INSERT INTO events (origin, seq, at, user, trusted, kind, body, position) "
-                       "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                       &store->insert, error);
+        r = format == 0 ? create_tables(store, error) : check_tables(store, error);
+    return r < 0 ? r : store_load_origin(store, error);
 }
 
 int store_open(const char *directory, struct store **ret, struct error *error) {
     struct store *store = xcalloc(1, sizeof *store);
 
-    store->lock_fd = -1;
-    store->format = STORE_FORMAT_ALONE;
+    store->lock_fd = store->mark_fd = -1;
     /* The dot keeps a directory named "file:..." from being read as a URI. */
-    buffer_printf(&store->path, "%s%s/" FILE_NAME, directory[0] == '/' ? "" : "./", directory);
+    buffer_printf(&store->path, "%s%s/" STORE_NAME, directory[0] == '/' ? "" : "./", directory);
 
     int r = lock_directory(store, directory, error);
     if (r == 0)
+        r = check_presence(store, error);
+    if (r == 0)
         r = open_database(store, error);
     if (r < 0) {
+        if (store->is_damaged)
+            store_add_advice(error);
         store_free(store);
         return r;
     }
@@ -200,8 +191,13 @@ void store_free(struct store *store) {
     if (!store)
         return;
 
-    sqlite3_finalize(store->insert);
+    /* A checkpoint would write over what a salvage may need. */
+    if (store->is_damaged && store->db)
+        sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    event_table_done(&store->table);
     sqlite3_close(store->db);
+    if (store->mark_fd >= 0)
+        close(store->mark_fd);
     if (store->lock_fd >= 0)
         close(store->lock_fd);
     free(store->origin);
@@ -217,6 +213,10 @@ int store_format(const struct store *store) {
     return store->format;
 }
 
+bool store_has_relay(const struct store *store) {
+    return store->has_relay;
+}
+
 int store_directory_fd(const struct store *store) {
     return store->lock_fd;
 }
@@ -228,8 +228,8 @@ int64_t store_bytes(const struct store *store) {
 void store_measure(struct store *store) {
     struct stat file = {0}, ahead = {0};
 
-    (void)fstatat(store->lock_fd, FILE_NAME, &file, 0);
-    (void)fstatat(store->lock_fd, FILE_NAME "-wal", &ahead, 0);
+    (void)fstatat(store->lock_fd, STORE_NAME, &file, 0);
+    (void)fstatat(store->lock_fd, STORE_NAME "-wal", &ahead, 0);
     store->bytes = file.st_size + ahead.st_size;
 }
 
@@ -246,14 +246,10 @@ int sql_visit_events(struct store *store, const char *sql, int64_t parameter, st
         if (step != SQLITE_ROW)
             return sql_failure(store, error);
 
-        struct log_event event = {sqlite3_column_double(row, 0),
-                                  sql_text(row, 1),
-                                  sqlite3_column_int(row, 2),
-                                  sql_text(row, 3),
-                                  sql_text(row, 4),
-                                  sql_text(row, 5),
-                                  sqlite3_column_int64(row, 6),
-                                  sqlite3_column_int64(row, 7)};
+        struct log_event event;
+        if (!event_table_decode(row, &event))
+            return store_result(store, damage_refuse(damage_changed(&event), error), error);
+
         r = visit(context, &event, error);
         if (r < 0)
             return error_prefix(error, r, "%s: event %lld: ", buffer_string(&store->path),
@@ -264,8 +260,12 @@ int sql_visit_events(struct store *store, const char *sql, int64_t parameter, st
 
 int store_replay(struct store *store, int64_t after, store_visitor visit, void *context,
                  struct error *error) {
-    return sql_visit_events(store, SELECT_EVENTS "WHERE position > ? ORDER BY position", after,
-                            visit, context, error);
+    /* Outside a transaction, the head in memory may be that of one that failed. */
+    int r = sqlite3_get_autocommit(store->db) ? store_load_head(store, error) : 0;
+    if (r < 0)
+        return r;
+    return store_result(store, event_table_scan(&store->table, after, visit, context, error),
+                        error);
 }
 
 int store_approve(struct store *store, struct error *error) {
@@ -273,48 +273,38 @@ int store_approve(struct store *store, struct error *error) {
     /* The side files keep their room, so that the next start succeeds on a full disk. */
     sqlite3_file_control(store->db, NULL, SQLITE_FCNTL_PERSIST_WAL, &(int){true});
     unlinkat(store->lock_fd, STORE_COPY_NAME, 0);
+    store->is_approved = true;
     store_measure(store);
 
     int r = prepare_for_writing(store, error);
     return r < 0 ? r : store_part_from_original(store, error);
 }
 
-int sql_insert(struct store *store, const struct log_event *event, const int64_t *position,
-               struct error *error) {
-    sqlite3_stmt *statement = store->insert;
-
-    /* Binding borrowed values to existing parameters cannot fail. */
-    sqlite3_bind_text(statement, 1, event->origin, -1, SQLITE_STATIC);
-    sqlite3_bind_int64(statement, 2, event->seq);
-    sqlite3_bind_double(statement, 3, event->at);
-    sqlite3_bind_text(statement, 4, event->user, -1, SQLITE_STATIC);
-    sqlite3_bind_int(statement, 5, event->trusted);
-    sqlite3_bind_text(statement, 6, event->kind, -1, SQLITE_STATIC);
-    sqlite3_bind_text(statement, 7, event->body, -1, SQLITE_STATIC);
-    if (position)
-        sqlite3_bind_int64(statement, 8, *position);
-    else
-        sqlite3_bind_null(statement, 8);
-
-    int r = sqlite3_step(statement) == SQLITE_DONE ? 0 : sql_failure(store, error);
-    sqlite3_reset(statement);
-    return r;
-}
-
 /* A number that was skipped would count as missing on every other replica, for ever. Whether a
  * commit that seemed to fail has taken any, only the file can tell. */
 int store_begin(struct store *store, struct error *error) {
     int r = sql_execute(store, "BEGIN IMMEDIATE", error);
-
+    if (r == 0)
+        r = store_load_head(store, error);
     return r == 0 && store->last_seq_in_doubt ? load_last_seq(store, error) : r;
 }
 
 int store_conclude(struct store *store, int result, struct error *error) {
+    bool changes_events = store->table.head_is_unsaved;
+
     if (result == 0 && store->has_deleted)
         result = store_set_number(store, "least_seq", store->last_seq, error);
     store->has_deleted = false;
     if (result == 0)
+        result = store_result(store, event_table_save_head(&store->table, error), error);
+    if (result == 0)
         result = sql_execute(store, "COMMIT", error);
+    if (result == 0 && changes_events)
+        store_raise_mark(store);
+    if (result == 0)
+        store->format = store->table.format;
+    else
+        store->table.format = store->format;
     if (result < 0 && !sqlite3_get_autocommit(store->db))
         sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
     store->last_seq_in_doubt = result < 0;
@@ -328,7 +318,7 @@ int store_add(struct store *store, struct log_event *event, struct error *error)
         event->seq = ++store->last_seq;
     } else if (event->seq > store->last_seq && strcmp(event->origin, store->origin) == 0)
         store->last_seq = event->seq;
-    return sql_insert(store, event, NULL, error);
+    return store_result(store, event_table_append(&store->table, event, error), error);
 }
 
 int store_append(struct store *store, struct log_event *events, struct error *error) {

@@ -42,6 +42,8 @@ static void show(const json_t *status) {
         json_figure(status, "store_format"));
     if (json_member(status, "store_error"))
         say("Its last write failed: %s", json_word(status, "store_error"));
+    if (json_is_true(json_member(status, "store_damaged")))
+        say("Its store is damaged, and it will not start from that again. Run 'profctl verify'.");
     if (json_member(status, "relay"))
         show_relay(json_member(status, "relay"));
 }

@@ -16,7 +16,7 @@ def test_a_rebuild_learns_from_the_log_alone(site, rng):
     assert site.json("rebuild")["runs"] == site.call("status")["runs"]
     assert answers(site) == before
 
-    site.alter_store("UPDATE events SET body = replace(body, ':12345,', ':7,')")
+    site.forge_store("UPDATE events SET body = replace(body, ':12345,', ':7,')")
     site.ctl("rebuild")
     assert site.call("query", task="t")["duration_s"] == predicted(7)
 
@@ -72,7 +72,7 @@ def test_a_damaged_snapshot_is_rebuilt(site, rng, damage):
 def test_a_snapshot_of_another_log_is_not_used(site):
     site.call("observe", task="t", duration_s=12345)
     site.stop()
-    site.alter_store("UPDATE events SET body = replace(body, ':12345,', ':7,')")
+    site.forge_store("UPDATE events SET body = replace(body, ':12345,', ':7,')")
     site.start()
     assert site.call("query", task="t")["duration_s"] == predicted(7)
 

@@ -33,7 +33,7 @@ def test_a_snapshot_under_way_holds_writes_and_not_queries(site, rng, is_stopped
     results(site, history(rng, 50))
     results(site, [request("observe", {"task": f"t{i}", "duration_s": 1}) for i in range(900)])
     site.stop()
-    site.alter_store(
+    site.forge_store(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50000) "
         "INSERT INTO events (origin, seq, at, user, trusted, kind, body) "
         "SELECT 'other', i, 1, '', 1, 'settings', '{\"weight\":25}' FROM n"

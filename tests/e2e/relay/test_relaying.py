@@ -99,7 +99,7 @@ def test_a_position_is_kept_and_is_no_event(site):
     site.crash_and_restart()
     assert site.call("relay.get")["position"] == {"stream": 2}
     status = site.call("status")
-    assert (status["events"], status["store_format"], status["relay"]["silent_s"]) == (0, 2, None)
+    assert (status["events"], status["store_format"], status["relay"]["silent_s"]) == (0, 3, None)
     assert "has not reported" in site.ctl("status").stdout
 
 

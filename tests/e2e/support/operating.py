@@ -4,6 +4,7 @@ import contextlib
 import sqlite3
 import subprocess
 
+import store_format
 from harness import BUILD, PATIENCE_S, Daemon, request
 
 TASKS = ["t0", "t1", "t2", "annabel/own"]
@@ -67,6 +68,12 @@ class Site(Daemon):
     def alter_store(self, sql):
         with contextlib.closing(sqlite3.connect(self.store)) as database:
             database.executescript(sql)
+
+    def forge_store(self, sql):
+        """As alter_store(), but as if the daemon had made the change."""
+        with contextlib.closing(sqlite3.connect(self.store)) as database:
+            database.executescript(sql)
+            store_format.seal(database)
 
     def files(self):
         return {path.name: path.read_bytes() for path in self.state.iterdir()}
