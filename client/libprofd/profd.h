@@ -25,12 +25,14 @@ struct profd_question {
     double size, cores, gpus, node_count, requested_s, requested_bytes;
     double confidence, elapsed_s;
     const char *script_hash;
+    double submitted_at;
+    const char *account, *work_dir;
 };
 
 #define PROFD_QUESTION_INIT                                                                        \
     {                                                                                              \
         sizeof(struct profd_question), NULL, NULL, NULL, NULL, NAN, NAN, NAN, NAN, NAN, NAN, NAN,  \
-            NAN, NULL                                                                              \
+            NAN, NULL, NAN, NULL, NULL                                                             \
     }
 
 struct profd_predicted_phase {
@@ -103,12 +105,15 @@ struct profd_run {
     double ended_at, issued_bound_s, issued_bound_bytes, confidence;
     const char *recorded_by; /* "scheduler" or "wrapper" */
     const char *script_hash;
+    double submitted_at;
+    const char *account, *work_dir;
 };
 
 #define PROFD_RUN_INIT                                                                             \
     {                                                                                              \
         sizeof(struct profd_run), NULL, NULL, NULL, NULL, NULL, NULL, 0, NAN, NAN, NAN, NAN, NAN,  \
-            NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NULL, NULL            \
+            NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NULL, NULL, NAN,      \
+            NULL, NULL                                                                             \
     }
 
 struct profd_receipt {

@@ -10,13 +10,23 @@
 
 #define QUESTION(name) MEMBER(struct profd_question, name)
 static const struct member question_members[] = {
-    QUESTION(task),        QUESTION(node),
-    QUESTION(partition),   QUESTION(user),
-    QUESTION(size),        QUESTION(cores),
-    QUESTION(gpus),        QUESTION(node_count),
-    QUESTION(requested_s), QUESTION(requested_bytes),
-    QUESTION(confidence),  QUESTION(elapsed_s),
-    QUESTION(script_hash), {0},
+    QUESTION(task),
+    QUESTION(node),
+    QUESTION(partition),
+    QUESTION(user),
+    QUESTION(size),
+    QUESTION(cores),
+    QUESTION(gpus),
+    QUESTION(node_count),
+    QUESTION(requested_s),
+    QUESTION(requested_bytes),
+    QUESTION(confidence),
+    QUESTION(elapsed_s),
+    QUESTION(script_hash),
+    QUESTION(submitted_at),
+    QUESTION(account),
+    QUESTION(work_dir),
+    {0},
 };
 
 #define OPTION(name) MEMBER(struct profd_rank_options, name)
@@ -60,6 +70,9 @@ static const struct member run_members[] = {
     RUN(confidence),
     RUN(recorded_by),
     RUN(script_hash),
+    RUN(submitted_at),
+    RUN(account),
+    RUN(work_dir),
     {0},
 };
 

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from harness import PATIENCE_S, ROOT, install
+from hook import stand_in
 from libprofd import RELEASES, interface
 
 STRICT = ["-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
@@ -90,6 +91,30 @@ def test_the_header_serves_c99_and_cxx_and_its_macros_leave_all_absent(tree, dir
     program = tree.compile(compiler, "\n".join(lines), directory / "program")
     assert tree.run(program) == tree.run("pkg-config", "--modversion", "libprofd")
     assert "[libprofd.so.1]" in tree.run("readelf", "--dynamic", program)
+
+
+def test_a_program_built_today_sends_the_submission(tree, directory):
+    source = """
+        #include <profd.h>
+        int main(void) {
+            struct profd *profd = profd_new(NULL, 60);
+            struct profd_question question = PROFD_QUESTION_INIT;
+            struct profd_run run = PROFD_RUN_INIT;
+            run.submitted_at = question.submitted_at = 1000;
+            run.account = question.account = "lab";
+            run.work_dir = question.work_dir = "/w";
+            run.id = "1";
+            return profd_query(profd, &question, NULL) || profd_observe(profd, &run, NULL);
+        }
+    """
+    program = tree.compile("cc -xc", source, directory / "program")
+    with stand_in(directory / "sock") as server:
+        server.respond = lambda send: send(
+            b'{"jsonrpc":"2.0","id":%d,"result":{}}\n' % len(server.questions)
+        )
+        tree.run(program, socket=server.server_address)
+    submission = dict(submitted_at=1000, account="lab", work_dir="/w")
+    assert server.questions == [submission, submission | dict(id="1")]
 
 
 def test_only_the_headers_functions_are_exported(tree):
