@@ -2,12 +2,22 @@
 
 local daemon = require("profd.daemon")
 local naming = require("profd.naming")
+local utf8_text = require("profd.utf8_text")
 
 -- Each is a question, and no user's list may use up the time and so start a pause for all.
 local MAX_PARTITIONS = 4
 local LIMITS = { "limit_s", "limit_bytes" }
+local MAX_ACCOUNT_BYTES, MAX_WORK_DIR_BYTES = 255, 4096
 
 local forecast = {}
+
+-- As Slurm's database will keep it, or nil where profd would refuse the whole question for it.
+local function as_recorded(text, max_bytes)
+    if text and #text > 0 and #text <= max_bytes then
+        return utf8_text.mend((text:gsub('"', "`")))
+    end
+    return nil
+end
 
 local function query(conversation, question)
     local answer, refusal = conversation:call("query", question)
@@ -74,6 +84,8 @@ function forecast.ask(job, settings, hash_script)
     local question = {
         task = naming.task(settings.template, job),
         user = job.user,
+        account = as_recorded(job.account, MAX_ACCOUNT_BYTES),
+        work_dir = as_recorded(job.work_dir, MAX_WORK_DIR_BYTES),
         cores = job.cores,
         gpus = job.gpus,
         node_count = job.node_count,

@@ -55,6 +55,7 @@ function job.read(job_desc, part_list, settings)
     result.name = job_desc.name
     result.comment = job_desc.comment
     result.account = account and account:lower() -- as Slurm stores it
+    result.work_dir = job_desc.work_dir
     result.partition = partitions[1] and partitions[1].name
     result.partitions = partitions
     result.own_limit_s = field.uint32(job_desc.time_limit) and job_desc.time_limit * 60

@@ -1,22 +1,13 @@
 -- A job's task name, by the rules in profd-slurm.conf(5). The importer must give the same one.
 -- Classes such as %a follow the locale, so letters are spelt out.
 
+local utf8_text = require("profd.utf8_text")
+
 local MAX_FIELD_BYTES = 200
 local MAX_NAME_BYTES = 255
 local PLACEHOLDER = "{([a-z]+)}"
 local SEPARATORS = "[-_.:# ]*"
 local UUID = ("%x"):rep(8) .. ("%-" .. ("%x"):rep(4)):rep(3) .. "%-" .. ("%x"):rep(12)
-
--- Well-formed UTF-8 beyond ASCII, from table 3-7 of the Unicode standard.
-local CHARACTERS = {
-    "^[\194-\223][\128-\191]",
-    "^\224[\160-\191][\128-\191]",
-    "^[\225-\236\238\239][\128-\191][\128-\191]",
-    "^\237[\128-\159][\128-\191]",
-    "^\240[\144-\191][\128-\191][\128-\191]",
-    "^[\241-\243][\128-\191][\128-\191][\128-\191]",
-    "^\244[\128-\143][\128-\191][\128-\191]",
-}
 
 local naming = {}
 
@@ -48,15 +39,6 @@ local FIELDS = {
     partition = function(job) return tidy(job.partition, "-") end,
 }
 
--- `bytes` is one byte beyond ASCII and the continuation bytes after it.
-local function mend_character(bytes)
-    local character = ""
-    for _, pattern in ipairs(CHARACTERS) do
-        character = bytes:match(pattern) or character
-    end
-    return character .. ("?"):rep(#bytes - #character)
-end
-
 function naming.is_template(template)
     local rest = template:gsub(PLACEHOLDER, function(field) return FIELDS[field] and "" end)
     return template ~= "" and not rest:find("{", 1, true)
@@ -64,7 +46,7 @@ end
 
 function naming.task(template, job)
     local name = template:gsub(PLACEHOLDER, function(field) return FIELDS[field](job) end)
-    return (name:sub(1, MAX_NAME_BYTES):gsub("[\128-\255][\128-\191]*", mend_character))
+    return utf8_text.mend(name:sub(1, MAX_NAME_BYTES))
 end
 
 return naming

@@ -19,7 +19,7 @@ def endless(chunk, gap_s):
 
 @pytest.fixture
 def server(directory):
-    with stand_in(directory / "sock") as server:
+    with stand_in(directory / "stand-in") as server:
         yield server
 
 
@@ -45,6 +45,27 @@ def test_a_hostile_name_stays_text(hook, server, name):
     assert not hook.submit(name=name).log
     (question,) = server.questions
     assert question["task"] == "alice/" + name[:200].replace('"', "`").replace("\n", " ")
+
+
+@pytest.mark.parametrize(
+    "job, account, folder",
+    [
+        ({"account": "Lab", "default_account": "other"}, "lab", "/home/alice"),
+        ({"default_account": "lab", "work_dir": None}, "lab", None),
+        ({"account": "", "work_dir": ""}, None, None),
+        ({"account": "a" * 255, "work_dir": "\1" * 4096}, "a" * 255, "\1" * 4096),
+        ({"account": "a" * 256, "work_dir": "/" * 4097}, None, None),
+        ({"account": "\udcff", "work_dir": '/é "\udce9"\n'}, "?", "/é `?`\n"),
+    ],
+    ids=["given", "default", "empty", "longest", "too long", "not UTF-8"],
+)
+def test_it_asks_with_an_account_and_a_folder_that_profd_takes(
+    hook, server, daemon, job, account, folder
+):
+    assert not hook.submit(**job).log
+    (question,) = server.questions
+    assert (question.get("account"), question.get("work_dir")) == (account, folder)
+    assert daemon.call("query", **question | {"partition": None})["basis"] == "none"
 
 
 @pytest.mark.parametrize(
