@@ -168,6 +168,7 @@ client = declare_dependency(
         'support/slurm/site.c',
         'support/slurm/task-name.c',
         'support/slurm/tool.c',
+        'support/submission.c',
         'support/sysfs.c',
         c_args: tracer_places,
         link_with: [libprofd_core, workloads],

@@ -99,7 +99,7 @@ const struct command command_follow = {
     "  MPE_TMPDIR=DIR CLOG_BLOCK_SIZE=4096 CLOG_BUFFERED_BLOCKS=1 MPE_DELETE_LOCALFILE=false\n",
     .min_operands = 1,
     .max_operands = 1,
-    .options = {own_options, request_fields},
+    .options = {own_options, request_fields, submission_fields},
     .run = run,
     .sends_files = true,
 };

@@ -70,7 +70,7 @@ const struct command command_observe = {
     "  --outcome WORD        ok (the default), timeout, oom, failed or cancelled\n"
     "  --id ID               a second record with this id only fills in what is absent\n"
     "  --replace             correct the run with that id; give all of its fields\n"
-    "  --user NAME, --ended-at TIME\n"
+    "  --user NAME, --account NAME, --work-dir PATH, --submitted-at TIME, --ended-at TIME\n"
     "  --issued-bound-s T, --issued-bound-bytes B, --confidence P\n"
     "                        the bounds that profd gave for it, for calibration\n",
     .min_operands = 1,

@@ -178,6 +178,8 @@ const struct command command_query = {
     "  --confidence P        how often the bounds are to hold (0.95)\n"
     "  --elapsed T           how long it has run already\n"
     "  --user NAME           judge a new task by this user's others\n"
+    "  --account NAME, --work-dir PATH\n"
+    "  --submitted-at TIME   the time of asking (now)\n"
     "  --no-phases           leave out the phases\n" WITH_HELP,
     .min_operands = 1,
     .max_operands = 2,

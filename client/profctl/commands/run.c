@@ -108,7 +108,7 @@ const struct command command_run = {
     "  --task NAME           required\n"
     "  --size N              the input's size, in any unit that the task keeps to\n"
     "  --size-of PATH        or the bytes of this file or directory; repeat it to add up\n"
-    "  --node NAME, --cores N, --requested-time T, --requested-memory B, --id ID, ...\n"
+    "  --node NAME, --cores N, --requested-time T, --account NAME, --work-dir PATH, --id ID, ...\n"
     "                        by default from Slurm's variables, or this machine\n"
     "  --mpi                 trace its MPI calls\n"
     "  --regions             with --mpi, take phases from MPI_Pcontrol(1 or -1, \"name\")\n"
@@ -122,7 +122,7 @@ const struct command command_run = {
     "In a script, 'profctl phase NAME' starts a new phase.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
-    .options = {own_options, request_fields},
+    .options = {own_options, request_fields, submission_fields},
     .run = run,
     .wraps_command = true,
 };

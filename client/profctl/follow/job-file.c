@@ -52,7 +52,8 @@ static void drop_comment(char *value) {
 
 /* An option's name may have underscores for its dashes, as a shell variable must. */
 static const struct field *find_field(const char *name) {
-    static const struct field *const tables[] = {own_fields, request_fields, NULL};
+    static const struct field *const tables[] = {own_fields, request_fields, submission_fields,
+                                                 NULL};
     CLEANUP(freep) char *option = xstrdup(name);
 
     for (char *underscore = option; (underscore = strchr(underscore, '_'));)
@@ -99,7 +100,8 @@ static int take_lines(int fd, json_t *params, struct error *error) {
 static int take_json(int fd, json_t *params, struct error *error) {
     static const struct field wrapper_fields[] = {
         {"issued_bound_s"}, {"issued_bound_bytes"}, {"confidence"}, {"wrapped"}, {0}};
-    static const struct field *const tables[] = {own_fields, request_fields, wrapper_fields};
+    static const struct field *const tables[] = {own_fields, request_fields, submission_fields,
+                                                 wrapper_fields};
     json_auto_t *given = json_loadfd(fd, JSON_REJECT_DUPLICATES, NULL);
 
     if (!json_is_object(given))

@@ -3,11 +3,13 @@
 #include <fts.h>
 #include <sched.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "client/profctl/cli/host.h"
 #include "client/profctl/run/identity.h"
 #include "client/profctl/run/slurm.h"
 #include "client/support/output.h"
+#include "client/support/submission.h"
 #include "common/base/alloc.h"
 #include "common/wire/records.h"
 
@@ -50,6 +52,17 @@ static void fill_cores(json_t *record) {
         json_put_figure(record, "cores", CPU_COUNT_S(sizeof allowed, allowed));
 }
 
+static void fill_submission(json_t *record) {
+    CLEANUP(freep) char *folder = getcwd(NULL, 0);
+    struct error ignored;
+
+    if (slurm_is_around())
+        submission_offer_text(record, "account", slurm_account());
+    if (folder && (!slurm_is_around() || slurm_is_job_folder(folder)))
+        submission_offer_text(record, "work_dir", folder);
+    submission_drop_invalid(record, &ignored);
+}
+
 /* A mistake should show now, and not when the command has ended. */
 static int check(json_t *record, struct error *error) {
     json_auto_t *whole = must(json_copy(record));
@@ -79,6 +92,7 @@ int description_complete(struct invocation *invocation, const char *socket) {
     fill_size(record, inputs);
     slurm_fill_json(record);
     fill_cores(record);
+    fill_submission(record);
     identity_fill_json(record, socket);
     return 0;
 }
@@ -88,6 +102,7 @@ json_t *description_to_question(json_t *record) {
 
     json_object_del(question, "id");
     json_object_del(question, "recorded_by");
+    json_object_del(question, "submitted_at");
     json_object_del(question, "issued_bound_s");
     json_object_del(question, "issued_bound_bytes");
     json_put(question, "phases", json_false());

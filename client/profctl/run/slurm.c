@@ -51,6 +51,16 @@ double slurm_end_time(void) {
     return positive("SLURM_JOB_END_TIME");
 }
 
+const char *slurm_account(void) {
+    return getenv("SLURM_JOB_ACCOUNT");
+}
+
+bool slurm_is_job_folder(const char *folder) {
+    const char *submitted_from = getenv("SLURM_SUBMIT_DIR");
+
+    return submitted_from && strcmp(folder, submitted_from) == 0;
+}
+
 void slurm_fill_json(json_t *record) {
     double node_cpus = positive("SLURM_CPUS_ON_NODE"), nodes = positive("SLURM_JOB_NUM_NODES");
     double limit_s = slurm_end_time() - positive("SLURM_JOB_START_TIME");

@@ -18,3 +18,10 @@ bool slurm_job_id(struct buffer *id);
 
 /* False for one of several tasks that srun has started, or one on a job of several nodes. */
 bool slurm_may_be_whole_job(void);
+
+/* May be NULL. */
+const char *slurm_account(void);
+
+/* Whether it is the folder that Slurm records for the job. A job is told only where it was
+ * submitted, so after a cd or with --chdir the answer is no. */
+bool slurm_is_job_folder(const char *folder);

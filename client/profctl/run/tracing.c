@@ -69,6 +69,8 @@ static json_t *stream_params(json_t *record) {
         json_object_set(params, names[i], json_member(record, names[i]));
     FIELDS_FOREACH (field, request_fields)
         json_object_set(params, field->name, json_member(record, field->name));
+    FIELDS_FOREACH (field, submission_fields)
+        json_object_set(params, field->name, json_member(record, field->name));
     return params;
 }
 

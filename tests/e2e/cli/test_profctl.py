@@ -176,3 +176,16 @@ def test_an_absent_or_hung_daemon_exits_4(daemon, directory):
         assert "did not answer" in daemon.ctl("status", "--timeout", "50ms", status=4).stderr
     finally:
         daemon.process.send_signal(signal.SIGCONT)
+
+
+def test_runs_and_questions_take_a_submission(daemon):
+    options = "--account=lab", "--work-dir=/my run", "--submitted-at=2026-01-01"
+    daemon.ctl("node", "set", "n", "--cores=8")
+    daemon.ctl("observe", "t", "n", "--duration=60", *options)
+    daemon.ctl("ingest", TRACES / "ring_p4.clog2", *options)
+    runs = [event["body"] for event in daemon.call("events")["events"][1:]]
+    assert [(run["account"], run["work_dir"], run["submitted_at"]) for run in runs] == [
+        ("lab", "/my run", 1767225600)
+    ] * 2
+    assert daemon.json("query", "t", *options)["runs"] == 1
+    assert daemon.json("rank", "t", *options)["ranking"][0]["runs"] == 1

@@ -193,6 +193,32 @@ def test_slurm_describes_the_run(wrapper):
     assert record["id"].startswith("slurm:c1:42:2/")
 
 
+def submission_of(record):
+    return {key: record[key] for key in record.keys() & {"submitted_at", "account", "work_dir"}}
+
+
+def test_the_folder_is_where_it_starts_unless_an_option_says_otherwise(wrapper, directory):
+    assert submission_of(wrapper.record("true", cwd=directory)) == {"work_dir": str(directory)}
+    record = wrapper.record("--work-dir=/w", "--account=lab", "--submitted-at=2026-01-01", "true")
+    assert submission_of(record) == dict(work_dir="/w", account="lab", submitted_at=1767225600)
+    assert wrapper.runs() == 2
+
+
+def test_under_slurm_it_gives_no_folder_that_may_not_be_the_jobs(wrapper, directory):
+    wrapper.env.update(SLURM, SLURM_JOB_ACCOUNT="lab", SLURM_SUBMIT_DIR=str(directory))
+    record = wrapper.record("true", cwd=directory)
+    assert submission_of(record) == dict(account="lab", work_dir=str(directory))
+    assert submission_of(wrapper.record("true", cwd="/")) == dict(account="lab")
+
+
+def test_a_folder_or_an_account_that_profd_would_refuse_is_left_out(wrapper, directory):
+    folder = directory / "caf\udce9"
+    folder.mkdir()
+    assert not submission_of(wrapper.record("true", cwd=folder))
+    assert not submission_of(wrapper.record("true", env=SLURM | {"SLURM_JOB_ACCOUNT": "a" * 256}))
+    assert wrapper.runs() == 2
+
+
 def test_one_run_in_a_slurm_job_has_its_id_and_the_others_stay_separate(wrapper):
     wrapper.env.update(SLURM)
     with wrapper.started("cat") as first, wrapper.started("cat") as second:
