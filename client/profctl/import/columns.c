@@ -4,9 +4,13 @@
 #include <strings.h>
 
 #include "client/support/human/values.h"
+#include "client/support/submission.h"
 #include "common/base/alloc.h"
 #include "common/wire/number.h"
 #include "common/wire/records.h"
+
+/* In 1985. */
+#define EARLIEST_JOB_AT 5e8
 
 static const char *skip_punctuation(const char *text) {
     while (*text && isascii(*text) && !isalnum(*text))
@@ -40,6 +44,28 @@ const struct field *column_find(enum record_kind kind, const char *heading) {
             if (column_is_named(heading, field->name))
                 return field;
     return NULL;
+}
+
+const struct field *column_find_synonym(const char *heading) {
+    static const char *const synonyms[][2] = {
+        {"submit", "submitted_at"},          {"submitted", "submitted_at"},
+        {"submit time", "submitted_at"},     {"time submit", "submitted_at"},
+        {"submission time", "submitted_at"}, {"cwd", "work_dir"},
+        {"working dir", "work_dir"},         {"working directory", "work_dir"},
+    };
+
+    for (size_t i = 0; i < ELEMENTS(synonyms); i++)
+        if (column_is_named(heading, synonyms[i][0]))
+            return field_find(submission_fields, synonyms[i][1]);
+    return NULL;
+}
+
+int column_check_synonym(json_t *record, const struct field *field, const char *heading,
+                         struct error *error) {
+    if (field->unit != UNIT_UNIX_TIME || !(json_figure(record, field->name) < EARLIEST_JOB_AT))
+        return 0;
+    json_object_del(record, field->name);
+    return error_set(error, -EINVAL, "%.60s is too small to be a Unix time", heading);
 }
 
 static bool is_field(const struct field *field, const char *name) {
@@ -152,6 +178,11 @@ int column_fill(json_t *record, const struct field *field, const char *label, co
         return 0;
     if (is_field(field, "outcome"))
         text = outcome_for(text);
+    /* value_parse() would quote a folder in its refusal. */
+    if (submission_has_field(field->name) && field->unit < UNIT_NUMBER) {
+        submission_offer_text(record, field->name, text);
+        return 0;
+    }
 
     int r = value_parse(field, label, text, spelling, &value, error);
     if (r < 0)

@@ -15,6 +15,14 @@ bool column_is_named(const char *heading, const char *name);
 /* NULL if that kind of record has no such field. */
 const struct field *column_find(enum record_kind kind, const char *heading);
 
+/* The submission's field that schedulers' exports keep under this other heading, or NULL. */
+const struct field *column_find_synonym(const char *heading);
+
+/* Under a synonym, a small number is a flag or a time on some other clock. Takes such a time of
+ * submission out of the record again, and then fails. */
+int column_check_synonym(json_t *record, const struct field *field, const char *heading,
+                         struct error *error);
+
 /* What a header's columns, or an object's keys, show of the kind of record. Start with zeros. */
 struct column_clues {
     bool task, duration;

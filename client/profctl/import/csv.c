@@ -13,6 +13,7 @@ struct sheet {
     char separator;
     struct cells header, row;
     struct layout layout;
+    struct spelling optional_spelling;
     size_t rows;
     double total_s; /* of the rows so far */
     bool has_run_named_like_summary;
@@ -87,15 +88,32 @@ static int read_row(struct sheet *sheet, size_t ahead, struct error *error) {
     return cells_read(&sheet->row, source, ahead, sheet->separator, error);
 }
 
-static int fill_record(const struct sheet *sheet, json_t *record, struct error *error) {
+/* With a cell too few or too many, any of the others may be in the wrong column. */
+static int check_width(const struct sheet *sheet, struct error *error) {
     const struct cells *row = &sheet->row;
 
-    /* With a cell too few or too many, any of the others may be in the wrong column. */
     if (row->count < sheet->header.filled || row->filled > sheet->header.count)
         return error_set(error, -EINVAL, "the header has %zu columns, and this row has %zu",
                          sheet->header.filled,
                          row->count < sheet->header.filled ? row->count : row->filled);
-    return layout_fill(&sheet->layout, row, &sheet->import->spelling, record, error);
+    return 0;
+}
+
+static int fill_record(struct sheet *sheet, size_t line, json_t *record, struct error *error) {
+    const struct layout *layout = &sheet->layout;
+
+    int r = check_width(sheet, error);
+    if (r == 0)
+        r = layout_fill(layout, &sheet->row, &sheet->import->spelling, record, error);
+    if (r < 0)
+        return r;
+    if (r == LAYOUT_VALUE_DROPPED)
+        import_note_dropped(sheet->import, line, error);
+
+    r = layout_fill_optional(layout, &sheet->row, &sheet->optional_spelling, record, error);
+    if (r == LAYOUT_VALUE_DROPPED)
+        import_note_dropped(sheet->import, line, error);
+    return 0;
 }
 
 /* A 12,5 or a 31/01/2024 further down tells how to read a 1,234 or a 01/02/2024, and the numbers of
@@ -106,15 +124,20 @@ static int survey(struct sheet *sheet, struct error *error) {
     struct error ignored;
 
     import->spelling.usual_mark = sheet->separator == ';' ? ',' : '.';
+    sheet->optional_spelling = import->spelling;
     for (size_t ahead = 0; source_is_in_head(&import->source, ahead); ahead += sheet->row.lines) {
         json_auto_t *record = must(json_object());
 
-        if (read_row(sheet, ahead, &ignored) < 0)
+        if (read_row(sheet, ahead, &ignored) < 0 || check_width(sheet, &ignored) < 0)
             continue;
-        fill_record(sheet, record, &ignored);
+        layout_fill(&sheet->layout, &sheet->row, &import->spelling, record, &ignored);
+        layout_fill_optional(&sheet->layout, &sheet->row, &sheet->optional_spelling, record,
+                             &ignored);
         plain_memory_note(&memory, &sheet->layout, &sheet->row, record);
     }
     spelling_settle(&import->spelling);
+    sheet->optional_spelling.settled = import->spelling.settled;
+    spelling_settle(&sheet->optional_spelling);
     return plain_memory_check(&memory, &sheet->layout, error);
 }
 
@@ -196,7 +219,7 @@ static int take_row(struct sheet *sheet, size_t line, struct error *error) {
         return 0;
     }
     if (r == 0)
-        r = fill_record(sheet, record, error);
+        r = fill_record(sheet, line, record, error);
     if (r == 0)
         layout_fill_id_values(&sheet->layout, &sheet->row, import->spelling, id_values);
     if (r == 0 && (r = sheet->layout.finish(import, &row, error)) == ROW_PASSED_OVER)

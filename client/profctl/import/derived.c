@@ -1,9 +1,10 @@
 #include "client/profctl/import/derived.h"
 
+#include "common/records/run-fields.h"
+
 const struct field *derived_find(const char *name) {
     static const struct field fields[] = {
         {"started_at", 0, UNIT_UNIX_TIME},
-        {"submitted_at", 0, UNIT_UNIX_TIME},
         {"cpu_percent", 0, UNIT_SHARE},
         {0},
     };
@@ -26,10 +27,17 @@ void record_offer_figure(json_t *record, const char *name, double value) {
         json_put_figure(record, name, value);
 }
 
+/* One that is out of range will be dropped, and must not place the run in time. */
+static double time_of_submission(const json_t *record) {
+    double time = json_figure(record, "submitted_at");
+
+    return time >= 0 && time <= MAX_UNIX_TIME ? time : UNKNOWN;
+}
+
 int derived_apply(struct row *row, struct error *error) {
     json_t *record = row->record;
     double started_at = record_take_figure(record, "started_at");
-    double submitted_at = record_take_figure(record, "submitted_at");
+    double submitted_at = time_of_submission(record);
     double busy_cores = record_take_figure(record, "cpu_percent");
     double span_s = to_the_millisecond(json_figure(record, "ended_at") - started_at);
 

@@ -2,6 +2,7 @@
 #include "client/profctl/import/derived.h"
 #include "client/profctl/import/tables.h"
 #include "client/support/output.h"
+#include "client/support/submission.h"
 
 static struct column_clues gather_clues(const struct cells *header, const struct mapping *mapping) {
     struct column_clues clues = {0};
@@ -32,7 +33,7 @@ static int add_own_columns(struct layout *layout, struct error *error) {
 
     for (size_t i = 0; i < layout->header->filled; i++) {
         const struct field *field = column_find(layout->kind, cells_at(layout->header, i));
-        if (!field || layout_has_taken(layout, i))
+        if (!field || submission_has_field(field->name) || layout_has_taken(layout, i))
             continue;
 
         const struct column_use *use = layout_find(layout, field->name);
@@ -44,13 +45,37 @@ static int add_own_columns(struct layout *layout, struct error *error) {
     return 0;
 }
 
+/* Whether the column is free to give a field of a run that has none yet, and is not left out. */
+static bool may_add(const struct layout *layout, const struct mapping *mapping,
+                    const struct field *field, size_t column) {
+    return field && !layout_has_taken(layout, column) && !layout_find(layout, field->name) &&
+           !json_member(mapping->omitted[RECORD_RUN], field->name);
+}
+
 static void add_derived_columns(struct layout *layout, const struct mapping *mapping) {
-    for (size_t i = 0; layout->kind == RECORD_RUN && i < layout->header->filled; i++) {
+    for (size_t i = 0; i < layout->header->filled; i++) {
         const struct field *field = derived_find(cells_at(layout->header, i));
 
-        if (field && !layout_has_taken(layout, i) && !layout_find(layout, field->name) &&
-            !json_member(mapping->omitted[RECORD_RUN], field->name))
+        if (may_add(layout, mapping, field, i))
             layout_add_implied(layout, field, i, NULL);
+    }
+}
+
+static void add_submission_columns(struct layout *layout, const struct mapping *mapping) {
+    for (struct column_use *use = layout->uses; use < layout->uses + layout->n_uses; use++)
+        use->spares_row = submission_has_field(use->field->name);
+
+    for (size_t i = 0; i < layout->header->filled; i++) {
+        const struct field *field = column_find(RECORD_RUN, cells_at(layout->header, i));
+
+        if (may_add(layout, mapping, field, i) && submission_has_field(field->name))
+            layout_add_optional(layout, field, i);
+    }
+    for (size_t i = 0; i < layout->header->filled; i++) {
+        const struct field *field = column_find_synonym(cells_at(layout->header, i));
+
+        if (may_add(layout, mapping, field, i))
+            layout_add_optional(layout, field, i);
     }
 }
 
@@ -60,7 +85,10 @@ int field_table_add_columns(struct layout *layout, const struct mapping *mapping
 
     int mapped = layout_add_mapped(layout, mapping, NULL, error);
     int own = add_own_columns(layout, mapped < 0 ? &later : error);
-    add_derived_columns(layout, mapping);
+    if (layout->kind == RECORD_RUN) {
+        add_derived_columns(layout, mapping);
+        add_submission_columns(layout, mapping);
+    }
     return mapped < 0 || own < 0 ? -EINVAL : 0;
 }
 

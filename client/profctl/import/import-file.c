@@ -6,6 +6,7 @@
 
 #include "client/support/human/format.h"
 #include "client/support/output.h"
+#include "client/support/submission.h"
 #include "common/base/alloc.h"
 #include "common/base/limits.h"
 #include "common/wire/records.h"
@@ -48,11 +49,24 @@ int import_pass_over(struct import_file *import, size_t line, const char *why) {
     return ROW_PASSED_OVER;
 }
 
+void import_note_dropped(struct import_file *import, size_t line, const struct error *cause) {
+    if (import->dropped.rows == 0) {
+        import->dropped.first_line = line;
+        import->dropped.first_cause = *cause;
+    }
+    import->dropped.rows += line != import->dropped.last_line;
+    import->dropped.last_line = line;
+}
+
 static void report_omissions(const struct import_file *import) {
     for (const struct omission *omission = import->omissions; omission->why; omission++)
         complain("%s: skipped %s, first on line %zu: %s", import->path,
                  format_count((double)omission->count, "row").text, omission->first_line,
                  omission->why);
+    if (import->dropped.rows > 0)
+        complain("%s: left a value out of %s, first on line %zu: %s", import->path,
+                 format_count((double)import->dropped.rows, "row").text, import->dropped.first_line,
+                 import->dropped.first_cause.message);
 }
 
 void import_ignore_column(struct import_file *import, enum record_kind kind, const char *heading) {
@@ -73,6 +87,7 @@ static int check_run(struct row *row, struct error *error) {
 
     int r = run_decode(row->record, &run, error);
     double duration_s = run.measures.duration_s;
+    row->decided_at = known_or(row->decided_at, run.submission.submitted_at);
     row->ended_at = known_or(row->ended_at, known_or(run.ended_at, row->decided_at + duration_s));
     row->decided_at = fmin(known_or(row->decided_at, row->ended_at - duration_s), row->ended_at);
     return r;
@@ -97,6 +112,8 @@ static void name_column(const struct import_file *import, struct error *error) {
 int import_emit(struct import_file *import, struct row *row, struct error *error) {
     progress_show("rows read", ++import->rows, source_share_passed(&import->source));
     mapping_apply(&import->settings->mapping, row->kind, row->record);
+    if (submission_drop_invalid(row->record, error) < 0)
+        import_note_dropped(import, row->line, error);
     if (check(row, error) < 0) {
         name_column(import, error);
         import_reject(import, row->line, error);

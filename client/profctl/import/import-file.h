@@ -63,6 +63,10 @@ struct import_file {
         const char *why; /* NULL ends them */
         size_t first_line, count;
     } omissions[MAX_OMISSION_CAUSES + 1];
+    struct {
+        size_t rows, first_line, last_line;
+        struct error first_cause;
+    } dropped; /* values of the submission's fields */
     size_t rows, skipped, rejected;
 };
 
@@ -79,6 +83,9 @@ int import_emit(struct import_file *import, struct row *row, struct error *error
 void import_reject(struct import_file *import, size_t line, const struct error *cause);
 void import_skip(struct import_file *import, size_t line, const char *what);
 void import_ignore_column(struct import_file *import, enum record_kind kind, const char *heading);
+
+/* Notes that a row goes on without a value that it has for one of the submission's fields. */
+void import_note_dropped(struct import_file *import, size_t line, const struct error *cause);
 
 /* Skips a row of a kind that logs have by the thousand, so that one line reports them all. `why` is
  * a literal. Returns ROW_PASSED_OVER. */

@@ -1,5 +1,6 @@
 /* JSON Lines: a run or a node on each line, as the protocol has them or with figures as text. */
 #include "client/profctl/import/import-file.h"
+#include "client/support/submission.h"
 #include "common/base/alloc.h"
 
 static enum record_kind kind_of(json_t *object) {
@@ -10,6 +11,19 @@ static enum record_kind kind_of(json_t *object) {
     json_object_foreach (object, key, value)
         column_clues_add(&clues, key);
     return column_clues_show_nodes(&clues) ? RECORD_NODE : RECORD_RUN;
+}
+
+/* The first key for a field counts, and a bad value does not cost its line. */
+static void fill_submission(struct import_file *import, size_t line, const char *key, json_t *value,
+                            json_t *record) {
+    const struct field *synonym = column_find_synonym(key);
+    const struct field *field = synonym ? synonym : column_find(RECORD_RUN, key);
+    struct error error;
+
+    if (!json_member(record, field->name) &&
+        (column_fill_json(record, field, value, &import->spelling, &error) < 0 ||
+         (synonym && column_check_synonym(record, field, key, &error) < 0)))
+        import_note_dropped(import, line, &error);
 }
 
 /* Returns the kind of record. */
@@ -34,11 +48,18 @@ static int parse_line(struct import_file *import, const struct line *line, json_
     json_object_foreach (object, key, value) {
         const struct field *field = column_find(kind, key);
 
-        if (!field)
+        if (field && submission_has_field(field->name))
+            fill_submission(import, line->number, key, value, record);
+        else if (field)
+            r = column_fill_json(record, field, value, &import->spelling, error);
+        else if (kind != RECORD_RUN || !column_find_synonym(key))
             import_ignore_column(import, kind, key);
-        else if ((r = column_fill_json(record, field, value, &import->spelling, error)) < 0)
+        if (r < 0)
             return r;
     }
+    json_object_foreach (object, key, value)
+        if (kind == RECORD_RUN && column_find_synonym(key))
+            fill_submission(import, line->number, key, value, record);
     return (int)kind;
 }
 

@@ -77,6 +77,12 @@ void layout_add_implied(struct layout *layout, const struct field *field, size_t
     layout->uses[layout->n_uses - 1].is_implied = true;
 }
 
+void layout_add_optional(struct layout *layout, const struct field *field, size_t column) {
+    layout_add(layout, field, column, NULL);
+    layout->uses[layout->n_uses - 1].is_optional = true;
+    layout->uses[layout->n_uses - 1].spares_row = true;
+}
+
 int layout_list_headings(const struct layout *layout, struct error *error) {
     CLEANUP(buffer_done) struct buffer text = {0};
     const struct cells *header = layout->header;
@@ -197,19 +203,36 @@ static int fill_field(const struct column_use *use, const struct cells *row,
     int r = column_fill(record, use->field, use->label, has_text ? buffer_string(&joined) : text,
                         spelling, error);
     spelling->plain_unit = NULL;
+    if (r == 0 && use->is_optional && column_find_synonym(use->label))
+        r = column_check_synonym(record, use->field, use->label, error);
     return r;
 }
 
-/* Goes on after a bad cell, for what the others prove of the spelling. Reports the first. */
-int layout_fill(const struct layout *layout, const struct cells *row, struct spelling *spelling,
-                json_t *record, struct error *error) {
+/* Goes on after a bad cell, for what the others prove of the spelling. Reports the first that
+ * costs the row, or else the first. */
+static int fill_fields(const struct layout *layout, bool optional, const struct cells *row,
+                       struct spelling *spelling, json_t *record, struct error *error) {
     struct error later;
     int result = 0;
 
-    for (size_t i = 0; i < layout->n_uses; i++)
-        if (fill_field(&layout->uses[i], row, spelling, record, result ? &later : error) < 0)
-            result = -EINVAL;
+    for (const struct column_use *use = layout->uses; use < layout->uses + layout->n_uses; use++) {
+        bool is_reported = use->spares_row ? result == 0 : result >= 0;
+
+        if (use->is_optional == optional &&
+            fill_field(use, row, spelling, record, is_reported ? error : &later) < 0 && is_reported)
+            result = use->spares_row ? LAYOUT_VALUE_DROPPED : -EINVAL;
+    }
     return result;
+}
+
+int layout_fill(const struct layout *layout, const struct cells *row, struct spelling *spelling,
+                json_t *record, struct error *error) {
+    return fill_fields(layout, false, row, spelling, record, error);
+}
+
+int layout_fill_optional(const struct layout *layout, const struct cells *row,
+                         struct spelling *spelling, json_t *record, struct error *error) {
+    return fill_fields(layout, true, row, spelling, record, error);
 }
 
 void layout_fill_id_values(const struct layout *layout, const struct cells *row,
@@ -224,7 +247,7 @@ void layout_fill_id_values(const struct layout *layout, const struct cells *row,
 
         if (use.is_unit_implied)
             use.plain_unit = NULL;
-        if (!use.is_implied)
+        if (!use.is_implied && !use.is_optional)
             fill_field(&use, row, &spelling, values, &ignored);
     }
 }

@@ -19,6 +19,8 @@ struct column_use {
     size_t columns[MAX_JOINED_COLUMNS];
     /* Chosen by the reader and not by the user, so a row's id does not depend on it. */
     bool is_implied, is_unit_implied;
+    bool is_optional; /* no cell of it settles how other columns are read */
+    bool spares_row;  /* a bad cell costs only itself */
 };
 
 /* Set `header`, and zero the rest. */
@@ -56,6 +58,8 @@ void layout_add(struct layout *layout, const struct field *field, size_t column,
 void layout_add_implied(struct layout *layout, const struct field *field, size_t column,
                         const char *plain_unit);
 
+void layout_add_optional(struct layout *layout, const struct field *field, size_t column);
+
 /* Adds the entries for the layout's kind, as far as their columns are there. Plain durations are
  * in `time_unit`, which may be NULL, unless an entry says otherwise. */
 int layout_add_mapped(struct layout *layout, const struct mapping *mapping, const char *time_unit,
@@ -67,10 +71,15 @@ int layout_list_headings(const struct layout *layout, struct error *error);
 /* A new object of the headings that are not their field's name, by that name. */
 json_t *layout_headings(const struct layout *layout);
 
-/* The row must have a cell for each heading. */
+#define LAYOUT_VALUE_DROPPED 1
+
+/* The row must have a cell for each heading. The first fills the fields that are not optional.
+ * Both return LAYOUT_VALUE_DROPPED, and set `error`, if the only bad cells spare their row. */
 int layout_fill(const struct layout *layout, const struct cells *row, struct spelling *spelling,
                 json_t *record, struct error *error);
+int layout_fill_optional(const struct layout *layout, const struct cells *row,
+                         struct spelling *spelling, json_t *record, struct error *error);
 
-/* The same without what is implied. Leaves `values` empty if that gives no other record. */
+/* As layout_fill(), less what is implied. Leaves `values` empty if that gives no other record. */
 void layout_fill_id_values(const struct layout *layout, const struct cells *row,
                            struct spelling spelling, json_t *values);

@@ -17,6 +17,8 @@
 #define EXIT_WARNED_OF_LIMIT 140
 /* Slurm is asked for 30 s, and may be a minute early. */
 #define TIMEOUT_WARNING_S 90
+/* A hash of 32 digits, with a slash before the first and the third. */
+#define HASH_PATH_BYTES 34
 
 /* What is read only to work out a run's fields. */
 static const struct field working_fields[] = {
@@ -52,6 +54,7 @@ static const struct {
     {"rss", "peak_memory_bytes"},
     {"input_size", "size"},
     {"rchar", "rchar", "size"},
+    {"workdir", "work_dir"},
 };
 
 static bool has(const struct cells *header, const char *heading) {
@@ -115,6 +118,7 @@ static void work_out_times(struct row *row) {
     double since_submission_s = record_take_figure(record, "duration");
     double ended_at = known_or(take_time(record, "ended_at"), submitted_at + since_submission_s);
 
+    record_offer_figure(record, "submitted_at", submitted_at);
     record_offer_figure(record, "duration_s", to_the_millisecond(ended_at - started_at));
 
     /* The task's own clock is finer than the one that notes its start and end. */
@@ -179,6 +183,20 @@ static void work_out_id(json_t *record) {
     json_put_text(record, "id", buffer_string(&id));
 }
 
+/* Each attempt runs in a folder of its own, WORK/ab/cdef..., which is named by its hash. What tells
+ * a workflow's tasks from another's is WORK. */
+static void work_out_folder(json_t *record) {
+    const char *path = json_word(record, "work_dir");
+    size_t length = strlen(path);
+
+    if (length <= HASH_PATH_BYTES)
+        return;
+
+    const char *tail = path + length - HASH_PATH_BYTES;
+    if (tail[0] == '/' && tail[3] == '/' && !tail[strspn(tail, "/0123456789abcdef")])
+        json_put(record, "work_dir", json_stringn_nocheck(path, length - HASH_PATH_BYTES));
+}
+
 static void work_out_measures(json_t *record) {
     double busy_cores = record_take_figure(record, "cpu_percent");
 
@@ -212,9 +230,12 @@ static void note_signalled_timeout(json_t *record) {
 
 /* Nextflow writes dates in its machine's zone. Ids take them as UTC, to be the same everywhere. */
 static void move_to_local_time(struct row *row) {
+    static const char *const times[] = {"submitted_at", "ended_at"};
+
     row->decided_at = dates_as_local(row->decided_at);
-    record_offer_figure(row->record, "ended_at",
-                        dates_as_local(record_take_figure(row->record, "ended_at")));
+    for (size_t i = 0; i < ELEMENTS(times); i++)
+        record_offer_figure(row->record, times[i],
+                            dates_as_local(record_take_figure(row->record, times[i])));
 }
 
 static int finish(struct import_file *import, struct row *row, struct error *error) {
@@ -225,6 +246,7 @@ static int finish(struct import_file *import, struct row *row, struct error *err
 
     work_out_task(record);
     work_out_id(record);
+    work_out_folder(record);
     work_out_times(row);
     int r = work_out_outcome(record, error);
     if (r < 0)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/support/submission.h"
 #include "common/base/alloc.h"
 
 void row_ids_done(struct row_ids *ids) {
@@ -21,7 +22,7 @@ static void hash_members(struct hash *hash, json_t *object) {
     json_t *value;
 
     json_object_foreach (object, key, value)
-        if (json_is_string(value) || json_is_number(value))
+        if ((json_is_string(value) || json_is_number(value)) && !submission_has_field(key))
             keys[count++] = key;
     qsort(keys, count, sizeof *keys, compare_keys);
 

@@ -1,7 +1,8 @@
 /* Ids for rows that have none, so that importing a file again adds nothing.
  *
  * An id comes from the row's values, not their spelling, and from how many equal rows came before
- * it. Such ids are in users' stores, so they must never change. All zeros is a file's start. */
+ * it. Such ids are in users' stores, so they must never change, and the submission's fields are no
+ * part of them. All zeros is a file's start. */
 #pragma once
 
 #include "common/base/hash.h"

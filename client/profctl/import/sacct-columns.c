@@ -50,6 +50,7 @@ static const struct sacct_heading headings[] = {
     {"TRESUsageInTot", SACCT_USAGE_TOTAL, FORM_RESOURCES},
     {"User", SACCT_USER, FORM_WORD},
     {"UserCPU", SACCT_USER_CPU, FORM_FIGURE},
+    {"WorkDir", SACCT_WORK_DIR, FORM_TEXT},
 
     {"Constraints", SACCT_UNUSED, FORM_TEXT},
     {"Container", SACCT_UNUSED, FORM_TEXT},
@@ -62,7 +63,6 @@ static const struct sacct_heading headings[] = {
     {"StdOut", SACCT_UNUSED, FORM_TEXT},
     {"SubmitLine", SACCT_UNUSED, FORM_TEXT},
     {"SystemComment", SACCT_UNUSED, FORM_TEXT},
-    {"WorkDir", SACCT_UNUSED, FORM_TEXT},
 };
 
 const struct sacct_heading *sacct_heading_find(const char *name) {

@@ -3,12 +3,12 @@
 
 #include <stdbool.h>
 
-/* Output with these columns loses nothing, and gives the ids that sync gives. Free texts stand
- * apart, so that it is clear which of them holds a delimiter. */
+/* Output with these columns loses nothing, and gives the ids that sync gives. Columns of a strict
+ * form stand between the free texts, so that it is clear which of them holds a delimiter. */
 #define SACCT_FORMAT                                                                               \
-    "Cluster,JobID,JobIDRaw,User,Account,Partition,AdminComment,State,ExitCode,DerivedExitCode,"   \
-    "Comment,Submit,Start,End,Elapsed,Timelimit,NNodes,NCPUS,NTasks,NodeList,TotalCPU,ReqMem,"     \
-    "AllocTRES,MaxRSS,AveRSS,JobName"
+    "Cluster,JobID,User,Account,Partition,WorkDir,State,Submit,Start,End,Elapsed,AdminComment,"    \
+    "JobIDRaw,ExitCode,DerivedExitCode,Comment,Timelimit,NNodes,NCPUS,NTasks,NodeList,TotalCPU,"   \
+    "ReqMem,AllocTRES,MaxRSS,AveRSS,JobName"
 #define SACCT_COMMAND "SLURM_TIME_FORMAT=%s sacct -a -D -P -S now-90days -o " SACCT_FORMAT
 
 enum sacct_column {
@@ -51,6 +51,7 @@ enum sacct_column {
     SACCT_USAGE_TOTAL,
     SACCT_USER,
     SACCT_USER_CPU,
+    SACCT_WORK_DIR,
     N_SACCT_COLUMNS,
 };
 

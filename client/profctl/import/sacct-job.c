@@ -133,6 +133,7 @@ void sacct_job_to_row(struct sacct_job *job, struct row *row) {
         record_offer_figure(record, "cpu_s", cpu_s);
     record_offer_figure(record, "duration_s",
                         entry->elapsed_s == 0 ? UNDER_A_SECOND_S : entry->elapsed_s);
+    record_offer_figure(record, "submitted_at", entry->submitted_at);
     record_offer_figure(record, "ended_at", entry->ended_at);
     record_offer_figure(record, "ended_at", entry->started_at + entry->elapsed_s);
     record_offer_figure(record, "cores", entry->cores);

@@ -6,8 +6,8 @@
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
-/* More than a name and a comment can hold. */
-#define MAX_ROW_LINES 4096
+/* More than a name, a comment and a folder can hold. */
+#define MAX_ROW_LINES 8192
 #define MAX_SURPLUS 256
 /* Of a header without a job's id, so that it is refused as sacct's and not as some other table. */
 #define TELLING_COLUMNS 3
@@ -97,13 +97,21 @@ static size_t count_pieces(const struct sacct_table *table, const char *text) {
     return count;
 }
 
+/* What a cell seldom is. A reading that needs fewer of these, or a lower one, comes first. */
+enum {
+    ODD_BARE_END = 1 << 0,        /* a text that starts or ends with the delimiter */
+    ODD_RELATIVE_FOLDER = 1 << 1, /* Slurm's start with a slash */
+    ALL_ODDITIES = ODD_BARE_END | ODD_RELATIVE_FOLDER,
+};
+
 /* A text cut at every delimiter, and one way to share the pieces out among the columns. */
 struct sharing {
     struct sacct_table *table;
     const char *starts[MAX_SACCT_COLUMNS + MAX_SURPLUS + 1]; /* one more than there are pieces */
     size_t surplus;
-    bool allows_bare_ends;                /* a text may start or end with the delimiter */
+    unsigned allowed;                     /* a set of oddities */
     size_t before[MAX_SACCT_COLUMNS + 1]; /* how much of the surplus the earlier columns hold */
+    bool has_unclear_folder;
 };
 
 static void append_cell(struct buffer *out, const struct sharing *sharing, size_t first_piece,
@@ -118,13 +126,25 @@ static bool is_empty_piece(const struct sharing *sharing, size_t piece) {
     return sharing->starts[piece] + strlen(sharing->table->delimiter) == sharing->starts[piece + 1];
 }
 
+static unsigned oddities_of(const struct sharing *sharing, size_t column, size_t from, size_t to) {
+    const char *start = sharing->starts[column + from];
+    bool starts_bare = is_empty_piece(sharing, column + from);
+    unsigned oddities = 0;
+
+    if (to > from && (starts_bare || is_empty_piece(sharing, column + to)))
+        oddities |= ODD_BARE_END;
+    if (sharing->table->headings[column].column == SACCT_WORK_DIR && (to > from || !starts_bare) &&
+        start[strspn(start, " ")] != '/')
+        oddities |= ODD_RELATIVE_FOLDER;
+    return oddities;
+}
+
 /* Whether the column can hold its own piece and the surplus from `from` up to `to`. */
 static bool can_hold(const struct sharing *sharing, size_t column, size_t from, size_t to) {
     struct buffer *cell = &sharing->table->scratch;
     enum cell_form form = sharing->table->headings[column].form;
 
-    if (to > from && (form != FORM_TEXT || !sharing->allows_bare_ends) &&
-        (is_empty_piece(sharing, column + from) || is_empty_piece(sharing, column + to)))
+    if (oddities_of(sharing, column, from, to) & ~(form == FORM_TEXT ? sharing->allowed : 0))
         return false;
     if (form == FORM_TEXT)
         return true;
@@ -160,21 +180,30 @@ static bool share_out(struct sharing *sharing, bool early) {
 static int place_surplus(struct sharing *sharing, struct error *error) {
     const struct sacct_table *table = sharing->table;
 
-    /* Empty comments are common, and comments that start or end with the delimiter are not. */
-    sharing->allows_bare_ends = !share_out(sharing, true);
+    /* Several lines may be several rows, which a folder's slash must not make into one. */
+    if (strchr(sharing->starts[0], '\n'))
+        sharing->allowed = ODD_RELATIVE_FOLDER;
+    while (sharing->allowed < ALL_ODDITIES && !share_out(sharing, true))
+        sharing->allowed++;
 
     struct sharing other = *sharing;
     if (!share_out(sharing, true) || !share_out(&other, false))
         return error_set(error, -EINVAL, "the header has %zu columns, and this row has %zu",
                          table->n_headings, table->n_headings + sharing->surplus);
 
-    for (size_t i = 0; i < table->n_headings; i++)
-        if (table->headings[i].column != SACCT_UNUSED &&
-            memcmp(&sharing->before[i], &other.before[i], 2 * sizeof *other.before) != 0)
+    for (size_t i = 0; i < table->n_headings; i++) {
+        enum sacct_column column = table->headings[i].column;
+
+        if (memcmp(&sharing->before[i], &other.before[i], 2 * sizeof *other.before) == 0)
+            continue;
+        if (column == SACCT_WORK_DIR)
+            sharing->has_unclear_folder = true;
+        else if (column != SACCT_UNUSED)
             return error_set(error, -ENOTUNIQ,
                              "a cell holds the delimiter, so %s can be read in two ways; give "
                              "sacct --delimiter=$'\\x1f'",
                              table->headings[i].name);
+    }
     return 0;
 }
 
@@ -214,14 +243,24 @@ static int cut(struct sacct_table *table, const char *text, struct error *error)
 
     table->values.length = 0;
     for (size_t i = 0; i < table->n_headings; i++) {
-        append_cell(&table->values, &sharing, i + sharing.before[i], i + sharing.before[i + 1] + 1);
+        if (table->headings[i].column != SACCT_WORK_DIR || !sharing.has_unclear_folder)
+            append_cell(&table->values, &sharing, i + sharing.before[i],
+                        i + sharing.before[i + 1] + 1);
         buffer_append_char(&table->values, '\0');
     }
     return 0;
 }
 
+static bool has_figure(const struct sacct_table *table, const char *line) {
+    while ((line = strstr(line, table->delimiter)) &&
+           !isdigit((unsigned char)*(line += strlen(table->delimiter))))
+        continue;
+    return line != NULL;
+}
+
+/* The rest of a row has figures, even if a folder's last line and the job's name are headings. */
 static bool is_header(const struct sacct_table *table, const char *line) {
-    if (!strcasestr(line, "JobID") || !strstr(line, table->delimiter))
+    if (!strcasestr(line, "JobID") || !strstr(line, table->delimiter) || has_figure(table, line))
         return false;
 
     CLEANUP(sacct_table_done) struct sacct_table other = {0};

@@ -1,7 +1,8 @@
 /* The header and rows of sacct's parsable output, cut into cells.
  *
  * sacct neither quotes nor escapes, so a name may hold the delimiter and newlines. A row is taken
- * only if the columns that matter can be read in just one way. */
+ * only if the columns that matter can be read in just one way. A folder that can be read in two
+ * is left empty. */
 #pragma once
 
 #include "client/profctl/import/cells.h"

@@ -7,6 +7,7 @@
 #include "client/support/slurm/annotation.h"
 #include "client/support/slurm/site.h"
 #include "client/support/slurm/task-name.h"
+#include "client/support/submission.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 #include "common/records/hostlist.h"
@@ -180,6 +181,14 @@ static void put_names(struct accounts *accounts, json_t *record) {
         offer_text(record, "node", nodes.names.data);
 }
 
+/* A folder keeps its spaces. Without a slash at its start, an editor has padded the cell. */
+static void put_submission(const char *const *cells, json_t *record) {
+    CLEANUP(freep) char *folder = xstrdup(cells[SACCT_WORK_DIR]);
+
+    submission_offer_text(record, "account", cells[SACCT_ACCOUNT]);
+    submission_offer_text(record, "work_dir", *folder == '/' ? folder : text_trim(folder));
+}
+
 static void put_annotation(const char *admin_comment, const struct sacct_entry *entry,
                            json_t *record) {
     struct annotation annotation = annotation_parse(admin_comment);
@@ -243,6 +252,7 @@ static int begin_job(struct accounts *accounts, size_t line, struct error *error
     json_auto_t *record = must(json_object());
     json_put_text(record, "recorded_by", "scheduler");
     put_names(accounts, record);
+    put_submission(accounts->table.cells, record);
     put_annotation(accounts->table.cells[SACCT_ADMIN_COMMENT], entry, record);
     put_id(accounts, record);
     if (entry->state == STATE_RESIZED)

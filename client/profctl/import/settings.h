@@ -13,7 +13,7 @@ extern const struct field import_options[];
 #define IMPORT_HELP                                                                                \
     "  --map FIELD=COLUMN,...  where a table keeps a field: task=app,duration_s=elapsed:ms.\n"     \
     "                          :UNIT is that of plain numbers, and A+B joins names. FIELD may\n"   \
-    "                          also be started_at, submitted_at or cpu_percent\n"                  \
+    "                          also be started_at or cpu_percent\n"                                \
     "  --set FIELD=VALUE       a value for the rows that have none, such as node=n01\n"            \
     "  --without FIELD,...     leave these fields out\n"                                           \
     "  --decimal point|comma   how to read 1,234 and 1.234 where the file does not show it\n"      \

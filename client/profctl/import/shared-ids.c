@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "client/support/submission.h"
 #include "common/base/alloc.h"
 
 /* Numbers the different rows that have one id and the same times. */
@@ -46,7 +47,8 @@ struct record_sink shared_ids_sink(struct shared_ids *ids) {
     return (struct record_sink){hold, ids};
 }
 
-/* A wrapper's record and a scheduler's differ, and are still of one run. */
+/* A wrapper's record and a scheduler's differ, and are still of one run. As in a row's id, the
+ * submission's fields do not count. */
 static bool are_different_runs(json_t *record, const json_t *other) {
     const char *name;
     json_t *value;
@@ -54,7 +56,7 @@ static bool are_different_runs(json_t *record, const json_t *other) {
     if (strcmp(json_word(record, "recorded_by"), json_word(other, "recorded_by")) != 0)
         return false;
     json_object_foreach (record, name, value)
-        if (json_member(record, name) && json_member(other, name) &&
+        if (json_member(record, name) && json_member(other, name) && !submission_has_field(name) &&
             !json_equal(value, json_member(other, name)))
             return true;
     return false;

@@ -2,10 +2,12 @@
  *
  * Memory and sizes are in MiB, though Snakemake calls that MB. Only the extended format names the
  * rule. */
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "client/profctl/import/derived.h"
 #include "client/profctl/import/tables.h"
+#include "client/support/submission.h"
 #include "common/base/alloc.h"
 
 #define NO_RULE_NAME                                                                               \
@@ -39,35 +41,53 @@ static const struct field *field_named(const char *name) {
     return field ? field : column_find(RECORD_RUN, name);
 }
 
-/* Moves past the next entry whose value is a number, and gives its key. */
-static bool next_figure(const char **text, struct span *key, double *ret) {
-    for (const char *at; (at = strpbrk(*text, "'\""));) {
-        const char *end = at + 1;
-        char *rest;
+/* Moves past the next text in quotes, and gives what is between them. */
+static bool next_string(const char **text, struct span *ret) {
+    const char *quote = strpbrk(*text, "'\"");
+    if (!quote)
+        return false;
 
-        while (*end && *end != *at)
-            end += end[0] == '\\' && end[1] ? 2 : 1;
-        *text = end + (*end != '\0');
-        if (**text != ':')
-            continue;
+    const char *end = quote + 1;
+    while (*end && *end != *quote)
+        end += end[0] == '\\' && end[1] ? 2 : 1;
+    *text = end + (*end != '\0');
+    *ret = (struct span){quote + 1, (size_t)(end - quote - 1)};
+    return true;
+}
 
-        *key = (struct span){at + 1, (size_t)(end - at - 1)};
-        *ret = strtod(*text + 1, &rest);
-        if (rest > *text + 1)
+/* Moves to the next value under that key, or under any if it is NULL. */
+static bool next_value(const char **text, const char *wanted) {
+    for (struct span key; next_string(text, &key);)
+        if (**text == ':' && (!wanted || (key.length == strlen(wanted) &&
+                                          memcmp(key.bytes, wanted, key.length) == 0))) {
+            *text += 1 + strspn(*text + 1, " ");
             return true;
-    }
+        }
     return false;
 }
 
 /* Of the numbers under that key, or under any if it is NULL. UNKNOWN unless it is above 0. */
 static double sum_of(const char *dictionary, const char *wanted) {
-    double sum = 0, value;
-    struct span key;
+    double sum = 0;
 
-    while (next_figure(&dictionary, &key, &value))
-        if (!wanted || (key.length == strlen(wanted) && memcmp(key.bytes, wanted, key.length) == 0))
-            sum += value;
+    while (next_value(&dictionary, wanted))
+        sum += strtod(dictionary, NULL);
     return sum > 0 ? sum : UNKNOWN;
+}
+
+/* Snakemake makes a number of an account that is all digits. Slurm keeps accounts in lower case. */
+static void work_out_account(json_t *record, const char *resources) {
+    if (!next_value(&resources, "slurm_account"))
+        return;
+
+    struct span value = {resources, strspn(resources, "0123456789")};
+    if (*resources == '\'' || *resources == '"')
+        next_string(&resources, &value);
+
+    CLEANUP(freep) char *account = must(strndup(value.bytes, value.length));
+    for (char *c = account; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    submission_offer_text(record, "account", account);
 }
 
 static void work_out_run(json_t *record) {
@@ -79,6 +99,7 @@ static void work_out_run(json_t *record) {
     record_offer_figure(record, "requested_s", sum_of(resources, "runtime") * 60);
     record_offer_figure(record, "size",
                         round(sum_of(json_word(record, "input_size_mb"), NULL) * MIB));
+    work_out_account(record, resources);
     FIELDS_FOREACH (field, working_fields)
         json_object_del(record, field->name);
 

@@ -114,6 +114,8 @@ static void put_names(const struct swf_log *log, const union swf_job *job, json_
     json_put(record, "task", json_sprintf("u%.0f/%.0f", user, known_or(job->executable, -1)));
     json_put(record, "user", json_sprintf("u%.0f", user));
     json_put_text(record, "id", hex);
+    if (known(job->group))
+        json_put(record, "account", json_sprintf("g%.0f", job->group));
 }
 
 /* Memory is for one node, which a job is taken to fill before it takes the next. */
@@ -154,8 +156,10 @@ void swf_job_to_row(const struct swf_log *log, const union swf_job *job, bool ig
     /* What passes the request is the scheduler's grace and clean-up. */
     record_offer_figure(record, "duration_s", fmin(job->run_s, request_s));
     record_offer_figure(record, "requested_s", request_s);
-    if (known(log->start_time))
+    if (known(log->start_time)) {
+        record_offer_figure(record, "submitted_at", row->decided_at);
         record_offer_figure(record, "ended_at", row->ended_at);
+    }
     if (outcome)
         json_put_text(record, "outcome", outcome);
 }

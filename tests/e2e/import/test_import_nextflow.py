@@ -39,6 +39,7 @@ RUN = dict(
     cores=2,
     requested_s=7200,
     requested_bytes=2**32,
+    submitted_at=SUBMITTED,
     ended_at=SUBMITTED + 100.5,
     duration_s=90,
     cpu_s=135,
@@ -121,8 +122,21 @@ def test_bytes_read_do_not_scale_a_prediction_for_an_inputs_size(daemon, directo
 
 def test_dates_are_in_this_machines_zone_and_ids_in_none(monkeypatch):
     monkeypatch.setenv("TZ", "CET-1")
-    assert only_run(HUMAN) == RUN | dict(ended_at=RUN["ended_at"] - 3600)
+    assert only_run(HUMAN) == RUN | {key: RUN[key] - 3600 for key in ("submitted_at", "ended_at")}
     assert only_run(RAW) == RUN
+
+
+@pytest.mark.parametrize(
+    "workdir, folder",
+    [
+        ("/scratch/my run/work/ab/12cd34" + "0f" * 12, "/scratch/my run/work"),
+        ("s3://bucket/work/ab/12cd34" + "0f" * 12, "s3://bucket/work"),
+        ("/data/a folder that no hash names/ab/cd", "/data/a folder that no hash names/ab/cd"),
+        ("-", None),
+    ],
+)
+def test_the_folder_is_the_workflows_and_not_one_attempts(workdir, folder):
+    assert only_run(RAW | dict(workdir=workdir)).get("work_dir") == folder
 
 
 @pytest.mark.parametrize(

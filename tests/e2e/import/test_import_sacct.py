@@ -21,6 +21,7 @@ def test_a_job_and_its_steps_are_one_run():
         outcome="ok",
         recorded_by="scheduler",
         duration_s=60,
+        submitted_at=NOON,
         ended_at=NOON + 60,
         cpu_s=417.815,
         cores=8,

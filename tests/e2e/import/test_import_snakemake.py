@@ -71,3 +71,18 @@ def test_inputs_add_up_and_what_was_not_sampled_is_unknown(write):
 def test_ids_of_mapped_benchmarks_never_change(path, fields, id):
     (run,) = send(path, "--set=task=t", "--map", fields).records
     assert (run["task"], run["id"]) == ("t", id)
+
+
+@pytest.mark.parametrize(
+    "resources, account",
+    [
+        ({"tmpdir": "slurm_account", "slurm_account": "Lab", "mem_mb": 1}, "lab"),
+        ({"slurm_account": 4711, "mem_mb": 1}, "4711"),
+        ({"slurm_account": None, "mem_mb": 1, "tmpdir": "/tmp"}, None),
+    ],
+)
+def test_the_account_is_among_the_resources(resources, account):
+    row = {"s": 5, "h:m:s": "0:00:05", "rule_name": "t", "resources": resources}
+    for text in table([row], "\t"), json.dumps(row):
+        (run,) = send_text(text).records
+        assert (run.get("account"), run["requested_bytes"]) == (account, MIB)

@@ -26,10 +26,15 @@ def test_a_job_becomes_a_run_with_the_memory_of_one_node():
             peak_memory_bytes=8 * 1000 * 1024,
             requested_bytes=8 * 2000 * 1024,
             requested_s=600,
+            submitted_at=START + 100,
             ended_at=START + 180,
             outcome="ok",
         )
     ]
+
+
+def test_the_group_is_the_account():
+    assert only_run(group=4)["account"] == "g4"
 
 
 def test_what_the_log_does_not_know_is_absent():

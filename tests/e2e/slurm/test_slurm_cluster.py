@@ -88,6 +88,44 @@ def test_the_hook_and_sync_give_the_same_names(cluster):
     assert asked == sorted(run["task"] for run in cluster.learn(f"{USER}/lab/", len(labels)))
 
 
+def test_the_hook_and_sync_give_the_same_folders(cluster):
+    folders = ["plain", "a|b c ", "a\n\nJobID", "'\"\\", "café", os.fsdecode(b"caf\xe9")]
+    with stand_in(cluster.home / "folders") as server:
+        cluster.configure(**PATIENT, socket=server.server_address)
+        for i, folder in enumerate(folders):
+            (cluster.home / "work" / folder).mkdir()
+            cluster.sbatch(f"--job-name=in{i}", f"--chdir={folder}", "--output=/dev/null")
+
+    runs = cluster.learn(f"{USER}/in", len(folders))
+    asked = {question["task"]: question["work_dir"] for question in server.questions}
+    assert asked == {run["task"]: run["work_dir"] for run in runs}
+    assert asked[f"{USER}/in1"] == f"{cluster.home}/work/a|b c "
+
+
+def test_the_hook_the_wrapper_and_sync_agree_on_a_default_account():
+    with running_cluster() as cluster, stand_in(cluster.home / "stand-in") as server:
+        cluster.configure(**PATIENT, socket=server.server_address)
+        cluster.run("sacctmgr", "-i", "add", "account", "lab")
+        cluster.run("sacctmgr", "-i", "add", "user", USER, "account=lab")
+        wait_until(lambda: USER in cluster.run("scontrol", "show", "assoc", "flags=users").stdout)
+        began = int(time.time())
+        for name, move in ("stays", "true"), ("moves", "cd /"):
+            wrapped = f"{cluster.users_profctl} run --task {name} -- true"
+            cluster.sbatch(f"--job-name={name}", script=f"export TMPDIR=$PWD; {move}; {wrapped}")
+        listed = cluster.learn(f"{USER}/", 2)
+
+        def seen(records):
+            return sorted((run["task"], run["account"], run.get("work_dir")) for run in records)
+
+        bodies = [event["body"] for event in cluster.daemon.call("events")["events"]]
+        wrappers = [body for body in bodies if body.get("recorded_by") == "wrapper"]
+        moves, stays = seen(listed)
+        assert stays == (f"{USER}/stays", "lab", f"{cluster.home}/work")
+        assert seen(server.questions) == [moves, stays]
+        assert seen(wrappers) == [(f"{USER}/moves", "lab", None), stays]
+        assert all(began <= run["submitted_at"] <= run["ended_at"] for run in listed)
+
+
 @pytest.mark.parametrize("state", ["hung", "stopped"])
 def test_sbatch_succeeds_without_the_daemon(cluster, state):
     daemon = cluster.daemon

@@ -17,7 +17,8 @@ DAY = 86400
 class Site:
     def __init__(self, daemon, home):
         self.daemon, self.home, self.rows, self.now = daemon, home, [], int(time.time())
-        self.install("sacct", f'exec {sys.executable} -IS {ROOT}/tests/e2e/support/stand_in_sacct.py "$@"')
+        stand_in = ROOT / "tests/e2e/support/stand_in_sacct.py"
+        self.install("sacct", f'exec {sys.executable} -IS {stand_in} "$@"')
         self.install("scontrol", f"echo '{node('n1')}'")
 
     def install(self, name, script):
@@ -196,6 +197,16 @@ def test_a_name_that_looks_like_rows_stays_a_name(site, daemon):
     site.finish(1, 10, JobName="x\x1f\nJobID|User|Elapsed|JobName\n9|bob|5|y", Comment="a|\n|b")
     assert site.sync("--since", "1h") == counts(imported=1)
     assert daemon.call("task.list")["tasks"][0]["task"].endswith("9|bob|5|y")
+
+
+def test_no_folder_costs_a_job_or_shows_in_the_output(site, daemon):
+    whole = ["/a|b c ", "/a\x1f\n\nb", "/a\nJobID", "/" + "\n" * 4095]
+    for id, folder in enumerate([*whole, "/" + "x" * 4096], 1):
+        site.finish(id, 60 - id, WorkDir=folder, Account="lab", JobName="Elapsed")
+    done = site.run("--no-nodes", "--since", "1h")
+    assert (json.loads(done.stdout), done.stderr) == (counts(imported=5), "")
+    assert [run.get("work_dir") for run in runs(daemon)] == [*whole, None]
+    assert runs(daemon)[0].items() >= dict(account="lab", submitted_at=site.now - 119).items()
 
 
 def test_missing_slurm_and_bad_options_are_named(site):
