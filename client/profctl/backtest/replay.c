@@ -64,7 +64,8 @@ static void trace_curves(struct replay *replay, const struct run *run, struct qu
 }
 
 /* The question holds only what is known before a run starts. */
-static struct issued ask(struct replay *replay, const struct run *run, bool is_on_curve) {
+static struct issued ask(struct replay *replay, const struct run *run, double asked_at,
+                         bool is_on_curve) {
     struct phase_cost phases[LIMIT_PHASES];
     struct prediction prediction;
     struct question question;
@@ -75,6 +76,8 @@ static struct issued ask(struct replay *replay, const struct run *run, bool is_o
     question.user = run->user;
     question.class = run->node ? fleet_find_class(&replay->model.fleet, run->node) : NULL;
     question.job_request = run->job_request;
+    question.submission = run->submission;
+    question.submission.submitted_at = asked_at;
     question.confidence = replay->confidence;
     model_catch_up(&replay->model, run->task);
     model_predict(&replay->model, &question, &prediction, phases);
@@ -115,9 +118,9 @@ void replay_run(struct replay *replay, const struct backlog *history) {
 
     for (size_t asked = 0, ended = 0; asked < history->count;) {
         double next_end = history->entries[ending[ended]].ended_at;
+        double next_decision = history->entries[deciding[asked]].decided_at;
         /* A run that takes no time is still asked about before it ends. */
-        bool has_ended = issued[ending[ended]].has_been_asked &&
-                         next_end <= history->entries[deciding[asked]].decided_at;
+        bool has_ended = issued[ending[ended]].has_been_asked && next_end <= next_decision;
         size_t index = has_ended ? ending[ended++] : deciding[asked++];
         CLEANUP(run_done) struct run run = {0};
         UNUSED json_auto_t *record = unpack(history, index, &run);
@@ -128,7 +131,8 @@ void replay_run(struct replay *replay, const struct backlog *history) {
         } else {
             progress_show("runs replayed", asked, (double)asked / (double)history->count);
             /* Every so-manyth run could fall in step with a workflow's tasks. */
-            issued[index] = ask(replay, &run, hash_mix(asked) % history->count < CURVE_RUNS);
+            issued[index] = ask(replay, &run, isfinite(next_decision) ? next_decision : now,
+                                hash_mix(asked) % history->count < CURVE_RUNS);
         }
     }
     progress_clear();
