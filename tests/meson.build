@@ -53,6 +53,7 @@ foreach name : [
     'model',
     'power-filter',
     'predict',
+    'pull',
     'ranges',
     'remaining-time',
     'run',

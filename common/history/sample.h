@@ -51,6 +51,7 @@ struct sample {
     uint8_t weight_percent; /* that it has in its phases' averages */
     enum outcome outcome : 8;
     enum recorder recorder : 2;
+    unsigned paired_with : 4; /* the predictor's own, for node speeds */
     bool has_taught_power : 1;
     bool untrusted : 1; /* an ordinary user reported some of it */
 };

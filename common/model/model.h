@@ -14,6 +14,8 @@ struct model {
     uint64_t runs;
     size_t tasks_with_runs;
     double scheduler_heard_at;
+    uint64_t first_user; /* as a puller's key */
+    bool has_several_users;
     uint8_t weight_percent; /* of new runs in their phases' averages; 0 for the default */
     struct predictor predictor;
     struct scoreboard scoreboards[N_QUANTITIES];

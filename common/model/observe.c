@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "common/model/model-private.h"
+#include "common/model/puller.h"
 #include "common/model/run-power.h"
 #include "common/records/merge.h"
 
@@ -50,14 +51,15 @@ static bool is_superseded(const struct task *task, const struct sample *sample) 
 
 /* Scores what would have been predicted for the run. `had` is what the ring has of it, or NULL. */
 static void evaluate(struct model *model, struct task *task, const struct run *run,
-                     const struct sample *sample, const struct sample *had) {
+                     const struct sample *sample, const struct sample *had, struct puller puller) {
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
         if (!known(sample->value[quantity]) || (had && known(had->value[quantity])))
             continue;
 
         struct scoreboard *board = task->has_untrusted ? NULL : &model->scoreboards[quantity];
-        struct evaluation evaluation = predictor_evaluate(
-            &model->predictor, task, model_user_named(model, run->user), quantity, sample, run);
+        struct evaluation evaluation =
+            predictor_evaluate(&model->predictor, task, model_user_named(model, run->user),
+                               quantity, sample, run, puller);
 
         scoreboard_add(board, task->cards[quantity], &evaluation.issued,
                        model_last_two(model, run, quantity));
@@ -71,12 +73,15 @@ static void evaluate(struct model *model, struct task *task, const struct run *r
 static void learn_run(struct model *model, struct task *task, const struct run *run,
                       struct sample *sample) {
     bool is_late = is_superseded(task, sample);
+    struct puller puller = model_admit_puller(model, run);
 
-    /* The past says nothing of how good today's bounds are. */
-    if (!is_late)
-        evaluate(model, task, run, sample, NULL);
+    /* The past says nothing of how good today's bounds are, or how fast today's nodes. */
+    if (!is_late) {
+        evaluate(model, task, run, sample, NULL, puller);
+        predictor_learn_speeds(task, sample, puller);
+    }
     predictor_add_run(task, sample, is_late);
-    run_power_teach_class(sample);
+    run_power_teach_class(sample, puller);
     if (run->user || run->reporter)
         add_to_user(model, run->user ? run->user : run->reporter, sample);
 }
@@ -84,16 +89,19 @@ static void learn_run(struct model *model, struct task *task, const struct run *
 /* Completes a run of the ring with the fields that a second record `added`. */
 static void amend_run(struct model *model, struct task *task, struct sample *sample,
                       const struct run *run, field_set added, struct node_class *class) {
+    struct puller puller = model_admit_puller(model, run);
     struct run had = sample_as_run(sample);
     struct sample *completed = sample_new(task, sample->id_key, &had, sample->class, sample->at);
 
     /* On a copy, since a run must not count towards the bound that it is judged against. */
     sample_fill(completed, run, class);
-    evaluate(model, task, run, completed, sample);
+    evaluate(model, task, run, completed, sample, puller);
     sample_unref(completed);
 
     predictor_amend_run(task, sample, run, class, added);
-    run_power_teach_class(sample);
+    if (added & HAS_NODE)
+        predictor_learn_speeds(task, sample, puller);
+    run_power_teach_class(sample, puller);
     if (added & HAS_USER) {
         user_drop_sample(sample);
         add_to_user(model, run->user, sample);
@@ -171,6 +179,7 @@ static void revise_run(const struct observation *seen, struct run run, const str
 
     if (old) {
         sample->has_taught_power = old->has_taught_power;
+        sample->paired_with = old->paired_with;
         user_drop_sample(old);
     }
     run.task = seen->run->task;
@@ -179,9 +188,11 @@ static void revise_run(const struct observation *seen, struct run run, const str
                                                                         : seen->run->user;
 
     if (was_learned && outcome_teaches(run.outcome)) {
-        evaluate(model, task, &run, sample, old);
+        struct puller puller = model_admit_puller(model, &run);
+
+        evaluate(model, task, &run, sample, old, puller);
         predictor_replace_run(task, sample);
-        run_power_teach_class(sample);
+        run_power_teach_class(sample, puller);
         if (run.user)
             add_to_user(model, run.user, sample);
     } else {

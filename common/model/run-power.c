@@ -5,7 +5,7 @@
 
 /* Returns whether the measures make a reading. */
 static bool teach(const struct sample *sample, const union measures *measures,
-                  const struct usage *usage) {
+                  const struct usage *usage, struct puller puller) {
     struct node_class *class = class_resolve(sample->class);
     const struct power_filter *filter = class->power_filters[POWER_OF_NODE];
     double nodes = known_or(sample_job_request(sample).node_count, 1);
@@ -16,6 +16,7 @@ static bool teach(const struct sample *sample, const union measures *measures,
         .power_w = measures->energy_j / measures->duration_s / nodes,
         .at = sample->at,
         .is_of_work = true,
+        .puller = puller,
     };
 
     /* Accounting that has no meter gives 0 joules. */
@@ -26,7 +27,7 @@ static bool teach(const struct sample *sample, const union measures *measures,
     return true;
 }
 
-void run_power_teach_class(struct sample *sample) {
+void run_power_teach_class(struct sample *sample, struct puller puller) {
     const struct sample_detail *detail = sample->detail; /* where energy is kept */
 
     if (sample->has_taught_power || sample->untrusted || !sample->class || !detail)
@@ -36,10 +37,10 @@ void run_power_teach_class(struct sample *sample) {
     struct run_context context = sample_context(sample);
     for (size_t i = 0; i < detail->n_phases; i++) {
         struct usage usage = usage_of(&detail->phases[i].measures, &context);
-        sample->has_taught_power |= teach(sample, &detail->phases[i].measures, &usage);
+        sample->has_taught_power |= teach(sample, &detail->phases[i].measures, &usage, puller);
     }
     if (!sample->has_taught_power) {
         struct usage usage = sample_usage(sample, &context);
-        sample->has_taught_power = teach(sample, &detail->measures, &usage);
+        sample->has_taught_power = teach(sample, &detail->measures, &usage, puller);
     }
 }

@@ -4,4 +4,4 @@
 #include "common/history/sample.h"
 
 /* Does nothing unless the run has energy, a node and a load, and does it once for each run. */
-void run_power_teach_class(struct sample *sample);
+void run_power_teach_class(struct sample *sample, struct puller puller);

@@ -12,8 +12,10 @@ void serialize_power_filter(struct serializer *serializer, struct power_filter *
                       &filter->streak.load, &filter->streak.log_error);
     serialize_figures(serializer, filter->curve.watts, POWER_KNOTS);
     serialize_figures(serializer, filter->log_watts, POWER_KNOTS);
-    for (size_t knot = 0; knot < POWER_KNOTS; knot++)
+    for (size_t knot = 0; knot < POWER_KNOTS; knot++) {
         serialize_figures(serializer, filter->covariance[knot], POWER_KNOTS);
+        serialize_pulls(serializer, &filter->pulls[knot]);
+    }
 }
 
 void serialize_scorecards(struct serializer *serializer, struct scorecard cards[N_PREDICTORS]) {

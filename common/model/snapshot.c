@@ -69,6 +69,7 @@ static struct node_class *serialize_class(struct model_walk *walk, struct node_c
     SERIALIZE_NUMBER(serializer, class->revision);
     SERIALIZE_FIGURES(serializer, &class->speed, &class->speed_variance);
     serialize_padded_average(serializer, &class->surprise);
+    serialize_pulls(serializer, &class->speed_pulls);
     return class;
 }
 
@@ -191,6 +192,7 @@ static struct sample *serialize_sample(struct model_walk *walk, const struct tas
     sample = serialize_report(walk, task, sample);
     serialize_samples_user(walk, sample);
     sample->has_taught_power = serialize_number(serializer, sample->has_taught_power, true);
+    sample->paired_with = serialize_number(serializer, sample->paired_with, 15) & 15;
     sample->untrusted = serialize_number(serializer, sample->untrusted, true);
     SERIALIZE_UP_TO(serializer, sample->weight_percent, 100);
     serialize_figures(serializer, sample->cache, ELEMENTS(sample->cache));
@@ -281,6 +283,8 @@ static void serialize_site(struct model_walk *walk) {
     SERIALIZE_NUMBER(serializer, model->runs);
     SERIALIZE_NUMBER(serializer, model->fleet.revision);
     SERIALIZE_UP_TO(serializer, model->weight_percent, 100);
+    SERIALIZE_NUMBER(serializer, model->first_user);
+    SERIALIZE_NUMBER(serializer, model->has_several_users);
     predictor_serialize(serializer, &model->predictor);
     SERIALIZE_FIGURES(serializer, &model->scheduler_heard_at);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)

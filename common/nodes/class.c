@@ -18,11 +18,18 @@
 #define SURPRISE_TOLERANCE 0.2
 #define SURPRISE_MIN_PAIRS 8
 #define SURPRISE_WEIGHT_PERCENT 10
+/* How far one user can move ln(speed). A conversion has two classes, so it moves by twice this. */
+#define SPEED_REACH 0.02
+
+static double first_variance(const struct node_class *class) {
+    return known(class->spec.cpu_score) ? SCORED_VARIANCE : UNSCORED_VARIANCE;
+}
 
 static void forget_speed(struct node_class *class) {
     class->speed = 1;
     class->surprise = (struct padded_average){0};
-    class->speed_variance = known(class->spec.cpu_score) ? SCORED_VARIANCE : UNSCORED_VARIANCE;
+    class->speed_pulls = (struct pulls){0};
+    class->speed_variance = first_variance(class);
 }
 
 static bool has_curve(const struct power_filter *filter) {
@@ -165,18 +172,29 @@ void class_take_curve(struct node_class *class, enum power_scope scope,
     choose_power(class);
 }
 
+static bool has_learned_speed(const struct node_class *class) {
+    return class->speed != 1 && class->speed_variance < UNSCORED_VARIANCE;
+}
+
 bool class_speeds_compare(const struct node_class *a, const struct node_class *b) {
     if (!a || !b)
         return false;
-    return a == b || known(class_declared_slowdown(a, b)) || (a->speed != 1 && b->speed != 1);
+    return a == b || known(class_declared_slowdown(a, b)) ||
+           (has_learned_speed(a) && has_learned_speed(b));
 }
 
 static void correct_speed(struct node_class *class, double cpu_share, double innovation_variance,
-                          double log_error) {
+                          double log_error, struct puller puller) {
     double gain = cpu_share * class->speed_variance / innovation_variance;
+    double log_speed = log(class->speed), step = -gain * log_error;
+    double share = pulls_allow(&class->speed_pulls, puller, log_speed, step, SPEED_REACH);
 
-    class->speed_variance = fmax(SCORED_VARIANCE, class->speed_variance * (1 - gain * cpu_share));
-    class->speed *= exp(-gain * log_error);
+    pulls_record(&class->speed_pulls, puller, log_speed, step, share);
+    class->speed *= exp(share * step);
+    /* Evidence that was held back leaves the question open. */
+    if (share == 1)
+        class->speed_variance =
+            fmax(SCORED_VARIANCE, class->speed_variance * (1 - gain * cpu_share));
 }
 
 static void doubt_speed(struct node_class *class) {
@@ -187,7 +205,7 @@ static void doubt_speed(struct node_class *class) {
 }
 
 void class_learn_speeds(struct node_class *here, struct node_class *there, double cpu_share,
-                        double log_error) {
+                        double log_error, struct puller puller) {
     padded_average_add(&here->surprise, log_error, SURPRISE_WEIGHT_PERCENT);
     padded_average_add(&there->surprise, -log_error, SURPRISE_WEIGHT_PERCENT);
 
@@ -201,6 +219,19 @@ void class_learn_speeds(struct node_class *here, struct node_class *there, doubl
     double variance = cpu_share * cpu_share * (here->speed_variance + there->speed_variance) +
                       RUN_NOISE * RUN_NOISE + log_error * log_error;
 
-    correct_speed(here, cpu_share, variance, log_error);
-    correct_speed(there, cpu_share, variance, -log_error);
+    correct_speed(here, cpu_share, variance, log_error, puller);
+    correct_speed(there, cpu_share, variance, -log_error, puller);
+}
+
+void class_rein_in(struct node_class *class, uint64_t key) {
+    double step = pulls_rein_in(&class->speed_pulls, key, SPEED_REACH);
+
+    if (step != 0) {
+        class->speed *= exp(step);
+        class->speed_variance = fmax(class->speed_variance, first_variance(class));
+    }
+    if (has_curve(class->power_filters[POWER_OF_NODE])) {
+        power_filter_rein_in(class->power_filters[POWER_OF_NODE], key);
+        choose_power(class);
+    }
 }

@@ -20,6 +20,7 @@ struct node_class {
     /* How much faster its cores are than the specification says, and the variance of ln(speed). */
     double speed, speed_variance;
     struct padded_average surprise; /* ln(duration / expected) in its latest comparisons */
+    struct pulls speed_pulls;       /* on ln(speed) */
 };
 
 void class_init(struct node_class *class);
@@ -82,4 +83,7 @@ bool class_speeds_compare(const struct node_class *a, const struct node_class *b
 /* Learns from equal work on two classes: it took exp(log_error) times as long on `here` as was
  * expected from `there`, where `cpu_share` of its time was CPU work. */
 void class_learn_speeds(struct node_class *here, struct node_class *there, double cpu_share,
-                        double log_error);
+                        double log_error, struct puller puller);
+
+/* Takes back what that puller, while it was alone, taught beyond one puller's reach. */
+void class_rein_in(struct node_class *class, uint64_t key);

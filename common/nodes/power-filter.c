@@ -23,6 +23,9 @@ static const double wake_reach[POWER_KNOTS] = {0, 1, 0.6, 0.35, 0.15};
 /* A reading that fits ends a streak only at a load this near, since a change may spare idle. */
 #define STREAK_REACH 0.3
 
+/* How far one user's runs can move the logarithm of a knot. */
+#define WATTS_REACH 0.045
+
 #define LEAST_READING_W 0.001
 #define MOST_READING_W 1e6
 
@@ -102,18 +105,41 @@ static bool streak_shows_change(struct outlier_streak *streak, double load, doub
     return streak->count > STREAK_READINGS;
 }
 
-static void correct(struct power_filter *filter, const struct comparison *comparison) {
-    const double *with = comparison->with;
+static void draw_curve(struct power_filter *filter) {
     double highest = 0;
 
-    for (size_t i = 0; i < POWER_KNOTS; i++) {
-        filter->log_watts[i] += with[i] * comparison->log_error / comparison->variance;
+    /* More load never takes less power. */
+    for (size_t i = 0; i < POWER_KNOTS; i++)
+        filter->curve.watts[i] = highest = fmax(highest, exp(filter->log_watts[i]));
+}
+
+/* Returns whether the knot took the whole step. */
+static bool move_knot(struct power_filter *filter, size_t knot, double step,
+                      const struct power_reading *reading) {
+    double *log_watts = &filter->log_watts[knot], share = 1;
+
+    if (reading->is_of_work) {
+        share = pulls_allow(&filter->pulls[knot], reading->puller, *log_watts, step, WATTS_REACH);
+        pulls_record(&filter->pulls[knot], reading->puller, *log_watts, step, share);
+    }
+    *log_watts += share * step;
+    return share == 1;
+}
+
+static void correct(struct power_filter *filter, const struct comparison *comparison,
+                    const struct power_reading *reading) {
+    const double *with = comparison->with;
+    bool is_whole = true;
+
+    for (size_t i = 0; i < POWER_KNOTS; i++)
+        is_whole &=
+            move_knot(filter, i, with[i] * comparison->log_error / comparison->variance, reading);
+    draw_curve(filter);
+
+    /* Evidence that was held back leaves the question open. */
+    for (size_t i = 0; is_whole && i < POWER_KNOTS; i++)
         for (size_t j = 0; j < POWER_KNOTS; j++)
             filter->covariance[i][j] -= with[i] * with[j] / comparison->variance;
-
-        /* More load never takes less power. */
-        filter->curve.watts[i] = highest = fmax(highest, exp(filter->log_watts[i]));
-    }
     restore_variance(filter, FORGETTING);
 }
 
@@ -143,7 +169,7 @@ bool power_filter_observe(struct power_filter *filter, const struct power_curve 
     if (fabs(reading->load - filter->streak.load) <= STREAK_REACH)
         filter->streak = (struct outlier_streak){0};
 
-    correct(filter, &comparison);
+    correct(filter, &comparison, reading);
     filter->curve.basis = POWER_MEASURED;
     filter->curve.scope = reading->scope;
     filter->accepted++;
@@ -151,6 +177,17 @@ bool power_filter_observe(struct power_filter *filter, const struct power_curve 
     filter->most_load = fmax(filter->most_load, reading->load);
     filter->last_at = fmax(filter->last_at, reading->at);
     return true;
+}
+
+void power_filter_rein_in(struct power_filter *filter, uint64_t key) {
+    for (size_t i = 0; i < POWER_KNOTS; i++) {
+        double step = pulls_rein_in(&filter->pulls[i], key, WATTS_REACH);
+
+        filter->log_watts[i] += step;
+        if (step != 0)
+            restore_variance(filter, 1);
+    }
+    draw_curve(filter);
 }
 
 struct measured_curve power_filter_curve(const struct power_filter *filter) {

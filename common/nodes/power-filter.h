@@ -3,12 +3,14 @@
 #pragma once
 
 #include "common/nodes/power.h"
+#include "common/stats/pull.h"
 
 struct power_reading {
     enum power_scope scope;
     double load, power_w;
     double at;
-    bool is_of_work; /* of a run, so the node was awake however low its load */
+    bool is_of_work;      /* of a run, so the node was awake however low its load */
+    struct puller puller; /* whose run */
 };
 
 /* All zeros has had no reading. */
@@ -21,6 +23,7 @@ struct power_filter {
 
     double log_watts[POWER_KNOTS];
     double covariance[POWER_KNOTS][POWER_KNOTS];
+    struct pulls pulls[POWER_KNOTS]; /* of runs, on `log_watts` */
 
     /* The latest rejected readings that agree with each other. */
     struct outlier_streak {
@@ -33,6 +36,9 @@ struct power_filter {
  * may have no basis. */
 bool power_filter_observe(struct power_filter *filter, const struct power_curve *expected,
                           const struct power_reading *reading);
+
+/* See pulls_rein_in(). */
+void power_filter_rein_in(struct power_filter *filter, uint64_t key);
 
 /* What the readings have shown, in terms that do not depend on how they were filtered. Without an
  * accepted reading it has only the counts. */

@@ -91,6 +91,10 @@ static const struct margin {
  * grow past what has any effect, so that a burst is remembered. */
 static const double site_step[N_QUANTITIES] = {[QUANTITY_TIME] = 0.02, [QUANTITY_MEMORY] = 0.01};
 #define MAX_SITE_CALIBRATION 15.0
+/* How far one user can move the site's part. Further misses widen only that user's bounds. With
+ * less reach upwards, a site whose users all have bursts falls short of its confidence. */
+#define WIDENING_REACH 1.0
+#define NARROWING_REACH 0.1
 
 /* Scaling with size, cores and the request (scaling.c, trend.c). */
 
@@ -167,6 +171,8 @@ static const double prior_exponents[N_QUANTITIES] = {[QUANTITY_TIME] = 1, [QUANT
 #define RUNS_WITHOUT_PROFILES 32
 /* Two runs did the same work if their sizes differ by no more than this share. */
 #define SAME_SIZE_TOLERANCE 0.002
+/* They did not if one took this many times as long as the other would have: no node explains it. */
+#define SAME_WORK_RATIO 6.0
 
 /* Limits (limit.c, extremes.c). */
 

@@ -138,6 +138,7 @@ static struct estimate conclude(struct neighbours *neighbours, const struct evid
 
     double calibration = calibration_total(
         evidence->predictor->calibration[quantity],
+        evidence->user ? learned_of_user(evidence->user)->calibration[quantity] : 0,
         task && neighbours->runs > 0 ? learned_of(task)->calibration[quantity] : 0);
     struct estimate estimate =
         read_neighbours(neighbours, task ? &learned_of(task)->series[quantity] : &no_series,

@@ -19,8 +19,8 @@ static double other_confidence(const struct sample *sample) {
     return coverage_levels[sample->id_key % COVERAGE_LEVELS];
 }
 
-/* `site_calibration` is NULL if the run must not move it. */
-static void calibrate(double *site_calibration, struct task *task, const struct judgement *issued,
+static void calibrate(struct predictor *predictor, struct task *task, struct user *user,
+                      struct puller puller, const struct judgement *issued,
                       const struct estimate *estimate) {
     enum quantity quantity = issued->quantity;
 
@@ -35,9 +35,10 @@ static void calibrate(double *site_calibration, struct task *task, const struct 
 
     double *own = &learned_of(task)->calibration[quantity];
     *own = calibration_of_task(*own, issued->confidence, missed);
-    if (site_calibration)
-        *site_calibration =
-            calibration_of_site(*site_calibration, quantity, issued->confidence, missed && !capped);
+    if (!task->has_untrusted)
+        calibrate_site(predictor, quantity, puller,
+                       user ? &learned_of_user(user)->calibration[quantity] : NULL,
+                       issued->confidence, missed && !capped);
 }
 
 static double accuracy(double guess, double truth) {
@@ -56,7 +57,8 @@ static void compare_guesses(struct user *user, const struct judgement *issued,
 
 struct evaluation predictor_evaluate(struct predictor *predictor, struct task *task,
                                      struct user *user, enum quantity quantity,
-                                     const struct sample *sample, const struct run *run) {
+                                     const struct sample *sample, const struct run *run,
+                                     struct puller puller) {
     /* Runs that an ordinary user reported must not move what all share. */
     if (user && user->untrusted_tasks > 0 && !task->has_untrusted)
         user = NULL;
@@ -74,8 +76,7 @@ struct evaluation predictor_evaluate(struct predictor *predictor, struct task *t
     issued.point = estimate->point;
     issued.bound = run->issued_bound[quantity] > 0 ? run->issued_bound[quantity] : estimate->bound;
     issued.confidence = confidences[0];
-    calibrate(task->has_untrusted ? NULL : &predictor->calibration[quantity], task, &issued,
-              estimate);
+    calibrate(predictor, task, user, puller, &issued, estimate);
     if (user)
         compare_guesses(user, &issued, estimate->by_other_tasks);
 

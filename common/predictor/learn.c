@@ -4,7 +4,6 @@
 
 #include "common/base/alloc.h"
 #include "common/predictor/extremes.h"
-#include "common/predictor/node-speed.h"
 #include "common/predictor/series-fit.h"
 
 /* What each part of a task depends on, so that a second record disturbs no more than it must. */
@@ -104,9 +103,6 @@ void predictor_add_run(struct task *task, struct sample *sample, bool late) {
     bool profiles_can_wait = profiles->count == 0 && ring->count < RUNS_WITHOUT_PROFILES &&
                              (ring->count == 0 || sample->at >= ring->samples[ring->count - 1]->at);
 
-    /* The past says nothing of how fast today's nodes are. */
-    if (!late)
-        node_speed_learn(task, sample);
     if (!profiles_can_wait)
         profile_set_make(profiles, ring);
     add_to_ring(task, sample);
@@ -146,8 +142,6 @@ void predictor_amend_run(struct task *task, struct sample *sample, const struct 
         added &= ~HAS_OUTCOME;
     sample_fill(sample, run, class);
 
-    if (added & HAS_NODE)
-        node_speed_learn(task, sample);
     if (added & (TIME_FIELDS | MEMORY_FIELDS))
         refit_series(task);
     if (added & PROFILE_LAYOUT_FIELDS)

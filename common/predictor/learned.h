@@ -17,6 +17,7 @@ struct learned_user {
     /* How much more accurate the user's other tasks have lately been than the request, on the first
      * run of a new name. */
     struct weighted_average advantage[N_QUANTITIES];
+    double calibration[N_QUANTITIES]; /* what the site's would not take of the user's misses */
 };
 
 static inline struct learned_task *learned_of(const struct task *task) {

@@ -1,38 +1,82 @@
-#include "common/predictor/node-speed.h"
+/* Learns how fast classes are from runs of the same work on two of them. */
+#include "common/base/hash.h"
+#include "common/predictor/learned.h"
+#include "common/records/generic-name.h"
+
+/* A sample's `paired_with` is 0, or the mark of the class that it was compared with, or this once a
+ * later run has been compared with it. Classes that share a mark only lose a pair. */
+#define SPENT 15
+
+static unsigned mark_of(const struct node_class *class) {
+    struct hash hash = HASH_INIT;
+
+    hash_add_string(&hash, class->entry.name);
+    return 1 + (unsigned)(hash_fold(hash) % (SPENT - 1));
+}
 
 static bool has_whole_time_on_a_node(const struct sample *sample) {
     return sample->class && known(sample->value[QUANTITY_TIME]) &&
            !sample_is_cut_short(sample, QUANTITY_TIME);
 }
 
-static bool is_same_work(const struct run_context *a, const struct run_context *b) {
-    return same_figure(a->cores, b->cores) && known_or(a->gpus, 0) == known_or(b->gpus, 0) &&
-           a->node_count == b->node_count &&
-           (same_figure(a->size, b->size) ||
-            fabs(a->size - b->size) <= SAME_SIZE_TOLERANCE * a->size);
+static bool is_same_work(const struct sample *a, const struct sample *b) {
+    if (a->cores != b->cores || a->node_count != b->node_count ||
+        known_or(sample_gpus(a), 0) != known_or(sample_gpus(b), 0))
+        return false;
+    if (sample_script_key(a) != 0 && sample_script_key(b) != 0 &&
+        sample_script_key(a) != sample_script_key(b))
+        return false;
+    if (known(a->size) || known(b->size))
+        return fabs(a->size - b->size) <= SAME_SIZE_TOLERANCE * a->size;
+
+    /* Without a size, only the request tells a trial from the real thing. */
+    return same_figure(a->requested_s, b->requested_s);
 }
 
-void node_speed_learn(const struct task *task, const struct sample *sample) {
-    struct run_context here = sample_context(sample);
+static bool ran_side_by_side(const struct sample *a, const struct sample *b) {
+    return a->ended_at > b->ended_at - sample_duration_s(b) &&
+           b->ended_at > a->ended_at - sample_duration_s(a);
+}
 
+/* The newest run of the same work on another class that has not been paired with this class. */
+static struct sample *find_partner(const struct task *task, const struct sample *sample) {
+    const struct node_class *class = class_resolve(sample->class);
+    struct sample *partner = NULL;
+
+    for (size_t i = task->ring.count; i-- > 0;) {
+        struct sample *other = task->ring.samples[i];
+        bool is_here = class_resolve(other->class) == class;
+
+        /* The tasks of an array are one piece of evidence. */
+        if (is_here && other->paired_with != 0 && ran_side_by_side(sample, other))
+            return NULL;
+        if (!partner && !is_here && other->paired_with != SPENT &&
+            has_whole_time_on_a_node(other) && is_same_work(sample, other) &&
+            other->paired_with != mark_of(class))
+            partner = other;
+    }
+    return partner;
+}
+
+void predictor_learn_speeds(const struct task *task, struct sample *sample, struct puller puller) {
     if (task->has_untrusted || !has_whole_time_on_a_node(sample))
         return;
 
-    for (size_t i = task->ring.count; i-- > 0;) {
-        const struct sample *other = task->ring.samples[i];
-        struct run_context there = sample_context(other);
-
-        if (there.class == here.class || !has_whole_time_on_a_node(other) ||
-            !is_same_work(&here, &there))
-            continue;
-
-        const struct series *series = &learned_of(task)->series[QUANTITY_TIME];
-        struct place from = series_place(series, there), to = series_place(series, here);
-        struct move move = series_move(series, QUANTITY_TIME, other, &from, &to);
-        double expected_s = other->value[QUANTITY_TIME] * move.node * move.cores;
-        class_learn_speeds(class_resolve(sample->class), class_resolve(other->class),
-                           sample_usage(other, &there).cpu_share,
-                           log(sample->value[QUANTITY_TIME] / expected_s));
+    struct sample *other = find_partner(task, sample);
+    if (!other || task_name_is_generic(task->entry.name))
         return;
-    }
+
+    const struct series *series = &learned_of(task)->series[QUANTITY_TIME];
+    struct place from = series_place(series, sample_context(other));
+    struct place to = series_place(series, sample_context(sample));
+    struct move move = series_move(series, QUANTITY_TIME, other, &from, &to);
+    double expected_s = other->value[QUANTITY_TIME] * move.node * move.cores;
+    double log_error = log(sample->value[QUANTITY_TIME] / expected_s);
+    if (!(fabs(log_error) <= log(SAME_WORK_RATIO)))
+        return;
+
+    sample->paired_with = mark_of(from.context.class) & SPENT;
+    other->paired_with = SPENT;
+    class_learn_speeds(class_resolve(sample->class), class_resolve(other->class),
+                       sample_usage(other, &from.context).cpu_share, log_error, puller);
 }

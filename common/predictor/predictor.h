@@ -17,6 +17,7 @@
 /* What is learned of the whole site. All zeros has learned nothing. */
 struct predictor {
     double calibration[N_QUANTITIES];
+    struct pulls calibration_pulls[N_QUANTITIES];
 };
 
 /* Tasks and users are made here, since each carries what has been learned of it. */
@@ -171,7 +172,11 @@ struct evaluation {
 /* Calibrates the bounds on a run whose quantity has not been learned yet. `user` may be NULL. */
 struct evaluation predictor_evaluate(struct predictor *predictor, struct task *task,
                                      struct user *user, enum quantity quantity,
-                                     const struct sample *sample, const struct run *run);
+                                     const struct sample *sample, const struct run *run,
+                                     struct puller puller);
+
+/* Compares the run with one of the same work on another class, if the task has one. */
+void predictor_learn_speeds(const struct task *task, struct sample *sample, struct puller puller);
 
 /* A `late` run ended before the task's newest began. */
 void predictor_add_run(struct task *task, struct sample *sample, bool late);

@@ -95,8 +95,11 @@ void predictor_serialize_task(struct serializer *serializer, struct task *task, 
 void predictor_serialize_user(struct serializer *serializer, struct user *user) {
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         serialize_weighted_average(serializer, &learned_of_user(user)->advantage[quantity]);
+    serialize_figures(serializer, learned_of_user(user)->calibration, N_QUANTITIES);
 }
 
 void predictor_serialize(struct serializer *serializer, struct predictor *predictor) {
     serialize_figures(serializer, predictor->calibration, N_QUANTITIES);
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        serialize_pulls(serializer, &predictor->calibration_pulls[quantity]);
 }
