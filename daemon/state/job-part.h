@@ -1,5 +1,5 @@
 /* The event that carries some finished ranks of a job from their node to the others. Its body has
- * the run's fields as the streams gave them, and `part`. docs/design/replication.md describes it.
+ * the run's fields as the streams gave them, and `part`. profd-protocol(7) describes it.
  *
  * Each rank is summed up by itself, so that parts may overlap. */
 #pragma once

@@ -3,7 +3,25 @@ if not scdoc.found()
     subdir_done()
 endif
 
-pages = ['profctl.1', 'profd.8', 'profd.conf.5', 'profd-protocol.7', 'profd-slurm.conf.5']
+pages = [
+    'libprofd.3',
+    'profctl-backtest.1',
+    'profctl-import.1',
+    'profctl-node-probe.1',
+    'profctl-power-meter.1',
+    'profctl-report.1',
+    'profctl-run.1',
+    'profctl-slurm.1',
+    'profctl-trace.1',
+    'profctl.1',
+    'profd-protocol.7',
+    'profd-sacct.7',
+    'profd-slurm-hook.7',
+    'profd-slurm.conf.5',
+    'profd-tracer.7',
+    'profd.8',
+    'profd.conf.5',
+]
 if libnats.found()
     pages += 'profd-relay.8'
 endif

@@ -10,100 +10,83 @@ profctl - ask profd what a task will cost on a node, and tell it what tasks have
 
 # DESCRIPTION
 
-*profctl* is the client of *profd*(8). A _NODE_ is a node or a class of nodes, and _NODES_ is a
-hostlist such as n[01-16],login. A _FILE_ named - is standard input or output.
+*profctl* is the client of *profd*(8). A _TASK_ names work that recurs, and a run is one execution
+of it. A _NODE_ is a node, or a class of nodes with the same hardware. _NODES_ is a hostlist such as
+n[01-16],login. A _FILE_ named - is standard input or output.
 
-Values take units: 90m, 1-12:00:00, 4GiB, 10Gbit, 2.4GHz, 300W, 95%. An option that sets a field of
-*profd-protocol*(7) may also be given by that field's name, with dashes.
+Most options set a field that *profd-protocol*(7) describes. They may also be spelt as that field,
+with dashes: *--requested-s 3600* is *--requested-time 1h*. In tables, control characters in names
+are shown as \\xNN.
 
 # OPTIONS
 
-These may stand before or after the command. *--* ends all options.
+These may stand before or after the command, and all others anywhere after it. *--* ends the
+options, for a name that starts with a dash.
 
 *--json*
-	Print the result as JSON.
+	Print the daemon's result as one line of JSON.
 
 *--socket* _PATH_
-	The daemon's socket.
+	The daemon's socket. The default is $PROFD_SOCKET, or else /run/profd/profd.sock.
 
 *--timeout* _T_
-	The longest wait for one answer.
+	The longest wait for one answer, connecting included. The default is 5 s, but 30 s for
+	commands that send files, 0.5 s for *run*, and an hour for *backup*, *export*, *rebuild* and
+	*user erase*.
 
 *--help*, *--version*
-	After a command, *--help* gives its options with their defaults.
+	After a command, *--help* lists its options with their defaults.
 
 # COMMANDS
 
 ## Asking
 
 *query* _TASK_ [_NODE_] [*--with* _FIELD_=_VALUE_]...
-	Predict time, memory, power and energy. *--with* asks about a node that differs in that
-	field. Takes the question options and the job options.
+	Predict time, memory, power and energy, and give the limits that are safe to enforce.
+	*--with* asks about a node that differs from _NODE_ in an option of *node set*. Takes the
+	query options and the job options.
 
 *rank* _TASK_ [_NODES_]
-	Order classes of nodes *--by* time, energy or edp, and show the best *--limit* _N_. Classes
-	past *--deadline* _T_ or *--max-power* _W_ are left out. *--nodes* stands for _NODES_. Takes
-	the question options and the job options.
+	Order the classes of nodes *--by* time, energy or edp (energy times time), and show the best
+	*--limit* _N_. Classes that would exceed *--deadline* _T_ or *--max-power* _W_ are excluded.
+	*--nodes* stands for _NODES_. Exits 3 if no class is left that has the figure. Takes the query
+	options and the job options.
 
 *convert* _FILE_ [*--from* _NODE_] [*--to* _NODE_] [*--with* _FIELD_=_VALUE_]...
-	Move the phases in a JSON file to *--node-count* _N_ other nodes, by *--model* learned or
-	classic. Stores nothing.
+	Convert measured phases to *--node-count* _N_ nodes of other hardware, by *--model* learned
+	or classic. Stores nothing. _FILE_ is JSON: an array of phases, a run, a prediction, or the
+	parameters of the method *convert*. *--from* defaults to the run's or prediction's node.
 
 *power* _NODE_ [*--load* _U_] [*--with* _FIELD_=_VALUE_]...
-	Draw a node's power curve, or show what it draws at a load.
+	Draw a node's power curve, or show its power at one load. The column *+/-* is each point's
+	standard deviation.
 
 *jobs* [*--task* _TASK_] [*--confidence* _P_] [*--watch*]
-	Show the running jobs and when they will end.
+	Show the running jobs, their phases so far, and when they will end.
 
-*report* [_FILE_]... [*--user* _NAME_] [*--confidence* _P_] [*--limit* _N_]
-	List what was requested and not used, *--by* task or user, with *--sort* time or memory.
-	With files it needs no daemon, and takes the reading options.
+*report* [_FILE_]...
+	List what was requested and not used. See *profctl-report*(1).
 
 ## Recording
 
 *observe* _TASK_ [_NODE_] *--duration* _T_ [*--phase* _NAME_=_T_]... [*--replace*]
-	Record a run, or with *--replace* put this record in the place of the run with that *--id*.
-	Takes the run options and the job options.
+	Record a run. With *--replace*, this record replaces the run with the same *--id*. Takes the
+	run options and the job options.
 
-*run* *--task* _TASK_ [*--size-of* _PATH_]... [*--mpi* [*--regions*]] [*--spool* _DIR_] _COMMAND_...
-	Measure a command and record it. Its input, output, signals and exit status pass through.
-	*--size-of* takes the size from files. *--mpi* traces its MPI calls, and *--regions* takes
-	phases from MPI_Pcontrol. A run that the daemon does not take waits in _DIR_. Takes
-	*--node*, *--id*, *--user*, *--issued-bound-s*, *--issued-bound-bytes*, *--confidence* and
-	the job options.
+*run*, *phase*, *deliver*
+	Measure a command, mark its phases, and send spooled runs. See *profctl-run*(1).
 
-*phase* _NAME_
-	Start a phase of the script that *run* measures.
-
-*deliver* [*--spool* _DIR_]
-	Send the runs that *run* had to spool.
-
-*ingest* _FILE_...
-	Record a run from each job's CLOG or SLOG trace. *--rank* _N_ and *--ranks* _N_ place a
-	per-rank file that does not tell them. Takes the run options and the job options.
-
-*follow* _DIR_ [*--give-up* _T_] [*--delete*]
-	Stream the traces that appear and grow there. Drop a job that is silent for _T_, and delete
-	the per-rank files of one that is recorded. Takes *--task*, *--node*, *--user*, *--id*,
-	*--ranks* and the job options, for what a file profd.job beside the traces leaves out.
+*ingest*, *follow*
+	Record runs from finished or growing MPI traces. See *profctl-trace*(1).
 
 *import* _FILE_...
-	Load runs or nodes from tables, Nextflow traces, Snakemake benchmarks, workload logs,
-	Slurm's output or an export. Takes the reading options.
+	Load runs or nodes from files. See *profctl-import*(1).
 
-*power meter* [_NODE_] [*--interval* _T_] [*--count* _N_ | *--once*]
-	Measure this machine's power and teach its curve. It reads *--source* hwmon or rapl, a
-	*--sensor* _FILE_, or a *--command* _PROGRAM_ that ends within *--command-timeout* _T_.
-	*--root* _DIR_ holds proc and sys.
+*slurm sync*, *slurm check*
+	Load Slurm's nodes and jobs, and check its set-up. See *profctl-slurm*(1).
 
-## Slurm
-
-*slurm sync* [*--since* _WHEN_] [*--overlap* _T_] [*--state* _FILE_] [*--no-nodes*]
-	Load Slurm's nodes, and the jobs that have ended since the bookmark in _FILE_. *--template*
-	names their tasks, as in *profd-slurm.conf*(5).
-
-*slurm check*
-	Say what is missing or unsafe in the Slurm set-up.
+*power meter* [_NODE_]
+	Measure this machine's power. See *profctl-power-meter*(1).
 
 ## Tasks
 
@@ -111,13 +94,13 @@ These may stand before or after the command. *--* ends all options.
 	List the tasks.
 
 *show* _TASK_
-	Show the averages and fits of its phases.
+	Show the averages and fits of a task's phases.
 
 *forget* _TASK_ [*--id* _ID_]
 	Forget a task and its runs, or one run.
 
 *accuracy* [_TASK_]
-	Show how good the daemon's predictions have been.
+	Show how good the daemon's predictions have been, in the form of a backtest's report.
 
 ## Nodes
 
@@ -126,15 +109,11 @@ These may stand before or after the command. *--* ends all options.
 	*--mhz*. For power give *--power-curve*, or *--idle* and *--peak*, or *--chips*, *--tdp* and
 	*--year*. *--name* stands for _NODES_.
 
-*node probe* [_NODE_] [*--class* _NAME_] [*--cpu-score* _N_ | *--no-benchmark*]
-	Describe this machine and register it, or only *--print* the record. *--force* replaces its
-	class's score even by a similar one. *--root* _DIR_ holds sys.
+*node probe* [_NODE_]
+	Describe this machine and register it. See *profctl-node-probe*(1).
 
-*node show* _NODE_
-	Show a node or a class.
-
-*node list*
-	List the nodes.
+*node show* _NODE_, *node list*
+	Show a node or a class, or list all nodes.
 
 *node remove* _NODES_
 	Remove nodes. The runs on them still count.
@@ -142,64 +121,77 @@ These may stand before or after the command. *--* ends all options.
 ## Without a daemon
 
 *trace* _FILE_
-	Summarise a trace.
+	Summarise a trace. See *profctl-trace*(1).
 
-*backtest* _FILE_... [*--confidence* _P_]
-	Score the predictions on a history. Takes the reading options.
+*backtest* _FILE_...
+	Score the predictions on a history. See *profctl-backtest*(1).
 
 ## Operating
 
+All but the first two need an admin. Queries are answered while they run.
+
 *status*
-	Show the daemon's version and counts.
+	Show the daemon's version and counts, and the state of its relay.
 
 *metrics*
-	Print its figures in Prometheus's text format.
+	Print the metrics that *profd*(8) lists.
 
 *reload*
-	Have it read *profd.conf*(5) again. If the new settings are bad, the old ones stay.
+	Have the daemon read *profd.conf*(5) again, and say whether it was good.
 
 *backup* _FILE_
-	Copy the store while the daemon runs.
+	Copy the store, with every write that was acknowledged before the command began. The file
+	appears whole or not at all, with mode 0600. The daemon needs room for a second copy in its
+	state directory, and writes wait while it makes that copy.
 
 *export* [_FILE_]
-	Write the whole history as JSON Lines, which *import* reads.
+	Write the event log as JSON Lines, by default to standard output, for *import* to read. If
+	retention, *user erase* or *rebuild* rewrites the log meanwhile, it fails: run it again.
 
 *rebuild*
-	Purge the log of forgotten and replaced records, and derive the model afresh.
+	Delete the records of forgotten and replaced runs from the log, and learn the model again.
+	Writes wait meanwhile. If it fails, the log and the model stay as they were, so it is also a
+	safe check that the store can be read.
 
 *user erase* _USER_
-	Remove a user's tasks and name from the store, for good.
+	Delete the tasks _USER_/... from the store for good, and remove the user's name, accounts and
+	working directories from their runs of other tasks. Any other working directory goes too if a
+	folder in its path has that name. It rewrites the store, and needs room for a copy in the state
+	directory and in /var/tmp.
 
 # SHARED OPTIONS
 
 ## Job options
 
 *--size* _N_
-	The input's size, in any unit that the task keeps to.
+	The input's size, in any unit, as long as the task always uses the same one.
 
 *--cores* _N_, *--gpus* _N_, *--node-count* _N_
-	What the job is given in all.
+	What the whole job is given.
 
 *--requested-time* _T_, *--requested-memory* _B_
-	Its limits. Memory is per node.
+	The limits that its user asked for. Memory is per node.
 
-## Question options
-
-*--task* _TASK_, *--node* _NODE_, *--partition* _NAME_
-	What runs, and where.
-
-*--confidence* _P_
-	How often the bounds are to hold.
-
-*--elapsed* _T_
-	How long it has run already.
-
-*--user* _NAME_
-	Judge a new task by this user's others.
+*--submitted-at* _TIME_, *--account* _NAME_, *--work-dir* _PATH_
+	When it was submitted, under which account, and in which directory. For *query* and *rank*,
+	*--submitted-at* is the time of asking, by default now.
 
 *--script-hash* _TEXT_
-	Stands for the script that it will run. A generic name gets limits only from runs with the
-	same one.
+	Any text that identifies its script.
+
+## Query options
+
+*--task* _TASK_, *--node* _NODE_, *--partition* _NAME_
+	What will run, and where.
+
+*--confidence* _P_
+	How often the bounds should hold (0.95).
+
+*--elapsed* _T_
+	How long the job has run already.
+
+*--user* _NAME_
+	Predict a new task from this user's other tasks.
 
 *--phases*, *--no-phases*
 	Whether to predict each phase too.
@@ -207,22 +199,17 @@ These may stand before or after the command. *--* ends all options.
 ## Run options
 
 *--task* _TASK_, *--node* _NODE_, *--user* _NAME_, *--ended-at* _TIME_
-	What ran, where, whose it was and when.
+	What ran, where, for whom and when.
 
-*--id* _ID_
-	A second record with this id fills in what the first lacks.
+*--id* _ID_, *--recorded-by* scheduler|wrapper
+	Records with the same task and id are merged into one run, and the scheduler's takes
+	precedence.
 
 *--outcome* ok|timeout|oom|failed|cancelled
 	How it ended.
 
-*--recorded-by* scheduler|wrapper
-	Who made the record. A scheduler's overrules the others with its id.
-
-*--script-hash* _TEXT_
-	Stands for the script that it ran.
-
 *--duration* _T_, *--cpu-time* _T_, *--mpi-time* _T_, *--threads* _N_
-	Its time, and the sums over its threads.
+	Its time. CPU and MPI time are summed over its threads.
 
 *--memory* _B_, *--sent* _B_, *--received* _B_, *--energy* _E_
 	Its peak memory, traffic and energy.
@@ -231,27 +218,30 @@ These may stand before or after the command. *--* ends all options.
 	The bounds that profd gave for it.
 
 *--phases* _JSON_, *--progress* _JSON_
-	Those fields of a run, as the protocol has them.
+	Those fields of a run, as JSON.
 
-## Reading options
+# UNITS
 
-*--map* _FIELD_=_COLUMN_,...
-	Where a table keeps a field.
+A plain number is in the unit of its field. It may have separators: 1,500 is 1500.
 
-*--set* _FIELD_=_VALUE_, *--without* _FIELD_,...
-	Give a value to the rows that have none, or leave fields out.
+Durations
+	90, 90m, 1h30m, 250ms, 2d, PT1H30M, "1 day, 2:03:04", and Slurm's 30:00 (minutes and seconds),
+	01:30:00 and 1-12:00:00.
 
-*--decimal* point|comma, *--dates* dmy|mdy|unix
-	How to read numbers and dates where the file does not show it.
+Bytes and sizes
+	4GiB or 4G (binary, as in Slurm), 4GB (decimal).
 
-*--swf-failures* learn|ignore
-	Whether a workload log's failed and cancelled jobs teach.
+Link rates
+	10Gbit, 10Gbps or 10Gb/s (bits), 1.2GB/s or 1GiB/s (bytes).
 
-*--template* _TEXT_
-	Names the tasks of Slurm's jobs, as in *profd-slurm.conf*(5).
+Clock, power and energy
+	2.4GHz, 300W, 1.2kW, 500kJ, 1.5kWh.
 
-*--cluster* _NAME_
-	The cluster of those jobs, where no column says.
+Shares
+	0.95 or 95%.
+
+Times
+	Unix time, or a date such as 2026-01-31T14:05:00+01:00. A date without a zone is in UTC.
 
 # EXIT STATUS
 
@@ -262,7 +252,7 @@ These may stand before or after the command. *--* ends all options.
 	Refused, or bad input.
 
 *2*
-	Usage.
+	Bad usage.
 
 *3*
 	No prediction yet.
@@ -273,16 +263,7 @@ These may stand before or after the command. *--* ends all options.
 # ENVIRONMENT
 
 *PROFD_SOCKET*
-	The default of *--socket*, in place of /run/profd/profd.sock.
-
-*PROFD_SPOOL*
-	The default of *--spool*.
-
-*PROFD_TRACER*
-	The library that *run --mpi* preloads, in place of the installed one.
-
-*PROFD_SLURM_CONF*
-	A file to read in place of /etc/profd/slurm.conf.
+	The default of *--socket*.
 
 *SLURMD_NODENAME*
 	This machine's name as a node, in place of its short host name.
@@ -290,11 +271,12 @@ These may stand before or after the command. *--* ends all options.
 # EXAMPLES
 
 ```
-profctl node set 'n[01-16]' --class thin --cores 64
-profctl observe align n01 --size 2GiB --duration 41m
-profctl query align thin --size 6GiB --confidence 99%
+profctl node set 'n[01-16]' --class thin --cores 64 --memory 256G
+profctl observe align n01 --size 2GiB --cores 8 --duration 41m
+profctl query align thin --size 6GiB --cores 8 --confidence 99%
+profctl query align thin --json | profctl convert - --with cores=4
 ```
 
 # SEE ALSO
 
-*profd*(8), *profd-protocol*(7), and the manual that *profd*(8) points to.
+*profd*(8), *profd-protocol*(7)

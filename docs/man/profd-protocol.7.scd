@@ -7,164 +7,600 @@ profd-protocol - the requests that profd answers
 # DESCRIPTION
 
 *profd*(8) speaks JSON-RPC 2.0 on a UNIX stream socket, with one JSON text on each line and
-parameters by name. Replies keep the order of requests, and a reply to a write means that it is on
-disk. An unknown parameter is an error. In a result, what is unknown is null.
+parameters by name.
 
-The caller is known by its uid. An admin may call everything, and may add _as_user_ to act with
-another's rights. Anyone else may ask, and may write to the tasks named USER/..., which is where
-their plain names go.
+- Batches, notifications and pipelining all work. Replies keep the order of requests, and a request
+  sees the effect of the earlier ones on its connection.
+- A reply to a write means that it is on disk. After a lost reply or error -32004 the outcome is
+  unknown, so give each run an *id* if you retry.
+- An unknown parameter is an error. *null* means absent, and 5.0 is as good as 5.
+- In a result, what is unknown is *null*, never 0. Later releases may add members.
+- Names are compared byte by byte.
+- Lists are sorted by name, and paged: pass a result's *next* as *after* until it is *null*.
+- Keep reading replies. profd stops reading from a client that has 1 MiB of them waiting.
 
-Lists are paged: pass a result's _next_ as _after_ until it is null.
+The caller is identified by its uid. An admin may call everything, and may add *as_user*, a name, to
+any request to act with that user's rights and limits. Anyone else writes only to the tasks named
+_USER_/..., and profd adds that prefix to their plain names. docs/design/trust.md has the rules.
+
+A field's name ends in its unit: *\_s*, *\_bytes*, *\_w*, *\_j* or *mhz*. *load* is the busy share
+of a whole node, from 0 to 1. For a job on several nodes, memory (on the fullest node), load and
+power are per node. Cores, GPUs, CPU time, traffic and energy are totals.
 
 # RECORDS
 
-A name ends in its unit: s, bytes, w or j.
+## Node
 
-node
-	_name_, and any of _class_, _partitions_, _cores_, _gpus_, _mhz_, _cpu_score_,
-	_memory_bytes_, _net_bytes_per_s_, _power_curve_w_, _idle_w_, _peak_w_, _chips_, _tdp_w_ and
-	_year_. A question takes a name, or such fields with _like_ to start from a known node.
+*name*
+	Required.
 
-job
-	Any of _size_, _cores_, _gpus_, _node_count_, _requested_s_ and _requested_bytes_.
+*class*
+	Nodes of one class have the same hardware, and share their figures and all that is learned about
+	them. The default is the node's name.
 
-run
-	_task_, and _duration_s_ or _phases_; a job; and any of _id_, _user_, _node_, _ended_at_,
-	_outcome_, _cpu_s_, _mpi_s_, _threads_, _peak_memory_bytes_, _sent_bytes_, _received_bytes_,
-	_energy_j_, _progress_, _recorded_by_, _script_hash_, _issued_bound_s_,
-	_issued_bound_bytes_ and _confidence_.
+*partitions*
+	An array of names.
 
-prediction
-	_duration_s_, _duration_bound_s_, _memory_bytes_, _memory_bound_bytes_, _limit_s_,
-	_limit_bytes_, _busy_cores_, _load_, _power_w_, _energy_j_, _added_energy_j_ and _phases_.
-	What they rest on is in _basis_, _power_basis_, _runs_ and _notes_.
+*cores*, *gpus*, *memory_bytes*, *net_bytes_per_s*
+	Its resources.
+
+*cpu_score*, *mhz*
+	One core's speed on a benchmark of your choice, where higher is faster, and its clock. Two nodes
+	are compared by clock unless both have a score.
+
+*power_curve_w*
+	11 values, from idle to full load.
+
+*idle_w*, *peak_w*
+	Used if there is no curve. Setting either one drops an earlier curve.
+
+*chips*, *tdp_w*, *year*
+	The spec sheet, used if no watts are given. *tdp_w* is per chip.
+
+A run on an unknown node creates that node, with no figures. When a node first gets a named class,
+its runs move to that class, unless the figures show that it is other hardware. From then on, runs
+stay with the class that they ran on. Setting a figure of a node sets it for the whole class, so
+give upgraded hardware a new class.
+
+Where a query takes a node, it takes the name of a node or a class, or an object of these fields for
+a hypothetical node. *like* in that object starts from a known one: {"like":"nodeB","cores":128}.
+Changing *mhz* there also scales an inherited *cpu_score*.
+
+## Job
+
+Runs and queries describe a job with any of these fields.
+
+*size*
+	The input's size, in any unit, as long as the task always uses the same one. 0 counts as absent.
+
+*cores*, *gpus*, *node_count*
+	The total of cores and GPUs, and the number of nodes (1), which are all taken to be like *node*.
+
+*requested_s*, *requested_bytes*
+	The limits that its user asked for.
+
+*script_hash*
+	Any text that is equal for jobs with the same script. A task with a generic name, such as bash,
+	gets limits only from runs with the same hash.
+
+*submitted_at*, *account*, *work_dir*
+	When it was submitted in Unix time, under which account, and in which directory. In a query,
+	*submitted_at* is the time of asking, by default now. They are stored, and no prediction uses
+	them yet.
+
+## Run
+
+A run needs *task*, and *duration_s* or *phases*. It may have the fields of a job, and these:
+
+*id*
+	Generated if absent. A second record with the same task and id is a *duplicate*, and is merged
+	into the first as docs/design/records.md describes.
+
+*recorded_by*
+	*scheduler* or *wrapper*, if the record comes from one. It decides which record prevails.
+
+*user*, *node*, *ended_at*
+	Whose run it was (by default the caller's), the name of one node that it ran on, and its end in
+	Unix time (by default the record's arrival).
+
+*outcome*
+	*ok* is the default. With *timeout*, the duration is a lower bound. With *oom*, the run needed
+	more than *requested_bytes*. Predictions ignore *failed* and *cancelled* runs, but no limit is
+	below what those used.
+
+*duration_s*
+	By default the sum of the phases.
+
+*cpu_s*, *threads*, *peak_memory_bytes*, *sent_bytes*, *received_bytes*
+	As measured.
+
+*mpi_s*
+	Time inside MPI calls, summed over threads.
+
+*energy_j*
+	The energy of its whole nodes. Give it only if the run had them to itself.
+
+*issued_bound_s*, *issued_bound_bytes*, *confidence*
+	The bounds that profd gave for this run, for calibration.
+
+*phases*
+	An array. Each phase has a unique *name*, *duration_s*, and any of the measurements above. If
+	the phases do not add up to the run's duration, they are scaled to it. Without them a run has
+	one phase, *run*.
+
+*progress*
+	From a trace: how many steps the average rank had taken after each sixteenth of the run.
+
+## Prediction
+
+*task*, *node*, *partition*, *confidence*, *cores*, *node_count*
+	The query. Without *cores*, the job may use all cores of its nodes.
+
+*basis*
+	*measured*: the task has run on this class, or no node was named.++
+*converted*: it has only run on other classes.++
+*similar*: it has not run, so the answer comes from its user's other tasks or its request.++
+*none*: nothing is known, and every figure is *null*.
+
+*runs*
+	The number of the task's recorded runs, of every outcome.
+
+*duration_s*, *duration_bound_s*
+	The expected time and its upper bound. Neither exceeds *requested_s*, unless *elapsed_s* does.
+
+*memory_bytes*, *memory_bound_bytes*
+	The expected peak and its upper bound.
+
+*limit_s*, *limit_bytes*
+	Limits that are safe to enforce, or *null* if the evidence is too thin. docs/design/limits.md
+	has the rule.
+
+*busy_cores*, *load*
+	Means over the run. They need runs with CPU time or a trace.
+
+*power_w*, *energy_j*, *added_energy_j*
+	For a job that has its nodes to itself. The last is the part of the energy above idle.
+
+*power_basis*
+	*measured*, *declared*, *estimated* or *none*: see docs/design/power.md.
+
+*phases*
+	Each has *name*, *duration_s*, *duration_bound_s*, *threads*, *sent_bytes*, *received_bytes*,
+	*load*, *power_w* and *energy_j*. Their durations, bounds and energies add up to the run's.
+
+*notes*
+	An array of these warnings:
+
+	- *few_runs*: fewer than three runs are known.
+	- *extrapolated_size*, *extrapolated_cores*: the query is outside the range that has run.
+	- *size_missing*: the runs differ in size, and the query gives none.
+	- *size_ignored*: the query gives a size, and the runs have none.
+	- *unknown_speed*: nothing compares the nodes, so they are taken to be equally fast.
+	- *converted_from_gpu*: the runs used GPUs on other hardware, and GPU speed is not converted.
+	- *other_gpu_count*: no run had this many GPUs.
+	- *cut_short*: the latest run hit its limit.
+	- *may_time_out*, *may_run_out_of_memory*: the bound exceeds the request.
+	- *overdue*: *elapsed_s* is longer than any similar run.
+	- *too_few_cores*, *too_few_gpus*, *too_little_memory*, *too_few_nodes*: the job does not fit.
+	- *package_power*: power and energy cover only the processors.
+	- *generic_name*: any job can have this name, so limits need a *script_hash*.
+
+## Hostlist
+
+Hostlists are read as in Slurm: "rack[1-2]n[01-16,20] login". Commas and white space separate the
+terms. Unlike in Slurm, text may follow the last bracket, and an unmatched bracket is an error. For
+*node.set* and *node.remove*, text with no comma or bracket is one name, even with spaces. Results
+print them as *scontrol show hostlistsorted* does.
 
 # METHODS
 
-## For anyone
+Optional parameters are in brackets.
 
-*query* _task_, a job, [_node_ | _partition_, _user_, _script_hash_, _confidence_, _elapsed_s_, _phases_]
-	A prediction.
+## Predictions
 
-*rank* as *query*, [_nodes_, _by_, _deadline_s_, _max_power_w_, _limit_]
-	A _ranking_ of classes, and those _excluded_.
+*query* task, [a job, node | partition, user, confidence, elapsed_s, phases]
+	Returns a prediction. *confidence* is from 0.5 to below 1 (0.95). *elapsed_s* is how long the
+	job has run already. *user* lets that user's other tasks stand in for a new one. "phases":false
+	leaves out the phases. An unknown task has the basis *none*, and an unknown node is -32001.
 
-*convert* _phases_, _from_, _to_, [_node_count_, _model_]
-	The phases on another node.
+	A query with *partition* is answered for the class with the longest time bound, which *node*
+	then names. Its bounds and limits hold wherever the job lands. Classes with too few cores or
+	GPUs, or with less memory than was requested, are ignored unless no other is left.
 
-*power* _node_, _load_
-	Its _power_w_ and their _basis_.
+*rank* as query without node, [nodes, by, deadline_s, max_power_w, limit]
+	Orders the classes of the hostlist *nodes* (all) *by* *time*, *energy* or *edp* (energy times
+	time). See RANKING.
 
-*power.get* _node_
-	Its curve, and the readings behind that.
+*convert* phases, from, to, [node_count, model]
+	Converts a run's or a prediction's phases to another node, by the *model* *learned* or
+	*classic*. In a phase, *load* may stand for *cpu_s*, and *name* is optional. Returns *model*,
+	*duration_s*, *load*, *power_w*, *power_basis*, *energy_j*, and *phases* without bounds.
 
-*jobs* [_task_, _confidence_]
-	The jobs that are streaming.
+*accuracy* [task]
+	Returns *task*, and *time* and *memory* as *profctl-backtest*(1) describes them. For one task
+	they lack *curve*, *worst* and *median_error*. See ACCURACY.
 
-*accuracy* [_task_]
-	Scores of the predictions so far.
+## Runs and tasks
 
-*task.get* _task_
-	Its averages and fits, by phase and class.
+A task's owner or an admin may call the first three.
 
-*task.list* [_after_, _limit_]
-	Summaries of the tasks.
+*observe* a run, [replace]
+	Records it, and returns *task*, *id* and *duplicate*. With "replace":true it replaces the run
+	with the same *id*, and the result also has *replaced*.
 
-*task.slack* [_after_, _limit_]
-	What each task requested and did not use; for a task of the site, also by user.
+*task.forget* task
+	Forgets the task, whose runs may then be recorded again. Returns *task* and *runs*.
 
-*node.get* _name_
-	A node or a class.
+*run.forget* task, id
+	Forgets one run, and returns *task* and *id*. The id stays taken.
 
-*node.list* [_after_, _limit_]
-	The nodes.
+*task.list* [after, limit]
+	Returns *tasks* and *next*. Each task's summary has *task*, *runs*, *last_ended_at*,
+	*last_duration_s* and *last_peak_memory_bytes*. A task whose runs are all forgotten is not
+	listed.
 
-*status*
-	The version and counts, and how the relay is doing.
+*task.get* task
+	Returns the summary, and *phases* with an item for each phase and class. An item has *name*,
+	*class*, *runs*, and for each measured field an object of *average*, *deviation*, *padded*,
+	*slope* and *intercept*. The last two fit the field on *size*, and are *null* until sizes have
+	varied.
 
-*metrics*
-	A _text_ in Prometheus's format.
+*task.slack* [after, limit]
+	Returns *tasks* and *next*: what each task's latest runs requested and left unused, with the
+	members that *profctl-report*(1) describes.
 
-## For a task's owner
+## Running jobs
 
-*observe* a run, [_replace_]
-	Records it, unless it is a _duplicate_. With _replace_, it takes the place of the run with
-	its _id_.
+Running jobs are held only in memory. After a restart of the daemon, their senders start again.
 
-*trace.stream* the fields of a run that its trace lacks, [_rank_, _ranks_, _wrapped_, _programs_]
-	All after this line is a CLOG trace. When the client shuts its sending side, the daemon
-	sends the notification *trace.done* and closes.
+*jobs* [task, confidence]
+	Returns *jobs*, those that are streaming a trace or being reported. See RUNNING JOBS.
 
-*job.report* a run so far, with its _id_
-	Shows it in *jobs* while this connection lasts. Stores nothing.
+*trace.stream* [a run without duration_s and phases, rank, ranks, wrapped, programs]
+	Streams a trace: see STREAMING A TRACE. *rank* and *ranks* are for a per-rank file that does not
+	state them.
 
-*job.end* a run, with its _id_
-	As *observe*, with what the job's trace has told.
+*job.report* a run so far, with its id
+	Lists the job in *jobs* until its *job.end* comes or the connection closes. profd counts on from
+	the given *duration_s*. A connection reports one job at a time. Stores and returns nothing.
 
-*task.forget* _task_
-	Forgets it and its runs.
+*job.end* a run, with its id
+	Acts as *observe*, but adds the job's trace: see WRAPPING A COMMAND.
 
-*run.forget* _task_, _id_
-	Forgets one run.
+## Nodes and power
 
-## For admins
+Only admins may call the first three.
 
 *node.set* a node
-	Declares or changes the nodes of the hostlist _name_.
+	Declares or changes the nodes of the hostlist *name*. Fields that are left out keep their
+	values. Returns *count* and *changed*.
 
-*node.remove* _name_
-	Removes the nodes of that hostlist.
+*node.remove* name
+	Removes the nodes of that hostlist, and returns their *count*.
 
-*power.observe* _node_, _load_, _power_w_, [_scope_]
-	Records a reading, if it is _accepted_.
+*power.observe* node, load, power_w, [scope]
+	Records a power reading of the *scope* *node* or *package*, and returns whether it was
+	*accepted*. An unknown node is created.
+
+*node.get* name
+	Returns the fields of a node or a class, and *class_nodes*, *power_basis* and *learned_speed*.
+
+*node.list* [after, limit]
+	Returns *nodes* and *next*.
+
+*power* node, load
+	Returns *power_w* and its *basis*, and *scope* if that is *package*.
+
+*power.get* node
+	Returns *class*, *basis*, *scope* as above, *curve_w* and *readings*. *readings* has a member
+	for each scope that has had any, with the counts *accepted* and *rejected*. After the first
+	accepted reading it also has *curve_w*, each point's relative *spread*, *least_load*,
+	*most_load*, *last_at*, and *started_from*, the basis of the initial curve.
+
+## The daemon
+
+Only admins may call any but the first two.
+
+*status*
+	Returns *version*, *runs*, *tasks*, *nodes*, *events*, *store_format*, *store_origin*,
+	*store_error*, *store_damaged* and *relay*. See RELAY STATUS.
+
+*metrics*
+	Returns *text*, in Prometheus's format.
 
 *reload*
-	Reads *profd.conf*(5) again.
+	Reads *profd.conf*(5) again. Bad settings are -32602.
 
 *rebuild*
-	Purges the log of forgotten and replaced records, and derives the model afresh.
+	Turns the records of forgotten and replaced runs into *void* events, and learns the model again.
+	Returns *events* and *runs*.
 
-*user.erase* _user_
-	Removes that user's tasks and name from the store.
+*user.erase* user
+	Erases the user from the store. Returns *user*, and how many *events* were deleted or changed.
+	After -32004, call it again.
 
 *backup*
-	Makes a copy of the store for this connection, and gives its _bytes_.
+	Makes a copy of the store that lasts as long as the connection, and returns its size in *bytes*.
 
 *backup.read*
-	The copy's next piece as _hex_, which is empty at the end.
+	Returns the copy's next bytes as *hex*, which is empty at the end.
 
-*events* [_after_, _limit_]
-	The log from a position.
+## The event log
 
-*events* _own_ [_after_seq_, _limit_, _wait_s_]
-	The events that this store originated, by _seq_. Waits up to _wait_s_ for the
-	first.
+Only admins may call these. See EVENTS.
 
-*events.apply* an item of *events*, [_imported_]
-	Takes another store's event, in any order, once for each _origin_ and _seq_.
+*events* [after, limit]
+	Returns *events* from the position *after*, with *next* and *edition*. Positions are valid
+	within one edition, which changes at a restart and whenever retention, an erasure or a rebuild
+	rewrites the log.
 
-*relay.get* [_after_, _limit_]
-	The relay's _position_, and which events of each origin the store has had.
+*events* own, [after_seq, limit, wait_s]
+	With "own":true, returns only the events that this store originated, in the order of *seq* from
+	*after_seq* (0). Pass *next* as *after_seq*. If there is none yet, the reply waits for up to
+	*wait_s* (0, at most 60), and so do the connection's later requests. The result also has
+	*last_seq*, the store's latest own event, and *retired_seq*, the latest that retention has
+	deleted, or 0. Summaries are not returned.
 
-*relay.report* [_publish_only_, _connected_, _published_seq_, _behind_, _skipped_, _position_]
-	Tells how the relay is doing, and stores its _position_.
+*events.apply* an event, [imported]
+	Stores an event of any origin, this store's included, and returns whether it was a *duplicate*.
+	Events may come in any order, and each *origin* and *seq* takes effect once. A second copy waits
+	until the first is on disk.
+
+	"imported":true is for copying a whole log so that it gives the same answers. Once such an event
+	gets -32004, so do the connection's later ones. A deletion or node change without a *stamp* is
+	not given one. A store that has never had a relay treats every event as imported. If it also has
+	events of its own, it gives other origins' events new stamps, so that they act like its own
+	writes.
+
+*relay.get* [after, limit]
+	Returns the store's *origin* and *last_seq*, the relay's *position*, *origins* and *next*. Each
+	of *origins* has the *origin*, its latest *seq*, and *missing*, the ranges [from, to] below that
+	which have not arrived.
+
+*relay.report* [publish_only, connected, published_seq, behind, skipped, position]
+	Reports the relay's state. *position* is any object, which *relay.get* gives back. It is stored
+	before the reply, and after the connection's earlier writes even if those failed, so read their
+	replies first. It is not an event, and is not replicated.
+
+# RANKING
+
+The result of *rank* has *task*, *by*, *ranking* and *excluded*. *ranking* has a prediction without
+phases for each class, best first, whose *node* is the class. *limit* shortens only this list. Items
+of both lists have *nodes*, a hostlist of the class's nodes among those asked about, and their
+*node_total*. profd does not know which nodes are free, so pass those as *nodes*. An unknown node or
+partition is -32001.
+
+An item of *excluded* has *node*, what was *needed* and *available*, and a *reason*:
+
+*too_few_cores*, *too_few_gpus*
+	*node_count* nodes have fewer than the job takes. A node with *cores* and no *gpus* has no GPUs.
+
+*too_little_memory*
+	A node has less than the memory bound, or than the request if there is no bound.
+
+*past_deadline*
+	The time bound exceeds *deadline_s*. Both count from the job's start.
+
+*over_power_cap*
+	A node draws more than *max_power_w* in some phase, or when idle.
+
+A class with fewer nodes than *node_count* stays in the ranking, with the note *too_few_nodes*.
+
+Classes are ordered by the expected figure, and then by the time bound. A doubt never excludes a
+class, but puts it behind the classes without that doubt. The doubts are, from the worst:
+
+. The figure is unknown.
+. The job is expected to reach *requested_s*, so it looks cheap only because it would be killed.
+. There is a power cap, and nothing shows that the class stays under it.
+. Nothing compares the class's speed with the classes where the task has run.
+. The ranking needs energy, and the class has only package power.
+
+# ACCURACY
+
+Each run is judged once for time and once for memory, when it is first reported with that quantity.
+
+- The bound is the run's *issued_bound_s* or *issued_bound_bytes*. Without one, it is the bound that
+  a query would get at that moment, as the expected value always is. Such answers know of runs that
+  ended while this one ran, so overlapping jobs score somewhat better than in a backtest.
+- For the curve, each run is also judged at one other confidence.
+- A run is not judged if it ended before its task's newest run began.
+- A forgotten task stays in the totals until a *rebuild*.
+
+# RUNNING JOBS
+
+Each item of *jobs* has:
+
+*id*, *task*, *user*, *node*, *size*
+	As given, or as read from the trace.
+
+*ranks*, *ranks_seen*
+	How many ranks it has, and how many have sent data. *null* unless a trace is streaming.
+
+*elapsed_s*, *silent_s*
+	The time since its wrapper started it, or else its trace's span so far; and the time since its
+	latest bytes or report arrived.
+
+*remaining_s*, *remaining_bound_s*, *confidence*
+	The time left, counted from its latest event.
+
+*basis*, *share_done*
+	*progress*: its steps are compared with earlier traces, and *share_done* is the share taken.++
+*elapsed*: the task's usual prediction, given the time so far.++
+*none*: the task is new.
+
+*phases*
+	Each phase so far, with *name*, *duration_s*, *mpi_s*, *sent_bytes* and *received_bytes*.
+
+# STREAMING A TRACE
+
+*trace.stream* cannot be part of a batch, and is answered with {"ready":true}. Everything after the
+request's newline is a raw CLOG-1 or CLOG-2 trace, whether or not the client waits for that answer.
+When the client shuts down its sending side, or as soon as the trace proves bad, profd sends the
+notification *trace.done* and closes the connection. Its parameters are the run's *id*, and:
+
+*complete*
+	The file reached its end.
+
+*recorded*, *duplicate*
+	The job is now a run, or was one already.
+
+*missing_ranks*
+	How many per-rank files the job still waits for, on other connections or other nodes.
+
+*held*
+	The trace is complete, and waits for its wrapper's *job.end*.
+
+*error*
+	*code* and *message*, if a fault kept the job from being recorded.
+
+*resend*
+	A late definition changed the meaning of events that profd had no longer kept. Send the job
+	again, with this *id*.
+
+# WRAPPING A COMMAND
+
+A wrapper, such as *profctl run*, measures a job from outside and sends *job.end*. That record is
+joined with a trace that was streamed with "wrapped":true and the same *task* and *id*, whichever
+comes first.
+
+- The record's fields take precedence. The trace adds what it lacks, such as *phases* and *mpi_s*.
+- Time outside the trace's span is added to the phase *other*.
+- The traces of several MPI programs with one *id* are added up. *programs* is the least number to
+  wait for.
+- A wrapped trace never becomes a run by itself. It waits for the record in memory, so a restart
+  loses it, unless it came as *job.part* events.
+
+# EVENTS
+
+*position*
+	Its place in this store, which may be negative. *events.apply* ignores it.
+
+*origin*, *seq*
+	The store that first had it, and its number there.
+
+*at*, *user*, *trusted*
+	When it arrived, from whom, and whether that was an admin. *user* is *null* if erased, or if
+	the daemon itself wrote the event.
+
+*kind*, *body*
+	The kind is usually the method that wrote the event, and the body is what it stored. A body may
+	have a *stamp*, the logical time that docs/design/replication.md describes.
+
+These kinds have other bodies:
+
+*settings*
+	A change of the settings that affect learning.
+
+*run.retired*, *power.curve*, *events.retired*
+	Summaries of what retention has deleted: the ids of runs, a class's measured power curve, and an
+	origin's sequence numbers. docs/design/store.md has their formats.
+
+*user.erase*
+	The *digest* of the erased name.
+
+*void*
+	Empty. It keeps the number of an erased or purged event.
+
+*job.part*
+	The finished ranks of one node: the run's fields as the streams gave them, and *part* with:
+
+	- *trace*, *job_ranks*, *wrapped*: the job's id in its files, if any; the least number of ranks
+	  that it has; and whether it has a wrapper.
+	- *states*: rows of start id, end id, kind, whether a file defined the state, and name.
+	- *ranks*: rows of rank, first time, last time, timelines and shares. A share is a row of its
+	  place (0 for *mpi*, 1 for *other*, then the states), seconds, MPI seconds, bytes sent, bytes
+	  received, and how many timelines ended in it, in all and inside MPI.
+	- *steps*: how many steps these ranks had taken after each 64th of their span.
+
+# RELAY STATUS
+
+*relay* in the result of *status* is *null* until a relay first reports to the store. The reported
+figures and *silent_s* are *null* if there has been no report since the daemon started.
+
+*publish_only*, *connected*, *published_seq*
+	As last reported. A full replica is *connected* only while it can read the stream.
+
+*behind*, *skipped*
+	As last reported: messages that are not applied yet, and bad ones since the relay started.
+
+*unpublished*
+	The store's own events after *published_seq*.
+
+*missing*
+	The number of events in all *missing* ranges. Events that their origin deleted before it had a
+	relay may never arrive.
+
+*silent_s*
+	The time since the last report.
+
+*lag_s*
+	The larger of two times: the age of the oldest unpublished event, and how long the relay has
+	been behind or disconnected. The second is capped at the age of the last event that it applied.
 
 # ERRORS
 
-*-32700*, *-32600*, *-32601*, *-32602*
-	Bad JSON, not a request, no such method, bad parameters.
+A refused request changes nothing. The message names the field, line or offset at fault.
+
+*-32700*, *-32600*
+	Bad JSON, or not a request.
+
+*-32601*
+	No such method. If the client is newer than the daemon, restart or upgrade the daemon.
+
+*-32602*
+	Bad parameters.
 
 *-32001*
-	Not found.
+	No such task, run, node or partition.
 
 *-32002*
-	Not allowed.
+	Not allowed. Call as root, or add the user to *admins* or *schedulers* in *profd.conf*(5).
 
 *-32003*
-	Over a limit.
+	Over a limit. Send less at once, or raise the setting that the message names.
 
 *-32004*
-	Could not be stored. Retry a run with the same _id_.
+	Could not be stored. The message and *profctl status* give the cause. Free space or mend the
+	disk, and retry with the same ids, since the write may have reached the disk.
+
+# LIMITS
+
+*profd.conf*(5) has further limits for each ordinary user.
+
+## Requests
+
+- A line: 1 MiB. A longer one is skipped, and the connection stays open.
+- Values in a line: 100,000. Requests in a batch: 10,000. Items in a page: 1,000.
+- Connections: the descriptor limit less 24, and at most 65,536. Unfinished requests and unread
+  replies of all connections: 64 MiB. Beyond either, the heaviest user loses a connection.
+- The answer to *jobs*: after 2 MiB, the remaining jobs have empty *phases*.
+- A relay's *position*: 4,096 bytes.
+- *missing* ranges of an origin: 16,384. Beyond that, events in the oldest count as duplicates.
+
+## Values
+
+- A name, an id or an *account*: 255 bytes. *work_dir*: 4,096 bytes.
+- Phases of a run: 256. Partitions of a node: 64.
+- Names in a hostlist: 32,768. Classes in a ranking or a partition: 4,096.
+- Seconds: 1e9. CPU and MPI seconds: 1e16. Bytes and joules: 1e18. *size*: 1e24.
+- Counts: 1e8. *mhz*: 1e5. *cpu_score*: 1e12. Watts: 1e6.
+- Any figure other than 0: at least 1e-18.
+
+## Traces
+
+- Timelines (ranks and threads): 262,144. States and kinds of event: 65,536.
+- Different states open at once on a timeline: 256. Members of live communicators: 2,097,152.
+- Events of a job that are kept in case a definition comes late: 262,144. See *resend*.
+- A CLOG-2 block: 1 GiB. A SLOG-1 frame: 64 MiB. Its preview: 512 bins.
+- Jobs that are streaming or waiting for ranks: 4,096.
+- An ordinary user's unfinished traces: 64 MiB of memory. Beyond half of that, their events are not
+  kept for late definitions.
+- Jobs that wait for parts from other nodes: 32 MiB, at 2 to 5 KiB a job. Beyond that, the user who
+  holds most loses their oldest job.
+- MPI programs of a wrapped command: 64.
+- Wrapped jobs: 16,384. Phases of all held traces: 65,536. Beyond either, the oldest held trace
+  whose wrapper has gone is dropped. For one ordinary user the limits are 256 held traces without a
+  wrapper, and 4,096 phases.
 
 # EXAMPLES
 
@@ -172,8 +608,12 @@ prediction
 echo '{"jsonrpc":"2.0","id":1,"method":"query",' \\
      '"params":{"task":"align","node":"n01"}}' |
     socat - UNIX-CONNECT:/run/profd/profd.sock
+
+{ echo '{"jsonrpc":"2.0","id":1,"method":"trace.stream",' \\
+       '"params":{"task":"ring"}}'; cat ring.clog2; } |
+    socat -t 30 - UNIX-CONNECT:/run/profd/profd.sock
 ```
 
 # SEE ALSO
 
-*profctl*(1), *profd*(8), and docs/protocol.md in the manual for each result's members.
+*profctl*(1), *libprofd*(3), *profd*(8). The docs/ pages are in /usr/share/doc/profd.

@@ -11,12 +11,14 @@ profd-relay - exchange a profd's events with other daemons, through NATS JetStre
 # DESCRIPTION
 
 *profd-relay* publishes the events that its daemon originated, and applies those of the other
-daemons: runs, parts of jobs, nodes, power readings and deletions. Each takes effect once, whatever
-is killed or delivered twice. Questions are answered by the local daemon alone.
+daemons: runs, parts of jobs, nodes, power readings and deletions. Each event takes effect once,
+even if a process is killed or a message is delivered twice. Run one relay for each daemon, as an
+admin of that daemon. It stays in the foreground, and waits for a daemon or broker that is not up.
+It keeps no files, since the daemon stores its position.
 
-It creates the stream if that is missing, with up to three replicas. It stays in the foreground,
-waits for a daemon or a broker that is not up, and keeps no files: the daemon stores its position.
-Run one for each daemon, as an admin of that daemon.
+It creates a missing stream, with up to three replicas. An existing stream is used as it is, and
+must take the subjects profd.events.>. A message holds up to 1,000 events as JSON Lines, under a
+heading with the format's version. A message longer than the server's *max_payload* goes in pieces.
 
 Whoever can publish to the stream is as trusted as an admin of every replica.
 
@@ -26,25 +28,27 @@ Whoever can publish to the stream is as trusted as an admin of every replica.
 	The daemon. The default is $PROFD_SOCKET, or else /run/profd/profd.sock.
 
 *--nats* _URL_[,_URL_...]
-	The servers, as nats://HOST:PORT or tls://HOST:PORT. It picks one at random, and uses no
-	others than these. One tls:// makes it insist on TLS with all.
+	The servers, as nats://HOST:PORT or tls://HOST:PORT. The relay picks one at random, and uses
+	no servers but these. If one URL is tls://, it requires TLS with all.
 
 *--stream* _NAME_
 	The stream, and the first word of its subjects (profd).
 
 *--publish-only*
-	Apply nothing, and leave out the bounds that this daemon issued. For compute nodes.
+	For compute nodes: apply nothing. The bounds that this daemon issued are left out of its runs,
+	so that they do not affect the replicas' calibration.
 
 *--resync*
 	Publish all of the daemon's history again, other origins' events too, and then go on as usual.
-	Events that were retired into a checkpoint cannot be published.
+	Events that came from another store's export travel only this way. Events that retention has
+	deleted cannot be published.
 
 *--ca* _FILE_
-	Insist on TLS, and trust this authority instead of the system's. A server's certificate must
+	Require TLS, and trust this authority instead of the system's. A server's certificate must
 	have the host name of its URL.
 
 *--cert* _FILE_, *--key* _FILE_
-	Insist on TLS, and show this certificate. The key may be in the certificate's file.
+	Require TLS, and show this certificate. The key may be in the certificate's file.
 
 *--user* _NAME_, *--password-file* _FILE_
 	Log in with the password on that file's first line.
@@ -56,7 +60,7 @@ Whoever can publish to the stream is as trusted as an admin of every replica.
 	Log in with a NATS credentials file, which has a user's JWT and seed.
 
 *--help*, *--version*
-	Print that, and exit.
+	Print the usage or the version, and exit.
 
 # SIGNALS
 
@@ -70,7 +74,44 @@ Whoever can publish to the stream is as trusted as an admin of every replica.
 
 /etc/profd/relay/_FILE_
 	Certificates and secrets, which only root need read. The unit gets a copy of each when it
-	starts, and OPTIONS names that as relay\__FILE_.
+	starts, and OPTIONS names that copy as relay\__FILE_. Restart the unit after a change.
+
+# DIAGNOSTICS
+
+*cannot reach profd*, *lost the connection*
+	Harmless if the daemon is restarting.
+
+*profd refused relay.get*
+	Run the relay as an admin, or upgrade the daemon.
+
+*cannot connect to NATS*
+	The line has the cause. Check the URLs, the certificates and the password.
+
+*cannot find the stream*, *cannot read the stream*, *cannot publish*
+	An election takes up to about ten seconds. If it lasts longer, check that two servers are up and
+	have disk space.
+
+*Permissions Violation*
+	Compare the NATS user's permissions with those in the guide. A compute node logs this until a
+	full replica has created the stream.
+
+*cannot add a replica*
+	Start the third server. If you have only two, ignore it.
+
+*profd did not store an event*
+	Free space or mend the daemon's disk. The event waits.
+
+*skipping what is bad in message*
+	If a newer release published it, upgrade this machine, which then reads it again. Otherwise find
+	out who published it.
+
+*another relay has this origin*, *two relays seem to have the origin*
+	Two machines run copies of one store. Find them by *store_origin* in *profctl status --json*.
+	Start all but one again with an empty store, and import again what only they had. If it is
+	logged only once, a machine has merely restarted with its clock set back.
+
+*asking*, *published again*, *read again*
+	The broker lost messages, and the relays are replacing them.
 
 # EXIT STATUS
 
@@ -78,22 +119,12 @@ Whoever can publish to the stream is as trusted as an admin of every replica.
 	It was told to stop.
 
 *1*
-	A file that an option names cannot be read, or is no certificate. Credentials that a server
+	A file that an option names cannot be read, or is not a certificate. Credentials that a server
 	refuses are tried again.
 
 *2*
-	Usage.
-
-# EXAMPLES
-
-```
-profd-relay --nats nats://127.0.0.1:4222
-profctl status
-```
+	Bad usage.
 
 # SEE ALSO
 
-*profd*(8), *profctl*(1)
-
-docs/cluster.md, in the sources and in /usr/share/doc/profd, has the servers' settings, recovery and
-the log's messages.
+*profd*(8), docs/guides/several-machines.md, docs/design/replication.md

@@ -11,40 +11,51 @@ profd - tell cluster schedulers what a task will cost on a node
 # DESCRIPTION
 
 *profd* learns from finished runs and from MPI traces, and predicts a task's time, memory, power and
-energy. It speaks *profd-protocol*(7) on a UNIX socket, and stays in the foreground.
+energy. It speaks *profd-protocol*(7) on a UNIX socket, stays in the foreground, and needs no
+configuration. It opens no network socket and no user's file.
+
+A write is acknowledged only once it is synced to disk, so after a crash or *kill -9* every answer
+is the same as before. On a full or failing disk, writes are refused and queries go on. Writes
+resume by themselves when the disk works again. If memory runs out, profd aborts, and the next start
+replays the log.
 
 # OPTIONS
 
 *--socket* _PATH_
-	Where to listen, unless systemd passes a socket.
+	Where to listen (/run/profd/profd.sock), unless systemd passes a socket.
 
 *--state-dir* _DIR_
-	Where to keep the store. It is created if absent, and must be on a local filesystem.
+	Where to keep the store (/var/lib/profd). It is created if absent, and must be on a local
+	filesystem.
 
 *--config* _FILE_
-	The settings. Unlike the default file, this one must exist.
+	The settings, in place of /etc/profd/profd.conf. Unlike that file, this one must exist.
 
 *--check-config*
-	Say whether the settings are good, and exit.
+	Check the settings, name the line of the first mistake, and exit.
 
 *--help*, *--version*
-	Print that, and exit.
+	Print the usage or the version, and exit.
 
 # SIGNALS
 
 *SIGHUP*
-	Read the settings again. *profctl reload* does the same, and says whether they were good.
+	Read the settings again.
 
 *SIGTERM*, *SIGINT*
 	Finish the writes under way, and exit.
 
 # UNITS
 
+They are installed in _PREFIX_/lib/systemd/system. The Debian package enables only the first two.
+
 *profd.socket*, *profd.service*
-	The daemon, as a dynamic user in a sandbox. The socket stays up while the service restarts.
+	The daemon, as a dynamic user in a sandbox. The first client starts it. The socket stays up
+	during a restart, so clients wait until the history has been read and do not fail. A watchdog
+	restarts the daemon if it hangs for 30 s.
 
 *profd-follow.service*
-	Runs *profctl follow* on /var/spool/profd.
+	Runs *profctl follow /var/spool/profd --delete*.
 
 *profd-meter.service*
 	Runs *profctl power meter*.
@@ -53,21 +64,138 @@ energy. It speaks *profd-protocol*(7) on a UNIX socket, and stays in the foregro
 	Runs *profd-relay*(8).
 
 *profd-slurm-sync.timer*, *profd-slurm-sync.service*
-	Run *profctl slurm sync*.
-
-The Debian package enables only the first two.
+	Run *profctl slurm sync*, two minutes after the last sync ended.
 
 # FILES
-
-/run/profd/profd.sock
-	The socket.
 
 /etc/profd/profd.conf
 	The settings: see *profd.conf*(5).
 
-/var/lib/profd
-	The store: events.db is the history, and snapshot only speeds up a start. Removing the
-	Debian package keeps it, and purging the package deletes it.
+/var/lib/profd/events.db, events.db-wal, events.db-shm
+	The store, an SQLite log of every change. A copy of these files that is made while profd runs
+	is not a sound backup: use *profctl backup*.
+
+/var/lib/profd/snapshot
+	A cache of the model that speeds up a start. It may be deleted at any time, and is used only if
+	the same build wrote it and the log still begins with the same events.
+
+	profd writes it when it stops, and whenever the log has grown by a twentieth and by at least
+	50,000 events. In that case it waits up to five minutes for a second without writes. Writes then
+	wait, about 2 s for a million runs, and queries go on.
+
+# METRICS
+
+*profctl metrics* prints these in Prometheus's text format, each with the prefix profd\_.
+
+*requests_total*
+	Requests by *method*, and by *outcome*: *served* or *refused*.
+
+*request_duration_seconds*, *write_duration_seconds*
+	Histograms of the time that a request held the event loop, and until a write was on disk.
+
+*writes_not_stored_total*, *store_failing*
+	Valid writes that could not be stored, and 1 if the latest write could not.
+
+*store_damaged*
+	1 once damage to the store has been found.
+
+*store_bytes*, *store_events*
+	The size of the log.
+
+*connections*, *connections_turned_away_total*
+	Connections that are open, and that were closed because of a limit.
+
+*live_jobs*, *runs*, *tasks*, *nodes*
+	Counts.
+
+*bounds_judged_total*, *bounds_promised_total*, *bounds_held_total*
+	By *quantity*: the bounds that were checked against a run, how many of them should have held,
+	and how many did.
+
+The rest exist only with a relay. They are the members of *relay* in the result of *status*, which
+*profd-protocol*(7) describes.
+
+*relay_connected*, *relay_silent_seconds*
+	Whether the relay last reported a connection to the broker, and the age of that report.
+
+*relay_unpublished_events*, *relay_behind_messages*, *relay_lag_seconds*
+	What has yet to go out and to come in, and how long it has waited.
+
+*relay_missing_events*, *relay_skipped_messages*
+	Gaps in what has come in, and bad messages since the relay started.
+
+# DIAGNOSTICS
+
+## Fatal messages
+
+After these, profd exits 1 and leaves the store as it is.
+
+_FILE_:_LINE_: ..., *cannot read* _FILE_
+	Correct the settings, and run *profd --check-config*.
+
+*another profd has it open*, *it is in use*
+	Another daemon has the store or the socket. That daemon is unharmed.
+
+*cannot create*, *cannot use*, *cannot listen on*
+	Correct the path or its permissions.
+
+*systemd must pass one listening UNIX stream socket*
+	Leave one *ListenStream=* in the socket unit.
+
+*upgrade profd*
+	A newer release wrote the store. Upgrade, or restore an older backup.
+
+*is not profd's event log*
+	Move the file away, or correct *--state-dir*.
+
+*malformed*, *not a database*, *has lost its origin*, *event* _N_: ...
+	The store is damaged. Keep it, and restore a backup.
+
+*cannot start*, *cannot watch*, *cannot get random bytes*, *the event loop failed*
+	The system refused a resource. Check the unit's limits.
+
+## Other messages
+
+*refusing writes until that passes*
+	Free space or mend the disk. *writes are being stored again* will follow.
+
+*old events were not retired*
+	Free space or mend the disk. profd tries again within a day.
+
+*the store's file did not shrink*
+	Retention has deleted events, but could not rewrite the file. Free room for a copy of the store.
+	profd tries again when retention next deletes events.
+
+*an earlier event of this import was not stored*
+	The disk failed during an import. Run the import again.
+
+*an erased user is still in the store's files*
+	An erasure that came from another replica could not rewrite the files. Run *profctl user erase*
+	on this machine.
+
+*some ranks of a job cannot be relayed*
+	The trace has absurd times or sizes, and the job is not recorded.
+
+*the old settings stay*
+	Correct the settings and reload, or the next start will fail.
+
+*cannot look for SlurmUser*
+	Make Slurm's file readable by all, or add Slurm's user to *schedulers*.
+
+*the snapshot is damaged*
+	Nothing is lost. If it recurs, check the disk.
+
+*cannot write a snapshot*
+	Free space. The only harm is a slower next start.
+
+*cannot accept connections*
+	Raise *LimitNOFILE=*. Clients wait meanwhile.
+
+*the store's checkpoint became ordinary events*
+	A store that release 0.1.0 had compacted was converted. This happens once.
+
+*serves*, *reloaded the settings*, *old events were retired*
+	For information only.
 
 # EXIT STATUS
 
@@ -78,17 +206,11 @@ The Debian package enables only the first two.
 	It could not start, or the settings are bad.
 
 *2*
-	Usage.
-
-# EXAMPLES
-
-```
-systemctl enable --now profd.socket
-profd --check-config && systemctl reload profd
-```
+	Bad usage.
 
 # SEE ALSO
 
-*profctl*(1), *profd.conf*(5), *profd-slurm.conf*(5), *profd-protocol*(7), *profd-relay*(8)
+*profctl*(1), *libprofd*(3), *profd.conf*(5), *profd-protocol*(7), *profd-slurm-hook*(7),
+*profd-relay*(8)
 
-The manual starts at README.md, in the sources and in /usr/share/doc/profd.
+The guides and design pages start at README.md, in the sources and in /usr/share/doc/profd.

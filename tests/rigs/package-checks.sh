@@ -16,6 +16,8 @@ for unit in profd-follow.service profd-meter.service profd-relay.service profd-s
 done
 ls /usr/share/man/man1/profctl.1.gz /usr/share/bash-completion/completions/profctl \
     /usr/share/profd/slurm/job_submit.lua /usr/include/profd.h /usr/lib/*/pkgconfig/libprofd.pc
+ls /usr/share/man/man1/profctl-import.1.gz /usr/share/man/man3/libprofd.3.gz \
+    /usr/share/man/man7/profd-slurm-hook.7.gz
 test -f /etc/profd/profd.conf
 profd-relay --version
 profctl observe align n01 --duration 90s

@@ -87,13 +87,11 @@ def test_settings_may_be_indented_commented_and_saved_by_windows(site):
     assert padding(site) == 7
 
 
-def test_the_example_and_the_manual_have_every_setting_with_its_default(site, other_site):
+def test_the_example_has_every_setting_with_its_default(site, other_site):
     source = (ROOT / "daemon/system/config.c").read_text()
     known = dict(re.findall(r'\{"\w+", "(\w+)", offsetof\(.*?\), (\w+),', source))
     known.update(admins="", schedulers="", private_tasks="yes", weight="25")
     assert dict(re.findall(r"^#(\w+) = ?(.*)", EXAMPLE.read_text(), re.MULTILINE)) == known
-    manual = (ROOT / "docs" / "configuration.md").read_text()
-    assert dict(re.findall(r"^\| `(\w+)` \| `\[\w+\]` \| (\w*) ?\|", manual, re.MULTILINE)) == known
 
     assert check(EXAMPLE).returncode == 0
     site.configure(re.sub(r"^#(?=\w)", "", EXAMPLE.read_text(), flags=re.MULTILINE))

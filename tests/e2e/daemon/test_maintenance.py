@@ -188,9 +188,9 @@ def test_metrics_count_what_happened(site):
     }
     assert expected.items() <= samples(site).items()
 
-    manual = (ROOT / "docs/guides/operate.md").read_text()
+    manual = (ROOT / "docs/man/profd.8.scd").read_text()
     for name in re.findall(r"^# TYPE profd_(\w+)", site.ctl("metrics").stdout, re.MULTILINE):
-        assert f"`{name}`" in manual
+        assert f"*{name}*" in manual
 
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")

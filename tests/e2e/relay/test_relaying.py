@@ -116,8 +116,8 @@ def test_status_and_metrics_show_the_lag(site):
     lines = site.ctl("metrics").stdout.splitlines()
     gauges = dict(line[6:].split() for line in lines if line.startswith("profd_relay"))
     assert (gauges["relay_lag_seconds"], gauges["relay_missing_events"]) == ("0", "4")
-    manual = (ROOT / "docs/guides/operate.md").read_text()
-    assert len(gauges) == 7 and all(f"`{name}`" in manual for name in gauges)
+    manual = (ROOT / "docs/man/profd.8.scd").read_text()
+    assert len(gauges) == 7 and all(f"*{name}*" in manual for name in gauges)
 
 
 def test_a_restored_backup_has_its_own_origin_and_takes_the_old_one_back(site, directory):

@@ -1,0 +1,124 @@
+profctl-trace(1) "profd"
+
+# NAME
+
+profctl-trace - summarise, record and follow MPI traces
+
+# SYNOPSIS
+
+*profctl trace* _FILE_++
+*profctl ingest* _FILE_... [*--rank* _N_] [*--ranks* _N_] [_OPTION_]...++
+*profctl follow* _DIR_ [*--give-up* _T_] [*--delete*] [_OPTION_]...
+
+# FORMATS
+
+profd reads the logs of every release of MPE, MPICH's logging library. It tells the format from the
+content, and - is standard input.
+
+CLOG-2, 02.10 to 02.44
+	From MPE2 and *profd-tracer*(7): merged files, captures from a FIFO, and per-rank files, in
+	either byte order.
+
+CLOG-1
+	From MPE 1: merged and per-rank files, in either byte order.
+
+SLOG-1
+	From MPE 1: whole files. They cannot be streamed, so *profctl* reads them and sends the run.
+
+A cut, corrupt or unknown file records nothing, and the error gives the offset and the cause. Bytes
+after the end of the log are ignored. Since MPE corrects clocks, time on a timeline may go back by
+10 ms or 1% of the span, whichever is more. A larger step back counts as damage.
+
+# TRACE
+
+*trace* needs no daemon. It shows ranks and threads, messages, the time in each state, the imbalance
+between ranks, and each state's activity over time. For a damaged file it shows what came before the
+damage, and exits 1. For a per-rank file of a running or killed job, it warns and exits 0.
+
+With *--json*, times are in seconds, and every format has:
+
+- *file*, *format*, *version*, and *error* if the file is damaged.
+- *time*: *first*, *last* and *span*.
+- *states*, by name: *count*, *total*, *min* and *max*. For CLOG also *unmatched_starts*,
+  *unmatched_ends* and *per_rank*.
+- *statistics*, the preview: *start*, *end*, *bin_count* and *sets*. A set has a *label*, and *bins*
+  with the mean number of threads in that state. It is SLOG-1's own, or computed for CLOG.
+
+CLOG also has:
+
+- *ranks*, and each rank's *threads*.
+- *messages*: *sent*, *bytes_sent*, *received* and *bytes_received*.
+- *solo_events* and *records*: counts by name and by kind.
+- *byte_order*, *block_size*, *end_of_log*, and *local*, which marks a per-rank file.
+
+SLOG also has:
+
+- *arrows*: the messages, in the form of *states*.
+- *thread_table*: maps *node* and *thread* to *os_process*, *os_thread* and *app*.
+- *nodes*, *active_threads* and *rank_totals*: who logged, and each state's time by rank.
+- *profile*, *record_definitions*, *frames*, *frame_size* and *interval_records*: the file's tables.
+
+# INGEST
+
+*ingest* records one run for each job, whether the job comes as a merged file, as a file for each
+rank, as both, or twice. It takes the run options and the job options of *profctl*(1), which
+override what the trace shows. The task defaults to the file's name without its extension. The id is
+*--id*, or else the one in the trace, or else a hash of its content.
+
+Per-rank files may come in separate commands. Finished ranks wait an hour for the rest, in the
+daemon's memory. With a relay they may also go to the daemons of different nodes.
+
+Files from old releases of MPE do not name their job. They are joined if you give them in one
+command, or with the same *--id*. Add *--ranks* and *--rank* if neither the file nor its name states
+those. Nothing ties such files to their merged file, so sending both makes two runs unless they get
+the same *--id*.
+
+# FOLLOW
+
+*follow* streams the traces in _DIR_ and two levels below it while they are written. It follows no
+symbolic link. A job that finishes becomes one run, recorded with the rights of the trace's owner. A
+job that is killed is not recorded. CLOG-1 and SLOG-1 files are written at the end, so such jobs
+never show as running.
+
+*--give-up* _T_
+	Drop a job that has written nothing for this long (2h). It is taken up again if it writes later.
+
+*--delete*
+	Delete a job's per-rank files once it is recorded. Merged files stay.
+
+*--task* _TASK_, *--node* _NODE_, *--user* _NAME_, *--id* _ID_, *--ranks* _N_
+	These and the job options but *--script-hash* give defaults for all jobs. The task defaults to
+	the directory's name.
+
+The follower copes with these cases:
+
+- Ranks may appear in any order, states may be named last, and files may be unlinked at the end.
+- After a restart of the daemon or the follower, unfinished jobs are sent again from their start.
+- A merged file that appears later, or is also ingested, is a duplicate.
+- A damaged file, or a profd.job that is wrong or names another user's task, is reported once and
+  tried again at growing intervals. Other jobs go on.
+- A file that ends in .run is a spooled run of *profctl-run*(1). It is delivered and deleted.
+
+It polls every 200 ms, since inotify misses writes from other hosts. NFS adds a delay for as long as
+it caches a file's size (*acregmin*, by default 3 s).
+
+# FILES
+
+profd.job
+	Describes the job whose traces are in the same directory, and overrides the follower's options.
+	Each line is _FIELD_=_VALUE_, with the options of *ingest*: *task*, *node*, *size*, *cores*,
+	*requested_time* and so on. A # starts a comment at the start of a line or after a space. Write
+	the file before the job starts. It must belong to the trace's owner or to root.
+
+	Per-rank files that do not name their job are followed only if it gives an *id*, and also
+	*ranks* if they do not state that. The .params file of *profd-tracer*(7) overrides it.
+
+/var/spool/profd
+	The directory that *profd-follow.service* follows. The service runs as root in a sandbox, since
+	MPE gives its files mode 0600. Traces left here are removed after 30 days, and spooled runs stay
+	until they are delivered. Every user can write here, and so record runs of their own tasks. To
+	restrict that, override profd.conf in /etc/tmpfiles.d.
+
+# SEE ALSO
+
+*profctl*(1), *profd-tracer*(7), and docs/design/traces.md for how a trace becomes a run.

@@ -1,0 +1,158 @@
+profd-slurm-hook(7) "profd"
+
+# NAME
+
+profd-slurm-hook - annotate Slurm's jobs with profd's predictions, and advise their users
+
+# SYNOPSIS
+
+_PREFIX_/share/profd/slurm/job_submit.lua
+
+# DESCRIPTION
+
+The hook asks profd about each new job. By default it only writes the prediction into the job's
+admin comment, and tells the user of an unfit request. It needs the Lua modules socket and cjson,
+and its settings are in *profd-slurm.conf*(5).
+
+It never refuses a job. If profd is absent, slow or gives a bad answer, the job passes unchanged,
+and the hook stops asking for *pause_s*. Jobs also pass unchanged while the settings cannot be read
+or have a mistake. The reason goes to slurmctld's log after "profd:", at most once in ten minutes.
+
+# THE ADMIN COMMENT
+
+The hook adds one word, profd:_key_=_value_,..., and keeps any other text in the comment. Sync reads
+the bounds back, so *profctl accuracy* judges the bounds that were really given. A job of which
+nothing is known gets only *gpus* and *script*, if it has them.
+
+*time*, *bound*
+	The expected time and its upper bound, in seconds. Neither exceeds the request.
+
+*mem*, *conf*
+	The bound on memory per node, in bytes, and how often the bounds should hold.
+
+*limit*, *mem_limit*
+	The safe limits, in seconds and in bytes per node. They are absent if the evidence is too thin.
+
+*guess*
+	1 if the task has never run, so that *time* comes from other tasks. A guess has no bounds and no
+	limits: profd:time=4,guess=1,req=600.
+
+*req*
+	The time that the user requested, in seconds.
+
+*gpus*
+	The GPUs that the user requested, since Slurm's accounting leaves them out by default.
+
+*script*
+	The hash of the script, if the job's name is generic.
+
+No node has been chosen at submission, so the prediction is for the slowest class in the job's
+partitions. Each limit is the largest over those partitions, and is absent if one of them has none.
+If the job lists more than four partitions, or one that profd does not know, the prediction is for
+no particular class. It then has limits only if profd knows none of the partitions.
+
+# ADVICE
+
+The user gets at most one line, which suggests profd's limits. Without a limit there is no advice. A
+request is:
+
+likely too small
+	if it is below both the limit and the bound;
+
+far more than it needs
+	if it is at least *oversize* times the limit, and 30 minutes or 1 GiB above it.
+
+A default of the partition or the cluster counts as the request. For *--mem-per-cpu* and
+*--mem-per-gpu*, the limit is divided among the job's CPUs or GPUs on a node.
+
+Interactive sessions get no limits and no advice, since they last as long as their user stays. Slurm
+does not show *--pty* to the hook, so any job without a batch script counts as a session, as from
+*salloc* or *srun*. So does a job of Open OnDemand, with sys/dashboard in its name or batch_connect
+in its directory.
+
+Generic names such as wrap, bash and sbatch say nothing about the work. docs/design/limits.md lists
+them. For such a job the hook hashes the script, its arguments and its directory, and limits come
+only from runs with the same hash. So after four jobs of *--wrap small*, a fifth gets advice, and
+*--wrap large* gets none. The hash does not cover the environment, or files that the script reads.
+Above 32 KiB or 1,024 arguments there is no hash, and so no advice.
+
+# THE QUERY
+
+The hook runs before Slurm applies its defaults and rounds a request up. It does both itself, from
+the partition's record and slurm.conf, so that it asks with the figures that *sacct* will record. It
+reads the nodes when slurmctld loads it, and the defaults every ten minutes.
+
+Cores
+	From the tasks, *--cpus-per-task*, *--mincpus*, *--ntasks-per-node*, *--ntasks-per-gpu*,
+	*--cpus-per-gpu*, *DefCpuPerGPU* and *MaxMemPerCPU*, rounded up to whole cores.
+
+Memory
+	From *--mem*, *--mem-per-cpu* or *--mem-per-gpu*, or else *DefMemPerGPU*, *DefMemPerCPU* or
+	*DefMemPerNode*.
+
+GPUs
+	From *--gpus*, *--gres*, *--gpus-per-node*, *--gpus-per-task* and *--ntasks-per-gpu*.
+
+Whole nodes
+	From *--exclusive*, *OverSubscribe=EXCLUSIVE* and *--mem=0*, if the partition's nodes are alike.
+
+Time
+	From *--time*, or else the partition's *DefaultTime*.
+
+Account and directory
+	The job's account, or else its user's default one, and its working directory. One that is empty
+	or too long is left out, and a byte that is not UTF-8 becomes a question mark.
+
+The hook leaves out a figure that it cannot know, and gives no advice on it. A job whose cores or
+GPUs are left out gets no limits at all, unless it takes whole nodes. It leaves out:
+
+- memory per CPU or per GPU, if Slurm chooses the number of nodes. The query is then for the fewest
+  nodes that hold the job. *--nodes* or *--ntasks-per-node* settles the number;
+- the cores, GPUs or memory in which a partition's nodes differ, for a job that takes whole nodes or
+  whole cores;
+- the figures in which the job's partitions differ;
+- cores, if the tasks do not fill a minimum per node, as with *--mincpus=4 --ntasks=2*, since
+  releases of Slurm differ there;
+- GPUs, with *--gpus-per-socket*.
+
+# ACTING ON TIME
+
+With *act = yes*, the hook sets a job's *TimeMin* to its time bound, so that backfill can fit it
+into a gap that is too short for its request. Backfill normally makes *TimeMin* the job's limit,
+which would kill one job in twenty. So the hook acts only if slurm.conf has one of these, and
+otherwise logs why not:
+
+*SchedulerParameters=time_min_as_soft_limit*
+	The hook acts on any request. This needs Slurm 23.11 or later, and the hook knows that earlier
+	releases ignore it.
+
+*OverTimeLimit=*_MINUTES_, for the cluster or a partition
+	The hook acts on requests of up to that length. This lets every job there overrun by that much.
+
+A job that outlasts its bound then goes on running, and delays the job that was planned after it.
+
+The hook acts only on batch jobs whose *--time* is within the partition's *MaxTime*. The prediction
+must come from three or more runs of the task itself, with as many GPUs, and within their range of
+cores. It leaves alone:
+
+- sessions, and jobs with a generic name that have no time limit from profd;
+- jobs with their own *--time-min*, which is how a user opts out;
+- heterogeneous jobs, and jobs in a reservation;
+- all jobs, while maintenance or a magnetic reservation starts within a week plus their request;
+- under *OverTimeLimit*, jobs with *--signal* in their script or environment, since that signal
+  would come early.
+
+Changing a waiting job's partition, reservation or time limit removes its *TimeMin* again.
+
+Slurm hides three things from the hook:
+
+- Limits that were changed with *scontrol update*, since the hook reads slurm.conf. Before you lower
+  *OverTimeLimit*, set *act = no* and let the affected jobs end. *profctl slurm check* shows a
+  difference.
+- *--signal* on the command line. Under *OverTimeLimit* that signal comes before the shortened
+  limit, so such jobs should opt out.
+- Reservations that are made later. A job may run into one.
+
+# SEE ALSO
+
+*profctl-slurm*(1), *profd-slurm.conf*(5), docs/guides/slurm.md
