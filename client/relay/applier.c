@@ -22,21 +22,44 @@ bool applier_is_caught_up(const struct applier *applier) {
     return consumer_is_open(&applier->consumer) && applier_behind(applier) == 0;
 }
 
-static void conclude(struct applier *applier, const struct batch *batch) {
+/* Only a range with holes is worth remembering. */
+static void settle(struct applier *applier, const struct batch_item *item) {
+    struct range range = item->message.range;
+    char origin[ORIGIN_NAME_SIZE];
+
+    if (!item->message.origin || item->is_damaged ||
+        (!item->fault && (int64_t)item->events_sent > range.to - range.from))
+        return;
+    origin_name_at_node(item->message.origin, item->node, origin);
+    gap_repair_settle(applier->repair, origin, range);
+}
+
+static void note_refusals(struct applier *applier, const struct batch_item *item) {
+    log_throttled(&applier->throttle, "refusing %zu event%s of %s in message %" PRId64 ": %s",
+                  item->refused, item->refused == 1 ? "" : "s", item->node ? item->node : "a node",
+                  item->mark.seq, item->refusal);
+    applier->counts->refused += item->refused;
+}
+
+static void note_fault(struct applier *applier, const struct batch_item *item) {
     struct position *position = &applier->store->position;
 
-    for (const struct batch_item *item = batch->items; item < batch->items + batch->count; item++) {
-        if (item->message.origin && !item->is_damaged)
-            gap_repair_settle(applier->repair, item->message.origin, item->message.range);
-        if (!item->fault)
-            continue;
+    log_throttled(&applier->throttle, "skipping what is bad in message %" PRId64 "%s%s: %s",
+                  item->mark.seq, item->node ? " of " : "", item->node ? item->node : "",
+                  item->fault);
+    applier->counts->skipped++;
+    if (!position->has_skipped)
+        position->before_skipped = position->applied;
+    position->has_skipped = true;
+}
 
-        log_throttled(&applier->throttle, "skipping what is bad in message %" PRId64 ": %s",
-                      item->stream_seq, item->fault);
-        ++*applier->skipped;
-        if (!position->has_skipped)
-            position->before_skipped = position->applied;
-        position->has_skipped = true;
+static void conclude(struct applier *applier, const struct batch *batch) {
+    for (const struct batch_item *item = batch->items; item < batch->items + batch->count; item++) {
+        settle(applier, item);
+        if (item->refused > 0)
+            note_refusals(applier, item);
+        if (item->fault)
+            note_fault(applier, item);
     }
 }
 
@@ -52,7 +75,7 @@ static int apply_batch(struct applier *applier, struct error *error) {
         reading = consumer_next(&applier->consumer, &message, &mark, error);
         if (reading <= 0)
             break;
-        batch_add(&batch, message_text(message), mark);
+        batch_add(&batch, message, mark);
         /* Pieces are held in memory only, so a restart has to read them again. */
         if (applier->joiner.count == 0)
             applied = mark;

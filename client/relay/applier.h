@@ -7,11 +7,16 @@
 #include "client/relay/pieces.h"
 #include "client/relay/retry.h"
 
+struct rejections {
+    uint64_t skipped; /* bad messages */
+    uint64_t refused; /* events to which their node had no right */
+};
+
 /* Set the first three, and zero the rest. */
 struct applier {
     struct store *store;
     struct gap_repair *repair;
-    uint64_t *skipped; /* counts the bad messages */
+    struct rejections *counts;
 
     struct consumer consumer;
     struct joiner joiner;

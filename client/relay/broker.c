@@ -8,12 +8,17 @@
 
 #define MAX_NAME_BYTES 64
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
+#define NODE_WORD "node."
 #define PING_INTERVAL_MS 20000
 #define WRITE_PATIENCE_MS 10000
 
-/* The roles differ, so that the broker can keep compute nodes from reading the replicas' mail. */
-static const char *inbox_prefix(const struct settings *settings) {
-    return settings->publish_only ? "_INBOX.publisher" : "_INBOX.replica";
+/* They differ, so that the broker can keep a compute node from reading the others' mail. */
+static struct subject inbox_prefix(const struct settings *settings) {
+    struct subject prefix = {"_INBOX.replica"};
+
+    if (settings->node)
+        snprintf(prefix.text, sizeof prefix.text, "_INBOX." NODE_WORD "%s", settings->node);
+    return prefix;
 }
 
 /* libnats would print these. broker_result() tells them with the request that they failed. */
@@ -29,10 +34,9 @@ static void set_conduct(natsOptions *options, const struct settings *settings) {
     natsOptions_SetTimeout(options, BROKER_PATIENCE_S * 1000);
     natsOptions_SetWriteDeadline(options, WRITE_PATIENCE_MS);
     natsOptions_SetPingInterval(options, PING_INTERVAL_MS);
-    /* So an announcement of its own origin is another's. */
     natsOptions_SetNoEcho(options, true);
     natsOptions_SetSendAsap(options, true);
-    natsOptions_SetCustomInboxPrefix(options, inbox_prefix(settings));
+    natsOptions_SetCustomInboxPrefix(options, inbox_prefix(settings).text);
     natsOptions_SetErrorHandler(options, ignore_error, NULL);
 }
 
@@ -72,12 +76,36 @@ struct subject broker_server(const struct broker *broker) {
     return shown;
 }
 
-struct subject broker_subject(const struct broker *broker, const char *topic, const char *origin) {
+struct subject broker_subject(const struct broker *broker, const char *topic, const char *store,
+                              const char *node) {
+    const char *stream = broker->settings->stream;
     struct subject subject;
 
-    snprintf(subject.text, sizeof subject.text, "%s.%s%s%s", broker->settings->stream, topic,
-             origin ? "." : "", origin ? origin : "");
+    if (node)
+        snprintf(subject.text, sizeof subject.text, "%s.%s." NODE_WORD "%s", stream, topic, node);
+    else
+        snprintf(subject.text, sizeof subject.text, "%s.%s%s%s", stream, topic, store ? "." : "",
+                 store ? store : "");
     return subject;
+}
+
+static const char *after_word(const char *subject) {
+    const char *dot = strchr(subject, '.');
+
+    return dot ? dot + 1 : "";
+}
+
+int broker_sender(const natsMsg *message, const char **ret_node, struct error *error) {
+    const char *sender = after_word(after_word(natsMsg_GetSubject(message)));
+
+    if (!strchr(sender, '.'))
+        *ret_node = NULL;
+    else if (strncmp(sender, NODE_WORD, strlen(NODE_WORD)) == 0 &&
+             broker_takes_node(after_word(sender)))
+        *ret_node = after_word(sender);
+    else
+        return error_set(error, -EINVAL, "its subject names no store and no node");
+    return 0;
 }
 
 struct subject broker_new_inbox(const struct broker *broker) {
@@ -85,7 +113,7 @@ struct subject broker_new_inbox(const struct broker *broker) {
     struct subject subject;
 
     natsInbox_Create(&unique);
-    snprintf(subject.text, sizeof subject.text, "%s%s", inbox_prefix(broker->settings),
+    snprintf(subject.text, sizeof subject.text, "%.128s%s", inbox_prefix(broker->settings).text,
              strchr(must(unique), '.'));
     natsInbox_Destroy(unique);
     return subject;
@@ -95,6 +123,13 @@ bool broker_takes_name(const char *name) {
     size_t length = strlen(name);
 
     return length > 0 && length <= MAX_NAME_BYTES && strspn(name, NAME_CHARACTERS) == length;
+}
+
+bool broker_takes_node(const char *name) {
+    size_t length = strlen(name);
+
+    return length > 0 && length <= MAX_NAME_BYTES && strspn(name, NAME_CHARACTERS ".") == length &&
+           name[0] != '.' && name[length - 1] != '.' && !strstr(name, "..");
 }
 
 int broker_result(const struct broker *broker, natsStatus status, const char *doing,

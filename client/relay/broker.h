@@ -17,10 +17,12 @@ struct subject {
     char text[192];
 };
 
-/* The word after the stream's name in a subject. */
-#define TOPIC_EVENTS "events" /* and the publisher's origin: the stream itself */
-#define TOPIC_LATEST "latest" /* how far an origin has published */
-#define TOPIC_REPEAT "repeat" /* and an origin: what it is asked to publish again */
+/* The word after the stream's name in a subject. A full replica's store follows it, or "node." and
+ * the name of a publish-only node. The broker lets a node use only its own, so the subject is all
+ * that a replica can believe about a message. */
+#define TOPIC_EVENTS "events" /* the stream itself */
+#define TOPIC_LATEST "latest" /* how far a store has published. Replicas add no word */
+#define TOPIC_REPEAT "repeat" /* what it is asked to publish again */
 
 /* broker_close() is due whatever the result. */
 int broker_connect(struct broker *broker, const struct settings *settings, struct error *error);
@@ -30,14 +32,20 @@ int broker_check_connection(const struct broker *broker, struct error *error);
 /* The URL of the server that it talks to, fit for a log. */
 struct subject broker_server(const struct broker *broker);
 
-/* `origin` is NULL for a topic that has none. */
-struct subject broker_subject(const struct broker *broker, const char *topic, const char *origin);
+/* The node's subject, or else the store's. Both may be NULL. */
+struct subject broker_subject(const struct broker *broker, const char *topic, const char *store,
+                              const char *node);
+
+/* The node that sent a message, or NULL for a full replica. It is borrowed from the message. */
+int broker_sender(const natsMsg *message, const char **ret_node, struct error *error);
 
 /* A subject for replies that nobody else has. */
 struct subject broker_new_inbox(const struct broker *broker);
 
 /* Whether the name can be one word of a subject. */
 bool broker_takes_name(const char *name);
+/* The same, but it may be several words. */
+bool broker_takes_node(const char *name);
 
 /* 0 for NATS_OK, and otherwise a sentence that starts "cannot `doing`". */
 int broker_result(const struct broker *broker, natsStatus status, const char *doing,

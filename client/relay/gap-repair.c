@@ -5,167 +5,240 @@
 
 #include "client/relay/message.h"
 #include "common/base/alloc.h"
+#include "common/base/hash.h"
 #include "common/base/system.h"
 
 /* These bound the traffic that one replica can cause, however large the cluster. */
 #define STEP_S 1
-#define ORIGINS_PER_STEP 50
+#define CHECKS_PER_STEP 200
 #define REQUESTS_PER_STEP 200
-#define REQUESTS_PER_ORIGIN 50
+#define REQUESTS_PER_ANNOUNCEMENT 50
 /* Between requests for the same events. */
 #define FIRST_PAUSE_S 2
 #define LONGEST_PAUSE_S 600
 
-struct origin {
+/* A node, or a full replica's store. Each has one announcement in hand at most, so that none can
+ * crowd out the others. */
+struct announcer {
     struct index_entry entry;
-    struct ranges settled;
-    int64_t announced_seq;
-    int64_t since_ms; /* of the relay that announced it last */
-    int64_t due_seq;  /* announced before the last visit, so no longer on its way */
-    bool has_spoken;  /* since it was last asked */
-    int64_t asked_seq;
+    json_t *latest_seqs; /* by origin; NULL once they are checked */
+    bool is_due;         /* they came before the last step, so their events are not on the way */
+    uint64_t asked;      /* a sum of what it was last asked for */
     double pause_s, ask_due_s;
 };
 
-static struct origin *origin_of(struct index_entry *entry) {
-    return CONTAINER_OF(entry, struct origin, entry);
-}
+struct settled {
+    struct index_entry entry;
+    struct ranges seqs;
+};
+
+struct gap {
+    const char *origin;
+    struct range seqs;
+};
+
+struct gaps {
+    struct gap items[REQUESTS_PER_ANNOUNCEMENT];
+    size_t count;
+    uint64_t sum;
+};
 
 void gap_repair_done(struct gap_repair *repair) {
     gap_repair_detach(repair);
-    for (struct index_entry *entry; (entry = index_pop(&repair->origins));) {
-        ranges_done(&origin_of(entry)->settled);
+    for (struct index_entry *entry; (entry = index_pop(&repair->announcers));) {
+        json_decref(CONTAINER_OF(entry, struct announcer, entry)->latest_seqs);
         index_entry_free(entry);
     }
-    free(repair->visited);
+    for (struct index_entry *entry; (entry = index_pop(&repair->settled));) {
+        ranges_done(&CONTAINER_OF(entry, struct settled, entry)->seqs);
+        index_entry_free(entry);
+    }
 }
 
 int gap_repair_attach(struct gap_repair *repair, const struct broker *broker, struct error *error) {
     repair->broker = broker;
-    return mailbox_open(&repair->announcements, broker,
-                        broker_subject(broker, TOPIC_LATEST, NULL).text, error);
+
+    int r = mailbox_open(&repair->of_replicas, broker,
+                         broker_subject(broker, TOPIC_LATEST, NULL, NULL).text, error);
+    if (r < 0)
+        return r;
+    return mailbox_open(&repair->of_nodes, broker,
+                        broker_subject(broker, TOPIC_LATEST, NULL, ">").text, error);
 }
 
 void gap_repair_detach(struct gap_repair *repair) {
-    mailbox_close(&repair->announcements);
+    mailbox_close(&repair->of_replicas);
+    mailbox_close(&repair->of_nodes);
 }
 
 void gap_repair_settle(struct gap_repair *repair, const char *origin, struct range range) {
-    ranges_add(&INDEX_ENSURE(&repair->origins, origin, struct origin)->settled, range);
+    ranges_add(&INDEX_ENSURE(&repair->settled, origin, struct settled)->seqs, range);
 }
 
-static void report_copy(struct gap_repair *repair, const char *finding, const char *origin) {
-    log_throttled(&repair->throttle,
-                  "%s %s; if one store is a copy of the other, their events pass for each "
-                  "other's duplicates",
-                  finding, origin);
-    ++*repair->skipped;
+static json_t *read_latest_seqs(struct span text, const char *node) {
+    json_t *seqs = must(json_object());
+
+    for (size_t i = 0; i < ORIGINS_PER_ANNOUNCEMENT && text.length > 0; i++) {
+        CLEANUP(message_done) struct message line;
+        char origin[ORIGIN_NAME_SIZE];
+
+        if (message_parse(&line, text, &(struct error){0}) < 0 || !line.origin)
+            break;
+        origin_name_at_node(line.origin, node, origin);
+        json_put(seqs, origin, json_integer(line.range.to));
+        text = line.content;
+    }
+    return seqs;
 }
 
 static void take_announcement(struct gap_repair *repair, const natsMsg *received) {
-    CLEANUP(message_done) struct message announcement;
-    struct error ignored;
+    struct origin_name name;
+    const char *node;
 
-    if (message_parse(&announcement, message_text(received), &ignored) < 0 || !announcement.origin)
+    if (broker_sender(received, &node, &(struct error){0}) < 0)
         return;
-    if (strcmp(announcement.origin, repair->store->origin) == 0) {
-        report_copy(repair, "another relay has this origin,", announcement.origin);
+
+    json_auto_t *seqs = read_latest_seqs(message_text(received), node);
+    if (json_object_size(seqs) == 0)
         return;
-    }
 
-    /* After a restart the earlier relay says no more. */
-    struct origin *origin = INDEX_ENSURE(&repair->origins, announcement.origin, struct origin);
-    if (announcement.since_ms < origin->since_ms)
-        report_copy(repair, "two relays seem to have the origin", announcement.origin);
+    origin_name_parse(json_object_iter_key(json_object_iter(seqs)), &name);
 
-    origin->since_ms = announcement.since_ms;
-    origin->announced_seq = announcement.range.to;
-    origin->has_spoken = true;
+    struct announcer *announcer =
+        INDEX_ENSURE(&repair->announcers, node ? node : name.store, struct announcer);
+    if (!announcer->latest_seqs)
+        announcer->latest_seqs = TAKE(seqs);
 }
 
-/* `account` is the daemon's item for the origin, or NULL if it has none of its events. */
-static struct ranges find_lacking(const struct origin *origin, const json_t *account) {
+static void take_announcements(struct gap_repair *repair, struct mailbox *mailbox,
+                               struct poll_set *polled) {
+    for (natsMsg *received; (received = mailbox_take(mailbox));) {
+        take_announcement(repair, received);
+        natsMsg_Destroy(received);
+    }
+    poll_set_add_input(polled, mailbox->fd);
+}
+
+/* `account` is the daemon's item for the origin. */
+static struct ranges find_lacking(const struct gap_repair *repair, const json_t *account,
+                                  int64_t announced_seq) {
+    const char *origin = json_word(account, "origin");
+    struct index_entry *entry = index_find(&repair->settled, origin);
+    const struct ranges *settled = entry ? &CONTAINER_OF(entry, struct settled, entry)->seqs : NULL;
     struct ranges lacking = {0};
+    struct origin_name name;
     json_t *hole;
     size_t i;
 
     json_array_foreach (json_object_get(account, "missing"), i, hole)
         ranges_add(&lacking, (struct range){json_integer_value(json_array_get(hole, 0)),
                                             json_integer_value(json_array_get(hole, 1))});
-    ranges_add(&lacking, (struct range){json_whole(account, "seq") + 1, origin->due_seq});
+    ranges_add(&lacking, (struct range){json_whole(account, "seq") + 1, announced_seq});
 
-    ranges_remove(&lacking, (struct range){INT64_MIN, 0});
-    ranges_remove(&lacking, (struct range){origin->due_seq + 1, INT64_MAX});
-    for (i = 0; i < origin->settled.count; i++)
-        ranges_remove(&lacking, origin->settled.items[i]);
+    origin_name_parse(origin, &name);
+    ranges_remove(&lacking, (struct range){INT64_MIN, name.first_seq - 1});
+    ranges_remove(&lacking, (struct range){announced_seq + 1, INT64_MAX});
+    for (i = 0; settled && i < settled->count; i++)
+        ranges_remove(&lacking, settled->items[i]);
     return lacking;
 }
 
-/* The latest first, since old holes are mostly numbers that were never used. Returns how many. */
-static size_t ask(struct gap_repair *repair, struct origin *origin, const struct ranges *lacking) {
-    const char *name = origin->entry.name;
-    size_t count = min_size(lacking->count, REQUESTS_PER_ORIGIN);
-    const struct range *latest = &lacking->items[lacking->count - 1];
-    bool is_repeated = latest->to == origin->asked_seq;
-
-    if (is_repeated && system_uptime_s() < origin->ask_due_s)
-        return 0;
-    for (size_t i = 0; i < count; i++)
-        message_request(repair->broker, name, *(latest - i));
-    log_throttled(&repair->throttle, "asking %s for its events %" PRId64 " to %" PRId64 "%s", name,
-                  latest->from, latest->to, count > 1 ? ", and earlier ones" : "");
-
-    origin->has_spoken = false;
-    origin->asked_seq = latest->to;
-    origin->pause_s = is_repeated ? fmin(2 * origin->pause_s, LONGEST_PAUSE_S) : FIRST_PAUSE_S;
-    origin->ask_due_s = system_uptime_s() + origin->pause_s;
-    return count;
+/* The latest first, since old holes are mostly numbers that were never used. */
+static void add_gaps(struct gaps *gaps, const char *origin, const struct ranges *lacking) {
+    for (size_t i = lacking->count; i-- > 0 && gaps->count < ELEMENTS(gaps->items);) {
+        gaps->items[gaps->count++] = (struct gap){origin, lacking->items[i]};
+        gaps->sum =
+            checksum_add(gaps->sum + (uint64_t)lacking->items[i].to, origin, strlen(origin));
+    }
 }
 
-static const json_t *find_account(const json_t *page, const char *name) {
-    json_t *account;
+static void request(const struct broker *broker, struct gap gap) {
+    CLEANUP(buffer_done) struct buffer text = {0};
+    CLEANUP(freep) char *as_sent = must(strndup(gap.origin, origin_length_as_sent(gap.origin)));
+    struct origin_name name;
+
+    origin_name_parse(as_sent, &name);
+    message_begin(&text, as_sent, gap.seqs);
+    message_tell(broker, broker_subject(broker, TOPIC_REPEAT, name.store, origin_node(gap.origin)),
+                 &text);
+}
+
+/* Returns how many requests it sent. */
+static int ask(struct gap_repair *repair, struct announcer *announcer, const struct gaps *gaps) {
+    bool is_repeated = gaps->sum == announcer->asked;
+    const struct gap *first = gaps->items;
+
+    if (gaps->count == 0 || (is_repeated && system_uptime_s() < announcer->ask_due_s))
+        return 0;
+    for (size_t i = 0; i < gaps->count; i++)
+        request(repair->broker, gaps->items[i]);
+    log_throttled(&repair->throttle, "asking %s for its events %" PRId64 " to %" PRId64 "%s",
+                  first->origin, first->seqs.from, first->seqs.to,
+                  gaps->count > 1 ? ", and earlier ones" : "");
+
+    announcer->asked = gaps->sum;
+    announcer->pause_s =
+        is_repeated ? fmin(2 * announcer->pause_s, LONGEST_PAUSE_S) : FIRST_PAUSE_S;
+    announcer->ask_due_s = system_uptime_s() + announcer->pause_s;
+    return (int)gaps->count;
+}
+
+/* The same, or a negative errno. */
+static int check(struct gap_repair *repair, struct announcer *announcer, struct error *error) {
+    json_auto_t *latest_seqs = TAKE(announcer->latest_seqs);
+    json_auto_t *answer = NULL;
+    json_t *names = must(json_array()), *item;
+    struct gaps gaps = {0};
+    const char *name;
     size_t i;
 
-    json_array_foreach (json_object_get(page, "origins"), i, account)
-        if (strcmp(json_word(account, "origin"), name) == 0)
-            return account;
-    return NULL;
-}
+    json_object_foreach (latest_seqs, name, item)
+        json_push(names, json_string(name));
 
-static int take_step(struct gap_repair *repair, struct error *error) {
-    json_t *params = json_pack("{ss?si}", "after", repair->visited, "limit", ORIGINS_PER_STEP);
-    json_auto_t *page = NULL;
-    size_t requests = 0;
-
-    int r = store_call(repair->store, "relay.get", params, &page, error);
+    int r =
+        store_call(repair->store, "relay.get", json_pack("{so}", "origins", names), &answer, error);
     if (r < 0)
         return r;
 
-    const char *after = repair->visited ? repair->visited : "", *last = json_text(page, "next");
-    for (struct index_entry *entry = index_next(&repair->origins, after);
-         entry && (!last || strcmp(entry->name, last) <= 0);
-         entry = index_next(&repair->origins, entry->name)) {
-        struct origin *origin = origin_of(entry);
+    json_array_foreach (json_object_get(answer, "origins"), i, item) {
+        name = json_word(item, "origin");
+
         CLEANUP(ranges_done)
-        struct ranges lacking = find_lacking(origin, find_account(page, entry->name));
-
-        if (lacking.count > 0 && origin->has_spoken && requests < REQUESTS_PER_STEP)
-            requests += ask(repair, origin, &lacking);
-        origin->due_seq = origin->announced_seq;
+        struct ranges lacking = find_lacking(repair, item, json_whole(latest_seqs, name));
+        add_gaps(&gaps, name, &lacking);
     }
+    return ask(repair, announcer, &gaps);
+}
 
-    free(repair->visited);
-    repair->visited = last ? xstrdup(last) : NULL;
+/* One that has used up its share goes on from there in the next. */
+static int take_step(struct gap_repair *repair, struct error *error) {
+    const char *after = TAKE(repair->visited);
+    int checks = 0, requests = 0;
+
+    for (struct index_entry *entry = index_next(&repair->announcers, after ? after : ""); entry;
+         entry = index_next(&repair->announcers, entry->name)) {
+        struct announcer *announcer = CONTAINER_OF(entry, struct announcer, entry);
+
+        if (announcer->is_due) {
+            int r = check(repair, announcer, error);
+            if (r < 0)
+                return r;
+            checks++;
+            requests += r;
+        }
+        announcer->is_due = announcer->latest_seqs != NULL;
+        if (checks == CHECKS_PER_STEP || requests >= REQUESTS_PER_STEP) {
+            repair->visited = entry->name;
+            break;
+        }
+    }
     return 0;
 }
 
 int gap_repair_work(struct gap_repair *repair, bool is_caught_up, struct poll_set *polled,
                     struct error *error) {
-    for (natsMsg *received; (received = mailbox_take(&repair->announcements));) {
-        take_announcement(repair, received);
-        natsMsg_Destroy(received);
-    }
-    poll_set_add_input(polled, repair->announcements.fd);
+    take_announcements(repair, &repair->of_replicas, polled);
+    take_announcements(repair, &repair->of_nodes, polled);
 
     if (!is_caught_up || !poll_set_is_due(polled, repair->due_s))
         return 0;

@@ -1,7 +1,8 @@
-/* Finds the events that a replica lacks, and asks their origins to publish them again.
+/* Finds the events that a replica lacks, and asks their stores to publish them again.
  *
  * It goes by the origins' own numbers and the daemon's account of them, so it holds whatever the
- * broker has lost or renumbered. Only an origin that announces itself is asked. */
+ * broker has lost or renumbered. It looks only at origins that have just been announced, so its
+ * work and its memory grow with the stores that are running, and not with their starts. */
 #pragma once
 
 #include "client/relay/log.h"
@@ -10,14 +11,14 @@
 #include "client/relay/store.h"
 #include "common/base/index.h"
 
-/* Set the first two, and zero the rest. */
+/* Set the first, and zero the rest. */
 struct gap_repair {
     struct store *store;
-    uint64_t *skipped; /* counts bad messages */
     const struct broker *broker;
-    struct mailbox announcements;
-    struct index origins;
-    char *visited; /* the origin after which the round goes on, or NULL */
+    struct mailbox of_replicas, of_nodes; /* announcements */
+    struct index announcers;
+    struct index settled; /* by origin */
+    const char *visited;  /* the announcer after which the round goes on, or NULL */
     double due_s;
     struct throttle throttle;
 };

@@ -12,7 +12,7 @@
 #define WIDENING_PAUSE_S 30
 
 struct rate_limit link_rate_limit(const struct link *link) {
-    return rate_limit_among(link->most_origins);
+    return rate_limit_among(link->most_publishers);
 }
 
 void link_close(struct link *link) {
@@ -90,8 +90,8 @@ static enum link_news inspect(struct link *link) {
 
     link->changed_since_s = stream.last_seq != link->stream.last_seq ? link->inspected_s : 0;
     link->stream = stream;
-    if (stream.origins > link->most_origins)
-        link->most_origins = stream.origins;
+    if (stream.publishers > link->most_publishers)
+        link->most_publishers = stream.publishers;
     link->inspected_s = began_s;
     link->inspection_due_s = system_uptime_s() + jittered_s(link_rate_limit(link).period_s);
 

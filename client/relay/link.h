@@ -22,8 +22,8 @@ struct link {
 
     struct stream stream;
     double inspected_s, inspection_due_s;
-    double changed_since_s; /* when the look before was taken, if `last_seq` differs; else 0 */
-    int64_t most_origins;   /* that any look has found, since a wiped stream has none */
+    double changed_since_s;  /* when the look before was taken, if `last_seq` differs; else 0 */
+    int64_t most_publishers; /* that any look has found, since a wiped stream has none */
 
     double connected_s;
     struct retry retry, widening;

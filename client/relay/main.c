@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
+#include <sys/utsname.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
@@ -25,7 +26,8 @@ static const char help[] =
     "  --socket PATH         the daemon ($PROFD_SOCKET, or " DEFAULT_SOCKET ")\n"
     "  --nats URL[,URL...]   the servers, as nats://HOST:PORT or tls://HOST:PORT\n"
     "  --stream NAME         the stream, and the first word of its subjects (" DEFAULT_STREAM ")\n"
-    "  --publish-only        apply nothing: for a compute node\n"
+    "  --publish-only        for a compute node: apply nothing, and publish as that node\n"
+    "  --node NAME           its name (the short host name)\n"
     "  --resync              publish all of the daemon's history again, and then go on\n"
     "\n"
     "  --ca FILE             use TLS, and trust this authority\n"
@@ -44,6 +46,10 @@ static int check_settings(const struct settings *settings, struct error *error) 
         return error_set(error, -EINVAL, "--nats is required");
     if (!broker_takes_name(settings->stream))
         return error_set(error, -EINVAL, "--stream takes up to 64 letters, digits, - and _");
+    if (settings->node && !settings->publish_only)
+        return error_set(error, -EINVAL, "--node needs --publish-only");
+    if (settings->node && !broker_takes_node(settings->node))
+        return error_set(error, -EINVAL, "--node takes up to 64 letters, digits, -, _ and dots");
     if (settings->key_file && !settings->cert_file)
         return error_set(error, -EINVAL, "--key needs --cert");
     if (!settings->user != !settings->password_file)
@@ -53,6 +59,14 @@ static int check_settings(const struct settings *settings, struct error *error) 
 
     int r = access_check_urls(settings->urls, error);
     return r < 0 ? r : rpc_address(settings->socket, &address, error);
+}
+
+static const char *short_host_name(void) {
+    static struct utsname host;
+
+    uname(&host);
+    host.nodename[strcspn(host.nodename, ".")] = '\0';
+    return host.nodename;
 }
 
 /* Its value is left out, since that may be a URL with a password. */
@@ -69,7 +83,7 @@ static int parse_options(int argc, char **argv, struct settings *settings) {
     const char **const texts[] = {
         &settings->socket,     &settings->urls,       &settings->stream, &settings->ca_file,
         &settings->cert_file,  &settings->key_file,   &settings->user,   &settings->password_file,
-        &settings->token_file, &settings->creds_file,
+        &settings->token_file, &settings->creds_file, &settings->node,
     };
     /* Those with a text come first, in the same order. */
     static const struct option known_options[] = {
@@ -83,6 +97,7 @@ static int parse_options(int argc, char **argv, struct settings *settings) {
         {"password-file", required_argument},
         {"token-file", required_argument},
         {"creds", required_argument},
+        {"node", required_argument},
         {"publish-only", no_argument, NULL, 'p'},
         {"resync", no_argument, NULL, 'r'},
         {"help", no_argument, NULL, 'h'},
@@ -124,6 +139,9 @@ static int parse_options(int argc, char **argv, struct settings *settings) {
             complain_of_option(argv[optind - 1]);
             return EXIT_USAGE;
         }
+
+    if (settings->publish_only && !settings->node)
+        settings->node = short_host_name();
 
     /* It is not quoted, since it may be a URL with a password. */
     if (optind < argc)

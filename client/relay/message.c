@@ -5,9 +5,6 @@
 #include "common/base/limits.h"
 #include "common/wire/writer.h"
 
-/* The daemon's own limit, below which doubles are exact. */
-#define MAX_SEQ INT64_C(9000000000000000)
-
 static struct span take_line(struct span *text) {
     const char *newline = memchr(text->bytes, '\n', text->length);
     struct span line = {text->bytes, newline ? (size_t)(newline - text->bytes) : text->length};
@@ -56,7 +53,6 @@ int message_parse(struct message *message, struct span text, struct error *error
 
     message->origin = json_text(heading, "origin");
     message->range = range;
-    message->since_ms = json_whole(heading, "since_ms");
     return 0;
 }
 
@@ -64,7 +60,8 @@ void message_done(struct message *message) {
     json_decref(TAKE(message->heading));
 }
 
-int message_next_event(struct message *message, struct span *ret, struct error *error) {
+int message_next_event(struct message *message, json_t **ret, struct span *ret_text,
+                       struct error *error) {
     json_auto_t *event = NULL;
 
     if (message->content.length == 0)
@@ -78,12 +75,12 @@ int message_next_event(struct message *message, struct span *ret, struct error *
     if (json_object_get(event, "as_user") || json_object_get(event, "imported"))
         return error_set(error, -EINVAL, "an event may not have as_user or imported");
 
-    *ret = line;
+    *ret = TAKE(event);
+    *ret_text = line;
     return 1;
 }
 
-static void write_heading(struct buffer *out, const char *origin, struct range range,
-                          int64_t since_ms) {
+void message_begin(struct buffer *out, const char *origin, struct range range) {
     struct writer writer = {out};
 
     writer_begin_object(&writer, NULL);
@@ -93,14 +90,8 @@ static void write_heading(struct buffer *out, const char *origin, struct range r
         writer_number(&writer, "from", (double)range.from);
         writer_number(&writer, "to", (double)range.to);
     }
-    if (since_ms > 0)
-        writer_number(&writer, "since_ms", (double)since_ms);
     writer_end_object(&writer);
     buffer_append_char(out, '\n');
-}
-
-void message_begin(struct buffer *out, const char *origin, struct range range) {
-    write_heading(out, origin, range, 0);
 }
 
 void message_add_event(struct buffer *out, json_t *event) {
@@ -108,20 +99,6 @@ void message_add_event(struct buffer *out, json_t *event) {
     buffer_append_char(out, '\n');
 }
 
-static void tell(const struct broker *broker, struct subject subject, const char *origin,
-                 struct range range, int64_t since_ms) {
-    CLEANUP(buffer_done) struct buffer text = {0};
-
-    write_heading(&text, origin, range, since_ms);
-    natsConnection_Publish(broker->connection, subject.text, text.data, (int)text.length);
-}
-
-void message_announce(const struct broker *broker, const char *origin, int64_t published_seq,
-                      int64_t since_ms) {
-    tell(broker, broker_subject(broker, TOPIC_LATEST, NULL), origin,
-         (struct range){1, published_seq}, since_ms);
-}
-
-void message_request(const struct broker *broker, const char *origin, struct range range) {
-    tell(broker, broker_subject(broker, TOPIC_REPEAT, origin), origin, range, 0);
+void message_tell(const struct broker *broker, struct subject subject, const struct buffer *text) {
+    natsConnection_Publish(broker->connection, subject.text, text->data, (int)text->length);
 }

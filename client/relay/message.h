@@ -6,22 +6,23 @@
  *
  * In the stream the content is events, one on each line. The range vouches that these are all that
  * the origin has with those numbers, so nobody asks for 42. Copies of others' events have no range.
- * Announcements and requests are a heading alone, and an announcement says when its relay began to
- * serve the daemon. Members that are not known are ignored. */
+ * A request is a heading alone, and an announcement is a heading for each of several origins.
+ * Members that are not known are ignored. */
 #pragma once
 
 #include "client/relay/broker.h"
 #include "common/base/lines.h"
 #include "common/base/ranges.h"
+#include "common/records/origin-name.h"
 #include "common/wire/json.h"
 
 #define MESSAGE_FORMAT 1
+#define ORIGINS_PER_ANNOUNCEMENT 16
 
 struct message {
     json_t *heading;
     const char *origin; /* NULL if it has no range */
     struct range range;
-    int64_t since_ms;    /* Unix time, or 0 if it does not say */
     struct span content; /* borrowed from the text */
 };
 
@@ -29,19 +30,17 @@ struct message {
 int message_parse(struct message *message, struct span text, struct error *error);
 void message_done(struct message *message);
 
-/* Takes the next event's text off the content. Returns 1, 0 at the end, or -EINVAL for a bad line.
- */
-int message_next_event(struct message *message, struct span *ret, struct error *error);
+/* Takes the next event off the content, and gives its text too. Returns 1, 0 at the end, or -EINVAL
+ * for a bad line. */
+int message_next_event(struct message *message, json_t **ret, struct span *ret_text,
+                       struct error *error);
 
 /* `origin` is NULL for no range. */
 void message_begin(struct buffer *out, const char *origin, struct range range);
 void message_add_event(struct buffer *out, json_t *event);
 
-/* These send a heading alone, outside the stream. It may get lost, so whoever cares sends it again.
- */
-void message_announce(const struct broker *broker, const char *origin, int64_t published_seq,
-                      int64_t since_ms);
-void message_request(const struct broker *broker, const char *origin, struct range range);
+/* Sends it outside the stream. It may get lost, so whoever cares sends it again. */
+void message_tell(const struct broker *broker, struct subject subject, const struct buffer *text);
 
 static inline struct span message_text(const natsMsg *received) {
     int length = natsMsg_GetDataLength(received);

@@ -35,15 +35,19 @@ static int64_t last_seq_in(const json_t *page) {
     return json_whole(json_array_get(events, json_array_size(events) - 1), "seq");
 }
 
-/* `range` must have been complete in the daemon when the page was asked for. */
+/* `range` must have been complete in the daemon when the page was asked for. A message ends with
+ * its origin. */
 static void pack_own(struct packer *packer, const json_t *page, struct range range,
                      struct parcel *parcel) {
+    const struct own_origin *origin = lineage_at(&packer->store->lineage, range.from);
     int64_t retired_seq = json_whole(page, "retired_seq");
     json_t *event;
     size_t i;
 
     if (json_member(page, "next") && last_seq_in(page) < range.to)
         range.to = last_seq_in(page);
+    if (origin->seqs.to < range.to)
+        range.to = origin->seqs.to;
     if (range.to < range.from)
         return;
     if (range.from <= retired_seq)
@@ -53,7 +57,7 @@ static void pack_own(struct packer *packer, const json_t *page, struct range ran
                       range.from, retired_seq);
 
     parcel->range = range;
-    message_begin(&parcel->text, packer->store->origin, range);
+    message_begin(&parcel->text, origin->name, range);
     json_array_foreach (json_object_get(page, "events"), i, event)
         if (json_whole(event, "seq") <= range.to)
             pack_event(packer, event, parcel);
@@ -114,6 +118,13 @@ static bool is_summary(const json_t *event) {
     return json_whole(event, "seq") == 0 || strcmp(json_word(event, "kind"), "events.retired") == 0;
 }
 
+static bool is_own(const struct packer *packer, const json_t *event) {
+    int64_t seq = json_whole(event, "seq");
+
+    return lineage_has(&packer->store->lineage, json_word(event, "origin"),
+                       (struct range){seq, seq});
+}
+
 int packer_take_copies(struct packer *packer, struct parcel *parcel, struct error *error) {
     json_auto_t *page = NULL;
     json_t *event;
@@ -136,7 +147,7 @@ int packer_take_copies(struct packer *packer, struct parcel *parcel, struct erro
 
     parcel->next = json_incref(json_member(page, "next"));
     json_array_foreach (json_object_get(page, "events"), i, event) {
-        if (is_summary(event) || strcmp(json_word(event, "origin"), packer->store->origin) == 0)
+        if (is_summary(event) || is_own(packer, event))
             continue;
         if (parcel->text.length == 0)
             message_begin(&parcel->text, NULL, (struct range){0});

@@ -32,5 +32,5 @@ int packer_take_news(struct packer *packer, struct parcel *parcel, struct error 
 int packer_take_own(struct packer *packer, struct range range, struct parcel *parcel,
                     struct error *error);
 
-/* The other origins' events in the page after `copied_to`. */
+/* The other stores' events in the page after `copied_to`. */
 int packer_take_copies(struct packer *packer, struct parcel *parcel, struct error *error);

@@ -13,6 +13,7 @@
 
 struct partial {
     char sum[HASH_HEX_SIZE];
+    char *node;
     int64_t pieces_taken, began_ns;
     struct buffer text;
 };
@@ -51,6 +52,7 @@ static void drop(struct joiner *joiner, struct partial *partial) {
     const struct partial *end = joiner->partials + --joiner->count;
 
     buffer_done(&partial->text);
+    free(partial->node);
     memmove(partial, partial + 1, (size_t)(end - partial) * sizeof *partial);
 }
 
@@ -70,15 +72,19 @@ bool message_is_piece(const struct message *message) {
     return json_member(message->heading, "piece") != NULL;
 }
 
-static struct partial *find(struct joiner *joiner, const char *sum) {
+/* `sum` is NULL for any. */
+static struct partial *find(struct joiner *joiner, const char *node, const char *sum) {
     for (size_t i = 0; i < joiner->count; i++)
-        if (strcmp(joiner->partials[i].sum, sum) == 0)
+        if (strcmp(joiner->partials[i].node, node) == 0 &&
+            (!sum || strcmp(joiner->partials[i].sum, sum) == 0))
             return &joiner->partials[i];
     return NULL;
 }
 
-static struct partial *begin(struct joiner *joiner, const char *sum, int64_t stored_ns) {
-    struct partial *earlier_try = find(joiner, sum);
+/* A node has one message under way at a time, and so cannot push out the others'. */
+static struct partial *begin(struct joiner *joiner, const char *node, const char *sum,
+                             int64_t stored_ns) {
+    struct partial *earlier_try = find(joiner, node, *node ? NULL : sum);
 
     if (earlier_try || joiner->count == MAX_PARTIALS)
         drop(joiner, earlier_try ? earlier_try : joiner->partials);
@@ -86,13 +92,13 @@ static struct partial *begin(struct joiner *joiner, const char *sum, int64_t sto
         xgrow(joiner->partials, &joiner->capacity, joiner->count + 1, sizeof *joiner->partials);
 
     struct partial *partial = &joiner->partials[joiner->count++];
-    *partial = (struct partial){.began_ns = stored_ns};
+    *partial = (struct partial){.node = xstrdup(node), .began_ns = stored_ns};
     memcpy(partial->sum, sum, HASH_HEX_SIZE);
     return partial;
 }
 
-int joiner_add(struct joiner *joiner, const struct message *piece, int64_t stored_ns,
-               struct buffer *whole, struct error *error) {
+int joiner_add(struct joiner *joiner, const struct message *piece, const char *node,
+               int64_t stored_ns, struct buffer *whole, struct error *error) {
     int64_t number = json_whole(piece->heading, "piece");
     int64_t count = json_whole(piece->heading, "pieces");
     const char *sum = json_word(piece->heading, "sum");
@@ -101,7 +107,8 @@ int joiner_add(struct joiner *joiner, const struct message *piece, int64_t store
     if (number < 1 || number > count || strlen(sum) != HASH_HEX_SIZE - 1)
         return error_set(error, -EINVAL, "it is a piece with a bad heading");
 
-    struct partial *partial = number == 1 ? begin(joiner, sum, stored_ns) : find(joiner, sum);
+    struct partial *partial =
+        number == 1 ? begin(joiner, node, sum, stored_ns) : find(joiner, node, sum);
     if (!partial || number != partial->pieces_taken + 1)
         return 0;
     if (partial->text.length + piece->content.length > MAX_WHOLE_BYTES) {

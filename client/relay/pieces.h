@@ -30,9 +30,10 @@ void joiner_done(struct joiner *joiner);
 bool message_is_piece(const struct message *message);
 
 /* Returns 1 and fills `whole` at a message's last piece, and before that 0. A piece whose
- * forerunner was lost is dropped, and the audit asks for its events. */
-int joiner_add(struct joiner *joiner, const struct message *piece, int64_t stored_ns,
-               struct buffer *whole, struct error *error);
+ * forerunner was lost is dropped, and gap repair asks for its events. `node` is the sender, or ""
+ * for a full replica. Only pieces of one sender are joined. */
+int joiner_add(struct joiner *joiner, const struct message *piece, const char *node,
+               int64_t stored_ns, struct buffer *whole, struct error *error);
 
 /* Gives up the messages whose publishers had long stopped when the broker's clock said this. */
 void joiner_expire(struct joiner *joiner, int64_t now_ns);

@@ -4,7 +4,8 @@
 #include "client/relay/message.h"
 #include "common/base/alloc.h"
 
-#define POSITION_FORMAT 1
+/* Release 0.1.0 wrote format 1, which has the same members. */
+#define POSITION_FORMAT 2
 
 static json_t *pair(int64_t first, int64_t second) {
     return json_pack("[II]", (json_int_t)first, (json_int_t)second);
@@ -15,7 +16,9 @@ static int64_t item(const json_t *json, const char *key, size_t index) {
 }
 
 struct position position_decode(const json_t *json, const char *daemon_version) {
-    if (json_whole(json, "format") != POSITION_FORMAT)
+    int64_t format = json_whole(json, "format");
+
+    if (format < 1 || format > POSITION_FORMAT)
         return (struct position){0};
 
     struct position position = {
@@ -28,8 +31,9 @@ struct position position_decode(const json_t *json, const char *daemon_version) 
         .before_skipped = {item(json, "before_skipped", 0), item(json, "before_skipped", 1)},
     };
 
-    if (position.has_skipped && (strcmp(json_word(json, "relay"), PROFD_VERSION) != 0 ||
-                                 strcmp(json_word(json, "daemon"), daemon_version) != 0)) {
+    if (position.has_skipped &&
+        (format != POSITION_FORMAT || strcmp(json_word(json, "relay"), PROFD_VERSION) != 0 ||
+         strcmp(json_word(json, "daemon"), daemon_version) != 0)) {
         log_line("another release skipped messages, so the stream is read again from there");
         position.applied = position.before_skipped;
         position.has_skipped = false;

@@ -26,10 +26,7 @@ static void repeat(struct publisher *publisher, struct range range) {
 }
 
 void publisher_init(struct publisher *publisher, struct store *store, bool publish_only) {
-    *publisher = (struct publisher){store,
-                                    {store, publish_only},
-                                    .is_one_of_many = publish_only,
-                                    .since_ms = (int64_t)(1000 * system_time())};
+    *publisher = (struct publisher){store, {store, publish_only}, .is_one_of_many = publish_only};
     repeat(publisher, store->position.repeating);
 }
 
@@ -41,13 +38,14 @@ void publisher_done(struct publisher *publisher) {
 
 int publisher_attach(struct publisher *publisher, const struct broker *broker,
                      struct error *error) {
-    const char *origin = publisher->store->origin;
+    const char *store = publisher->store->name;
 
-    int r = sender_open(&publisher->sender, broker, origin, error);
+    int r = sender_open(&publisher->sender, broker, store, error);
     if (r < 0)
         return r;
     return mailbox_open(&publisher->requests, broker,
-                        broker_subject(broker, TOPIC_REPEAT, origin).text, error);
+                        broker_subject(broker, TOPIC_REPEAT, store, broker->settings->node).text,
+                        error);
 }
 
 void publisher_detach(struct publisher *publisher) {
@@ -92,21 +90,39 @@ static void take_requests(struct publisher *publisher) {
         CLEANUP(message_done) struct message request;
         struct error ignored;
 
-        if (message_parse(&request, message_text(received), &ignored) == 0)
-            repeat(publisher, request.range);
+        if (message_parse(&request, message_text(received), &ignored) == 0 && request.origin)
+            repeat(publisher,
+                   lineage_part(&publisher->store->lineage, request.origin, request.range));
         natsMsg_Destroy(received);
+    }
+}
+
+/* The latest origin, and some of the earlier ones in turn, so that it stays short. */
+static void write_announcement(struct publisher *publisher, struct buffer *out) {
+    const struct lineage *lineage = &publisher->store->lineage;
+    int64_t published_seq = publisher->store->position.published_seq;
+    const struct own_origin *latest = lineage_at(lineage, published_seq);
+    size_t n_earlier = (size_t)(latest - lineage->origins);
+
+    message_begin(out, latest->name, (struct range){latest->seqs.from, published_seq});
+    for (size_t i = 0; i < min_size(n_earlier, ORIGINS_PER_ANNOUNCEMENT - 1); i++) {
+        const struct own_origin *earlier = latest - 1 - publisher->next_announced++ % n_earlier;
+
+        message_begin(out, earlier->name, earlier->seqs);
     }
 }
 
 /* A replica cannot tell by itself that it lacks an origin's latest events. */
 static void announce(struct publisher *publisher, struct rate_limit rate, struct poll_set *polled) {
-    const struct store *store = publisher->store;
+    const struct broker *broker = publisher->sender.broker;
+    CLEANUP(buffer_done) struct buffer text = {0};
 
-    if (store->position.published_seq == 0 ||
+    if (publisher->store->position.published_seq == 0 ||
         !poll_set_is_due(polled, publisher->announcement_due_s))
         return;
-    message_announce(publisher->sender.broker, store->origin, store->position.published_seq,
-                     publisher->since_ms);
+
+    write_announcement(publisher, &text);
+    message_tell(broker, broker_subject(broker, TOPIC_LATEST, NULL, broker->settings->node), &text);
     publisher->announcement_due_s = system_uptime_s() + jittered_s(rate.period_s);
     poll_set_add_time(polled, publisher->announcement_due_s);
 }

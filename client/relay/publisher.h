@@ -1,5 +1,5 @@
 /* From the daemon to the stream. It publishes three things in turn: the daemon's new events, old
- * ones that the stream or a replica lacks, and for --resync copies of the other origins' events. */
+ * ones that the stream or a replica lacks, and for --resync copies of the other stores' events. */
 #pragma once
 
 #include "client/relay/packer.h"
@@ -28,7 +28,7 @@ struct publisher {
     bool is_one_of_many; /* so it must leave the broker to the others between repeats */
     double repeat_due_s, announcement_due_s;
     bool is_copying;
-    int64_t since_ms; /* Unix time. It tells this relay from one that serves a copy of the store */
+    size_t next_announced; /* how far back among the earlier origins */
 };
 
 void publisher_init(struct publisher *publisher, struct store *store, bool publish_only);
@@ -40,7 +40,7 @@ void publisher_detach(struct publisher *publisher);
 /* Publishes all of the daemon's own events again. */
 void publisher_repeat_all(struct publisher *publisher, struct rate_limit rate);
 
-/* The same, and every other origin's too. */
+/* The same, and every other store's too. */
 void publisher_resync(struct publisher *publisher);
 bool publisher_is_resyncing(const struct publisher *publisher);
 

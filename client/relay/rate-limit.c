@@ -10,8 +10,8 @@
 #define LONGEST_PERIOD_S 300
 #define LONGEST_PAUSE_S 30
 
-struct rate_limit rate_limit_among(int64_t origins) {
-    double count = fmax((double)origins, 1);
+struct rate_limit rate_limit_among(int64_t publishers) {
+    double count = fmax((double)publishers, 1);
     double period_s = clamp(count / PERIODS_PER_S, SHORTEST_PERIOD_S, LONGEST_PERIOD_S);
 
     return (struct rate_limit){period_s, fmin(period_s, LONGEST_PAUSE_S),

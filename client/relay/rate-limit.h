@@ -10,4 +10,4 @@ struct rate_limit {
     double repeat_bytes_per_s; /* for a compute node's old events */
 };
 
-struct rate_limit rate_limit_among(int64_t origins);
+struct rate_limit rate_limit_among(int64_t publishers);

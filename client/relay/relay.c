@@ -17,7 +17,7 @@ struct relay {
     const struct settings *settings;
     int stop_fd;
     bool must_resync;
-    uint64_t skipped;
+    struct rejections counts;
     double watchdog_due_s;
     struct retry retry;
     struct throttle throttle;
@@ -138,10 +138,10 @@ static struct health health_of(const struct session *session) {
     bool publish_only = session->relay->settings->publish_only;
 
     /* A replica that cannot read does not know how far behind it is. */
-    return (struct health){publish_only,
+    return (struct health){session->relay->settings->node,
                            session->link.is_up &&
                                (publish_only || consumer_is_open(&session->applier.consumer)),
-                           applier_behind(&session->applier), session->relay->skipped};
+                           applier_behind(&session->applier), session->relay->counts};
 }
 
 /* Returns whether to go on. */
@@ -171,7 +171,7 @@ static void note_daemon(struct relay *relay, const struct store *store) {
     CLEANUP(buffer_done) struct buffer news = {0};
 
     buffer_printf(&news, "serving profd at %s, whose origin is %s", store->channel.path,
-                  store->origin);
+                  lineage_last(&store->lineage)->name);
     retry_succeed(&relay->retry, buffer_string(&news));
 }
 
@@ -183,8 +183,8 @@ static int serve_daemon(struct relay *relay, struct error *error) {
         .relay = relay,
         .store = STORE_CLOSED,
         .link = {settings, .retry = RETRY_UNPROVEN},
-        .applier = {&session.store, &session.repair, &relay->skipped},
-        .repair = {&session.store, &relay->skipped},
+        .applier = {&session.store, &session.repair, &relay->counts},
+        .repair = {&session.store},
         .reporter = {&session.store},
     };
     struct poll_set polled;

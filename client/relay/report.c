@@ -18,17 +18,18 @@ static int send_report(struct store *store, struct health health, json_t *positi
     json_auto_t *result = NULL;
 
     return store_call(store, "relay.report",
-                      json_pack("{sbsbsIsIsIsO*}", "publish_only", health.publish_only, "connected",
-                                health.connected, "published_seq",
+                      json_pack("{sbss*sbsIsIsIsIsO*}", "publish_only", health.node != NULL, "node",
+                                health.node, "connected", health.connected, "published_seq",
                                 (json_int_t)store->position.published_seq, "behind",
-                                (json_int_t)health.behind, "skipped", (json_int_t)health.skipped,
-                                "position", position),
+                                (json_int_t)health.behind, "skipped",
+                                (json_int_t)health.counts.skipped, "refused",
+                                (json_int_t)health.counts.refused, "position", position),
                       &result, error);
 }
 
 int reporter_tell(struct reporter *reporter, struct health health, struct error *error) {
     struct store *store = reporter->store;
-    json_auto_t *position = position_encode(&store->position, store->version);
+    json_auto_t *position = store_encode_position(store);
     bool has_moved = !json_equal(position, reporter->kept);
 
     reporter->told = health;
@@ -57,9 +58,10 @@ int reporter_work(struct reporter *reporter, struct health health, struct poll_s
     if (!poll_set_is_due(polled, reporter->told_s + SHORTEST_GAP_S))
         return 0;
 
-    json_auto_t *position = position_encode(&reporter->store->position, reporter->store->version);
+    json_auto_t *position = store_encode_position(reporter->store);
     if (json_equal(position, reporter->kept) && health.connected == told->connected &&
-        health.behind == told->behind && health.skipped == told->skipped &&
+        health.behind == told->behind && health.counts.skipped == told->counts.skipped &&
+        health.counts.refused == told->counts.refused &&
         !poll_set_is_due(polled, reporter->told_s + LONGEST_GAP_S))
         return 0;
 

@@ -1,13 +1,16 @@
 /* Tells the daemon how the relay is doing, and has it keep the position. */
 #pragma once
 
+#include "client/relay/applier.h"
 #include "client/relay/poll-set.h"
 #include "client/relay/retry.h"
 #include "client/relay/store.h"
 
 struct health {
-    bool publish_only, connected;
-    uint64_t behind, skipped;
+    const char *node; /* NULL for a full replica */
+    bool connected;
+    uint64_t behind;
+    struct rejections counts;
 };
 
 /* Set the first, and zero the rest. */

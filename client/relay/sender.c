@@ -19,12 +19,13 @@ static struct subject receipt_subject(const struct sender *sender) {
     return subject;
 }
 
-int sender_open(struct sender *sender, const struct broker *broker, const char *origin,
+int sender_open(struct sender *sender, const struct broker *broker, const char *store,
                 struct error *error) {
     struct subject all_receipts;
 
-    *sender = (struct sender){broker, broker_subject(broker, TOPIC_EVENTS, origin),
-                              broker_new_inbox(broker)};
+    *sender =
+        (struct sender){broker, broker_subject(broker, TOPIC_EVENTS, store, broker->settings->node),
+                        broker_new_inbox(broker)};
     snprintf(all_receipts.text, sizeof all_receipts.text, "%.128s.*", sender->inbox.text);
     return mailbox_open(&sender->receipts, broker, all_receipts.text, error);
 }

@@ -17,7 +17,7 @@ struct sender {
     int64_t first_seq, last_seq; /* the stream's numbers for its pieces */
 };
 
-int sender_open(struct sender *sender, const struct broker *broker, const char *origin,
+int sender_open(struct sender *sender, const struct broker *broker, const char *store,
                 struct error *error);
 void sender_close(struct sender *sender);
 

@@ -6,11 +6,13 @@
 
 #include "client/relay/position.h"
 #include "client/support/channel.h"
+#include "common/records/lineage.h"
 
 struct store {
     struct channel channel;
     struct channel watch; /* for the long poll, which holds up whatever follows it */
-    char *origin, *version;
+    char *name, *version;
+    struct lineage lineage;
     struct position position;
 };
 
@@ -19,6 +21,9 @@ struct store {
 /* store_close() is due whatever the result. */
 int store_open(struct store *store, const char *socket, struct error *error);
 void store_close(struct store *store);
+
+/* As the daemon is to keep it. */
+json_t *store_encode_position(const struct store *store);
 
 /* Takes over `params`. */
 int store_call(struct store *store, const char *method, json_t *params, json_t **ret,

@@ -40,7 +40,7 @@ int stream_inspect(const struct broker *broker, struct stream *ret, struct error
     *ret = (struct stream){
         .identity = {info->Created, info->State.Msgs > 0 ? info->State.FirstTime : 0},
         .last_seq = (int64_t)info->State.LastSeq,
-        .origins = info->State.NumSubjects,
+        .publishers = info->State.NumSubjects,
         .replicas = info->Config->Replicas,
         .can_widen =
             is_clustered && is_ours(info->Config) && info->Config->Replicas < MOST_REPLICAS,
@@ -57,7 +57,7 @@ bool stream_is(const struct stream *stream, struct stream_identity known) {
 
 /* Relays that race ask for the same, which the broker grants to all of them. */
 static natsStatus add(const struct broker *broker, int replicas, jsErrCode *code) {
-    struct subject subject = broker_subject(broker, TOPIC_EVENTS, ">");
+    struct subject subject = broker_subject(broker, TOPIC_EVENTS, ">", NULL);
     jsStreamConfig config;
 
     jsStreamConfig_Init(&config);

@@ -7,7 +7,7 @@
 struct stream {
     struct stream_identity identity;
     int64_t last_seq;
-    int64_t origins; /* that have published to it */
+    int64_t publishers; /* the replicas and nodes that have a message in it */
     int64_t replicas;
     bool can_widen; /* a relay made it, in a cluster that then had too few servers */
 };

@@ -28,15 +28,10 @@ static size_t first_reaching(const struct ranges *set, int64_t number) {
     return low;
 }
 
-bool ranges_has_all(const struct ranges *set, struct range range) {
-    size_t position = first_reaching(set, range.to);
+bool ranges_has_any(const struct ranges *set, struct range range) {
+    size_t position = first_reaching(set, range.from);
 
-    return range.to < range.from ||
-           (position < set->count && set->items[position].from <= range.from);
-}
-
-bool ranges_has(const struct ranges *set, int64_t number) {
-    return ranges_has_all(set, (struct range){number, number});
+    return range.from <= range.to && position < set->count && set->items[position].from <= range.to;
 }
 
 /* The items that share a number with a range are those from `first` to before `end`. */

@@ -19,9 +19,8 @@ struct ranges {
 
 void ranges_done(struct ranges *set);
 
-/* These take a binary search. Every set has all of an empty range. */
-bool ranges_has(const struct ranges *set, int64_t number);
-bool ranges_has_all(const struct ranges *set, struct range range);
+/* Takes a binary search. */
+bool ranges_has_any(const struct ranges *set, struct range range);
 
 /* Adding at the top takes constant time. Any other change takes a binary search, and may move the
  * items above it. */

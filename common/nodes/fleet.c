@@ -88,7 +88,8 @@ static struct membership_change decide(const struct fleet *fleet, const char *na
     const struct node_class *target = class_named(fleet, target_class_name(node, name, update));
 
     return membership_decide(view_of(node ? node->class : NULL, name), view_of(target, name),
-                             &update->spec);
+                             update->only_joins && target && target->n_nodes > 0 ? NULL
+                                                                                 : &update->spec);
 }
 
 union spec fleet_preview(const struct fleet *fleet, const char *name,

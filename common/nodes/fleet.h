@@ -19,6 +19,7 @@ struct node_update {
     bool has_partitions;
     struct buffer partitions;
     union spec spec;
+    bool only_joins; /* a class that has nodes keeps its figures */
 };
 
 /* All zeros is an empty fleet. */

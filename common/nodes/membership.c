@@ -12,10 +12,11 @@ struct membership_change membership_decide(struct class_view from, struct class_
         spec_init(&spec);
 
     /* A node brings its figures to a new class, and to one that turns out to be its hardware. */
-    if (from.spec &&
+    if (changes && from.spec &&
         (!to.spec || (was_alone_in_default && spec_may_be_same_hardware(from.spec, to.spec))))
         spec = spec_overlay(from.spec, &spec);
-    spec = spec_overlay(&spec, changes);
+    if (changes)
+        spec = spec_overlay(&spec, changes);
 
     /* Runs stay with the hardware that they ran on. But a node that gets its first named class was
      * that hardware all along, unless the figures say otherwise, so then its runs come with it. */

@@ -16,6 +16,7 @@ struct membership_change {
     bool merges_classes; /* the class that it leaves becomes part of that one */
 };
 
-/* `from` and `to` may be the same class. */
+/* `from` and `to` may be the same class. With NULL for `changes`, the node only joins `to`, which
+ * must exist, and brings no figures. */
 struct membership_change membership_decide(struct class_view from, struct class_view to,
                                            const union spec *changes);

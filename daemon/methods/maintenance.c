@@ -3,6 +3,7 @@
 #include "daemon/service/maintenance.h"
 #include "daemon/methods/method.h"
 #include "daemon/service/service.h"
+#include "daemon/state/publish-only.h"
 
 int method_reload(struct request *request) {
     if (request->background)
@@ -43,6 +44,8 @@ int method_user_erase(struct request *request) {
     if (finished) {
         writer_string(&request->result, "user", finished->user);
         writer_number(&request->result, "events", (double)finished->events_changed);
+        if (request->service->relay.node)
+            writer_string(&request->result, "local_only", REFUSAL_OF_DELETION);
         return 0;
     }
 

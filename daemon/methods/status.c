@@ -19,8 +19,9 @@ static void write_relay(struct writer *result, const struct service *service) {
     writer_number(result, "published_seq", health.report.published_seq);
     writer_number(result, "unpublished", health.unpublished);
     writer_number(result, "behind", health.report.behind);
-    writer_number(result, "missing", service->log_state.events_missing);
+    writer_number(result, "missing", service->log_state.origins.missing);
     writer_number(result, "skipped", health.report.skipped);
+    writer_number(result, "refused", health.report.refused);
     writer_number(result, "silent_s", health.silent_s);
     writer_number(result, "lag_s", health.lag_s);
     writer_end_object(result);
@@ -41,7 +42,7 @@ int method_status(struct request *request) {
     writer_number(result, "nodes", (double)model->fleet.nodes.count);
     writer_number(result, "events", (double)service->log_state.log.events);
     writer_number(result, "store_format", store_format(service->store));
-    writer_string(result, "store_origin", store_origin(service->store));
+    writer_string(result, "store_origin", store_name(service->store));
     writer_string(result, "store_error",
                   service->store_fails ? service->store_error.message : NULL);
     writer_bool(result, "store_damaged", store_is_damaged(service->store));

@@ -905,7 +905,7 @@ static void skip_accounts(struct reader *in) {
 }
 
 static void write_summaries(struct conversion *c) {
-    struct summary_sink sink = {store_event, c, store_origin(c->store), c->checkpoint->at};
+    struct summary_sink sink = {store_event, c, store_name(c->store), c->checkpoint->at};
 
     INDEX_FOREACH (entry, &c->tasks)
         convert_ids(c, &sink, CONTAINER_OF(entry, struct old_task, entry));
@@ -994,24 +994,20 @@ int checkpoint_gather(struct checkpoint *checkpoint, const struct log_event *eve
     return 0;
 }
 
-bool checkpoint_is_known(const struct log_event *event, json_t *body, const struct log_state *state,
-                         const char *whole_origin) {
+bool checkpoint_is_known(const struct log_event *event, json_t *body,
+                         const struct log_state *state) {
     json_t *covers = json_member(body, "covers"), *latest;
     char converted[ID_HASH_SIZE];
     const char *name;
 
     name_origin(event, covers, converted);
-    if (origin_latest_seq(log_state_origin(state, converted)) > 0)
+    if (origins_find(&state->origins, converted))
         return true;
 
-    json_object_foreach (covers, name, latest) {
-        const struct origin *origin = log_state_origin(state, name);
-        struct range seqs = {1, json_integer_value(latest)};
-
-        if (strcmp(name, whole_origin) == 0 ? origin_latest_seq(origin) < seqs.to
-                                            : !ranges_has_all(&origin->seqs, seqs))
+    json_object_foreach (covers, name, latest)
+        if (!origin_has(origins_find(&state->origins, name),
+                        (struct range){1, json_integer_value(latest)}))
             return false;
-    }
     return json_is_object(covers);
 }
 
@@ -1024,8 +1020,7 @@ int checkpoint_import(const struct checkpoint *checkpoint, struct store *store,
     int r = convert(&conversion);
     if (r < 0 || conversion.cutoffs.erased.count == 0)
         return r;
-    return erasure_rewrite_store(store, &conversion.cutoffs.erased, store_has_relay(store),
-                                 &ignored, error);
+    return erasure_rewrite_store(store, &conversion.cutoffs.erased, &ignored, error);
 }
 
 /* Migrating a store. Its own checkpoint is the beginning of its log. One that was imported can
@@ -1110,7 +1105,7 @@ static int migrate_event(void *context, const struct log_event *event, struct er
     if (strcmp(event->kind, CHECKPOINT_KIND) != 0)
         return log_state_replay(&migration->state, &migration->model, event, error);
 
-    bool is_own = strcmp(event->origin, store_origin(migration->store)) == 0;
+    bool is_own = strcmp(event->origin, store_name(migration->store)) == 0;
     int r = json_parse(event->body, strlen(event->body), &body, error);
     if (r == 0)
         r = checkpoint_gather(&migration->checkpoint, event, body, error);

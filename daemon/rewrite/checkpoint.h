@@ -29,9 +29,9 @@ static inline bool checkpoint_is_whole(const struct checkpoint *checkpoint) {
 }
 
 /* Whether the log has had all the events that the part's checkpoint stands for, or has had that
- * checkpoint. All those of `whole_origin` up to its latest count as had. */
-bool checkpoint_is_known(const struct log_event *event, json_t *body, const struct log_state *state,
-                         const char *whole_origin);
+ * checkpoint. */
+bool checkpoint_is_known(const struct log_event *event, json_t *body,
+                         const struct log_state *state);
 
 /* Both are for inside a transaction. The first appends the events of a whole checkpoint. The second
  * converts those in the store, and asks `keep_going` now and then. */

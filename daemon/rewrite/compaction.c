@@ -18,9 +18,9 @@
 /* An old event that may be deleted. Runs and jobs are known by id_key_in_task(). */
 struct candidate {
     int64_t position, seq;
-    const struct origin *origin; /* NULL for a summary */
-    uint64_t run;                /* 0 unless it is a record of one */
-    uint64_t job;                /* shared by the records that bear on each other */
+    uint64_t origin; /* by order_origin(); 0 for a summary */
+    uint64_t run;    /* 0 unless it is a record of one */
+    uint64_t job;    /* shared by the records that bear on each other */
     uint32_t bytes;
     bool is_needed;
 };
@@ -39,7 +39,7 @@ struct compaction {
     /* Sets. */
     struct intmap needed_runs, needed_jobs, retired_runs;
     struct intmap needed_uses;  /* of nodes, by key_of_order() */
-    struct intmap retired_seqs; /* the latest, by the address of the origin */
+    struct intmap retired_seqs; /* the latest, by order_origin() */
 
     uint64_t deleted;
     int64_t bytes_saved;
@@ -59,7 +59,7 @@ static void compaction_done(struct compaction *compaction) {
 static bool is_old(const struct compaction *compaction, const struct log_event *event) {
     return event->at < compaction->retention.before &&
            ((double)event->seq <= compaction->retention.published_seq ||
-            strcmp(event->origin, store_origin(compaction->store)) != 0);
+            !store_wrote(compaction->store, event));
 }
 
 static int count_event(void *context, const struct log_event *event, UNUSED struct error *error) {
@@ -111,7 +111,7 @@ static int survey_event(void *context, const struct log_event *event, struct err
     bool is_candidate = change_is_summary(change) || is_old(compaction, event);
 
     if (!change_is_summary(change))
-        candidate.origin = log_state_origin(&compaction->state, event->origin);
+        candidate.origin = order_origin(event->origin);
     if (subject->id) {
         candidate.run = id_key_in_task(subject->task, change_run_key(change));
         candidate.job = id_key_in_task(subject->task, job_key_of(change));
@@ -174,8 +174,7 @@ static void add_use(void *set, struct order order) {
 static bool is_needed_use(const struct compaction *compaction, const struct candidate *candidate) {
     return candidate->origin &&
            intmap_get(&compaction->needed_uses,
-                      key_of_order((struct order){
-                          .origin = order_origin(candidate->origin->entry.name), candidate->seq}));
+                      key_of_order((struct order){.origin = candidate->origin, candidate->seq}));
 }
 
 static void mark_needed(struct compaction *compaction) {
@@ -203,12 +202,12 @@ static void mark_needed(struct compaction *compaction) {
 static void note_deletions(struct compaction *compaction) {
     for (size_t i = 0; i < compaction->count; i++) {
         const struct candidate *candidate = &compaction->candidates[i];
-        uintptr_t origin = (uintptr_t)candidate->origin;
+        uint64_t origin = candidate->origin;
 
         if (candidate->is_needed)
             continue;
         compaction->bytes_saved += candidate->bytes;
-        compaction->deleted += candidate->origin != NULL;
+        compaction->deleted += origin != 0;
         if (candidate->run != 0)
             intmap_put(&compaction->retired_runs, candidate->run, true);
         if (origin && candidate->seq > (int64_t)intmap_get(&compaction->retired_seqs, origin))
@@ -247,6 +246,21 @@ static int summarize_class(const struct summary_sink *sink, const struct node_cl
     return r;
 }
 
+static int summarize_origins(const struct compaction *compaction, const struct summary_sink *sink,
+                             struct error *error) {
+    char name[ORIGIN_NAME_SIZE] = "";
+    const struct origin *origin;
+    int r = 0;
+
+    while (r == 0 && (origin = origins_next(&compaction->state.origins, name))) {
+        CLEANUP(ranges_done) struct ranges seqs = origin_seqs(origin);
+        int64_t retired_seq = (int64_t)intmap_get(&compaction->retired_seqs, order_origin(name));
+
+        r = summarize_seqs(sink, name, &seqs, MAX(retired_seq, origin->retired_seq), error);
+    }
+    return r;
+}
+
 /* The sequence numbers come last, so that an import which stops early claims none that it lacks. */
 static int summarize(const struct compaction *compaction, const struct summary_sink *sink,
                      struct error *error) {
@@ -259,16 +273,7 @@ static int summarize(const struct compaction *compaction, const struct summary_s
     INDEX_FOREACH (entry, &compaction->model.fleet.classes)
         if ((r = summarize_class(sink, CONTAINER_OF(entry, struct node_class, entry), error)) < 0)
             return r;
-    INDEX_FOREACH (entry, &compaction->state.origins) {
-        const struct origin *origin = CONTAINER_OF(entry, struct origin, entry);
-        int64_t retired_seq = (int64_t)intmap_get(&compaction->retired_seqs, (uintptr_t)origin);
-
-        r = summarize_seqs(sink, entry->name, &origin->seqs, MAX(retired_seq, origin->retired_seq),
-                           error);
-        if (r < 0)
-            return r;
-    }
-    return 0;
+    return summarize_origins(compaction, sink, error);
 }
 
 static int weigh_summary(void *context, struct log_event *event, UNUSED struct error *error) {
@@ -281,7 +286,7 @@ static int store_summary(void *context, struct log_event *event, struct error *e
 }
 
 static int compact(struct compaction *compaction, struct error *error) {
-    struct summary_sink sink = {weigh_summary, compaction, store_origin(compaction->store),
+    struct summary_sink sink = {weigh_summary, compaction, store_name(compaction->store),
                                 compaction->retention.before};
 
     int r = store_replay(compaction->store, STORE_START, survey_event, compaction, error);

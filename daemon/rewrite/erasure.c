@@ -47,7 +47,6 @@ enum erasure_effect erasure_clear_event(const struct index *erased, struct log_e
 struct rewriting {
     struct store *store;
     const struct index *erased;
-    bool keeps_numbers;
     struct erasure_result result;
 };
 
@@ -69,7 +68,7 @@ static int rewrite_event(void *context, const struct log_event *stored, struct e
     rewriting->result.events++;
     rewriting->result.newest_stamp = stamp_later(rewriting->result.newest_stamp, stamp);
     /* A summary has no number to keep. */
-    if (effect == ERASURE_VOIDED && (!rewriting->keeps_numbers || event.seq == 0))
+    if (effect == ERASURE_VOIDED && event.seq == 0)
         return store_delete_event(rewriting->store, event.position, error);
 
     writer_json(&(struct writer){&text}, NULL, body);
@@ -77,9 +76,9 @@ static int rewrite_event(void *context, const struct log_event *stored, struct e
     return store_update_event(rewriting->store, &event, error);
 }
 
-int erasure_rewrite_store(struct store *store, const struct index *erased, bool keeps_numbers,
+int erasure_rewrite_store(struct store *store, const struct index *erased,
                           struct erasure_result *ret, struct error *error) {
-    struct rewriting rewriting = {store, erased, keeps_numbers};
+    struct rewriting rewriting = {store, erased};
 
     int r = store_replay(store, STORE_START, rewrite_event, &rewriting, error);
     if (r == 0)

@@ -21,7 +21,7 @@ struct erasure_result {
     int64_t newest_stamp; /* of those, or 0 */
 };
 
-/* The same for a whole store, inside a transaction. Among replicas, the events about the user's
- * tasks have to keep their numbers. Otherwise they are deleted. */
-int erasure_rewrite_store(struct store *store, const struct index *erased, bool keeps_numbers,
+/* The same for a whole store, inside a transaction. The events about the user's tasks keep their
+ * numbers, so that no replica asks for them and no earlier export brings them back. */
+int erasure_rewrite_store(struct store *store, const struct index *erased,
                           struct erasure_result *ret, struct error *error);

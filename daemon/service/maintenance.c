@@ -88,7 +88,7 @@ static int erase(struct maintenance *maintenance, struct store *store, struct er
     maintenance->is_shared = !maintenance->user || store_has_relay(store);
     cutoff_raise(&erased, maintenance->digest, maintenance->user ? INT64_MAX : maintenance->stamp);
 
-    int r = erasure_rewrite_store(store, &erased, maintenance->is_shared, &result, error);
+    int r = erasure_rewrite_store(store, &erased, &result, error);
     if (r < 0)
         return r;
 

@@ -2,10 +2,15 @@
 
 #include <stdlib.h>
 
+#include "daemon/state/publish-only.h"
+
 int relay_load(struct relay_status *relay, struct store *store, struct error *error) {
     *relay = (struct relay_status){
         .exists = store_has_relay(store),
-        .report = {.published_seq = UNKNOWN, .behind = UNKNOWN, .skipped = UNKNOWN},
+        .report = {.published_seq = UNKNOWN,
+                   .behind = UNKNOWN,
+                   .skipped = UNKNOWN,
+                   .refused = UNKNOWN},
         .reported_at = UNKNOWN,
         .unpublished_at = UNKNOWN,
         .behind_since = UNKNOWN,
@@ -16,15 +21,23 @@ int relay_load(struct relay_status *relay, struct store *store, struct error *er
 
 void relay_done(struct relay_status *relay) {
     free(relay->position);
+    free(relay->node);
 }
 
-void relay_take_report(struct relay_status *relay, const struct relay_report *report, double now) {
+void relay_take_report(struct relay_status *relay, const struct relay_report *report, char *node,
+                       double now) {
     bool is_level = report->publish_only || (report->connected && !(report->behind > 0));
 
     relay->exists = true;
     relay->report = *report;
+    free(relay->node);
+    relay->node = node;
     relay->reported_at = now;
     relay->behind_since = is_level ? UNKNOWN : known_or(relay->behind_since, now);
+}
+
+const char *relay_refusal(const struct relay_status *relay, const struct change *change) {
+    return relay->node ? publish_only_refusal(change, relay->node) : NULL;
 }
 
 void relay_note_event(struct relay_status *relay, double at, bool is_own) {

@@ -120,7 +120,8 @@ int service_load(struct service *service, bool (*keep_going)(void), struct error
     if (r < 0)
         return r;
 
-    service->weight_in_log = log_state_weight_of(&service->log_state, store_origin(service->store));
+    /* Each origin starts with the default. */
+    service->weight_in_log = DEFAULT_WEIGHT_PERCENT;
 
     r = committer_new(service->store, on_commit, service, &service->committer, error);
     if (r == 0)
@@ -233,6 +234,7 @@ static void queue_write(struct service *service, struct write *write, const stru
         write->event = write->change->foreign;
         intmap_put(&service->pending_foreign, key_of(&write->event), true);
     } else {
+        write->change->refusal = relay_refusal(&service->relay, write->change);
         write->user = xstrdup(caller->user);
         write->event = (struct log_event){system_time(), write->user, caller->trusted};
     }
@@ -305,7 +307,10 @@ void service_flush(struct service *service) {
 }
 
 int64_t service_last_seq(const struct service *service) {
-    return origin_latest_seq(log_state_origin(&service->log_state, store_origin(service->store)));
+    const struct own_origin *own = lineage_last(store_lineage(service->store));
+    const struct origin *origin = origins_find(&service->log_state.origins, own->name);
+
+    return origin ? origin->latest_seq : own->seqs.from - 1;
 }
 
 void service_make_id(struct service *service, char id[static RUN_ID_SIZE]) {

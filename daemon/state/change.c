@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "daemon/state/publish-only.h"
 
 #define FEW_NODES 16
 
@@ -27,7 +28,7 @@ static uint64_t apply_run(struct change *change, const struct apply_context *con
     struct event_meta meta = {source_of(change, context->event),
                               change_order(change, context->event), .is_shared = change->stamp > 0};
 
-    meta.may_be_old = meta.is_shared && context->origins > 1;
+    meta.may_be_old = meta.is_shared && context->is_merged;
     return replica_state_observe(context->replica, context->model, &change->run, &meta);
 }
 
@@ -69,13 +70,16 @@ static int decode_nodes(struct change *change, struct error *error) {
 
 static uint64_t apply_nodes(struct change *change, const struct apply_context *context) {
     const struct node_record *nodes = &change->nodes;
+    const char *sender = origin_node(context->event->origin);
     struct fleet *fleet = &context->model->fleet;
     uint64_t changed = 0;
 
     /* Counted first: setting one node of a class changes the others too. */
     HOSTLIST_FOREACH (name, &nodes->names)
         changed += fleet_would_change(fleet, name, &nodes->update);
-    node_history_set(&context->replica->nodes, fleet, &nodes->names, &nodes->update,
+    if (sender)
+        change->refusal = publish_only_class_refusal(fleet, sender, &nodes->update);
+    node_history_set(&context->replica->nodes, fleet, &nodes->names, &nodes->update, sender != NULL,
                      change_order(change, context->event));
     return changed;
 }
@@ -302,7 +306,7 @@ static int decode_seqs(struct change *change, struct error *error) {
 
 static bool has_seqs(const struct change *change, const struct apply_context *context) {
     for (size_t i = 0; i < change->seqs.count; i++)
-        if (!ranges_has_all(context->seqs, change->seqs.items[i]))
+        if (!origin_has(context->origin, change->seqs.items[i]))
             return false;
     return true;
 }
@@ -383,6 +387,7 @@ void change_free(struct change *change) {
         change->kind->done(change);
     json_decref(change->body);
     json_decref(change->envelope);
+    free(change->new_origin);
     free(change);
 }
 
@@ -432,6 +437,8 @@ void change_report(const struct change *change, struct writer *result) {
         writer_bool(result, "duplicate", !change->was_taken);
     else
         change->kind->report(change, result);
+    if (change->refusal && change->was_taken)
+        writer_string(result, change->envelope ? "refused" : "local_only", change->refusal);
 }
 
 bool change_goes_alone(const struct change *change) {

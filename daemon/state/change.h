@@ -7,6 +7,7 @@
 #include "common/base/ranges.h"
 #include "common/wire/measured-curve.h"
 #include "common/wire/records.h"
+#include "daemon/state/origins.h"
 #include "daemon/state/replica-state.h"
 #include "daemon/state/retired-runs.h"
 #include "daemon/store/store.h"
@@ -28,8 +29,6 @@
 #define CHANGE_POWER_CURVE "power.curve"
 #define CHANGE_EVENTS_RETIRED "events.retired"
 
-/* Sequence numbers travel as JSON numbers. */
-#define MAX_SEQ 9000000000000000
 /* In one event, or in one origin's item of an answer. */
 #define MAX_SEQ_RANGES 16384
 
@@ -65,10 +64,14 @@ struct change {
     /* For another store's event: what it came with, borrowed from the request. */
     json_t *envelope;
     struct log_event foreign;
+    char *new_origin;       /* if that had to change */
     bool is_imported;       /* it is part of a whole log, which is to give the same answers here */
     bool joins_own_history; /* of a lone daemon, and so is stamped as its own writes are */
     bool is_far_back;       /* many changes to nodes will have to be done again */
     bool was_taken;         /* and not known already */
+
+    /* Why the replicas do not take it from a publish-only node, or NULL. */
+    const char *refusal;
 
     /* The runs or readings that it added or forgot, or the nodes that it altered. 0 until it is
      * applied. */
@@ -90,8 +93,8 @@ struct apply_context {
     struct model *model;
     struct replica_state *replica;
     const struct log_event *event;
-    size_t origins;            /* of the log so far */
-    const struct ranges *seqs; /* that it has had of the event's origin */
+    const struct origin *origin; /* the event's, or NULL if the log has had nothing of it */
+    bool is_merged;              /* the log so far is more than one store's events in their order */
 };
 
 struct change_kind {

@@ -21,41 +21,17 @@ bool fingerprints_match(const struct fingerprint *a, const struct fingerprint *b
 }
 
 void log_state_done(struct log_state *state) {
-    for (struct index_entry *entry; (entry = index_pop(&state->origins));) {
-        ranges_done(&CONTAINER_OF(entry, struct origin, entry)->seqs);
-        index_entry_free(entry);
-    }
+    origins_done(&state->origins);
     for (struct index_entry *entry; (entry = index_pop(&state->accounts));)
         index_entry_free(entry);
     replica_state_done(&state->replica);
     *state = (struct log_state){0};
 }
 
-const struct origin *log_state_origin(const struct log_state *state, const char *name) {
-    static const struct origin none;
-    struct index_entry *entry = index_find(&state->origins, name);
-
-    return entry ? CONTAINER_OF(entry, struct origin, entry) : &none;
-}
-
-int64_t origin_latest_seq(const struct origin *origin) {
-    return origin->seqs.count > 0 ? origin->seqs.items[origin->seqs.count - 1].to : 0;
-}
-
-static double count_missing(const struct origin *origin) {
-    return (double)(origin_latest_seq(origin) - (int64_t)origin->seqs.size);
-}
-
-static void add_seqs(struct log_state *state, struct origin *origin, struct range seqs) {
-    state->events_missing -= count_missing(origin);
-    ranges_add(&origin->seqs, seqs);
-    state->events_missing += count_missing(origin);
-}
-
 static struct apply_context context_of(struct log_state *state, struct model *model,
                                        const struct log_event *event) {
-    return (struct apply_context){model, &state->replica, event, state->origins.count,
-                                  &log_state_origin(state, event->origin)->seqs};
+    return (struct apply_context){model, &state->replica, event,
+                                  origins_find(&state->origins, event->origin), state->is_merged};
 }
 
 bool log_state_has(struct log_state *state, struct model *model, const struct log_event *event,
@@ -64,23 +40,35 @@ bool log_state_has(struct log_state *state, struct model *model, const struct lo
 
     if (change_is_summary(change))
         return change->kind->is_known(change, &context);
-    return event->seq == 0 ? index_find(&state->origins, event->origin) != NULL
-                           : ranges_has(context.seqs, event->seq);
+    return origin_has(context.origin, (struct range){event->seq, event->seq});
 }
 
 static void apply_summary(struct log_state *state, struct model *model,
                           const struct log_event *event, struct change *change) {
     struct apply_context context = context_of(state, model, event);
+    struct origin_name name;
 
     change_apply(change, &context);
     if (!change_is(change, CHANGE_EVENTS_RETIRED))
         return;
 
-    struct origin *origin = INDEX_ENSURE(&state->origins, event->origin, struct origin);
+    origin_name_parse(event->origin, &name);
+    struct origin *origin = origins_ensure(&state->origins, &name);
     for (size_t i = 0; i < change->seqs.count; i++)
-        add_seqs(state, origin, change->seqs.items[i]);
+        origins_add_seqs(&state->origins, origin, change->seqs.items[i]);
     if (event->seq > origin->retired_seq)
         origin->retired_seq = event->seq;
+}
+
+/* A restart continues the line. Another store breaks it, and so does a copy's other branch. */
+static void follow_line(struct log_state *state, const struct origin_name *name, int64_t seq) {
+    struct line_end end = state->line_end;
+
+    if (state->is_merged)
+        return;
+    state->line_end = (struct line_end){order_origin(name->store), name->start, seq};
+    state->is_merged = end.seq > 0 && (state->line_end.store != end.store ||
+                                       (name->start != end.start && name->first_seq <= end.seq));
 }
 
 static void charge(struct log_state *state, const struct log_event *event) {
@@ -100,20 +88,24 @@ void log_state_apply(struct log_state *state, struct model *model, const struct 
         return;
     }
 
-    struct origin *origin = INDEX_ENSURE(&state->origins, event->origin, struct origin);
-    change->was_taken = !ranges_has(&origin->seqs, event->seq);
+    struct range seq = {event->seq, event->seq};
+    struct origin_name name;
+
+    origin_name_parse(event->origin, &name);
+    struct origin *origin = origins_ensure(&state->origins, &name);
+    change->was_taken = event->seq == 0 || !origin_has(origin, seq);
     if (!change->was_taken)
         return;
 
-    if (event->seq > 0)
-        add_seqs(state, origin, (struct range){event->seq, event->seq});
+    origins_add_seqs(&state->origins, origin, seq);
+    follow_line(state, &name, event->seq);
     if (!event->trusted && *event->user)
         charge(state, event);
 
     /* A run weighs what it did where it was recorded, or an import would give other answers. */
     model->weight_percent = origin->weight_percent;
-    change_apply(change, &(struct apply_context){model, &state->replica, event,
-                                                 state->origins.count, &origin->seqs});
+    change_apply(change,
+                 &(struct apply_context){model, &state->replica, event, origin, state->is_merged});
     if (change_is(change, CHANGE_SETTINGS) && event->seq >= origin->weight_seq) {
         origin->weight_percent = model->weight_percent;
         origin->weight_seq = event->seq;
@@ -148,12 +140,6 @@ int log_state_derive(struct log_state *state, struct model *model, struct store 
                         error);
 }
 
-uint8_t log_state_weight_of(const struct log_state *state, const char *name) {
-    uint8_t weight = log_state_origin(state, name)->weight_percent;
-
-    return weight > 0 ? weight : DEFAULT_WEIGHT_PERCENT;
-}
-
 double log_state_bytes_of(const struct log_state *state, const char *user, double now) {
     struct index_entry *entry = index_find(&state->accounts, user);
     if (!entry)
@@ -163,29 +149,12 @@ double log_state_bytes_of(const struct log_state *state, const char *user, doubl
     return account->bytes * exp2(fmin(0, account->at - now) / ACCOUNT_HALF_LIFE_S);
 }
 
-static void serialize_origin(struct serializer *serializer, struct log_state *state,
-                             struct origin *origin) {
-    size_t count = serialize_count(serializer, origin->seqs.count, SIZE_MAX);
-
-    for (size_t i = 0; i < count; i++) {
-        struct range seqs =
-            serializer_reads(serializer) ? (struct range){0} : origin->seqs.items[i];
-
-        SERIALIZE_UP_TO(serializer, seqs.from, MAX_SEQ);
-        SERIALIZE_UP_TO(serializer, seqs.to, MAX_SEQ);
-        if (serializer_reads(serializer))
-            add_seqs(state, origin, seqs);
-    }
-    SERIALIZE_UP_TO(serializer, origin->retired_seq, MAX_SEQ);
-    SERIALIZE_UP_TO(serializer, origin->weight_percent, 100);
-    SERIALIZE_UP_TO(serializer, origin->weight_seq, MAX_SEQ);
-}
-
 void serialize_log_state(struct serializer *serializer, struct log_state *state) {
-    for (struct serialized_names names = serialize_names(serializer, &state->origins);
-         serialize_next_name(&names);)
-        serialize_origin(serializer, state,
-                         INDEX_ENSURE(&state->origins, names.name, struct origin));
+    serialize_origins(serializer, &state->origins);
+    SERIALIZE_NUMBER(serializer, state->line_end.store);
+    SERIALIZE_NUMBER(serializer, state->line_end.start);
+    SERIALIZE_UP_TO(serializer, state->line_end.seq, MAX_SEQ);
+    SERIALIZE_NUMBER(serializer, state->is_merged);
 
     for (struct serialized_names names = serialize_names(serializer, &state->accounts);
          serialize_next_name(&names);) {

@@ -14,22 +14,17 @@ struct fingerprint {
 void fingerprint_add(struct fingerprint *fingerprint, const struct log_event *event);
 bool fingerprints_match(const struct fingerprint *a, const struct fingerprint *b);
 
-/* A store whose events the log has had. */
-struct origin {
-    struct index_entry entry;
-    struct ranges seqs;     /* also those that retention has deleted */
-    int64_t retired_seq;    /* the latest of those, or 0 */
-    uint8_t weight_percent; /* its setting; 0 for the default */
-    int64_t weight_seq;     /* of the event that set it */
+/* Where a log ends that is one store's events in their order, through any number of starts. */
+struct line_end {
+    uint64_t store, start; /* the first by order_origin() */
+    int64_t seq;           /* 0 before the first event */
 };
-
-/* 0 if it has none. */
-int64_t origin_latest_seq(const struct origin *origin);
 
 struct log_state {
     struct fingerprint log;
-    struct index origins;
-    double events_missing; /* of all origins, below their latest */
+    struct origins origins;
+    struct line_end line_end;
+    bool is_merged;        /* it is no such log */
     struct index accounts; /* with the bytes that each has stored of late */
     struct replica_state replica;
 };
@@ -51,12 +46,6 @@ int log_state_derive(struct log_state *state, struct model *model, struct store 
 /* Whether the event would add nothing, because it or its content has been had before. */
 bool log_state_has(struct log_state *state, struct model *model, const struct log_event *event,
                    const struct change *change);
-
-/* An origin that the log has had nothing of is an empty one, with no name. */
-const struct origin *log_state_origin(const struct log_state *state, const char *name);
-
-/* The `weight` that the origin's next run will get. */
-uint8_t log_state_weight_of(const struct log_state *state, const char *name);
 
 /* Each byte counts half as much after 90 days. */
 double log_state_bytes_of(const struct log_state *state, const char *user, double now);

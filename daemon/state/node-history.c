@@ -44,6 +44,7 @@ struct step {
 
 enum edit_kind {
     EDIT_SET,
+    EDIT_DESCRIBE, /* the same by the node itself */
     EDIT_REMOVE,
     EDIT_USE,
 };
@@ -151,6 +152,10 @@ static void note_step(struct notes *notes, const struct step *step) {
         note(notes, step->new_class, true);
 }
 
+static bool has_other_nodes(const struct name *class, const struct name *node) {
+    return class->is.n_nodes > (node->is.class == class ? 1 : 0);
+}
+
 static void take_step(const struct edit *edit, struct step *step, struct notes *notes) {
     struct name *node = step->node, *old = node->is.class;
 
@@ -167,10 +172,12 @@ static void take_step(const struct edit *edit, struct step *step, struct notes *
     }
 
     note_step(notes, step);
-    if (step->new_class)
-        set_node(node, step->new_class, &edit->spec);
-    else
+    if (!step->new_class)
         move_node(node, NULL);
+    else if (edit->kind == EDIT_DESCRIBE && has_other_nodes(step->new_class, node))
+        set_node(node, step->new_class, NULL);
+    else
+        set_node(node, step->new_class, &edit->spec);
 }
 
 static void undo_step(const struct step *step, struct notes *notes) {
@@ -274,8 +281,10 @@ static void show_node(struct fleet *fleet, const struct name *name) {
         return;
     }
 
+    /* Figures that the class had only for a moment would cost it its learned speed. */
+    show_class(fleet, class);
     fleet_set(fleet, name->entry.name,
-              &(struct node_update){class->entry.name, .spec = class->is.spec});
+              &(struct node_update){class->entry.name, .spec = class->is.spec, .only_joins = true});
     show_class(fleet, class);
 }
 
@@ -331,16 +340,16 @@ static void set_partitions(struct fleet *fleet, struct name *name, const struct 
 
 void node_history_set(struct node_history *history, struct fleet *fleet,
                       const struct hostlist *names, const struct node_update *update,
-                      struct order order) {
+                      bool is_by_node, struct order order) {
     if (names->count == 0)
         return;
 
-    struct edit *edit = add_edit_of(history, EDIT_SET, order, names);
+    struct edit *edit = add_edit_of(history, is_by_node ? EDIT_DESCRIBE : EDIT_SET, order, names);
     ask_for_class(edit, update->class ? ensure_name(history, update->class) : NULL);
     edit->spec = update->spec;
 
     /* One by one, the fleet knows best which runs and readings go along with a node. */
-    if (edit == history->edits[history->n_edits - 1])
+    if (!is_by_node && edit == history->edits[history->n_edits - 1])
         HOSTLIST_FOREACH (name, names)
             fleet_set(fleet, name, &(struct node_update){update->class, .spec = update->spec});
     settle(history, fleet, order);

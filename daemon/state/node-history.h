@@ -23,9 +23,10 @@ struct node_history {
 
 void node_history_done(struct node_history *history);
 
+/* A node that describes itself gives no figures to a class that has other nodes at that point. */
 void node_history_set(struct node_history *history, struct fleet *fleet,
                       const struct hostlist *names, const struct node_update *update,
-                      struct order order);
+                      bool is_by_node, struct order order);
 void node_history_remove(struct node_history *history, struct fleet *fleet,
                          const struct hostlist *names, struct order order);
 

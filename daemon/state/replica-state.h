@@ -28,7 +28,7 @@ struct event_meta {
     struct source source;
     struct order order;
     bool is_shared;  /* its origin stamped it for other replicas */
-    bool may_be_old; /* that, and the log has had several origins */
+    bool may_be_old; /* that, and the log is merged from several */
 };
 
 /* Returns whether the run is new. */

@@ -35,64 +35,58 @@ int store_keep_relay(struct store *store, const char *position, struct error *er
                    position, 0, NULL, error);
 }
 
+struct own_replay {
+    const struct store *store;
+    store_visitor visit;
+    void *context;
+};
+
+/* The others are from copies of the store. */
+static int visit_if_own(void *context, const struct log_event *event, struct error *error) {
+    const struct own_replay *replay = context;
+
+    return store_wrote(replay->store, event) ? replay->visit(replay->context, event, error) : 0;
+}
+
 /* SQLite takes a partial index only for a query that spells out the same condition. */
 int store_replay_own(struct store *store, int64_t after_seq, store_visitor visit, void *context,
                      struct error *error) {
     CLEANUP(sqlite_freep)
-    char *index = must(sqlite3_mprintf(
-        "CREATE INDEX IF NOT EXISTS own_events ON events (seq) WHERE origin = %Q", store->origin));
+    char *of_store =
+        must(sqlite3_mprintf("instr(origin, %Q) = 1 AND instr(origin, '@') = 0", store->name));
     CLEANUP(sqlite_freep)
-    char *query =
-        must(sqlite3_mprintf(SELECT_EVENTS "WHERE origin = %Q AND seq > ? AND "
-                                           "seq > 0 AND kind != 'events.retired' ORDER BY seq",
-                             store->origin));
+    char *index =
+        must(sqlite3_mprintf("DROP INDEX IF EXISTS own_events; CREATE INDEX IF NOT EXISTS "
+                             "events_of_store ON events (seq) WHERE %s",
+                             of_store));
+    CLEANUP(sqlite_freep)
+    char *query = must(sqlite3_mprintf(SELECT_EVENTS "WHERE %s AND seq > max(?, 0) AND seq <= %lld "
+                                                     "AND kind != 'events.retired' ORDER BY seq",
+                                       of_store, (long long)store->last_seq));
 
     int r = sql_execute(store, index, error);
-    return r < 0 ? r : sql_visit_events(store, query, after_seq, visit, context, error);
-}
-
-int store_mark_copy(struct store *store, const char *path, struct error *error) {
-    struct error ignored;
-
-    if (!store->has_relay)
-        return 0;
-
-    int r = sql_run(store, "ATTACH ?1 AS copy", path, 0, NULL, error);
     if (r < 0)
         return r;
+    return sql_visit_events(store, query, after_seq, visit_if_own,
+                            &(struct own_replay){store, visit, context}, error);
+}
 
-    r = sql_execute(store,
-                    "PRAGMA copy.journal_mode = OFF; INSERT INTO copy.meta VALUES ('is_copy', 1);"
-                    "UPDATE copy.head SET meta_sum = toggle_meta(meta_sum, 'is_copy', '1')",
-                    error);
-    (void)sql_execute(store, "DETACH copy", &ignored);
+/* No dash comes before the node's name. */
+#define HAS_NO_START "instr(origin || '@', '@') < instr(origin || '@-', '-')"
+
+int store_time_of_event(struct store *store, const char *origin, int64_t seq, double *ret,
+                        struct error *error) {
+    int64_t at_us = -1;
+
+    int r = sql_execute(
+        store, "CREATE INDEX IF NOT EXISTS old_events ON events (origin, seq) WHERE " HAS_NO_START,
+        error);
+    if (r == 0)
+        r = sql_run(store,
+                    "SELECT at * 1e6 FROM events WHERE " HAS_NO_START " AND origin = ?1 AND "
+                    "seq = ?2 AND kind != 'events.retired'",
+                    origin, seq, &at_us, error);
+    if (r == 0)
+        *ret = at_us < 0 ? UNKNOWN : (double)at_us / 1e6;
     return r;
-}
-
-static int take_new_origin(struct store *store, bool is_copy, struct error *error) {
-    int r = store_begin(store, error);
-    if (r == 0 && is_copy)
-        r = sql_execute(store,
-                        "DELETE FROM meta WHERE key IN ('is_copy', 'least_seq', 'relay_position')",
-                        error);
-    if (r == 0)
-        r = sql_execute(store,
-                        "UPDATE meta SET value = " NEW_ORIGIN " WHERE key = 'origin';"
-                        "DROP INDEX IF EXISTS own_events",
-                        error);
-    return store_conclude(store, r, error);
-}
-
-int store_part_from_original(struct store *store, struct error *error) {
-    int64_t is_copy = false, has_events = false;
-
-    int r = sql_run(store, "SELECT 1 FROM meta WHERE key = 'is_copy'", NULL, 0, &is_copy, error);
-    if (r == 0)
-        r = sql_run(store, "SELECT 1 FROM events LIMIT 1", NULL, 0, &has_events, error);
-    if (r < 0 || (!is_copy && (has_events || store->last_seq > 0)))
-        return r;
-
-    /* An empty store may be no copy at all, so a full disk must not keep it from starting. */
-    r = take_new_origin(store, is_copy, error);
-    return r < 0 && is_copy ? r : store_load_origin(store, error);
 }

@@ -34,7 +34,6 @@ int store_update_event(struct store *store, const struct log_event *event, struc
 }
 
 int store_delete_event(struct store *store, int64_t position, struct error *error) {
-    store->has_deleted = true;
     return store_result(store, event_table_delete(&store->table, position, error), error);
 }
 
@@ -60,8 +59,6 @@ int store_copy(struct store *store, int *ret_fd, int64_t *ret_bytes, struct erro
         r = store_replay(store, STORE_START, pass_event, NULL, error);
     if (r == 0)
         r = sql_run(store, "VACUUM INTO ?1", buffer_string(&path), 0, NULL, error);
-    if (r == 0)
-        r = store_mark_copy(store, path.data, error);
     if (r == 0) {
         *ret_fd = openat(store->lock_fd, STORE_COPY_NAME, O_RDONLY | O_CLOEXEC);
         if (*ret_fd >= 0 && fstat(*ret_fd, &file) == 0)

@@ -16,10 +16,11 @@ struct store {
     struct event_table table;
     struct log_head mark;
     int mark_fd; /* -1 until the first commit */
-    char *origin;
+    char *name;
+    struct lineage lineage;
+    bool origin_is_recorded;
     int64_t last_seq;
     bool last_seq_in_doubt; /* a commit has failed */
-    bool has_deleted;       /* in this transaction */
     bool is_approved;
     atomic_int format; /* as committed */
     atomic_bool has_relay, is_damaged;
@@ -54,10 +55,8 @@ int sql_visit_events(struct store *store, const char *sql, int64_t parameter, st
                      void *context, struct error *error);
 
 void store_measure(struct store *store);
-int store_load_origin(struct store *store, struct error *error);
 
-/* In a cluster the original has gone on numbering its events, and may still be running. So a backup
- * is marked, and takes an origin of its own when it is first used. So does any store that has never
- * had an event: the package starts the daemon, which leaves one in the image of every node. */
-int store_mark_copy(struct store *store, const char *path, struct error *error);
-int store_part_from_original(struct store *store, struct error *error);
+/* Takes a new origin, and writes nothing. The second writes it, once, with the transaction. */
+int store_take_origin(struct store *store, struct error *error);
+int store_record_origin(struct store *store, struct error *error);
+int store_load_last_seq(struct store *store, struct error *error);

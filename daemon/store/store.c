@@ -66,26 +66,17 @@ static int lock_directory(struct store *store, const char *directory, struct err
                      errno == EWOULDBLOCK ? "another profd has it open" : strerror(errno));
 }
 
-/* The last events may have been deleted, and their numbers must not be used again. */
-static int load_last_seq(struct store *store, struct error *error) {
-    return sql_run(store,
-                   "SELECT max(ifnull((SELECT max(seq) FROM events WHERE origin = ?1), 0), "
-                   "ifnull((SELECT value + 0 FROM meta WHERE key = 'least_seq'), 0))",
-                   store->origin, 0, &store->last_seq, error);
-}
-
-int store_load_origin(struct store *store, struct error *error) {
+static int load_name(struct store *store, struct error *error) {
     CLEANUP(statementp) sqlite3_stmt *row = NULL;
 
     int r = sql_select_row(store, "SELECT max(value) FROM meta WHERE key = 'origin'", &row, error);
     if (r < 0)
         return r;
 
-    free(store->origin);
-    store->origin = xstrdup(sql_text(row, 0));
-    if (!*store->origin)
+    store->name = xstrdup(sql_text(row, 0));
+    if (!*store->name)
         return error_set(error, -EIO, "%s has lost its origin", buffer_string(&store->path));
-    return load_last_seq(store, error);
+    return 0;
 }
 
 static int prepare_for_writing(struct store *store, struct error *error) {
@@ -162,7 +153,7 @@ static int open_database(struct store *store, struct error *error) {
     int r = sql_execute(store, "PRAGMA synchronous = FULL", error);
     if (r == 0)
         r = format == 0 ? create_tables(store, error) : check_tables(store, error);
-    return r < 0 ? r : store_load_origin(store, error);
+    return r < 0 ? r : load_name(store, error);
 }
 
 int store_open(const char *directory, struct store **ret, struct error *error) {
@@ -200,13 +191,14 @@ void store_free(struct store *store) {
         close(store->mark_fd);
     if (store->lock_fd >= 0)
         close(store->lock_fd);
-    free(store->origin);
+    lineage_done(&store->lineage);
+    free(store->name);
     buffer_done(&store->path);
     free(store);
 }
 
-const char *store_origin(const struct store *store) {
-    return store->origin;
+const char *store_name(const struct store *store) {
+    return store->name;
 }
 
 int store_format(const struct store *store) {
@@ -277,7 +269,7 @@ int store_approve(struct store *store, struct error *error) {
     store_measure(store);
 
     int r = prepare_for_writing(store, error);
-    return r < 0 ? r : store_part_from_original(store, error);
+    return r < 0 ? r : store_take_origin(store, error);
 }
 
 /* A number that was skipped would count as missing on every other replica, for ever. Whether a
@@ -286,15 +278,12 @@ int store_begin(struct store *store, struct error *error) {
     int r = sql_execute(store, "BEGIN IMMEDIATE", error);
     if (r == 0)
         r = store_load_head(store, error);
-    return r == 0 && store->last_seq_in_doubt ? load_last_seq(store, error) : r;
+    return r == 0 && store->last_seq_in_doubt ? store_load_last_seq(store, error) : r;
 }
 
 int store_conclude(struct store *store, int result, struct error *error) {
     bool changes_events = store->table.head_is_unsaved;
 
-    if (result == 0 && store->has_deleted)
-        result = store_set_number(store, "least_seq", store->last_seq, error);
-    store->has_deleted = false;
     if (result == 0)
         result = store_result(store, event_table_save_head(&store->table, error), error);
     if (result == 0)
@@ -308,16 +297,20 @@ int store_conclude(struct store *store, int result, struct error *error) {
     if (result < 0 && !sqlite3_get_autocommit(store->db))
         sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
     store->last_seq_in_doubt = result < 0;
+    store->origin_is_recorded &= result == 0;
     store_measure(store);
     return result;
 }
 
 int store_add(struct store *store, struct log_event *event, struct error *error) {
+    int r = store_record_origin(store, error);
+    if (r < 0)
+        return r;
+
     if (!event->origin) {
-        event->origin = store->origin;
+        event->origin = store_origin(store);
         event->seq = ++store->last_seq;
-    } else if (event->seq > store->last_seq && strcmp(event->origin, store->origin) == 0)
-        store->last_seq = event->seq;
+    }
     return store_result(store, event_table_append(&store->table, event, error), error);
 }
 

@@ -6,7 +6,11 @@
 #include <stdint.h>
 
 #include "common/base/buffer.h"
+#include "common/records/lineage.h"
 #include "common/store/verify.h"
+
+/* Positions travel as JSON numbers, and may be negative. */
+#define MAX_EXACT_POSITION 9e15
 
 struct store;
 
@@ -16,9 +20,9 @@ struct store;
 int store_open(const char *directory, struct store **ret, struct error *error);
 void store_free(struct store *store);
 
-/* These wait for nothing, and any thread may call them. The origin is random, and fixed once
- * the store is approved. */
-const char *store_origin(const struct store *store);
+/* These wait for nothing, and any thread may call them. The name is random, and the store's
+ * copies share it. */
+const char *store_name(const struct store *store);
 int store_format(const struct store *store);
 /* Such a store holds events out of their order. */
 bool store_has_relay(const struct store *store);
@@ -32,10 +36,20 @@ int64_t store_bytes(const struct store *store);
 int store_replay(struct store *store, int64_t after, store_visitor visit, void *context,
                  struct error *error);
 
-/* Visits the events that this store originated, by seq, but no summaries. The first call makes an
- * index of them. */
+/* These wait for nothing either, once the store is approved. The origin is this start's. */
+const struct lineage *store_lineage(const struct store *store);
+const char *store_origin(const struct store *store);
+bool store_wrote(const struct store *store, const struct log_event *event);
+
+/* Visits the events that this store wrote, by seq, but no summaries. The first call makes an index
+ * of them. */
 int store_replay_own(struct store *store, int64_t after_seq, store_visitor visit, void *context,
                      struct error *error);
+
+/* The time of an event whose origin is of release 0.1.0, or UNKNOWN if the store does not have it.
+ * The first call makes an index of those. */
+int store_time_of_event(struct store *store, const char *origin, int64_t seq, double *ret,
+                        struct error *error);
 
 /* Remembers that there is a relay, and its position unless that is NULL. */
 int store_keep_relay(struct store *store, const char *position, struct error *error);
@@ -68,7 +82,6 @@ int store_add(struct store *store, struct log_event *event, struct error *error)
 /* These change the log's past, also between those two. Each acts at the event's position. */
 int store_insert_event(struct store *store, const struct log_event *event, struct error *error);
 int store_update_event(struct store *store, const struct log_event *event, struct error *error);
-/* No later event takes its number. */
 int store_delete_event(struct store *store, int64_t position, struct error *error);
 /* Empties the event, and so keeps its number known to the other replicas. */
 int store_void_event(struct store *store, int64_t position, struct error *error);

@@ -68,6 +68,9 @@ the first 20 allowed CPUs. Vector units and memory bandwidth are not measured, a
 corrects a class's speed from its runs. Only ratios between scores matter, so *do not mix these with
 scores from another benchmark*.
 
+On a node whose relay only publishes, the replicas take its figures only if it is the first node of
+its class. To change the others, import the output of *--print* on a full replica.
+
 A class has one score, and a change of over 5% makes the daemon forget the speed that it has
 learned. So a probe keeps the registered score unless the two differ by a factor of over 1.25.
 *--print* does the same if it can reach the daemon. If it cannot, give *--no-benchmark* when you

@@ -303,7 +303,8 @@ Only admins may call any but the first two.
 
 *status*
 	Returns *version*, *runs*, *tasks*, *nodes*, *events*, *store_format*, *store_origin*,
-	*store_error*, *store_damaged* and *relay*. See RELAY STATUS.
+	*store_error*, *store_damaged* and *relay*. See RELAY STATUS. *store_origin* is the store's
+	name, with which its origins begin. Its copies have the same.
 
 *metrics*
 	Returns *text*, in Prometheus's format.
@@ -335,32 +336,40 @@ Only admins may call these. See EVENTS.
 	rewrites the log.
 
 *events* own, [after_seq, limit, wait_s]
-	With "own":true, returns only the events that this store originated, in the order of *seq* from
+	With "own":true, returns only the events that this store wrote, under any origin, in the order of *seq* from
 	*after_seq* (0). Pass *next* as *after_seq*. If there is none yet, the reply waits for up to
 	*wait_s* (0, at most 60), and so do the connection's later requests. The result also has
 	*last_seq*, the store's latest own event, and *retired_seq*, the latest that retention has
 	deleted, or 0. Summaries are not returned.
 
-*events.apply* an event, [imported]
-	Stores an event of any origin, this store's included, and returns whether it was a *duplicate*.
+*events.apply* an event, [imported, published_at]
+	Stores an event of any origin but the present one, and returns whether it was a *duplicate*.
 	Events may come in any order, and each *origin* and *seq* takes effect once. A second copy waits
 	until the first is on disk.
+
+	An origin that ends in @_NODE_ is a publish-only node's. An event to which that has no right
+	takes no effect, and the result has the reason as *refused*. *published_at*, the broker's time,
+	bounds such an event's time and stamp. docs/design/replication.md has the rules.
 
 	"imported":true is for copying a whole log so that it gives the same answers. Once such an event
 	gets -32004, so do the connection's later ones. A deletion or node change without a *stamp* is
 	not given one. A store that has never had a relay treats every event as imported. If it also has
-	events of its own, it gives other origins' events new stamps, so that they act like its own
+	events of its own, it gives other stores' events new stamps, so that they act like its own
 	writes.
 
-*relay.get* [after, limit]
-	Returns the store's *origin* and *last_seq*, the relay's *position*, *origins* and *next*. Each
-	of *origins* has the *origin*, its latest *seq*, and *missing*, the ranges [from, to] below that
-	which have not arrived.
+*relay.get* [after, limit, own, origins]
+	Returns the *store*'s name, its present *origin*, its *last_seq*, the relay's *position*,
+	*origins* and *next*. Each of *origins* has the *origin*, its latest *seq*, and *missing*, the ranges [from, to] below that
+	which have not arrived. It lists all origins of the log, or with "own":true those that this store
+	has had, or the *origins* that are named.
 
-*relay.report* [publish_only, connected, published_seq, behind, skipped, position]
+*relay.report* [publish_only, node, connected, published_seq, behind, skipped, refused, position]
 	Reports the relay's state. *position* is any object, which *relay.get* gives back. It is stored
 	before the reply, and after the connection's earlier writes even if those failed, so read their
 	replies first. It is not an event, and is not replicated.
+
+	*node* is the name under which it only publishes. From then until the daemon stops, the result
+	of a write that the replicas will refuse has the reason as *local_only*.
 
 # RANKING
 
@@ -476,7 +485,7 @@ comes first.
 	Its place in this store, which may be negative. *events.apply* ignores it.
 
 *origin*, *seq*
-	The store that first had it, and its number there.
+	The start of a store that first had it, and its number there.
 
 *at*, *user*, *trusted*
 	When it arrived, from whom, and whether that was an admin. *user* is *null* if erased, or if
@@ -499,7 +508,7 @@ These kinds have other bodies:
 	The *digest* of the erased name.
 
 *void*
-	Empty. It keeps the number of an erased or purged event.
+	Empty. It keeps the number of an erased, purged or refused event.
 
 *job.part*
 	The finished ranks of one node: the run's fields as the streams gave them, and *part* with:
@@ -520,8 +529,9 @@ figures and *silent_s* are *null* if there has been no report since the daemon s
 *publish_only*, *connected*, *published_seq*
 	As last reported. A full replica is *connected* only while it can read the stream.
 
-*behind*, *skipped*
-	As last reported: messages that are not applied yet, and bad ones since the relay started.
+*behind*, *skipped*, *refused*
+	As last reported: messages that are not applied yet; and, since the relay started, bad ones and
+	events to which a publish-only node had no right.
 
 *unpublished*
 	The store's own events after *published_seq*.
@@ -575,7 +585,7 @@ A refused request changes nothing. The message names the field, line or offset a
   replies of all connections: 64 MiB. Beyond either, the heaviest user loses a connection.
 - The answer to *jobs*: after 2 MiB, the remaining jobs have empty *phases*.
 - A relay's *position*: 4,096 bytes.
-- *missing* ranges of an origin: 16,384. Beyond that, events in the oldest count as duplicates.
+- *missing* ranges of an origin in an answer: the latest 16,384.
 
 ## Values
 

@@ -20,7 +20,9 @@ It creates a missing stream, with up to three replicas. An existing stream is us
 must take the subjects profd.events.>. A message holds up to 1,000 events as JSON Lines, under a
 heading with the format's version. A message longer than the server's *max_payload* goes in pieces.
 
-Whoever can publish to the stream is as trusted as an admin of every replica.
+A full replica publishes on profd.events._STORE_, and whoever may do that is as trusted as an admin of
+every replica. A compute node publishes on profd.events.node._NAME_, from which the replicas take only
+runs, readings and a description of that node. The broker's permissions must keep each to its own.
 
 # OPTIONS
 
@@ -36,10 +38,15 @@ Whoever can publish to the stream is as trusted as an admin of every replica.
 
 *--publish-only*
 	For compute nodes: apply nothing. The bounds that this daemon issued are left out of its runs,
-	so that they do not affect the replicas' calibration.
+	so that they do not affect the replicas' calibration. Deletions, corrections, the scheduler's
+	records and changes to other nodes take effect only on this daemon.
+
+*--node* _NAME_
+	With *--publish-only*, the node's name, as runs and *profctl node probe* give it. The default is
+	the short host name.
 
 *--resync*
-	Publish all of the daemon's history again, other origins' events too, and then go on as usual.
+	Publish all of the daemon's history again, other stores' events too, and then go on as usual.
 	Events that came from another store's export travel only this way. Events that retention has
 	deleted cannot be published.
 
@@ -92,7 +99,8 @@ Whoever can publish to the stream is as trusted as an admin of every replica.
 	have disk space.
 
 *Permissions Violation*
-	Compare the NATS user's permissions with those in the guide. A compute node logs this until a
+	Compare the NATS user's permissions with those in the guide, and *--node* with the name in them.
+	A compute node logs this until a
 	full replica has created the stream.
 
 *cannot add a replica*
@@ -105,10 +113,9 @@ Whoever can publish to the stream is as trusted as an admin of every replica.
 	If a newer release published it, upgrade this machine, which then reads it again. Otherwise find
 	out who published it.
 
-*another relay has this origin*, *two relays seem to have the origin*
-	Two machines run copies of one store. Find them by *store_origin* in *profctl status --json*.
-	Start all but one again with an empty store, and import again what only they had. If it is
-	logged only once, a machine has merely restarted with its clock set back.
+*refusing* _N_ *events of* _NODE_
+	Someone on that node did what only a full replica may do. It has had no effect here. If it was
+	meant, repeat it on a full replica. If it is the node's own probe, check its *--node*.
 
 *asking*, *published again*, *read again*
 	The broker lost messages, and the relays are replacing them.

@@ -121,8 +121,9 @@ The rest exist only with a relay. They are the members of *relay* in the result 
 *relay_unpublished_events*, *relay_behind_messages*, *relay_lag_seconds*
 	What has yet to go out and to come in, and how long it has waited.
 
-*relay_missing_events*, *relay_skipped_messages*
-	Gaps in what has come in, and bad messages since the relay started.
+*relay_missing_events*, *relay_skipped_messages*, *relay_refused_events*
+	Gaps in what has come in; and, since the relay started, bad messages and events to which a
+	publish-only node had no right.
 
 # DIAGNOSTICS
 

@@ -25,11 +25,11 @@ static void bitmap_fill(struct bitmap *bitmap, struct range range, bool value) {
         bitmap->has[i] = value;
 }
 
-static bool bitmap_has_all(const struct bitmap *bitmap, struct range range) {
+static bool bitmap_has_any(const struct bitmap *bitmap, struct range range) {
     for (int64_t i = range.from - bitmap->lowest; i <= range.to - bitmap->lowest; i++)
-        if (!bitmap->has[i])
-            return false;
-    return true;
+        if (bitmap->has[i])
+            return true;
+    return false;
 }
 
 static void check_same(const struct ranges *set, const struct bitmap *expected) {
@@ -45,11 +45,13 @@ static void check_same(const struct ranges *set, const struct bitmap *expected) 
     assert_memory_equal(listed.has, expected->has, sizeof listed.has);
 
     for (int64_t i = 0; i < NUMBERS; i++) {
-        assert_int_equal(ranges_has(set, expected->lowest + i), expected->has[i]);
+        assert_int_equal(
+            ranges_has_any(set, (struct range){expected->lowest + i, expected->lowest + i}),
+            expected->has[i]);
         size += expected->has[i];
     }
     assert_int_equal(set->size, size);
-    assert_int_equal(ranges_has_all(set, asked), bitmap_has_all(expected, asked));
+    assert_int_equal(ranges_has_any(set, asked), bitmap_has_any(expected, asked));
 }
 
 TEST(a_set_agrees_with_a_bitmap_even_at_the_ends_of_the_integers) {
@@ -78,7 +80,7 @@ TEST(no_gap_is_forgotten_however_many_there_are) {
         ranges_add(&set, (struct range){2 * i, 2 * i});
     assert_int_equal(set.count, count);
     for (int64_t number = 0; number < 2 * count; number++)
-        assert_int_equal(ranges_has(&set, number), number % 2 == 0);
+        assert_int_equal(ranges_has_any(&set, (struct range){number, number}), number % 2 == 0);
 
     ranges_add(&set, (struct range){1, 2 * count - 1});
     assert_int_equal(set.count, 1);

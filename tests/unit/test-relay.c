@@ -24,7 +24,7 @@ static int pass_piece(struct cutter *cutter, struct joiner *joiner, size_t max_p
     assert_in_range(piece.length, 1, max_payload);
     assert_int_equal(message_parse(&message, span_of(&piece), &error), 0);
     assert_true(message_is_piece(&message));
-    return joiner_add(joiner, &message, 0, whole, &error);
+    return joiner_add(joiner, &message, "", 0, whole, &error);
 }
 
 TEST(interleaved_pieces_make_their_texts_again) {
@@ -87,6 +87,7 @@ TEST(a_damaged_message_yields_only_whole_objects) {
         CLEANUP(message_done) struct message message;
         struct error error;
         struct span line;
+        json_t *parsed = NULL;
 
         message_begin(&text, "a", (struct range){3, 4});
         message_add_event(&text, event);
@@ -98,11 +99,12 @@ TEST(a_damaged_message_yields_only_whole_objects) {
 
         assert_true(!message.origin ||
                     (message.range.from > 0 && broker_takes_name(message.origin)));
-        for (int r; (r = message_next_event(&message, &line, &error)) != 0;) {
+        for (int r; (r = message_next_event(&message, &parsed, &line, &error)) != 0;) {
             json_auto_t *read = r > 0 ? json_loadb(line.bytes, line.length, 0, NULL) : NULL;
 
             assert_true(r < 0 || (json_is_object(read) && !memchr(line.bytes, '\n', line.length)));
             events_read += r > 0;
+            json_decref(TAKE(parsed));
         }
     }
     assert_true(events_read > 10000);

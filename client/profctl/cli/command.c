@@ -16,7 +16,12 @@ int command_connect(struct invocation *invocation) {
 
 int command_call(struct invocation *invocation, const char *method, json_t *params, json_t **ret) {
     int r = command_connect(invocation);
-    return r < 0 ? r : channel_call(&invocation->channel, method, params, ret, &invocation->error);
+    if (r == 0)
+        r = channel_call(&invocation->channel, method, params, ret, &invocation->error);
+    if (r == 0 && json_text(*ret, "local_only"))
+        complain("this stays on this node, since %s; do it on a full replica",
+                 json_text(*ret, "local_only"));
+    return r;
 }
 
 int command_ask(struct invocation *invocation, const char *method, json_t *params,

@@ -32,6 +32,8 @@ static void show_relay(const json_t *relay) {
             count(relay, "missing", "event").text);
     if (json_figure(relay, "skipped") > 0)
         say("The relay has skipped %s.", count(relay, "skipped", "bad message").text);
+    if (json_figure(relay, "refused") > 0)
+        say("It has refused %s of publish-only nodes.", count(relay, "refused", "event").text);
 }
 
 static void show(const json_t *status) {

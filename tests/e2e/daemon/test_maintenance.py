@@ -151,7 +151,7 @@ def test_numbers_of_erased_events_are_not_used_again(site):
     site.call("user.erase", user="ann")
     site.crash_and_restart()
     site.call("observe", task="t", duration_s=1)
-    assert [event["seq"] for event in site.call("events")["events"]] == [2]
+    assert [(e["seq"], e["kind"]) for e in site.events()] == [(1, "void"), (2, "observe")]
 
 
 def test_events_come_in_pages(site):

@@ -3,7 +3,6 @@
 import json
 import os
 import resource
-import shutil
 import signal
 import socket
 import subprocess
@@ -71,7 +70,8 @@ def test_a_run_keeps_its_user_and_its_trust(cluster):
     User(node, NOBODY).call("observe", task="own", node="invented", duration_s=0.1 + 0.2)
     controller.wait_for_runs(1)
     (sent,), (arrived,) = node.events(), controller.events()
-    assert arrived == sent and (arrived["user"], arrived["trusted"]) == ("nobody", False)
+    assert arrived == {**sent, "origin": f"{node.origin()}@{node.name}"}
+    assert (arrived["user"], arrived["trusted"]) == ("nobody", False)
     assert tasks(controller) == {"nobody/own": 1} and nodes(controller) == {}
 
 
@@ -143,13 +143,12 @@ def test_a_compute_node_creates_the_stream_but_no_consumer(cluster):
 @pytest.mark.parametrize("max_payload, names", [("1MB", 4030), ("4KB", 100)])
 def test_events_may_be_longer_than_the_brokers_messages(directory, max_payload, names):
     with Cluster(directory, settings=f"max_payload: {max_payload}") as cluster:
-        removal = {"names": [f"{n:0255}" for n in range(names)]}
+        hostlist = f"{'n' * 251}[{1:04}-{names:04}]"
         senders = cluster.add(), cluster.add()
         for sender in senders:
             sender.observe(100)
-            sender.call(
-                "events.apply", **event(101, sender.origin(), kind="node.remove", body=removal)
-            )
+            sender.call("node.set", name=hostlist)
+            sender.call("node.remove", name=hostlist)
             sender.observe()
             sender.relay.start()
         cluster.start()
@@ -159,7 +158,7 @@ def test_events_may_be_longer_than_the_brokers_messages(directory, max_payload, 
         controller = cluster.join()
         controller.wait_for_runs(202)
         removals = [e["body"]["names"] for e in controller.events() if e["kind"] == "node.remove"]
-        assert removals == [removal["names"]] * 2
+        assert removals == [[f"{'n' * 251}{n + 1:04}" for n in range(names)]] * 2
         assert cluster.stream()["state"]["messages"] > 2
 
 
@@ -296,6 +295,8 @@ def test_systemd_hears_of_it_and_it_stops_though_its_daemon_hangs(cluster):
         ("--nats nats://me:hunter2@127.0.0.1:x", 2, "bad port"),
         ("--nats 127.0.0.1:1 nats://me:hunter2@127.0.0.1:2", 2, "commas"),
         ("--nats 127.0.0.1:1 --stream a.b", 2, "--stream takes"),
+        ("--nats 127.0.0.1:1 --node n1", 2, "--node needs --publish-only"),
+        ("--nats 127.0.0.1:1 --publish-only --node n.>", 2, "--node takes"),
         ("--nats 127.0.0.1:1 --key k", 2, "--key needs --cert"),
         ("--nats 127.0.0.1:1 --user me", 2, "go together"),
         ("--nats 127.0.0.1:1 --token-file t --creds c", 2, "only one of"),
@@ -310,70 +311,6 @@ def test_a_bad_command_line_is_refused(directory, arguments, status, complaint):
         command, capture_output=True, text=True, timeout=PATIENCE_S, cwd=directory
     )
     assert done.returncode == status and complaint in done.stderr and "hunter2" not in done.stderr
-
-
-def test_a_copy_of_a_store_is_reported(cluster):
-    original, copy = cluster.add(), cluster.add()
-    original.observe()
-    copy.kill()
-    shutil.rmtree(copy.state)
-    copy.state.mkdir()
-    original.ctl("backup", copy.state / "events.db")
-    for member in original, copy.start():
-        member.relay.start()
-    copy.relay.wait_to_say(f"another relay has this origin, {original.origin()}")
-    wait_until(lambda: copy.health()["skipped"])
-
-
-def clone(cluster, image):
-    node = cluster.add("--publish-only")
-    node.kill()
-    shutil.rmtree(node.state)
-    shutil.copytree(image.state, node.state)
-    node.start().relay.start()
-    return node
-
-
-@pytest.mark.parametrize("had_relay", [False, True])
-def test_clones_of_an_image_without_events_lose_no_runs(cluster, had_relay):
-    controller, image = cluster.join(), cluster.add("--publish-only")
-    if had_relay:
-        image.relay.start()
-        image.wait_until_published()
-        image.relay.stop()
-    image.stop()
-
-    clones = [clone(cluster, image) for _ in range(2)]
-    origins = [node.origin() for node in clones]
-    assert len(set(origins)) == 2
-    for node in clones:
-        node.observe(3)
-    controller.wait_for_runs(6)
-
-    clones[0].crash_and_restart()
-    assert clones[0].origin() == origins[0]
-
-
-def test_clones_that_only_publish_are_reported_and_a_restart_is_not(cluster):
-    controller, image = cluster.join(), cluster.join("--publish-only")
-    wait_until(lambda: controller.health().get("connected"))
-    with cluster.client() as listener:
-        listener.subscribe("profd.latest")
-        image.observe()
-        first = listener.receive()["since_ms"]
-        image.relay.kill()
-        image.relay.start()
-        wait_until(lambda: listener.receive()["since_ms"] > first)
-    image.observe()
-    controller.wait_for_runs(2)
-    assert "two relays" not in controller.relay.said()
-
-    origin = image.origin()
-    image.stop()
-    for _ in range(2):
-        clone(cluster, image)
-    controller.relay.wait_to_say(f"two relays seem to have the origin {origin}")
-    wait_until(lambda: controller.health()["skipped"])
 
 
 def test_a_replica_that_cannot_read_is_not_connected(cluster):
@@ -392,7 +329,8 @@ def test_the_events_of_a_damaged_message_are_asked_for(cluster):
     node.observe()
     node.wait_until_published()
     cluster.ask("$JS.API.STREAM.PURGE.profd")
-    cluster.inject(message(b'{"origin":', origin=node.origin(), **{"from": 1, "to": 1}))
+    damaged = message(b'{"origin":', origin=node.origin(), **{"from": 1, "to": 1})
+    cluster.inject(damaged, f"node.{node.name}")
     cluster.join().wait_for_runs(1)
 
 

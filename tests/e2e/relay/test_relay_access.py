@@ -4,28 +4,13 @@ import base64
 import binascii
 import json
 import os
-import re
 import subprocess
 
 import pytest
 from brokers import Cluster, needs_nats
-from harness import ROOT
+from guide import GuideCluster, make_certificates
 
 pytestmark = needs_nats
-
-
-def from_the_guide(start):
-    guide = (ROOT / "docs/guides/several-machines.md").read_text()
-    blocks = re.findall(r"^```\w+\n(.*?)^```", guide, re.M | re.S)
-    (block,) = (block for block in blocks if block.startswith(start))
-    return block
-
-
-def make_certificates(directory):
-    directory.mkdir()
-    commands = from_the_guide("openssl").replace("nats1 nats2 nats3", "localhost stranger")
-    subprocess.run(["sh", "-ec", commands], cwd=directory, check=True, capture_output=True)
-    return directory
 
 
 @pytest.fixture
@@ -52,34 +37,20 @@ def expect_to_publish(member):
     member.wait_until_published()
 
 
-def test_the_guides_servers_carry_events_and_keep_compute_nodes_from_reading(directory, keys):
-    with Cluster(directory, n_servers=3) as cluster:
-        for server in cluster.servers:
-            text = from_the_guide("server_name").replace("name: nats1", f"name: {server.name}")
-            for n, peer in enumerate(cluster.servers, 1):
-                text = text.replace(f"nats{n}:6222", f"localhost:{peer.route_port}")
-            text = text.replace("0.0.0.0:4222", f"127.0.0.1:{server.port}")
-            text = text.replace("0.0.0.0:6222", f"127.0.0.1:{server.route_port}")
-            text = text.replace("nats/nats1", "nats/localhost").replace("/etc/nats", str(keys))
-            server.config.write_text(text.replace("/var/lib/nats", str(server.data)))
-        name_hosts(cluster.start())
-
-        def join(user, *more):
-            password = file_with(directory, f"{user.upper()}-PASSWORD")
-            login = "--user", user, "--password-file", password
-            return cluster.join("--ca", keys / "ca.pem", *login, *more)
-
-        primary, node = join("replica"), join("node", "--publish-only")
+def test_the_guides_servers_carry_events_and_keep_compute_nodes_from_reading(directory):
+    with GuideCluster(directory, n_servers=3) as cluster:
+        cluster.start()
+        primary, node = cluster.join_as("replica"), cluster.join_node("n1")
         # Enough for flow control, which needs a permission of its own.
         node.observe(200, phases=[{"name": f"{n:0200}", "duration_s": 1} for n in range(60)])
         primary.observe()
         primary.wait_for_runs(201)
-        backup, misconfigured = join("replica"), join("node")
+        backup, misconfigured = cluster.join_as("replica"), cluster.join_as("n2")
         backup.wait_for_runs(201)
         misconfigured.relay.wait_to_say("Permissions Violation")
         assert misconfigured.runs() == 0
         assert not [m for m in (primary, backup) if "Violation" in m.relay.said()]
-        assert not [m for m in cluster.members if "PASSWORD" in m.relay.said()]
+        assert not [m for m in cluster.members if cluster.password("n2") in m.relay.said()]
 
 
 def test_a_server_must_offer_tls_and_prove_its_name(directory, keys):

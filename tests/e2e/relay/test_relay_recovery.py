@@ -84,7 +84,8 @@ def test_a_replica_asks_for_a_hole_and_a_tail_that_the_broker_lost(cluster):
         cluster.ask("$JS.API.STREAM.MSG.DELETE.profd", json.dumps({"seq": seq}).encode())
     controller = cluster.join()
     controller.wait_for_runs(4)
-    assert f"asking {node.origin()} for its events 4 to 4, and earlier" in controller.relay.said()
+    asking = f"asking {node.origin()}@{node.name} for its events 4 to 4, and earlier"
+    assert asking in controller.relay.said()
 
 
 def test_a_replica_asks_an_origin_of_which_it_has_nothing(cluster):
@@ -120,15 +121,18 @@ def test_numbers_that_were_never_used_are_asked_for_only_once(cluster):
     assert controller.relay.said().count("asking sparse") == asked
 
 
-def test_an_origin_says_that_it_has_nothing_with_unused_numbers(cluster):
+def test_an_origin_says_that_it_has_nothing_with_the_numbers_of_retired_events(cluster):
     node = cluster.add("--publish-only")
-    node.call("events.apply", **event(5, node.origin()))
+    node.observe(MANY)
+    node.retire_all()
+    seq = min(set(range(1, MANY)) - {event["seq"] for event in node.events()})
     with cluster.client() as client:
         node.relay.start()
         node.wait_until_published()
-        request = message(origin=node.origin(), **{"from": 2, "to": 3})
-        client.subscribe("profd.events.*")
-        client.publish(f"profd.repeat.{node.origin()}", request)
+        wait_until(lambda: node.position()["repeating"] == [0, 0])
+        request = message(origin=node.origin(), **{"from": seq, "to": seq})
+        client.subscribe("profd.events.>")
+        client.publish(f"profd.repeat.node.{node.name}", request)
         assert client.receive() == json.loads(request)
 
 

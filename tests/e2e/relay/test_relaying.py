@@ -1,11 +1,9 @@
 """The methods that serve a relay: own events, events in any order, its position and its reports."""
 
-import shutil
-
 import pytest
 from harness import ROOT, request, wait_until
-from operating import MANY, Site, like_runs, results
-from replicas import apply, exchange, own_events, report, run
+from operating import MANY, like_runs, results
+from replicas import apply, report, run
 
 
 def observe(site, count, task="t"):
@@ -54,6 +52,7 @@ def test_a_wait_ends_with_an_own_event_or_the_time(site):
         ("relay.report", {"position": 5}, "must be an object"),
         ("relay.report", {"position": {"a": "x" * 5000}}, "4096 bytes"),
         ("relay.report", {"as_user": "ann"}, "only an admin"),
+        ("relay.get", {"origins": ["a"], "own": True}, "neither own nor after"),
         ("relay.get", {"as_user": "ann"}, "only an admin"),
     ],
 )
@@ -112,34 +111,9 @@ def test_status_and_metrics_show_the_lag(site):
     wait_until(lambda: site.call("status")["relay"]["lag_s"] > 0)
     assert "2 events to publish and 7 messages to apply" in site.ctl("status").stdout
 
-    report(site, published_seq=3, behind=0, skipped=2)
+    report(site, published_seq=3, behind=0, skipped=2, refused=1)
     lines = site.ctl("metrics").stdout.splitlines()
     gauges = dict(line[6:].split() for line in lines if line.startswith("profd_relay"))
     assert (gauges["relay_lag_seconds"], gauges["relay_missing_events"]) == ("0", "4")
     manual = (ROOT / "docs/man/profd.8.scd").read_text()
-    assert len(gauges) == 7 and all(f"*{name}*" in manual for name in gauges)
-
-
-def test_a_restored_backup_has_its_own_origin_and_takes_the_old_one_back(site, directory):
-    report(site, position={"stream": 1})
-    observe(site, 2)
-    site.ctl("backup", directory / "backup")
-    observe(site, 2)
-    restored = Site(directory / "restored")
-    restored.state.mkdir()
-    shutil.copy(directory / "backup", restored.store)
-    with restored:
-        known = restored.call("relay.get")
-        assert known["origin"] != site.call("relay.get")["origin"] and known["position"] is None
-        observe(restored, 1)
-        restored.crash_and_restart()
-        assert restored.call("relay.get")["origin"] == known["origin"]
-        exchange(site, restored)
-        assert site.call("status")["runs"] == restored.call("status")["runs"] == 5
-
-
-def test_a_store_takes_its_own_events_back_and_numbers_on_from_them(site):
-    origin = site.call("relay.get")["origin"]
-    assert apply(site, [run(origin, 3), run(origin, 1)]) == 2
-    observe(site, 1)
-    assert [event["seq"] for event in own_events(site)] == [1, 3, 4]
+    assert len(gauges) == 8 and all(f"*{name}*" in manual for name in gauges)

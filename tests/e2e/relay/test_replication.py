@@ -5,7 +5,7 @@ import json
 import time
 
 import pytest
-from harness import predicted, request, wait_until
+from harness import predicted, request
 from operating import MANY, RETIRE_ALL, Site, answers, history, like_runs, results
 from replicas import EPOCH, apply, event, exchange, holdings, own_events, report, run, stamp_of
 
@@ -295,8 +295,3 @@ def test_unpublished_events_are_not_retired(site):
     site.configure(RETIRE_ALL)
     seqs = [event["seq"] for event in own_events(site)]
     assert len(seqs) < 3 * MANY and seqs[-2 * MANY :] == list(range(MANY + 1, 3 * MANY + 1))
-
-
-def test_an_own_event_may_not_use_up_the_numbers(site):
-    last = event(site.call("status")["store_origin"], 9e15, 0, "void")
-    assert "too high" in site.refusal("events.apply", **last)["message"]

@@ -13,7 +13,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PATIENCE_S, request, wait_until
+from harness import BUILD, PATIENCE_S, PLAIN_BUILD, request, wait_until
 from operating import Site
 
 RELAY = BUILD / "client" / "profd-relay"
@@ -26,13 +26,17 @@ needs_nats = pytest.mark.skipif(
 class NatsClient:
     """As much of the protocol as it takes to publish and to ask."""
 
-    def __init__(self, port):
+    def __init__(self, port, tls=None, inbox="_INBOX", **login):
         self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE_S)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self.inbox = f"{inbox}.test{self.socket.getsockname()[1]}"
+        with self.socket.makefile("rb") as greeting:
+            greeting.readline()
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname="localhost")
         self.lines = self.socket.makefile("rb")
-        self.inbox = f"_INBOX.test{self.socket.getsockname()[1]}"
-        self.lines.readline()
-        self.socket.sendall(b'CONNECT {"verbose":false,"headers":true,"no_responders":true}\r\n')
+        options = {"verbose": False, "headers": True, "no_responders": True, **login}
+        self.socket.sendall(f"CONNECT {json.dumps(options)}\r\n".encode())
         self.subscribe(self.inbox)
 
     def __enter__(self):
@@ -53,6 +57,8 @@ class NatsClient:
         while line := self.lines.readline():
             if line.startswith(b"PING"):
                 self.socket.sendall(b"PONG\r\n")
+            elif line.startswith(b"-ERR"):
+                raise PermissionError(line.decode())
             elif line.startswith((b"MSG", b"HMSG")):
                 text = self.lines.read(int(line.split()[-1]) + 2)
                 return json.loads(text) if line.startswith(b"MSG") else None
@@ -101,8 +107,8 @@ class Server:
 
 
 class Relay:
-    def __init__(self, directory, arguments):
-        self.command = [RELAY, *arguments]
+    def __init__(self, directory, arguments, build=BUILD):
+        self.command = [build / "client" / "profd-relay", *arguments]
         self.log = directory / "relay.log"
         self.process = None
 
@@ -142,7 +148,8 @@ class Member(Site):
 
     def __init__(self, directory, arguments, build=BUILD):
         super().__init__(directory, build)
-        self.relay = Relay(directory, ["--socket", self.socket, *arguments])
+        self.relay = Relay(directory, ["--socket", self.socket, *arguments], build)
+        self.name = directory.name
 
     def wipe(self):
         self.kill()
@@ -150,7 +157,7 @@ class Member(Site):
         self.start()
 
     def origin(self):
-        return self.call("status")["store_origin"]
+        return self.call("relay.get", limit=1)["origin"]
 
     def health(self):
         return self.call("status")["relay"] or {}
@@ -213,7 +220,7 @@ class Cluster:
                     endings.callback(reservation.close)
             for member in self.members:
                 # pytest shows this if the test has failed.
-                if "PYTEST_CURRENT_TEST" in os.environ:
+                if "PYTEST_CURRENT_TEST" in os.environ and member.relay.said():
                     print(f"{member.relay.log}:\n{member.relay.said()}")
                 endings.callback(member.kill)
                 endings.callback(member.relay.kill)
@@ -239,6 +246,9 @@ class Cluster:
     def add(self, *arguments, build=BUILD):
         """A member whose relay is not started yet."""
         directory = self.directory / f"member{len(self.members)}"
+        is_released = build not in (BUILD, PLAIN_BUILD)
+        if "--publish-only" in arguments and "--node" not in arguments and not is_released:
+            arguments += "--node", directory.name
         self.members.append(Member(directory, ["--nats", self.urls, *arguments], build))
         return self.members[-1].start()
 
@@ -264,10 +274,10 @@ class Cluster:
     def stream(self, name="profd"):
         return self.ask(f"$JS.API.STREAM.INFO.{name}")
 
-    def inject(self, text):
+    def inject(self, text, sender="test"):
         self.stream()
         with self.client() as client:
-            return client.ask("profd.events.test", text)["seq"]
+            return client.ask(f"profd.events.{sender}", text)["seq"]
 
     def stream_leader(self):
         name = wait_until(lambda: self.stream()["cluster"].get("leader"))
