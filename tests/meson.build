@@ -29,6 +29,8 @@ endif
 subdir('mpi')
 subdir('bench')
 
+shared_module('shifted-clock', 'rigs/shifted-clock.c', name_prefix: '', override_options: 'b_sanitize=none')
+
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()
     subdir_done()
