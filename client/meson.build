@@ -1,6 +1,6 @@
 subdir('libprofd')
 
-client_needs = [common, cc.find_library('csv', has_headers: ['csv.h']), dependency('hwloc', version: '>= 2.1')]
+client_needs = [common_store, cc.find_library('csv', has_headers: ['csv.h']), dependency('hwloc', version: '>= 2.1')]
 
 # Scores from every kind of build have to compare, so these flags come last and win.
 workloads = static_library(
@@ -66,6 +66,7 @@ client = declare_dependency(
         'profctl/commands/status.c',
         'profctl/commands/tasks.c',
         'profctl/commands/trace.c',
+        'profctl/commands/verify.c',
         'profctl/follow/follower.c',
         'profctl/follow/job-file.c',
         'profctl/follow/spool.c',
@@ -150,6 +151,10 @@ client = declare_dependency(
         'profctl/traces/summary-show.c',
         'profctl/traces/summary-slog1.c',
         'profctl/traces/summary.c',
+        'profctl/verify/frozen-database.c',
+        'profctl/verify/salvage.c',
+        'profctl/verify/stopped-store.c',
+        'profctl/verify/wal-index.c',
         'support/channel.c',
         'support/hardware/class-name.c',
         'support/hardware/hardware.c',

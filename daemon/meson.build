@@ -29,6 +29,7 @@ daemon = declare_dependency(
         'methods/status.c',
         'methods/tasks.c',
         'methods/unused-requests.c',
+        'methods/verify.c',
         'methods/wrappers.c',
         'rewrite/checkpoint.c',
         'rewrite/compaction.c',

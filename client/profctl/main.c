@@ -49,6 +49,7 @@ static const struct command *const commands[] = {
     &command_metrics,
     &command_reload,
     &command_backup,
+    &command_verify,
     &command_export,
     &command_rebuild,
     &command_user_erase,

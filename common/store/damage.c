@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+/* So many fit in one reply. */
+#define MOST_LISTED 500
+
 /* The body may be JSON no longer. */
 static void find_member(const char *body, const char *opening, char *ret, size_t size) {
     const char *value = strstr(body, opening);
@@ -60,7 +63,7 @@ static double figure_of(int64_t position) {
     return position == STORE_START ? UNKNOWN : (double)position;
 }
 
-void damage_write(struct writer *writer, const struct damage *damage) {
+static void write_damage(struct writer *writer, const struct damage *damage) {
     static const char *const kinds[] = {
         [DAMAGE_CHANGED] = "changed",     [DAMAGE_MISSING] = "missing",
         [DAMAGE_MISPLACED] = "misplaced", [DAMAGE_LOST] = "lost",
@@ -75,4 +78,13 @@ void damage_write(struct writer *writer, const struct damage *damage) {
     writer_string(writer, "id", *damage->id ? damage->id : NULL);
     writer_string(writer, "message", damage->error.message);
     writer_end_object(writer);
+}
+
+void damage_list_add(struct damage_list *list, const struct damage *damage) {
+    if (list->count < MOST_LISTED)
+        write_damage(&(struct writer){&list->items, list->count++ > 0}, damage);
+}
+
+void damage_list_done(struct damage_list *list) {
+    buffer_done(&list->items);
 }

@@ -34,4 +34,11 @@ struct damage damage_described(enum damage_kind kind, const struct error *error)
 /* Gives its sentence to `error`, and returns STORE_DAMAGED. */
 int damage_refuse(struct damage damage, struct error *error);
 
-void damage_write(struct writer *writer, const struct damage *damage);
+/* The first findings, as JSON. All zeros is an empty list. */
+struct damage_list {
+    struct buffer items;
+    size_t count;
+};
+
+void damage_list_add(struct damage_list *list, const struct damage *damage);
+void damage_list_done(struct damage_list *list);

@@ -3,6 +3,8 @@
 
 #include "common/store/event-table.h"
 
+#define STORE_NAME "events.db"
+
 #define NEW_ORIGIN "lower(hex(randomblob(8)))"
 
 /* The key in `meta` of a store that a relay has reported to. */

@@ -191,3 +191,13 @@ int verify_tables(struct event_table *table, struct verification *verification,
         report_file(verification, &cause);
     return 0;
 }
+
+void verification_write(struct writer *writer, const struct verification *verification, int format,
+                        const struct damage_list *listed) {
+    writer_number(writer, "store_format", format > 0 ? format : UNKNOWN);
+    writer_number(writer, "sound_events", (double)verification->sound_events);
+    writer_number(writer, "findings", (double)verification->findings);
+    writer_begin_array(writer, "damage");
+    buffer_append(writer->out, listed->items.data, listed->items.length);
+    writer_end_array(writer);
+}

@@ -18,3 +18,7 @@ void verification_report(struct verification *verification, struct damage damage
  * can make this fail. */
 int verify_tables(struct event_table *table, struct verification *verification,
                   struct error *error);
+
+/* The members of `verify`'s answer. `format` is 0 if it is unknown. */
+void verification_write(struct writer *writer, const struct verification *verification, int format,
+                        const struct damage_list *listed);

@@ -31,6 +31,7 @@ static const struct method methods[] = {
     {"run.forget", METHOD_WRITE, method_run_forget, FOR_OWNERS},
     {"reload", METHOD_READ, method_reload, FOR_ADMINS},
     {"rebuild", METHOD_READ, method_rebuild, FOR_ADMINS},
+    {"verify", METHOD_READ, method_verify, FOR_ADMINS},
     {"user.erase", METHOD_READ, method_user_erase, FOR_ADMINS},
     {"backup", METHOD_READ, method_backup, FOR_ADMINS},
     {"backup.read", METHOD_READ, method_backup_read, FOR_ADMINS},

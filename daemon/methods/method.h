@@ -99,6 +99,7 @@ int method_metrics(struct request *request);
 
 int method_reload(struct request *request);
 int method_rebuild(struct request *request);
+int method_verify(struct request *request);
 int method_user_erase(struct request *request);
 int method_backup(struct request *request);
 int method_backup_read(struct request *request);

@@ -6,7 +6,6 @@
 #include "common/store/schema.h"
 #include "daemon/store/store.h"
 
-#define STORE_NAME "events.db"
 #define STORE_COPY_NAME "backup.new"
 
 struct store {

@@ -12,4 +12,4 @@ extern const struct command command_accuracy, command_backtest, command_convert,
 
 /* For operating the daemon. */
 extern const struct command command_backup, command_export, command_metrics, command_rebuild,
-    command_reload, command_user_erase;
+    command_reload, command_user_erase, command_verify;
