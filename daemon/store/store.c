@@ -281,6 +281,16 @@ int store_begin(struct store *store, struct error *error) {
     return r == 0 && store->last_seq_in_doubt ? store_load_last_seq(store, error) : r;
 }
 
+/* One that has filled the disk must give the room back, for the release that goes on using it. */
+static void conclude_upgrade(struct store *store, int result) {
+    if (result == 0)
+        store->format = store->table.format;
+    else
+        store->table.format = store->format;
+    if (result == -EIO && !store->is_damaged)
+        sqlite3_wal_checkpoint_v2(store->db, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+}
+
 int store_conclude(struct store *store, int result, struct error *error) {
     bool changes_events = store->table.head_is_unsaved;
 
@@ -290,12 +300,10 @@ int store_conclude(struct store *store, int result, struct error *error) {
         result = sql_execute(store, "COMMIT", error);
     if (result == 0 && changes_events)
         store_raise_mark(store);
-    if (result == 0)
-        store->format = store->table.format;
-    else
-        store->table.format = store->format;
     if (result < 0 && !sqlite3_get_autocommit(store->db))
         sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    if (store->format < STORE_FORMAT)
+        conclude_upgrade(store, result);
     store->last_seq_in_doubt = result < 0;
     store->origin_is_recorded &= result == 0;
     store_measure(store);

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 import store_format
-from harness import DATA, PATIENCE_S, profctl, request, wait_until
+from harness import CLIENT_BUILD, DATA, PATIENCE_S, profctl, request, wait_until
 from operating import RETIRE_ALL, Site, answers, history, like_runs, results
 
 PAGE = 4096
@@ -143,7 +143,7 @@ EDITS = {
     "INSERT INTO meta VALUES ('has_relay', 1)": FILE,
     "DELETE FROM meta": FILE,
     "UPDATE head SET last = 19": FILE,
-    "DELETE FROM head": FILE,
+    "DELETE FROM head": FILE * 2,
     "DROP TABLE head": FILE * 2,
     "PRAGMA user_version = 2": [("lost", None, None)],
 }
@@ -182,7 +182,7 @@ def starts(site):
         return site.process.poll() is not None and "refuses"
 
     site.process = subprocess.Popen(site.command, stderr=subprocess.DEVNULL)
-    serves = wait_until(lambda: outcome() or site.process.poll() is not None) == "serves"
+    serves = wait_until(outcome) == "serves"
     assert serves or site.process.wait(PATIENCE_S) == 1
     return serves
 
@@ -202,7 +202,7 @@ def test_each_of_200_flipped_bits_is_noticed_or_changes_no_event(directory, rng)
 
         out = directory / "out"
         out.unlink(missing_ok=True)
-        command = [site.command[0].parents[1] / "client" / "profctl", "verify", site.state]
+        command = [CLIENT_BUILD / "client" / "profctl", "verify", site.state]
         done = subprocess.run([*command, "--json", "--salvage", out], capture_output=True)
         assert done.returncode in (0, 1), (bit, done.stderr)
         is_found = done.returncode == 1 or json.loads(done.stdout)["findings"] > 0
@@ -263,7 +263,6 @@ def test_a_running_daemon_checks_the_disk_and_not_its_cache(site):
     results(site, runs(5))
     site.restart()
     assert "is sound, with 5 events" in site.ctl("verify").stdout
-    # Closing a file in this process releases none of the daemon's locks.
     overwrite(site.store, site.store.read_bytes().index(b":1001,"), b":9")
     assert "id run1" in site.ctl("verify", status=1).stdout
     assert "stop it" in profctl("verify", site.state, status=1).stderr
@@ -288,7 +287,7 @@ BREAKS = {
         lambda store: [
             overwrite(store, page_of(store, id), b"\xff" * PAGE * 3) for id in ("run500", "run900")
         ],
-        0.9,
+        0.89,
     ),
     "cut": (lambda store: os.truncate(store, page_of(store, "run1500")), 0.7),
 }

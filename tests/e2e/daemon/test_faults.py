@@ -6,12 +6,13 @@ import itertools
 import mmap
 import os
 import shutil
+import sqlite3
 import subprocess
 import threading
 from pathlib import Path
 
 import pytest
-from harness import PLAIN_BUILD, request
+from harness import DATA, PLAIN_BUILD, profctl, request
 from operating import RETIRE_ALL, Site, answers, history, like_runs, results
 
 NOT_STORED = -32004
@@ -104,6 +105,36 @@ def test_a_daemon_starts_on_a_disk_that_filled_while_it_was_stopped(cramped):
     assert site.start().call("status")["runs"] == 1
 
 
+def released_store(path):
+    """Writes one, and gives its events."""
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript((DATA / "stores" / "format-2.sql").read_text())
+        database.execute("PRAGMA journal_mode = WAL")
+        return database.execute("SELECT origin, seq, at FROM events").fetchall()
+
+
+def identities(site):
+    return [(event["origin"], event["seq"], event["at"]) for event in site.events()]
+
+
+def test_an_upgrade_that_fills_the_disk_loses_nothing(cramped, directory):
+    site, disk = cramped
+    site.stop()
+    for path in disk.iterdir():
+        path.unlink()
+    events = released_store(directory / "released")
+    shutil.copy(directory / "released", disk / "events.db")
+    fill(disk / "ballast")
+    os.truncate(disk / "ballast", (disk / "ballast").stat().st_size - 12 * 4096)
+
+    complaint = site.refused_start()
+    assert "stays in format 2" in complaint and "full" in complaint
+    assert (disk / "events.db").read_bytes() == (directory / "released").read_bytes()
+    assert (disk / "events.db-wal").stat().st_size == 0
+    (disk / "ballast").unlink()
+    assert identities(site.start()) == events
+
+
 class Plan(ctypes.Structure):
     """As in tests/rigs/failing-disk.c."""
 
@@ -189,6 +220,25 @@ def test_a_disk_that_fails_at_any_point_leaves_all_or_nothing(directory, rng, op
         if not site.has_failed:
             break
     assert point > 3, "the failures were not injected"
+
+
+@pytest.mark.parametrize("how", ["from then on", "fatally"])
+def test_an_upgrade_that_fails_at_any_point_loses_nothing(directory, how):
+    site = FailingSite(directory)
+    events = released_store(directory / "released")
+    for point in itertools.count(1, 3):
+        shutil.rmtree(site.state, ignore_errors=True)
+        site.state.mkdir()
+        shutil.copy(directory / "released", site.store)
+        with site.failing(point, how), contextlib.suppress(AssertionError, TypeError):
+            site.start()
+        site.kill()
+        profctl("verify", site.state)
+        with site:
+            assert identities(site) == events and site.call("status")["relay"], point
+        if not site.has_failed:
+            break
+    assert point > 10, "the failures were not injected"
 
 
 def test_an_import_that_met_a_failure_can_be_completed(site, directory, rng):
