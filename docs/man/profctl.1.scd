@@ -31,7 +31,8 @@ options, for a name that starts with a dash.
 
 *--timeout* _T_
 	The longest wait for one answer, connecting included. The default is 5 s, but 30 s for
-	commands that send files, 0.5 s for *run*, and an hour for *backup*, *export*, *rebuild* and
+	commands that send files, 0.5 s for *run*, and an hour for *backup*, *verify*, *export*,
+	*rebuild* and
 	*user erase*.
 
 *--help*, *--version*
@@ -142,7 +143,20 @@ All but the first two need an admin. Queries are answered while they run.
 *backup* _FILE_
 	Copy the store, with every write that was acknowledged before the command began. The file
 	appears whole or not at all, with mode 0600. The daemon needs room for a second copy in its
-	state directory, and writes wait while it makes that copy.
+	state directory, and writes wait while it makes that copy. A damaged store is not copied.
+
+*verify* [_FILE_|_DIR_] [*--salvage* _OUT_]
+	Check every event against its checksum, and the structure of the file. Name each event that is
+	changed, missing or out of place, with its task and id where those can be read, and exit 1 if
+	there is any damage. Without a path the running daemon checks its store, and writes wait
+	meanwhile. _DIR_ is the state directory of a stopped daemon, and _FILE_ is a backup or an
+	events.db. Nothing is changed or created there. *--json* prints the result of the method
+	*verify* in *profd-protocol*(7). A store of release 0.1.0 has no checksums, so only what cannot
+	be read is found.
+
+	*--salvage* also writes the sound events to a new store _OUT_, which must not exist, and which
+	is restored like a backup. It reads past a damaged header, page or frame of the write-ahead log.
+	The exit status is then 0 if _OUT_ was written, and *--json* adds *salvaged_events*.
 
 *export* [_FILE_]
 	Write the event log as JSON Lines, by default to standard output, for *import* to read. If
@@ -150,8 +164,7 @@ All but the first two need an admin. Queries are answered while they run.
 
 *rebuild*
 	Delete the records of forgotten and replaced runs from the log, and learn the model again.
-	Writes wait meanwhile. If it fails, the log and the model stay as they were, so it is also a
-	safe check that the store can be read.
+	Writes wait meanwhile. If it fails, the log and the model stay as they were.
 
 *user erase* _USER_
 	Delete the tasks _USER_/... from the store for good, and remove the user's name, accounts and
@@ -249,7 +262,7 @@ Times
 	Done.
 
 *1*
-	Refused, or bad input.
+	Refused, bad input, or damage that *verify* found.
 
 *2*
 	Bad usage.

@@ -316,6 +316,13 @@ Only admins may call any but the first two.
 	Turns the records of forgotten and replaced runs into *void* events, and learns the model again.
 	Returns *events* and *runs*.
 
+*verify*
+	Checks the store on the disk. Returns *store_format*, the counts *sound_events* and *findings*,
+	and the first 500 findings in *damage*. Each has a *message* and a *kind*: *changed*, *missing*
+	or *misplaced* for the events at the positions *first* to *last*, *lost* for a log that is older
+	than what was acknowledged, or *file* for anything else. A changed event has its *task* and *id*
+	as they now read. What is unknown is null.
+
 *user.erase* user
 	Erases the user from the store. Returns *user*, and how many *events* were deleted or changed.
 	After -32004, call it again.

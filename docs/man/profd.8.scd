@@ -19,6 +19,9 @@ is the same as before. On a full or failing disk, writes are refused and queries
 resume by themselves when the disk works again. If memory runs out, profd aborts, and the next start
 replays the log.
 
+Each event has a checksum. profd does not start from a store that is damaged or has lost
+acknowledged events: it logs what is wrong, and leaves the files as they are.
+
 # OPTIONS
 
 *--socket* _PATH_
@@ -75,6 +78,10 @@ They are installed in _PREFIX_/lib/systemd/system. The Debian package enables on
 	The store, an SQLite log of every change. A copy of these files that is made while profd runs
 	is not a sound backup: use *profctl backup*.
 
+/var/lib/profd/events.db-mark
+	How far the log had come at its last commit, which shows if acknowledged events are lost. Move
+	or delete it together with the other files, and never alone.
+
 /var/lib/profd/snapshot
 	A cache of the model that speeds up a start. It may be deleted at any time, and is used only if
 	the same build wrote it and the log still begins with the same events.
@@ -97,7 +104,8 @@ They are installed in _PREFIX_/lib/systemd/system. The Debian package enables on
 	Valid writes that could not be stored, and 1 if the latest write could not.
 
 *store_damaged*
-	1 once damage to the store has been found.
+	1 once damage to the store has been found: by *profctl verify*, or while a backup, an export,
+	the relay or a rewrite read the log.
 
 *store_bytes*, *store_events*
 	The size of the log.
@@ -149,8 +157,20 @@ _FILE_:_LINE_: ..., *cannot read* _FILE_
 *is not profd's event log*
 	Move the file away, or correct *--state-dir*.
 
-*malformed*, *not a database*, *has lost its origin*, *event* _N_: ...
-	The store is damaged. Keep it, and restore a backup.
+*the store is left as it is*
+	The store is damaged, and the lines before this name the first 20 findings. Restore a backup, or
+	go on from *profctl verify --salvage*.
+
+*acknowledged events are lost*
+	The write-ahead log is damaged or gone, or events.db is missing, empty or not the latest. Do as
+	for damage. To restore a backup or to start afresh, first move all files out of the directory.
+
+*event* _N_: ...
+	An event in a store of release 0.1.0 cannot be decoded. Do as for damage. If *profctl verify*
+	finds nothing, delete the row at that position from a copy, with *sqlite3*(1).
+
+*since its upgrade failed*
+	Free space, or mend the disk. The earlier release can still open the store.
 
 *cannot start*, *cannot watch*, *cannot get random bytes*, *the event loop failed*
 	The system refused a resource. Check the unit's limits.
@@ -159,6 +179,10 @@ _FILE_:_LINE_: ..., *cannot read* _FILE_
 
 *refusing writes until that passes*
 	Free space or mend the disk. *writes are being stored again* will follow.
+
+*profd will not start from this store again*
+	The running daemon has met damage. Its answers are still right, and it goes on taking writes.
+	Run *profctl verify*, and plan a restore or a salvage.
 
 *old events were not retired*
 	Free space or mend the disk. profd tries again within a day.
@@ -195,7 +219,7 @@ _FILE_:_LINE_: ..., *cannot read* _FILE_
 *the store's checkpoint became ordinary events*
 	A store that release 0.1.0 had compacted was converted. This happens once.
 
-*serves*, *reloaded the settings*, *old events were retired*
+*serves*, *reloaded the settings*, *the store now has format*, *old events were retired*
 	For information only.
 
 # EXIT STATUS
