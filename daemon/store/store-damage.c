@@ -51,7 +51,13 @@ void store_raise_mark(struct store *store) {
 }
 
 int store_verify(struct store *store, struct verification *verification, struct error *error) {
-    struct error cause;
+    struct error cause = {"the file has been deleted or replaced since profd opened it; "
+                          "take a backup before profd stops"};
+    int has_moved = false;
+
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    if (has_moved)
+        verification_report(verification, damage_described(DAMAGE_FILE, &cause));
 
     /* Pages in memory say nothing of the disk. */
     sqlite3_db_release_memory(store->db);

@@ -281,14 +281,15 @@ int store_begin(struct store *store, struct error *error) {
     return r == 0 && store->last_seq_in_doubt ? store_load_last_seq(store, error) : r;
 }
 
-/* One that has filled the disk must give the room back, for the release that goes on using it. */
+/* An upgrade leaves a write-ahead log as large as the store. If it failed for lack of room, the
+ * earlier release needs that room back to go on. */
 static void conclude_upgrade(struct store *store, int result) {
+    if (store->format > 0 && (result == 0 || (result == -EIO && !store->is_damaged)))
+        sqlite3_wal_checkpoint_v2(store->db, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
     if (result == 0)
         store->format = store->table.format;
     else
         store->table.format = store->format;
-    if (result == -EIO && !store->is_damaged)
-        sqlite3_wal_checkpoint_v2(store->db, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
 }
 
 int store_conclude(struct store *store, int result, struct error *error) {

@@ -171,7 +171,9 @@ def test_an_earlier_version_of_an_event_is_noticed(directory):
         site.call("observe", task="t", user="annabel", duration_s=1)
         site.ctl("backup", directory / "backup")
         site.call("user.erase", user="annabel")
-    site.alter_store(f"ATTACH '{directory}/backup' AS b; REPLACE INTO events SELECT * FROM b.events")
+    site.alter_store(
+        f"ATTACH '{directory}/backup' AS b; REPLACE INTO events SELECT * FROM b.events"
+    )
     assert "do not add up" in refused_untouched(site)[0]
 
 
@@ -245,7 +247,8 @@ def test_nothing_mends_damage_or_passes_it_on(site, directory, edit):
     assert not site.call("status")["store_damaged"]
     site.alter_store(edit)
 
-    for command in ["rebuild"], ["user", "erase", "annabel"], ["export"], ["backup", directory / "b"]:
+    backup = directory / "backup"
+    for command in ["rebuild"], ["user", "erase", "annabel"], ["export"], ["backup", backup]:
         done = site.ctl(*command, status=1)
         assert "event 2 " in done.stderr and "9001" not in done.stdout
     if edit == CHANGE_A_DIGIT:
@@ -256,7 +259,7 @@ def test_nothing_mends_damage_or_passes_it_on(site, directory, edit):
     assert "damaged" in site.ctl("status").stdout
     assert "profd_store_damaged 1" in site.ctl("metrics").stdout
     assert site.log.read_text().count("will not start") == 1
-    assert answers(site) == before and not (directory / "b").exists()
+    assert answers(site) == before and not backup.exists()
 
 
 def test_a_running_daemon_checks_the_disk_and_not_its_cache(site):
@@ -266,6 +269,14 @@ def test_a_running_daemon_checks_the_disk_and_not_its_cache(site):
     overwrite(site.store, site.store.read_bytes().index(b":1001,"), b":9")
     assert "id run1" in site.ctl("verify", status=1).stdout
     assert "stop it" in profctl("verify", site.state, status=1).stderr
+
+
+def test_a_database_that_was_deleted_under_the_daemon_can_still_be_backed_up(site, directory):
+    results(site, runs(5))
+    site.store.unlink()
+    assert "take a backup" in site.ctl("verify", status=1).stdout
+    site.ctl("backup", directory / "backup")
+    assert verify(directory / "backup", status=0)["sound_events"] == 5
 
 
 def test_the_lost_events_come_back_to_a_salvage_from_an_export(directory):

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from brokers import Cluster, event, message, needs_nats
-from harness import wait_until
+from harness import profctl, wait_until
 from operating import MANY
 
 pytestmark = needs_nats
@@ -51,6 +51,25 @@ def test_a_controller_restored_from_a_backup_catches_up_and_its_new_runs_count(c
     primary.observe()
     for controller in primary, backup:
         controller.wait_for_runs(4)
+
+
+def test_a_salvaged_controller_gets_back_the_events_that_were_damaged(cluster):
+    primary, backup = cluster.join(), cluster.join()
+    publish(primary, 3)
+    publish(backup, 3)
+    primary.wait_for_runs(6)
+
+    primary.stop()
+    primary.alter_store("UPDATE events SET body = replace(body, '60', '90') WHERE seq IN (1, 3)")
+    done = profctl("verify", primary.state, "--salvage", cluster.directory / "sound.db")
+    assert "Wrote 2 events" in done.stdout
+    shutil.rmtree(primary.state)
+    primary.state.mkdir()
+    shutil.copy(cluster.directory / "sound.db", primary.store)
+    primary.start()
+    primary.observe()
+    for controller in primary, backup:
+        controller.wait_for_runs(7)
 
 
 def test_a_wiped_stream_is_filled_again_and_resync_adds_the_events_of_dead_origins(cluster):
