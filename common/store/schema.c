@@ -14,7 +14,7 @@
 static const char first_format[] =
     "PRAGMA application_id = " TEXT_OF(APPLICATION_ID) ";"
     "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);"
-    "INSERT INTO meta VALUES ('origin', " NEW_ORIGIN ");"
+    "INSERT INTO meta VALUES ('origin', lower(hex(randomblob(8))));"
     "CREATE TABLE events ("
     "position INTEGER PRIMARY KEY, origin TEXT NOT NULL, seq INTEGER NOT NULL, at REAL NOT NULL, "
     "user TEXT NOT NULL, trusted INTEGER NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL)";

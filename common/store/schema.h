@@ -5,8 +5,6 @@
 
 #define STORE_NAME "events.db"
 
-#define NEW_ORIGIN "lower(hex(randomblob(8)))"
-
 /* The key in `meta` of a store that a relay has reported to. */
 #define META_HAS_RELAY "has_relay"
 

@@ -1,7 +1,6 @@
-/* The events keep their positions, origins and numbers, but the store gets a new name. So it never
- * gives the number of a lost event to another, and does not take a lost event that comes back for
- * one that it erased. It has no position in the relay's stream either, and reads all of that again.
- */
+/* The events keep their positions, origins and numbers. The store gets a new name, since the relay
+ * publishes a store's own events as one sequence, which now has holes. It gets no position in the
+ * stream, and so reads all of that again. */
 #include "client/profctl/verify/salvage.h"
 
 #include <sys/stat.h>
