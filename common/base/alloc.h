@@ -22,5 +22,10 @@ static inline void *xgrow(void *items, size_t *capacity, size_t needed, size_t i
     return needed <= *capacity ? items : xgrow_now(items, capacity, needed, item_size);
 }
 
+/* What an allocation of that size takes, with the header and the rounding of glibc's malloc. */
+static inline size_t heap_bytes(size_t size) {
+    return size == 0 ? 0 : size <= 24 ? 32 : (size + 8 + 15) & ~(size_t)15;
+}
+
 /* For CLEANUP() on any pointer from the heap. */
 void freep(void *pointer_to_pointer);

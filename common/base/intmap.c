@@ -6,6 +6,8 @@
 
 #include "common/base/alloc.h"
 
+#define LEAST_CAPACITY 4
+
 void intmap_done(struct intmap *map) {
     free(map->slots);
     *map = (struct intmap){0};
@@ -14,7 +16,7 @@ void intmap_done(struct intmap *map) {
 static void grow(struct intmap *map) {
     struct intmap old = *map;
 
-    map->capacity = old.capacity > 0 ? 2 * old.capacity : 4;
+    map->capacity = old.capacity > 0 ? 2 * old.capacity : LEAST_CAPACITY;
     map->slots = xcalloc(map->capacity, sizeof *map->slots);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i].value != 0)
@@ -24,6 +26,14 @@ static void grow(struct intmap *map) {
 
 size_t intmap_bytes(const struct intmap *map) {
     return map->capacity * sizeof *map->slots;
+}
+
+size_t intmap_capacity_for(size_t count) {
+    size_t capacity = count > 0 ? LEAST_CAPACITY : 0;
+
+    while (4 * count > 3 * capacity)
+        capacity *= 2;
+    return capacity;
 }
 
 void intmap_reserve(struct intmap *map, size_t count) {

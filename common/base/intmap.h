@@ -23,6 +23,9 @@ void intmap_remove(struct intmap *map, uint64_t key);
 
 size_t intmap_bytes(const struct intmap *map);
 
+/* Of a map that has grown to that count. */
+size_t intmap_capacity_for(size_t count);
+
 /* Makes room for that many. Keys put in another map's order would pile up in one that grows. */
 void intmap_reserve(struct intmap *map, size_t count);
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "common/base/hash.h"
+#include "common/base/alloc.h"
 
 /* An id costs 16 bytes: 64 bits of its hash, its stamp and its low fields. Among a million runs of
  * one task, two share a hash once in 37 million times. */
@@ -33,6 +33,16 @@ void ids_done(struct run_ids *ids) {
     intmap_done(&ids->next_part);
 }
 
+/* By the count, so that a map weighs the same when it has been read back. */
+static size_t map_bytes(const struct intmap *map) {
+    return heap_bytes(intmap_capacity_for(map->count) * sizeof(struct intmap_slot));
+}
+
+size_t ids_bytes(const struct run_ids *ids) {
+    return map_bytes(&ids->records) + map_bytes(&ids->other_high_fields) + map_bytes(&ids->jobs) +
+           map_bytes(&ids->corrections) + map_bytes(&ids->first_part) + map_bytes(&ids->next_part);
+}
+
 static uint64_t key_of(const char *id, size_t length) {
     struct hash hash = HASH_INIT;
 
@@ -43,10 +53,6 @@ static uint64_t key_of(const char *id, size_t length) {
 
 uint64_t id_key(const char *id) {
     return key_of(id, strlen(id));
-}
-
-uint64_t id_key_in_task(const char *task, uint64_t key) {
-    return hash_mix(id_key(task)) ^ key;
 }
 
 uint64_t id_key_of_job(const struct run *run) {

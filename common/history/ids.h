@@ -2,6 +2,7 @@
  * that a record which comes again is always recognised. All zeros knows of none. */
 #pragma once
 
+#include "common/base/hash.h"
 #include "common/base/intmap.h"
 #include "common/records/run.h"
 
@@ -50,6 +51,8 @@ struct run_ids {
 
 void ids_done(struct run_ids *ids);
 
+size_t ids_bytes(const struct run_ids *ids);
+
 uint64_t id_key(const char *id);
 
 static inline uint64_t id_key_of_run(const struct run *run) {
@@ -57,7 +60,13 @@ static inline uint64_t id_key_of_run(const struct run *run) {
 }
 
 /* For a table of several tasks' runs. */
-uint64_t id_key_in_task(const char *task, uint64_t key);
+static inline uint64_t id_key_with_task_key(uint64_t task_key, uint64_t key) {
+    return hash_mix(task_key) ^ key;
+}
+
+static inline uint64_t id_key_in_task(const char *task, uint64_t key) {
+    return id_key_with_task_key(id_key(task), key);
+}
 
 /* A wrapper's record with the id JOB/... is of a part of that job. 0 for any other record. */
 uint64_t id_key_of_job(const struct run *run);

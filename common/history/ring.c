@@ -12,6 +12,14 @@ void ring_done(struct ring *ring) {
     *ring = (struct ring){0};
 }
 
+size_t ring_bytes(const struct ring *ring) {
+    size_t bytes = heap_bytes(ring->count * sizeof(struct sample *));
+
+    for (size_t i = 0; i < ring->count; i++)
+        bytes += sample_bytes(ring->samples[i]);
+    return bytes;
+}
+
 double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit) {
     double sum = 0;
     size_t count = 0;
@@ -47,11 +55,12 @@ bool ring_insert(struct ring *ring, struct sample *sample, size_t limit) {
     return true;
 }
 
-void ring_drop(struct ring *ring, const struct task *task, const uint64_t *id_key) {
+void ring_drop(struct ring *ring, uint64_t task_key, const uint64_t *id_key) {
     size_t kept = 0;
 
     for (size_t i = 0; i < ring->count; i++)
-        if (ring->samples[i]->task == task && (!id_key || ring->samples[i]->id_key == *id_key))
+        if (ring->samples[i]->task_key == task_key &&
+            (!id_key || ring->samples[i]->id_key == *id_key))
             sample_unref(ring->samples[i]);
         else
             ring->samples[kept++] = ring->samples[i];

@@ -11,6 +11,8 @@ struct ring {
 
 void ring_done(struct ring *ring);
 
+size_t ring_bytes(const struct ring *ring);
+
 /* Of the measurements of at most that many runs. UNKNOWN if none has the quantity. */
 double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size_t limit);
 
@@ -21,4 +23,4 @@ struct sample *ring_find(const struct ring *ring, uint64_t id_key);
 bool ring_insert(struct ring *ring, struct sample *sample, size_t limit);
 
 /* Drops the task's run with that key, or all its runs if that is NULL. */
-void ring_drop(struct ring *ring, const struct task *task, const uint64_t *id_key);
+void ring_drop(struct ring *ring, uint64_t task_key, const uint64_t *id_key);

@@ -10,13 +10,16 @@
 #define CUT_SHORT_ALLOWANCE 1.5
 
 /* One allocation holds the phases and, behind them, their names. */
-static struct phase *copy_phases(const struct phase *phases, size_t count) {
+static size_t size_of_phases(const struct phase *phases, size_t count) {
     size_t size = count * sizeof *phases;
 
     for (size_t i = 0; i < count; i++)
         size += strlen(phases[i].name) + 1;
+    return size;
+}
 
-    struct phase *copy = xcalloc(1, size);
+static struct phase *copy_phases(const struct phase *phases, size_t count) {
+    struct phase *copy = xcalloc(1, size_of_phases(phases, count));
     char *name = (char *)(copy + count);
     for (size_t i = 0; i < count; i++) {
         copy[i] = (struct phase){name, phases[i].measures};
@@ -137,16 +140,19 @@ void sample_fill(struct sample *sample, const struct run *run, struct node_class
 
     sample->detail = xcalloc(1, sizeof detail);
     *sample->detail = detail;
+    sample->detail->bytes = heap_bytes(sizeof detail) +
+                            heap_bytes(size_of_phases(detail.phases, detail.n_phases)) +
+                            heap_bytes(detail.progress ? sizeof *detail.progress : 0);
     sample->detail->usage = sample_derive_usage(sample);
     sample->detail->usage_revision = class_revision(class_resolve(sample->class));
 }
 
-struct sample *sample_new(const struct task *task, uint64_t id_key, const struct run *run,
+struct sample *sample_new(uint64_t task_key, uint64_t id_key, const struct run *run,
                           struct node_class *class, double at) {
     struct sample *sample = xcalloc(1, sizeof *sample);
 
     *sample = (struct sample){
-        .task = task,
+        .task_key = task_key,
         .id_key = id_key,
         .at = at,
         .ended_at = run->ended_at,

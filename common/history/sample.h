@@ -4,9 +4,9 @@
  * described later and a second record may complete it. Rings share samples by reference. */
 #pragma once
 
+#include "common/base/alloc.h"
 #include "common/nodes/usage.h"
 
-struct task;
 struct user;
 
 /* What most runs do without. */
@@ -15,6 +15,7 @@ struct sample_detail {
     struct usage usage; /* valid while the class has this revision */
     uint64_t usage_revision;
 
+    size_t bytes; /* of memory, with the phases and the progress */
     union measures measures;
     struct phase *phases;
     size_t n_phases;
@@ -28,7 +29,7 @@ struct sample_detail {
 
 /* Samples are most of the daemon's memory, hence the packing. */
 struct sample {
-    const struct task *task;
+    uint64_t task_key; /* a user's ring keeps a sample while its task is on disk */
     struct user *user; /* whom the run names, or else who reported it; NULL if it never taught */
     uint64_t id_key;
     double at;                /* its place in time */
@@ -56,7 +57,7 @@ struct sample {
     bool untrusted : 1; /* an ordinary user reported some of it */
 };
 
-struct sample *sample_new(const struct task *task, uint64_t id_key, const struct run *run,
+struct sample *sample_new(uint64_t task_key, uint64_t id_key, const struct run *run,
                           struct node_class *class, double at);
 struct sample *sample_ref(struct sample *sample);
 void sample_unref(struct sample *sample);
@@ -66,6 +67,10 @@ void sample_fill(struct sample *sample, const struct run *run, struct node_class
 
 /* What was reported, but for names and issued bounds. The phases are borrowed. */
 struct run sample_as_run(const struct sample *sample);
+
+static inline size_t sample_bytes(const struct sample *sample) {
+    return heap_bytes(sizeof *sample) + (sample->detail ? sample->detail->bytes : 0);
+}
 
 static inline double count_as_figure(int32_t count) {
     return count == UNKNOWN_COUNT ? UNKNOWN : count;

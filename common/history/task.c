@@ -5,7 +5,7 @@
 #include "common/base/alloc.h"
 
 void task_init(struct task *task, const char *name) {
-    *task = (struct task){.entry.name = xstrdup(name)};
+    *task = (struct task){.entry.name = xstrdup(name), .key = id_key(name)};
 }
 
 void task_done(struct task *task) {
@@ -13,6 +13,14 @@ void task_done(struct task *task) {
         ring_done(ring);
     ids_done(&task->ids);
     free(task->entry.name);
+}
+
+size_t task_bytes(const struct task *task) {
+    size_t bytes = heap_bytes(strlen(task->entry.name) + 1) + ids_bytes(&task->ids);
+
+    TASK_FOREACH_RING (ring, task)
+        bytes += ring_bytes(ring);
+    return bytes;
 }
 
 struct sample *task_find_sample(const struct task *task, uint64_t id_key) {
@@ -29,7 +37,7 @@ void task_prune_ring(const struct task *task, struct ring *ring) {
     for (size_t i = ring->count; i-- > 0;) {
         uint64_t key = ring->samples[i]->id_key;
 
-        if (ring->samples[i]->task == task && !id_is_live(ids_find(&task->ids, key)))
-            ring_drop(ring, task, &key);
+        if (ring->samples[i]->task_key == task->key && !id_is_live(ids_find(&task->ids, key)))
+            ring_drop(ring, task->key, &key);
     }
 }

@@ -8,12 +8,23 @@
 #define TASK_RING_RUNS 64
 #define TASK_EXTREMES 32
 
+/* What common/model/paging.c keeps of a task that is in memory. */
+struct residence {
+    size_t bytes;
+    bool was_used;     /* since eviction last passed it */
+    bool is_on_disk;   /* just as it is now */
+    bool is_leaving;   /* it is being written just as it is now */
+    bool is_forgotten; /* it only hides an earlier self that may be on disk */
+};
+
 struct task {
     struct index_entry entry;
+    struct residence residence;
+    uint64_t key;  /* the id_key() of its name */
     uint64_t runs; /* of every outcome */
     double last_ended_at;
-    bool
-        has_untrusted; /* an ordinary user has reported to it, so it must not move what all share */
+    /* An ordinary user has reported to it, so it must not move what all share. */
+    bool has_untrusted;
     struct run_ids ids;
 
     /* A sample is in one of these at most. Only limits look beyond the first. */
@@ -34,6 +45,9 @@ struct task {
 
 void task_init(struct task *task, const char *name);
 void task_done(struct task *task);
+
+/* Of the memory that it points to. */
+size_t task_bytes(const struct task *task);
 
 static inline struct id_record task_find_id(const struct task *task, const char *id) {
     return ids_find(&task->ids, id_key(id));

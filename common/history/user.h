@@ -8,7 +8,9 @@
 struct user {
     struct index_entry entry;
     struct ring ring;
-    uint64_t untrusted_tasks; /* that the user has reported runs of */
+    /* The tasks that the user has reported runs of, and the memory that these need. */
+    uint64_t untrusted_tasks;
+    double untrusted_bytes;
 };
 
 void user_init(struct user *user, const char *name);

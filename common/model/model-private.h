@@ -5,6 +5,10 @@
 
 struct task *model_task_named(const struct model *model, const char *name);
 struct task *model_ensure_task(struct model *model, const char *name);
+/* Due after any change to a task. */
+void model_note_change(struct model *model, struct task *task);
+void model_remove_task(struct model *model, struct task *task);
+void model_free_tasks(struct model *model);
 
 /* `name` may be NULL. */
 struct user *model_user_named(const struct model *model, const char *name);

@@ -4,11 +4,6 @@
 
 #include "common/base/alloc.h"
 
-struct task *model_task_named(const struct model *model, const char *name) {
-    struct index_entry *entry = index_find(&model->tasks, name);
-    return entry ? CONTAINER_OF(entry, struct task, entry) : NULL;
-}
-
 struct user *model_user_named(const struct model *model, const char *name) {
     struct index_entry *entry = name ? index_find(&model->users, name) : NULL;
     return entry ? CONTAINER_OF(entry, struct user, entry) : NULL;
@@ -17,8 +12,8 @@ struct user *model_user_named(const struct model *model, const char *name) {
 void model_done(struct model *model) {
     for (struct index_entry *entry; (entry = index_pop(&model->users));)
         predictor_free_user(CONTAINER_OF(entry, struct user, entry));
-    for (struct index_entry *entry; (entry = index_pop(&model->tasks));)
-        predictor_free_task(CONTAINER_OF(entry, struct task, entry));
+    model_free_tasks(model);
+    task_scores_done(&model->task_scores);
     fleet_done(&model->fleet);
     *model = (struct model){0};
 }
@@ -40,8 +35,8 @@ const struct task *model_find_task_with_runs(const struct model *model, const ch
 void model_catch_up(struct model *model, const char *name) {
     struct task *task = model_task_named(model, name);
 
-    if (task)
-        predictor_catch_up(task, model->fleet.n_merged);
+    if (task && predictor_catch_up(task, model->fleet.n_merged))
+        model_note_change(model, task);
 }
 
 struct evidence model_evidence(const struct model *model, const char *task, const char *user) {
@@ -98,10 +93,12 @@ struct user *model_ensure_owner(struct model *model, const struct task *task) {
 }
 
 void model_count_runs(struct model *model, struct task *task, int64_t change) {
-    model->tasks_with_runs -= task->runs > 0;
+    size_t had_runs = task->runs > 0;
+
     task->runs += (uint64_t)change;
     model->runs += (uint64_t)change;
-    model->tasks_with_runs += task->runs > 0;
+    model->tasks_with_runs += (task->runs > 0) - had_runs;
+    model->paging.tasks_with_runs += (task->runs > 0) - had_runs;
 }
 
 bool model_drop_run(struct model *model, struct task *task, uint64_t key) {
@@ -119,26 +116,20 @@ void model_prune_users(struct model *model, const struct task *task) {
         task_prune_ring(task, &CONTAINER_OF(entry, struct user, entry)->ring);
 }
 
-struct task *model_ensure_task(struct model *model, const char *name) {
-    struct task *task = model_task_named(model, name);
-
-    if (!task) {
-        task = predictor_new_task(name);
-        index_insert(&model->tasks, &task->entry);
-    }
-    return task;
-}
-
 static uint64_t forget_whole(struct model *model, struct task *task) {
     INDEX_FOREACH (entry, &model->users)
-        ring_drop(&CONTAINER_OF(entry, struct user, entry)->ring, task, NULL);
-    if (task->has_untrusted)
-        model_ensure_owner(model, task)->untrusted_tasks--;
+        ring_drop(&CONTAINER_OF(entry, struct user, entry)->ring, task->key, NULL);
+    if (task->has_untrusted) {
+        struct user *owner = model_ensure_owner(model, task);
+
+        owner->untrusted_tasks--;
+        owner->untrusted_bytes -= (double)task->residence.bytes;
+    }
 
     uint64_t runs = task->runs;
     model_count_runs(model, task, -(int64_t)runs);
-    index_remove(&model->tasks, &task->entry);
-    predictor_free_task(task);
+    task_scores_clear(&model->task_scores, task);
+    model_remove_task(model, task);
     return runs;
 }
 
@@ -158,9 +149,10 @@ uint64_t model_forget_before(struct model *model, const char *name, int64_t stam
         return 0;
 
     predictor_relearn(task);
-    memset(task->cards, 0, sizeof task->cards);
+    task_scores_clear(&model->task_scores, task);
     model_count_runs(model, task, -(int64_t)forgotten);
     model_prune_users(model, task);
+    model_note_change(model, task);
     return forgotten;
 }
 
@@ -190,8 +182,11 @@ static bool forget_run(struct model *model, struct task *task, uint64_t key, int
 
 bool model_forget_run_before(struct model *model, const char *name, const char *id, int64_t stamp) {
     struct task *task = model_ensure_task(model, name);
+    bool had_run =
+        task_find_id(task, id).stamp < stamp && forget_run(model, task, id_key(id), stamp);
 
-    return task_find_id(task, id).stamp < stamp && forget_run(model, task, id_key(id), stamp);
+    model_note_change(model, task);
+    return had_run;
 }
 
 /* A part of a job that is known whole, or forgotten, is no run of its own. */
@@ -243,6 +238,7 @@ void model_add_retired_run(struct model *model, const char *name, const struct r
     if (run->job.exists)
         ids_add_job(&task->ids, run->key, run->job);
     task->last_ended_at = fmax(task->last_ended_at, last_ended_at);
+    model_note_change(model, task);
 }
 
 const struct user *model_find_user(const struct model *model, const char *name) {
@@ -253,4 +249,11 @@ bool task_name_is_of(const char *task, const char *user) {
     size_t length = strlen(user);
 
     return strncmp(task, user, length) == 0 && task[length] == '/';
+}
+
+/* No name has the byte 0xff, since it is not UTF-8. */
+const char *task_name_last_of_owner(const char *task, struct buffer *ret) {
+    ret->length = 0;
+    buffer_printf(ret, "%.*s/\xff", (int)strcspn(task, "/"), task);
+    return buffer_string(ret);
 }

@@ -4,12 +4,15 @@
  * alters it. That is what lets a replay of the log give the same answers. */
 #pragma once
 
+#include "common/model/paging.h"
+#include "common/model/task-scores.h"
 #include "common/nodes/fleet.h"
 #include "common/predictor/predictor.h"
 
 struct model {
     struct fleet fleet;
-    struct index tasks;
+    struct index tasks; /* those in memory */
+    struct paging paging;
     struct index users;
     uint64_t runs;
     size_t tasks_with_runs;
@@ -19,6 +22,7 @@ struct model {
     uint8_t weight_percent; /* of new runs in their phases' averages; 0 for the default */
     struct predictor predictor;
     struct scoreboard scoreboards[N_QUANTITIES];
+    struct task_scores task_scores;
 };
 
 void model_done(struct model *model);
@@ -92,3 +96,6 @@ const struct user *model_find_user(const struct model *model, const char *name);
 
 /* A task named USER/... is that user's. */
 bool task_name_is_of(const char *task, const char *user);
+
+/* A text that sorts just after all the tasks of that task's owner. */
+const char *task_name_last_of_owner(const char *task, struct buffer *ret);

@@ -61,8 +61,9 @@ static void evaluate(struct model *model, struct task *task, const struct run *r
             predictor_evaluate(&model->predictor, task, model_user_named(model, run->user),
                                quantity, sample, run, puller);
 
-        scoreboard_add(board, task->cards[quantity], &evaluation.issued,
-                       model_last_two(model, run, quantity));
+        struct scorecard cards[N_PREDICTORS] = {0};
+        scoreboard_add(board, cards, &evaluation.issued, model_last_two(model, run, quantity));
+        task_scores_add(&model->task_scores, task, quantity, cards);
         if (board)
             coverage_curve_add(&board->curve, &evaluation.issued);
         if (board && evaluation.other.confidence != evaluation.issued.confidence)
@@ -91,7 +92,8 @@ static void amend_run(struct model *model, struct task *task, struct sample *sam
                       const struct run *run, field_set added, struct node_class *class) {
     struct puller puller = model_admit_puller(model, run);
     struct run had = sample_as_run(sample);
-    struct sample *completed = sample_new(task, sample->id_key, &had, sample->class, sample->at);
+    struct sample *completed =
+        sample_new(task->key, sample->id_key, &had, sample->class, sample->at);
 
     /* On a copy, since a run must not count towards the bound that it is judged against. */
     sample_fill(completed, run, class);
@@ -120,7 +122,7 @@ struct observation {
 
 static struct sample *make_sample(const struct observation *seen, const struct run *run,
                                   struct node_class *class, double at) {
-    struct sample *sample = sample_new(seen->task, seen->key, run, class, at);
+    struct sample *sample = sample_new(seen->task->key, seen->key, run, class, at);
 
     sample->weight_percent = model_weight_percent(seen->model);
     /* Only a migrated run names its class, and the class's curve was migrated with it. */
@@ -378,15 +380,17 @@ static struct id_record stamp_subject(struct task *task, const struct run *run, 
 }
 
 static void mark_untrusted(struct model *model, struct task *task) {
-    if (!task->has_untrusted)
-        model_ensure_owner(model, task)->untrusted_tasks++;
+    if (task->has_untrusted)
+        return;
+
+    struct user *owner = model_ensure_owner(model, task);
+    owner->untrusted_tasks++;
+    owner->untrusted_bytes += (double)task->residence.bytes;
     task->has_untrusted = true;
 }
 
-bool model_observe_arrival(struct model *model, const struct run *run, struct arrival arrival) {
-    assert(run->task && run->id);
-
-    struct task *task = model_ensure_task(model, run->task);
+static bool observe(struct model *model, struct task *task, const struct run *run,
+                    struct arrival arrival) {
     struct id_record id = stamp_subject(task, run, arrival.stamp);
     struct observation seen = {model, task, run, arrival, .key = id.key};
     bool is_known = id.fields != 0;
@@ -416,4 +420,14 @@ bool model_observe_arrival(struct model *model, const struct run *run, struct ar
     else
         take_other_record(&seen, is_known, added);
     return is_known;
+}
+
+bool model_observe_arrival(struct model *model, const struct run *run, struct arrival arrival) {
+    assert(run->task && run->id);
+
+    struct task *task = model_ensure_task(model, run->task);
+    bool was_known = observe(model, task, run, arrival);
+
+    model_note_change(model, task);
+    return was_known;
 }

@@ -1,5 +1,7 @@
 #include "common/model/snapshot-figures.h"
 
+#include "common/base/alloc.h"
+
 void serialize_power_filter(struct serializer *serializer, struct power_filter *filter) {
     SERIALIZE_UP_TO(serializer, filter->curve.basis, POWER_MEASURED);
     SERIALIZE_UP_TO(serializer, filter->curve.scope, POWER_OF_PACKAGES);
@@ -18,19 +20,44 @@ void serialize_power_filter(struct serializer *serializer, struct power_filter *
     }
 }
 
-void serialize_scorecards(struct serializer *serializer, struct scorecard cards[N_PREDICTORS]) {
-    for (struct scorecard *card = cards; card < cards + N_PREDICTORS; card++) {
-        SERIALIZE_NUMBER(serializer, card->runs);
-        if (card->runs == 0)
-            continue;
+static void serialize_scorecard(struct serializer *serializer, struct scorecard *card) {
+    SERIALIZE_NUMBER(serializer, card->runs);
+    if (card->runs == 0)
+        return;
 
-        SERIALIZE_NUMBER(serializer, card->unanswered);
-        SERIALIZE_NUMBER(serializer, card->covered);
-        SERIALIZE_NUMBER(serializer, card->cut_short);
-        SERIALIZE_NUMBER(serializer, card->with_request);
-        SERIALIZE_FIGURES(serializer, &card->accuracy, &card->confidence, &card->pinball,
-                          &card->wasted, &card->bound_over_request, &card->reserved,
-                          &card->reserved_by_request);
+    SERIALIZE_NUMBER(serializer, card->unanswered);
+    SERIALIZE_NUMBER(serializer, card->covered);
+    SERIALIZE_NUMBER(serializer, card->cut_short);
+    SERIALIZE_NUMBER(serializer, card->with_request);
+    SERIALIZE_FIGURES(serializer, &card->accuracy, &card->confidence, &card->pinball, &card->wasted,
+                      &card->bound_over_request, &card->reserved, &card->reserved_by_request);
+}
+
+void serialize_scorecards(struct serializer *serializer, struct scorecard cards[N_PREDICTORS]) {
+    for (enum predictor_kind predictor = 0; predictor < N_PREDICTORS; predictor++)
+        serialize_scorecard(serializer, &cards[predictor]);
+}
+
+void serialize_worst_candidates(struct serializer *serializer, struct worst_candidates *worst) {
+    size_t count = serialize_count(serializer, worst->count, WORST_CANDIDATES);
+
+    if (serializer_reads(serializer) && count > 0)
+        worst->items = xcalloc(worst->count = worst->capacity = count, sizeof *worst->items);
+    for (size_t i = 0; i < count; i++) {
+        struct worst_candidate *item = &worst->items[i];
+        const char *name = serialize_text(serializer, item->name);
+
+        if (serializer_reads(serializer))
+            item->name = xstrdup(name);
+        SERIALIZE_NUMBER(serializer, item->key);
+        serialize_scorecard(serializer, &item->card);
+    }
+}
+
+void serialize_group_scores(struct serializer *serializer, struct group_scores *group) {
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
+        serialize_scorecards(serializer, group->sums[quantity]);
+        serialize_worst_candidates(serializer, &group->worst[quantity]);
     }
 }
 

@@ -7,6 +7,7 @@
 
 struct node_class {
     struct index_entry entry; /* no name if it only exists for one question */
+    size_t number;            /* in its fleet, from 1 */
     union spec spec;
     uint64_t revision; /* differs wherever the class or its specification does */
     size_t n_nodes;

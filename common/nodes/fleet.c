@@ -30,11 +30,22 @@ static void class_free(struct node_class *class) {
 void fleet_done(struct fleet *fleet) {
     for (struct index_entry *entry; (entry = index_pop(&fleet->nodes));)
         node_free(CONTAINER_OF(entry, struct node, entry));
-    for (struct index_entry *entry; (entry = index_pop(&fleet->classes));)
-        class_free(CONTAINER_OF(entry, struct node_class, entry));
-    for (size_t i = 0; i < fleet->n_merged; i++)
-        class_free(fleet->merged[i]);
-    free(fleet->merged);
+    while (index_pop(&fleet->classes))
+        continue;
+    for (size_t i = 0; i < fleet->n_all; i++)
+        class_free(fleet->all[i]);
+    free(fleet->all);
+}
+
+struct node_class *fleet_new_class(struct fleet *fleet) {
+    struct node_class *class = xcalloc(1, sizeof *class);
+
+    class_init(class);
+    fleet->all =
+        xgrow(fleet->all, &fleet->all_capacity, fleet->n_all + 1, sizeof(struct node_class *));
+    fleet->all[fleet->n_all++] = class;
+    class->number = fleet->n_all;
+    return class;
 }
 
 const struct node *fleet_find_node(const struct fleet *fleet, const char *name) {
@@ -116,11 +127,11 @@ bool fleet_would_change(const struct fleet *fleet, const char *name,
 
 static struct node_class *add_class(struct fleet *fleet, const char *name,
                                     const struct node_class *model) {
-    struct node_class *class = xcalloc(1, sizeof *class);
+    struct node_class *class = fleet_new_class(fleet);
 
-    class_init(class);
     if (model) {
         *class = *model;
+        class->number = fleet->n_all;
         memset(class->power_filters, 0, sizeof class->power_filters);
         class_inherit_power_filters(class, model);
     }
@@ -135,9 +146,7 @@ static void merge_class(struct fleet *fleet, struct node_class *old, struct node
     if (spec_declares_same_watts(&old->spec, &next->spec))
         class_inherit_power_filters(next, old);
     index_remove(&fleet->classes, &old->entry);
-    fleet->merged = xgrow(fleet->merged, &fleet->merged_capacity, fleet->n_merged + 1,
-                          sizeof(struct node_class *));
-    fleet->merged[fleet->n_merged++] = old;
+    fleet->n_merged++;
 }
 
 bool fleet_set(struct fleet *fleet, const char *name, const struct node_update *update) {

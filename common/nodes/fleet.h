@@ -26,12 +26,15 @@ struct node_update {
 struct fleet {
     struct index nodes;
     struct index classes;
-    struct node_class **merged; /* out of the index, but runs still point at them */
-    size_t n_merged, merged_capacity;
+    struct node_class **all; /* by number; also those that have merged, and so left the index */
+    size_t n_all, all_capacity, n_merged;
     uint64_t revision; /* grows with every change to a node */
 };
 
 void fleet_done(struct fleet *fleet);
+
+/* A class with a number, but no name yet. */
+struct node_class *fleet_new_class(struct fleet *fleet);
 
 const struct node *fleet_find_node(const struct fleet *fleet, const char *name);
 

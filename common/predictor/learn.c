@@ -27,6 +27,11 @@ void predictor_free_task(struct task *task) {
     free(learned_of(task));
 }
 
+size_t predictor_task_bytes(const struct task *task) {
+    return heap_bytes(sizeof(struct learned_task)) + task_bytes(task) +
+           profile_set_bytes(&learned_of(task)->profiles, &task->ring);
+}
+
 struct user *predictor_new_user(const char *name) {
     struct learned_user *learned = xcalloc(1, sizeof *learned);
 
@@ -65,9 +70,12 @@ void predictor_follow_merges(struct task *task, size_t merged_classes) {
     learned_of(task)->merges_seen = merged_classes;
 }
 
-void predictor_catch_up(struct task *task, size_t merged_classes) {
-    made_profiles(task);
+bool predictor_catch_up(struct task *task, size_t merged_classes) {
+    size_t had = learned_of(task)->profiles.count;
+    bool has_grown = made_profiles(task)->count > had;
+
     predictor_follow_merges(task, merged_classes);
+    return has_grown;
 }
 
 static void refit_series(struct task *task) {
@@ -156,7 +164,7 @@ static void exchange(struct task *task, const struct sample *old, struct sample 
     struct profile_change change =
         begin_change(task, class_resolve(old->class), class_resolve((new ? new : old)->class));
 
-    ring_drop(&task->ring, task, &(uint64_t){old->id_key});
+    ring_drop(&task->ring, task->key, &(uint64_t){old->id_key});
     if (new)
         ring_insert(&task->ring, new, TASK_RING_RUNS);
     refit_series(task);
@@ -172,8 +180,8 @@ void predictor_drop_run(struct task *task, uint64_t id_key) {
 
     if (sample)
         exchange(task, sample, NULL);
-    ring_drop(&task->unlearned, task, &id_key);
-    ring_drop(&task->extremes, task, &id_key);
+    ring_drop(&task->unlearned, task->key, &id_key);
+    ring_drop(&task->extremes, task->key, &id_key);
 }
 
 void predictor_relearn(struct task *task) {

@@ -201,7 +201,7 @@ void neighbours_add_user(struct neighbours *neighbours, const struct ring *runs,
 
     for (size_t i = runs->count; i-- > 0;) {
         const struct sample *sample = runs->samples[i];
-        if (sample->task == task || !known(sample->value[neighbours->quantity]))
+        if ((task && sample->task_key == task->key) || !known(sample->value[neighbours->quantity]))
             continue;
 
         struct place from = series_place(&no_scaling, sample_context(sample));

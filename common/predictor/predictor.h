@@ -26,6 +26,9 @@ void predictor_free_task(struct task *task);
 struct user *predictor_new_user(const char *name);
 void predictor_free_user(struct user *user);
 
+/* Of memory, which depends only on what the task holds. It includes what a question may add. */
+size_t predictor_task_bytes(const struct task *task);
+
 /* Asking. */
 
 struct question {
@@ -109,8 +112,9 @@ struct evidence {
 /* A question with everything absent and the default confidence. */
 void question_init(struct question *question);
 
-/* Due before a task is asked about: it does the work that learning put off. */
-void predictor_catch_up(struct task *task, size_t merged_classes);
+/* Due before a task is asked about: it does the work that learning put off. Returns
+ * whether that took memory. */
+bool predictor_catch_up(struct task *task, size_t merged_classes);
 
 /* The prediction keeps its phases in `phases`. */
 void predictor_predict(const struct evidence *evidence, const struct question *question,

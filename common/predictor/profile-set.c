@@ -11,6 +11,16 @@ void profile_set_done(struct profile_set *set) {
     free(set->items);
 }
 
+size_t profile_set_bytes(const struct profile_set *set, const struct ring *ring) {
+    size_t bytes = heap_bytes(set->count * sizeof *set->items);
+
+    for (size_t i = 0; i < set->count; i++)
+        bytes += profile_bytes(&set->items[i]);
+    for (size_t i = 0; set->count == 0 && i < ring->count; i++)
+        bytes += profile_most_bytes_for(ring->samples[i]);
+    return bytes;
+}
+
 struct profile *profile_set_find(const struct profile_set *set, const struct node_class *class) {
     for (size_t i = 0; i < set->count; i++)
         if (set->items[i].runs > 0 && class_resolve(set->items[i].class) == class)

@@ -13,6 +13,9 @@ struct profile_set {
 
 void profile_set_done(struct profile_set *set);
 
+/* Until they are made, the most that the ring's phases could make them take. */
+size_t profile_set_bytes(const struct profile_set *set, const struct ring *ring);
+
 /* Makes them from the ring, unless there are some. Due before any of the functions below. */
 void profile_set_make(struct profile_set *set, const struct ring *ring);
 

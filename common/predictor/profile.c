@@ -20,6 +20,32 @@ void profile_clear(struct profile *profile) {
     *profile = (struct profile){.class = profile->class, .last_used = profile->last_used};
 }
 
+size_t profile_bytes(const struct profile *profile) {
+    size_t bytes = heap_bytes(profile->n_phases * sizeof *profile->phases);
+
+    for (size_t i = 0; i < profile->n_phases; i++) {
+        bytes += heap_bytes(strlen(profile->phases[i].name) + 1);
+        for (enum measure measure = 0; measure < N_MEASURES; measure++)
+            if (profile->phases[i].measures[measure])
+                bytes += heap_bytes(sizeof(struct measure_stats));
+    }
+    return bytes;
+}
+
+size_t profile_most_bytes_for(const struct sample *sample) {
+    size_t n_phases = sample_count_phases(sample), bytes = 0;
+
+    for (size_t i = 0; i < n_phases; i++) {
+        const struct phase *phase = &sample->detail->phases[i];
+
+        bytes += sizeof(struct phase_stats) + heap_bytes(strlen(phase->name) + 1);
+        for (enum measure measure = 0; measure < N_MEASURES; measure++)
+            if (known(phase->measures.all[measure]) || known(sample->detail->measures.all[measure]))
+                bytes += heap_bytes(sizeof(struct measure_stats));
+    }
+    return bytes;
+}
+
 void profile_count_runs(struct profile *profile, uint64_t runs) {
     for (size_t i = 0; i < profile->n_phases; i++)
         profile->phases[i].last_seen += runs - profile->runs;

@@ -28,6 +28,10 @@ struct profile {
 /* Forgets the runs and keeps the class. */
 void profile_clear(struct profile *profile);
 
+size_t profile_bytes(const struct profile *profile);
+/* That the sample's named phases could add. */
+size_t profile_most_bytes_for(const struct sample *sample);
+
 /* Counts more runs than it has seen, without taking its phases to have been missing from them. */
 void profile_count_runs(struct profile *profile, uint64_t runs);
 

@@ -33,6 +33,10 @@ struct worst_tasks {
     bool seasoned; /* some task has run often enough, so those that have not are left out */
 };
 
+/* Both cards must have runs. */
+bool task_ranks_worse(const char *name, const struct scorecard *card, const char *other_name,
+                      const struct scorecard *other);
+
 /* Borrows both arguments. */
 void worst_tasks_consider(struct worst_tasks *worst, const char *name,
                           const struct scorecard *card);

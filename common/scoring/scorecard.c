@@ -134,6 +134,31 @@ void scorecard_merge(struct scorecard *sum, const struct scorecard *card) {
     sum->reserved_by_request += card->reserved_by_request;
 }
 
+static uint64_t less(uint64_t count, uint64_t taken) {
+    return count > taken ? count - taken : 0;
+}
+
+void scorecard_subtract(struct scorecard *sum, const struct scorecard *card) {
+    /* Rounding would leave a trace. */
+    if (sum->runs <= card->runs) {
+        *sum = (struct scorecard){0};
+        return;
+    }
+
+    sum->runs -= card->runs;
+    sum->unanswered = less(sum->unanswered, card->unanswered);
+    sum->covered = less(sum->covered, card->covered);
+    sum->cut_short = less(sum->cut_short, card->cut_short);
+    sum->with_request = less(sum->with_request, card->with_request);
+    sum->accuracy -= card->accuracy;
+    sum->confidence -= card->confidence;
+    sum->pinball -= card->pinball;
+    sum->wasted -= card->wasted;
+    sum->bound_over_request -= card->bound_over_request;
+    sum->reserved -= card->reserved;
+    sum->reserved_by_request -= card->reserved_by_request;
+}
+
 struct scores scorecard_scores(const struct scorecard *card) {
     double runs = (double)card->runs;
     double saved = card->with_request > 0 ? card->reserved_by_request - card->reserved : UNKNOWN;

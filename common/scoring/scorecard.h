@@ -29,6 +29,8 @@ struct scorecard {
 
 void scorecard_add(struct scorecard *card, const struct judgement *judgement);
 void scorecard_merge(struct scorecard *sum, const struct scorecard *card);
+/* Undoes that. */
+void scorecard_subtract(struct scorecard *sum, const struct scorecard *card);
 
 /* What a scorecard comes to. Each is UNKNOWN if no run bears on it. */
 struct scores {

@@ -149,9 +149,8 @@ static int take_checkpoint_part(struct request *request, const struct foreign_ev
         return 0;
     }
 
-    struct maintenance *maintenance = maintenance_import(&service->checkpoint);
-    service_give_turn(service, &maintenance->background);
-    return request_await(request, &maintenance->background);
+    return request_await(request,
+                         maintenance_start(service, maintenance_import(&service->checkpoint)));
 }
 
 /* An earlier write of the connection may be the same event. */
@@ -159,9 +158,8 @@ static int start_erasing(struct request *request, const struct change *change) {
     if (!request->settled)
         return REQUEST_UNSETTLED;
 
-    struct maintenance *maintenance = maintenance_erase_as_asked(change);
-    service_give_turn(request->service, &maintenance->background);
-    return request_await(request, &maintenance->background);
+    return request_await(request,
+                         maintenance_start(request->service, maintenance_erase_as_asked(change)));
 }
 
 static int finish_erasing(struct request *request, const struct maintenance *maintenance) {

@@ -16,8 +16,7 @@ int method_reload(struct request *request) {
 }
 
 static int await_maintenance(struct request *request, struct maintenance *maintenance) {
-    service_give_turn(request->service, &maintenance->background);
-    return request_await(request, &maintenance->background);
+    return request_await(request, maintenance_start(request->service, maintenance));
 }
 
 int method_rebuild(struct request *request) {

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 #include "common/base/alloc.h"
-#include "daemon/system/metrics.h"
+#include "daemon/service/service.h"
 
 static const struct method methods[] = {
     {"query", METHOD_READ, method_query},
@@ -92,32 +92,58 @@ int method_call(const struct method *method, struct request *request) {
     if (method->kind == METHOD_READ && !request->settled)
         return REQUEST_UNSETTLED;
 
-    int r = request->background ? 0 : check_access(method, request);
+    /* An admin still gets the result of a reload that ends their rights. */
+    int r =
+        request->background && method->audience == FOR_ADMINS ? 0 : check_access(method, request);
     return r < 0 ? r : method->handle(request);
+}
+
+/* The task that the parameters name, and the caller's own of that name. */
+static struct background_task *fetch_named_task(const struct request *request) {
+    const struct caller *caller = &request->caller;
+    const json_t *params = request->params, *event_body = json_member(params, "body");
+    const char *task = json_word(event_body ? event_body : params, "task");
+    const char *user = caller->trusted ? json_text(params, "as_user") : caller->user;
+    bool is_urgent = caller->trusted || caller->is_scheduler;
+
+    if (!*task || !trust_may_see(request->config, caller, task))
+        return NULL;
+
+    struct background_task *fetch = pager_fetch(request->service, task, is_urgent);
+    if (fetch || !user || strchr(task, '/'))
+        return fetch;
+
+    CLEANUP(buffer_done) struct buffer own = {0};
+    buffer_printf(&own, "%s/%s", user, task);
+    return pager_fetch(request->service, buffer_string(&own), is_urgent);
+}
+
+/* A request waits twice at most. If its task has left again by then, the loop reads the swap. */
+static struct background_task *prepare(const struct method *method, const struct request *request,
+                                       unsigned times_waited) {
+    struct background_task *awaited = times_waited < 2 ? fetch_named_task(request) : NULL;
+
+    if (!awaited && times_waited == 0 && method->kind != METHOD_READ)
+        awaited = pager_await_room(request->service);
+    if (awaited)
+        awaited->preparations = times_waited + 1;
+    return awaited;
+}
+
+int method_serve(const struct method *method, struct request *request) {
+    unsigned times_waited = request->background ? request->background->preparations : 0;
+
+    if (times_waited > 0)
+        request->background = NULL;
+    if (!request->background && model_has_swapped(request->model) &&
+        (request->awaited = prepare(method, request, times_waited)))
+        return REQUEST_UNSETTLED;
+    return method_call(method, request);
 }
 
 int request_await(struct request *request, struct background_task *background) {
     request->awaited = background;
     return REQUEST_UNSETTLED;
-}
-
-/* Passes over tasks without runs, and each hidden user's in one step. No name has the byte 0xff. */
-static const struct index_entry *next_visible(const struct request *request,
-                                              const struct index *index, const char *after) {
-    const struct index_entry *entry = index_next(index, after);
-
-    while (entry && index == &request->model->tasks) {
-        CLEANUP(buffer_done) struct buffer last = {0};
-
-        if (!trust_may_see(request->config, &request->caller, entry->name))
-            buffer_printf(&last, "%.*s/\xff", (int)strcspn(entry->name, "/"), entry->name);
-        else if (CONTAINER_OF(entry, const struct task, entry)->runs == 0)
-            buffer_append_string(&last, entry->name);
-        else
-            break;
-        entry = index_next(index, buffer_string(&last));
-    }
-    return entry;
 }
 
 int request_decode_page(struct request *request, struct page_asked *page) {
@@ -141,14 +167,14 @@ int request_list(struct request *request, const char *key, const struct index *i
     if (r < 0)
         return r;
 
-    const struct index_entry *entry = next_visible(request, index, page.after);
+    const struct index_entry *entry = index_next(index, page.after);
     writer_begin_array(result, key);
     for (size_t left = (size_t)page.limit; entry && left > 0; left--) {
         writer_begin_object(result, NULL);
         write_members(result, entry, context);
         writer_end_object(result);
         page.after = entry->name;
-        entry = next_visible(request, index, entry->name);
+        entry = index_next(index, entry->name);
     }
     writer_end_array(result);
     writer_string(result, "next", entry ? page.after : NULL);

@@ -61,6 +61,8 @@ struct method {
 
 const struct method *method_find(const char *name);
 int method_call(const struct method *method, struct request *request);
+/* The same for a request that can wait while its task is read from the swap. */
+int method_serve(const struct method *method, struct request *request);
 
 /* Methods are numbered from 0. The name is NULL past the last. */
 size_t method_number(const struct method *method);
@@ -116,11 +118,14 @@ struct page_asked {
 /* From parameters that have nothing else. */
 int request_decode_page(struct request *request, struct page_asked *page);
 
-/* Answers with the page of an index that the parameters ask for, as the array `key` and `next`.
- * Of the tasks, it has those that the caller may see. */
+/* Answers with the page of an index that the parameters ask for, as the array `key` and `next`. */
 int request_list(struct request *request, const char *key, const struct index *index,
                  void (*write_members)(struct writer *, const struct index_entry *, void *),
                  void *context);
+
+/* The same for the tasks that the caller may see. */
+typedef void (*task_writer)(struct request *request, const struct task *task);
+int request_list_tasks(struct request *request, task_writer write_members);
 
 /* Due between decoding a question and asking the model. */
 void request_prepare_question(struct request *request, struct question *question);

@@ -129,6 +129,10 @@ int method_metrics(struct request *request) {
            (double)service->live.jobs.count);
     single(out, "runs", "gauge", "Recorded runs", (double)model->runs);
     single(out, "tasks", "gauge", "Known tasks", (double)model->tasks_with_runs);
+    single(out, "tasks_on_disk", "gauge", "Tasks that have left memory",
+           (double)(model->tasks_with_runs - model->paging.tasks_with_runs));
+    single(out, "task_memory_bytes", "gauge", "Memory that tasks take",
+           (double)model->paging.bytes);
     single(out, "nodes", "gauge", "Known nodes", (double)model->fleet.nodes.count);
     write_coverage(out, model);
     if (service->relay.exists)

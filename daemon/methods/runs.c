@@ -28,6 +28,11 @@ static int check_allowance(struct request *request, const char *task) {
         return error_set(&request->error, -E2BIG,
                          "%s has stored %g MiB of late, which is the limit (history_mib_per_user)",
                          name, config->history_mib);
+    if (user && user->untrusted_bytes >= config->history_mib * MIB)
+        return error_set(&request->error, -E2BIG,
+                         "%s's tasks take %g MiB of memory, which is the limit "
+                         "(history_mib_per_user); forget some",
+                         name, config->history_mib);
     return 0;
 }
 

@@ -27,6 +27,17 @@ static void write_relay(struct writer *result, const struct service *service) {
     writer_end_object(result);
 }
 
+static void write_memory(struct writer *result, const struct model *model) {
+    const struct paging *paging = &model->paging;
+
+    writer_begin_object(result, "memory");
+    writer_number(result, "ceiling_bytes", (double)paging->ceiling_bytes);
+    writer_number(result, "tasks_on_disk",
+                  (double)(model->tasks_with_runs - paging->tasks_with_runs));
+    writer_bool(result, "disk_failing", swap_fails(swap_of(model)));
+    writer_end_object(result);
+}
+
 int method_status(struct request *request) {
     const struct service *service = request->service;
     const struct model *model = &service->model;
@@ -46,6 +57,7 @@ int method_status(struct request *request) {
     writer_string(result, "store_error",
                   service->store_fails ? service->store_error.message : NULL);
     writer_bool(result, "store_damaged", store_is_damaged(service->store));
+    write_memory(result, model);
     write_relay(result, service);
     return 0;
 }

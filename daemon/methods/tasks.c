@@ -13,9 +13,8 @@ int request_find_task(struct request *request, const struct task **ret) {
     return *ret ? 0 : error_set(&request->error, -ENOENT, "no task is named \"%s\"", name);
 }
 
-static void write_summary(struct writer *result, const struct index_entry *entry,
-                          UNUSED void *context) {
-    const struct task *task = CONTAINER_OF(entry, const struct task, entry);
+static void write_summary(struct request *request, const struct task *task) {
+    struct writer *result = &request->result;
 
     writer_string(result, "task", task->entry.name);
     writer_number(result, "runs", (double)task->runs);
@@ -62,7 +61,7 @@ int method_task_get(struct request *request) {
     if (r < 0)
         return r;
 
-    write_summary(result, &task->entry, NULL);
+    write_summary(request, task);
     writer_begin_array(result, "phases");
     predictor_visit_phases(task, write_phase, request);
     writer_end_array(result);
@@ -70,7 +69,7 @@ int method_task_get(struct request *request) {
 }
 
 int method_task_list(struct request *request) {
-    return request_list(request, "tasks", &request->model->tasks, write_summary, NULL);
+    return request_list_tasks(request, write_summary);
 }
 
 /* A user who names a site's task has had it turned into one of their own, which does not exist. */

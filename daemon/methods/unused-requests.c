@@ -11,15 +11,16 @@ static bool may_see_user(const struct request *request, const char *user) {
 }
 
 /* A run that named no user is kept with whoever reported it, and is not that user's. */
-static const char *user_of(const struct request *request, const struct sample *sample) {
-    if (!sample->user || !(ids_find(&sample->task->ids, sample->id_key).fields & HAS_USER))
+static const char *user_of(const struct request *request, const struct task *task,
+                           const struct sample *sample) {
+    if (!sample->user || !(ids_find(&task->ids, sample->id_key).fields & HAS_USER))
         return NULL;
     return may_see_user(request, sample->user->entry.name) ? sample->user->entry.name : NULL;
 }
 
-static void write_slack(struct writer *result, const struct index_entry *entry, void *request) {
-    const struct task *task = CONTAINER_OF(entry, const struct task, entry);
-    bool is_sites = !strchr(entry->name, '/');
+static void write_slack(struct request *request, const struct task *task) {
+    struct writer *result = &request->result;
+    bool is_sites = !strchr(task->entry.name, '/');
     CLEANUP(slack_done) struct slack slack = {0};
 
     for (size_t i = 0; i < task->ring.count; i++) {
@@ -28,7 +29,7 @@ static void write_slack(struct writer *result, const struct index_entry *entry, 
         union job_request job_request = sample_job_request(sample);
         union measures measures = sample_measures(sample);
 
-        slack_add(&slack, is_sites ? user_of(request, sample) : NULL, &job_request, &measures,
+        slack_add(&slack, is_sites ? user_of(request, task, sample) : NULL, &job_request, &measures,
                   sample->outcome);
     }
     writer_string(result, "task", task->entry.name);
@@ -38,5 +39,5 @@ static void write_slack(struct writer *result, const struct index_entry *entry, 
 }
 
 int method_task_slack(struct request *request) {
-    return request_list(request, "tasks", &request->model->tasks, write_slack, request);
+    return request_list_tasks(request, write_slack);
 }

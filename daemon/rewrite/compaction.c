@@ -102,6 +102,7 @@ static int survey_event(void *context, const struct log_event *event, struct err
     if (r < 0)
         return r;
     log_state_apply(&compaction->state, &compaction->model, event, change);
+    swap_evict(&compaction->model);
     if (!may_be_deleted(change))
         return 0;
 
@@ -134,33 +135,33 @@ static int survey_event(void *context, const struct log_event *event, struct err
 
 struct task_runs {
     struct intmap *set;
-    const char *task;
+    uint64_t task_key;
 };
 
 static void add_run(void *context, uint64_t key) {
     struct task_runs *runs = context;
 
-    intmap_put(runs->set, id_key_in_task(runs->task, key), true);
+    intmap_put(runs->set, id_key_with_task_key(runs->task_key, key), true);
 }
 
-static void add_runs_of_task(void *set, struct index_entry *entry) {
-    predictor_visit_needed_runs(CONTAINER_OF(entry, struct task, entry), add_run,
-                                &(struct task_runs){set, entry->name});
+static int add_runs_of_task(void *set, const struct task *task) {
+    predictor_visit_needed_runs(task, add_run, &(struct task_runs){set, task->key});
+    return 0;
 }
 
 static void add_runs_of_user(void *set, struct index_entry *entry) {
     const struct ring *ring = &CONTAINER_OF(entry, struct user, entry)->ring;
 
     for (size_t i = 0; i < ring->count; i++)
-        add_run(&(struct task_runs){set, ring->samples[i]->task->entry.name},
-                ring->samples[i]->id_key);
+        add_run(&(struct task_runs){set, ring->samples[i]->task_key}, ring->samples[i]->id_key);
 }
 
 static void add_unfinished_job(void *set, struct index_entry *entry) {
     json_auto_t *record =
         assembly_make_record(&CONTAINER_OF(entry, struct unfinished_job, entry)->assembly);
 
-    add_run(&(struct task_runs){set, json_word(record, "task")}, id_key(json_word(record, "id")));
+    intmap_put(set, id_key_in_task(json_word(record, "task"), id_key(json_word(record, "id"))),
+               true);
 }
 
 static uint64_t key_of_order(struct order order) {
@@ -178,7 +179,7 @@ static bool is_needed_use(const struct compaction *compaction, const struct cand
 }
 
 static void mark_needed(struct compaction *compaction) {
-    index_walk(&compaction->model.tasks, add_runs_of_task, &compaction->needed_runs);
+    (void)swap_visit_tasks(&compaction->model, add_runs_of_task, &compaction->needed_runs);
     index_walk(&compaction->model.users, add_runs_of_user, &compaction->needed_runs);
     index_walk(&compaction->state.replica.unfinished.jobs, add_unfinished_job,
                &compaction->needed_runs);
@@ -215,21 +216,28 @@ static void note_deletions(struct compaction *compaction) {
     }
 }
 
-static int summarize_task(const struct compaction *compaction, const struct summary_sink *sink,
-                          const struct task *task, struct error *error) {
+struct summarizing {
+    const struct compaction *compaction;
+    const struct summary_sink *sink;
+    struct error *error;
+};
+
+static int summarize_task(void *context, const struct task *task) {
+    const struct summarizing *summarizing = context;
+    const struct compaction *compaction = summarizing->compaction;
     CLEANUP(retired_runs_done) struct retired_runs retired = {task->entry.name, UNKNOWN};
     CLEANUP(intmap_done) struct intmap jobs = ids_jobs_of_parts(&task->ids);
     struct id_record id;
 
     for (size_t cursor = 0; ids_next(&task->ids, &cursor, &id);)
-        if (intmap_get(&compaction->retired_runs, id_key_in_task(task->entry.name, id.key)))
+        if (intmap_get(&compaction->retired_runs, id_key_with_task_key(task->key, id.key)))
             retired_runs_add(
                 &retired,
                 (struct retired_run){id.key, stamp_later(id.stamp, 1),
                                      ids_find_job(&task->ids, id.key), intmap_get(&jobs, id.key),
                                      correction_stamp(ids_find_correction(&task->ids, id.key)),
                                      id.fields == ID_FORGOTTEN});
-    return summarize_runs(sink, &retired, error);
+    return summarize_runs(summarizing->sink, &retired, summarizing->error);
 }
 
 static int summarize_class(const struct summary_sink *sink, const struct node_class *class,
@@ -262,14 +270,13 @@ static int summarize_origins(const struct compaction *compaction, const struct s
 }
 
 /* The sequence numbers come last, so that an import which stops early claims none that it lacks. */
-static int summarize(const struct compaction *compaction, const struct summary_sink *sink,
+static int summarize(struct compaction *compaction, const struct summary_sink *sink,
                      struct error *error) {
-    int r = 0;
+    int r = swap_visit_tasks(&compaction->model, summarize_task,
+                             &(struct summarizing){compaction, sink, error});
+    if (r < 0)
+        return r;
 
-    INDEX_FOREACH (entry, &compaction->model.tasks)
-        if ((r = summarize_task(compaction, sink, CONTAINER_OF(entry, struct task, entry), error)) <
-            0)
-            return r;
     INDEX_FOREACH (entry, &compaction->model.fleet.classes)
         if ((r = summarize_class(sink, CONTAINER_OF(entry, struct node_class, entry), error)) < 0)
             return r;
@@ -317,11 +324,12 @@ static bool is_due(const struct compaction *compaction, int64_t old_events_kept)
                              newly_old >= LEAST_SHARE * (double)compaction->events);
 }
 
-int compaction_run(struct store *store, struct retention retention, uint64_t *ret,
-                   struct error *error) {
+int compaction_run(struct store *store, struct retention retention, struct swap_settings swap,
+                   uint64_t *ret, struct error *error) {
     CLEANUP(compaction_done) struct compaction compaction = {store, retention};
     int64_t old_events_kept = 0;
 
+    swap_attach(&compaction.model, swap);
     int r = store_get_number(store, OLD_EVENTS_KEY, &old_events_kept, error);
     if (r == 0)
         r = store_replay(store, STORE_START, count_event, &compaction, error);

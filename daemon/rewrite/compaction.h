@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/store/store.h"
+#include "daemon/store/swap.h"
 
 struct retention {
     double before;        /* Unix time */
@@ -11,5 +12,5 @@ struct retention {
 
 /* Call it inside a transaction. `ret` gets how many events it deleted, which is none unless that
  * makes the log smaller. */
-int compaction_run(struct store *store, struct retention retention, uint64_t *ret,
-                   struct error *error);
+int compaction_run(struct store *store, struct retention retention, struct swap_settings swap,
+                   uint64_t *ret, struct error *error);

@@ -141,7 +141,7 @@ static int call(struct session *session, const struct envelope *envelope, struct
     size_t start = out->length;
 
     request.result = reply_begin(out, envelope->id);
-    int r = method_call(envelope->method, &request);
+    int r = method_serve(envelope->method, &request);
     reply_end(&request.result);
     follow_background_task(session, request.awaited);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "common/base/alloc.h"
 #include "common/base/system.h"
@@ -14,6 +15,9 @@
 
 /* Returned by a rewrite that leaves the model as it is. */
 #define NOTHING_CHANGED 1
+
+/* The model that is being derived may take the daemon past its ceiling by this share. */
+#define EXTRA_MEMORY_SHARE 8
 
 static void forget_state(struct maintenance *maintenance) {
     log_state_done(&maintenance->log_state);
@@ -29,6 +33,7 @@ static int rewrite_and_derive(struct background_task *background, struct store *
     if (r == 0)
         r = maintenance->rewrite(maintenance, store, error);
     maintenance->has_model = r == 0;
+    swap_attach(&maintenance->model, maintenance->swap);
     if (r == 0)
         r = log_state_derive(&maintenance->log_state, &maintenance->model, store, error);
     return store_conclude(store, r == NOTHING_CHANGED ? 0 : r, error);
@@ -43,7 +48,8 @@ static int import(struct maintenance *maintenance, struct store *store, struct e
 }
 
 static int compact(struct maintenance *maintenance, struct store *store, struct error *error) {
-    int r = compaction_run(store, maintenance->retention, &maintenance->events_changed, error);
+    int r = compaction_run(store, maintenance->retention, maintenance->swap,
+                           &maintenance->events_changed, error);
 
     return r == 0 && maintenance->events_changed == 0 ? NOTHING_CHANGED : r;
 }
@@ -147,6 +153,7 @@ static void adopt_model(struct background_task *background, struct service *serv
     maintenance->log_state = (struct log_state){0};
     maintenance->model = (struct model){0};
 
+    service->model.paging.ceiling_bytes = config_memory_bytes(&service->config);
     selections_done(&service->selections);
     service->rewrites += background->erases || maintenance->events_changed > 0;
     service->snapshot = (struct fingerprint){0};
@@ -162,6 +169,17 @@ static void adopt_erasure(struct background_task *background, struct service *se
         event.origin = store_origin(service->store);
     if (maintenance->is_shared)
         service_announce(service, &event);
+}
+
+struct background_task *maintenance_start(struct service *service,
+                                          struct maintenance *maintenance) {
+    size_t ceiling = config_memory_bytes(&service->config);
+    size_t unused = ceiling - MIN(ceiling, service->model.paging.bytes);
+
+    maintenance->swap =
+        (struct swap_settings){service->directory, ceiling, unused + ceiling / EXTRA_MEMORY_SHARE};
+    service_give_turn(service, &maintenance->background);
+    return &maintenance->background;
 }
 
 struct maintenance *maintenance_rebuild(void) {

@@ -4,6 +4,7 @@
 
 #include "daemon/rewrite/checkpoint.h"
 #include "daemon/rewrite/compaction.h"
+#include "daemon/store/swap.h"
 #include "daemon/system/background-task.h"
 
 struct maintenance {
@@ -23,10 +24,14 @@ struct maintenance {
 
     uint64_t events_changed;
     bool left_traces; /* the user is out of the log but not of the files; the error says why */
+    struct swap_settings swap; /* for the models that it derives */
     bool has_model;
     struct log_state log_state;
     struct model model;
 };
+
+/* Gives one of the following its turn, and returns what to wait for. */
+struct background_task *maintenance_start(struct service *service, struct maintenance *maintenance);
 
 /* Purges the log of forgotten and corrected records. */
 struct maintenance *maintenance_rebuild(void);

@@ -17,6 +17,7 @@ int service_open(struct service *service, const char *directory, const char *con
                  struct error *error) {
     TAILQ_INIT(&service->pending_edits);
     TAILQ_INIT(&service->pending_records);
+    pager_init(&service->pager);
 
     int r = long_polls_init(&service->long_polls, error);
     if (r < 0)
@@ -26,6 +27,7 @@ int service_open(struct service *service, const char *directory, const char *con
     if (getrandom(&service->id_prefix, sizeof service->id_prefix, 0) < 0)
         return error_set(error, -EIO, "cannot get random bytes: %s", strerror(errno));
 
+    service->directory = directory;
     service->config_path = config_path;
 
     r = config_load(&service->config, config_path, error);
@@ -109,6 +111,7 @@ static void on_commit(void *context, struct log_event *event, int result,
             live_take_back_parts(&service->live, write->change->body);
     }
     write->finished(write, result, error);
+    pager_keep_ceiling(service);
 }
 
 int service_load(struct service *service, bool (*keep_going)(void), struct error *error) {
@@ -152,6 +155,8 @@ static void adopt_config(struct background_task *background, struct service *ser
     service->config = *config;
     *config = old;
     log_message(LOG_INFO, "reloaded the settings");
+    service->model.paging.ceiling_bytes = config_memory_bytes(&service->config);
+    pager_keep_ceiling(service);
     if (service->committer)
         service_retire_old_events(service);
 }
@@ -194,13 +199,12 @@ void service_retire_old_events(struct service *service) {
         service->relay.exists ? known_or(service->relay.report.published_seq, 0) : INFINITY;
 
     if (retention_s > 0)
-        service_give_turn(
-            service,
-            &maintenance_compact((struct retention){system_time() - retention_s, published_seq})
-                 ->background);
+        maintenance_start(service, maintenance_compact((struct retention){
+                                       system_time() - retention_s, published_seq}));
 }
 
 void service_drain(struct service *service) {
+    pager_stop(service);
     committer_free(TAKE(service->committer));
 }
 

@@ -8,6 +8,7 @@
 #include "daemon/jobs/live-jobs.h"
 #include "daemon/jobs/supervised-jobs.h"
 #include "daemon/rewrite/checkpoint.h"
+#include "daemon/service/pager.h"
 #include "daemon/service/relay-status.h"
 #include "daemon/service/trust.h"
 #include "daemon/state/change.h"
@@ -23,6 +24,7 @@ TAILQ_HEAD(writes, write);
 struct service {
     struct model model;
     struct log_state log_state;
+    struct pager pager;
     struct selections selections;
     struct live_jobs live;
     struct supervised_jobs supervised;
@@ -30,6 +32,7 @@ struct service {
     struct relay_status relay;
     struct long_polls long_polls;
 
+    const char *directory;
     const char *config_path; /* NULL for the default */
     struct config config;
     double weight_in_log; /* or on its way there; 0 if that is in doubt */
@@ -69,7 +72,8 @@ struct write {
 /* Frees the change too. */
 void write_done(struct write *write);
 
-/* The service must be zeroed; service_done() is due whatever the result. */
+/* The service must be zeroed, and borrows both paths.
+ * service_done() is due whatever the result. */
 int service_open(struct service *service, const char *directory, const char *config_path,
                  struct error *error);
 

@@ -61,6 +61,13 @@ static void *pass_events(void *context) {
     return NULL;
 }
 
+static void start_afresh(struct service *service) {
+    log_state_done(&service->log_state);
+    model_done(&service->model);
+    swap_attach(&service->model,
+                (struct swap_settings){service->directory, config_memory_bytes(&service->config)});
+}
+
 static int derive_model(struct service *service, bool (*keep_going)(void), struct error *error) {
     int directory_fd = store_directory_fd(service->store);
     struct replay replay = {service, keep_going, snapshot_count_events(directory_fd),
@@ -71,16 +78,16 @@ static int derive_model(struct service *service, bool (*keep_going)(void), struc
     int r = pthread_create(&thread, NULL, pass_events, &replay);
     if (r != 0)
         return error_set(error, -EIO, "cannot start a thread: %s", strerror(r));
-    snapshot_load(directory_fd, &service->log_state, &service->model);
+    start_afresh(service);
+    bool has_snapshot = snapshot_load(directory_fd, &service->log_state, &service->model);
     pthread_join(thread, NULL);
     if (replay.result < 0)
         return error_set(error, replay.result, "%s", replay.error.message);
 
-    if (fingerprints_match(&replay.passed, &service->log_state.log))
+    if (has_snapshot && fingerprints_match(&replay.passed, &service->log_state.log))
         service->snapshot = replay.passed;
     else {
-        log_state_done(&service->log_state);
-        model_done(&service->model);
+        start_afresh(service);
         replay.position = STORE_START;
     }
     return store_replay(service->store, replay.position, replay_event, &replay, error);
@@ -89,8 +96,7 @@ static int derive_model(struct service *service, bool (*keep_going)(void), struc
 /* The store changes only if all of it can be read. */
 static int migrate_checkpoint(struct service *service, bool (*keep_going)(void),
                               struct error *error) {
-    log_state_done(&service->log_state);
-    model_done(&service->model);
+    start_afresh(service);
 
     int r = store_begin(service->store, error);
     if (r == 0)

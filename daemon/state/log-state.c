@@ -2,6 +2,7 @@
 
 #include "common/base/alloc.h"
 #include "daemon/state/serialized-names.h"
+#include "daemon/store/swap.h"
 
 #define ACCOUNT_HALF_LIFE_S (90 * 86400.0)
 
@@ -120,6 +121,7 @@ int log_state_replay(struct log_state *state, struct model *model, const struct 
         *event->origin ? change_from_log(event, &change, error) : field_missing(error, "origin");
     if (r == 0)
         log_state_apply(state, model, event, change);
+    swap_evict(model);
     return r;
 }
 

@@ -35,7 +35,7 @@ void log_state_done(struct log_state *state);
 void log_state_apply(struct log_state *state, struct model *model, const struct log_event *event,
                      struct change *change);
 
-/* The same for an event that has not been decoded. */
+/* The same for an event that has not been decoded. It may wait for the swap. */
 int log_state_replay(struct log_state *state, struct model *model, const struct log_event *event,
                      struct error *error);
 

@@ -10,17 +10,17 @@
 #define ZONE_STEP_S 900.0
 #define MOST_ZONE_ERROR_S (26 * 3600.0)
 
-struct span {
+struct interval {
     double ended_at, duration_s;
 };
 
 /* Negative where they overlap, and UNKNOWN if either has no time. */
-static double gap_s(struct span a, struct span b) {
+static double gap_s(struct interval a, struct interval b) {
     return a.ended_at < b.ended_at ? b.ended_at - b.duration_s - a.ended_at
                                    : a.ended_at - a.duration_s - b.ended_at;
 }
 
-static bool is_same_listing(struct span a, struct span b) {
+static bool is_same_listing(struct interval a, struct interval b) {
     double shift_s = fabs(floor(a.ended_at) - floor(b.ended_at));
 
     return !(shift_s > ROUNDING_S && gap_s(a, b) > -ROUNDING_S) ||
@@ -32,12 +32,12 @@ static bool is_taken_by_another(const struct task *task, const char *name, const
     struct id_record id = task_find_id(task, name);
     struct job_summary job = ids_find_job(&task->ids, id.key);
     const struct sample *sample = task_find_sample(task, id.key);
-    struct span span = {run->ended_at, run->measures.duration_s};
+    struct interval span = {run->ended_at, run->measures.duration_s};
 
     if (id.fields == 0)
         return false;
     if (job.exists) {
-        struct span listed = {job.ended_at, job.duration_s};
+        struct interval listed = {job.ended_at, job.duration_s};
 
         return run->recorder == RECORDER_SCHEDULER ? !is_same_listing(listed, span)
                                                    : gap_s(listed, span) > SAME_JOB_S;
@@ -47,7 +47,7 @@ static bool is_taken_by_another(const struct task *task, const char *name, const
         bool are_wrappers =
             sample->recorder == RECORDER_WRAPPER && run->recorder == RECORDER_WRAPPER;
 
-        return gap_s((struct span){sample->ended_at, sample_duration_s(sample)}, span) >
+        return gap_s((struct interval){sample->ended_at, sample_duration_s(sample)}, span) >
                (are_wrappers ? 0 : SAME_JOB_S);
     }
     /* Nothing is recorded or forgotten before it has begun. */

@@ -7,9 +7,9 @@
 /* How many events it stands for, if it is sound. 0 if there is none of this program. */
 uint64_t snapshot_count_events(int directory_fd);
 
-/* Reads into an empty log state and model, and leaves them so if there is none that can be used.
- * The caller has yet to compare the log state's fingerprint with the log. */
-void snapshot_load(int directory_fd, struct log_state *log_state, struct model *model);
+/* Reads into an empty log state, and an empty model that has a swap. After false they are fit only
+ * to be freed. The caller has yet to compare the log state's fingerprint with the log. */
+bool snapshot_load(int directory_fd, struct log_state *log_state, struct model *model);
 
 /* One that is being written. The log state and the model must not change meanwhile. */
 struct snapshot;

@@ -27,7 +27,7 @@ static void background_task_free(struct background_task *background) {
 }
 
 void background_task_finish(struct background_task *background, struct service *service) {
-    if (background->result == 0 && background->settle)
+    if ((background->result == 0 || background->always_settles) && background->settle)
         background->settle(background, service);
     background->finished = true;
     if (background->waiter)

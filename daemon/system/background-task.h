@@ -18,7 +18,10 @@ struct background_task {
     int result;
     struct error error;
     bool finished;
-    bool erases; /* a user */
+    bool erases;         /* a user */
+    bool always_settles; /* also after a failure */
+    /* If it only prepares for the request that waits for it: how many have, with this one. */
+    unsigned preparations;
 
     /* Whoever waits frees the background task once it has finished. Without a waiter it frees
      * itself. */

@@ -25,6 +25,7 @@ static const struct number_setting {
     {"limits", "history_mib_per_user", offsetof(struct config, history_mib), 256, 0, 1e9},
     {"limits", "connections_per_user", offsetof(struct config, connections), 1024, 1, 1e9, true},
     {"limits", "live_jobs_per_user", offsetof(struct config, live_jobs), 256, 0, 1e9, true},
+    {"store", "memory_mib", offsetof(struct config, memory_mib), 512, 1, 1e9},
     {"store", "retention_days", offsetof(struct config, retention_days), 0, 0, 1e6},
     {"model", "weight", offsetof(struct config, weight), DEFAULT_WEIGHT_PERCENT, 1, 100, true},
     {"model", "padding", offsetof(struct config, padding), 3, 0, 100},

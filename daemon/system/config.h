@@ -1,9 +1,11 @@
 /* The settings of profd.conf. profd.conf(5) describes them. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "common/base/error.h"
+#include "common/base/macros.h"
 
 #define DEFAULT_CONFIG "/etc/profd/profd.conf"
 
@@ -27,6 +29,7 @@ struct config {
     /* For each ordinary user. */
     double tasks, history_mib, connections, live_jobs;
 
+    double memory_mib;
     double retention_days; /* 0 keeps everything */
     double weight, padding;
 };
@@ -35,6 +38,10 @@ struct config {
  * is due whatever the result. */
 int config_load(struct config *config, const char *path, struct error *error);
 void config_done(struct config *config);
+
+static inline size_t config_memory_bytes(const struct config *config) {
+    return (size_t)fmin(config->memory_mib * MIB, (double)(SIZE_MAX / 4));
+}
 
 static inline double config_retention_s(const struct config *config) {
     return config->retention_days * 86400;

@@ -16,7 +16,8 @@ parameters by name.
 - An unknown parameter is an error. *null* means absent, and 5.0 is as good as 5.
 - In a result, what is unknown is *null*, never 0. Later releases may add members.
 - Names are compared byte by byte.
-- Lists are sorted by name, and paged: pass a result's *next* as *after* until it is *null*.
+- Lists are sorted by name, and paged: pass a result's *next* as *after* until it is *null*. A page may
+  have fewer items than *limit*, or none, and still not be the last.
 - Keep reading replies. profd stops reading from a client that has 1 MiB of them waiting.
 
 The caller is identified by its uid. An admin may call everything, and may add *as_user*, a name, to
@@ -303,8 +304,10 @@ Only admins may call any but the first two.
 
 *status*
 	Returns *version*, *runs*, *tasks*, *nodes*, *events*, *store_format*, *store_origin*,
-	*store_error*, *store_damaged* and *relay*. See RELAY STATUS. *store_origin* is the store's
-	name, with which its origins begin. Its copies have the same.
+	*store_error*, *store_damaged*, *memory* and *relay*. See RELAY STATUS. *store_origin* is the
+	store's name, with which its origins begin. Its copies have the same. *memory* has the
+	*ceiling_bytes* for tasks, the number of *tasks_on_disk*, and *disk_failing* if no more can be
+	moved there.
 
 *metrics*
 	Returns *text*, in Prometheus's format.

@@ -116,6 +116,9 @@ They are installed in _PREFIX_/lib/systemd/system. The Debian package enables on
 *live_jobs*, *runs*, *tasks*, *nodes*
 	Counts.
 
+*task_memory_bytes*, *tasks_on_disk*
+	The memory that tasks take, and how many are beyond *memory_mib*.
+
 *bounds_judged_total*, *bounds_promised_total*, *bounds_held_total*
 	By *quantity*: the bounds that were checked against a run, how many of them should have held,
 	and how many did.
@@ -172,6 +175,9 @@ _FILE_:_LINE_: ..., *cannot read* _FILE_
 *since its upgrade failed*
 	Free space, or mend the disk. The earlier release can still open the store.
 
+*cannot read a task back*
+	The disk has failed or changed what was written. Check it. The next start reads the log again.
+
 *cannot start*, *cannot watch*, *cannot get random bytes*, *the event loop failed*
 	The system refused a resource. Check the unit's limits.
 
@@ -183,6 +189,9 @@ _FILE_:_LINE_: ..., *cannot read* _FILE_
 *profd will not start from this store again*
 	The running daemon has met damage. Its answers are still right, and it goes on taking writes.
 	Run *profctl verify*, and plan a restore or a salvage.
+
+*cannot move tasks from memory*
+	Free space or mend the disk. Until then, the daemon grows past *memory_mib*.
 
 *old events were not retired*
 	Free space or mend the disk. profd tries again within a day.

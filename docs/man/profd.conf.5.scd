@@ -46,7 +46,8 @@ These apply to each user who is not an admin.
 	Tasks.
 
 *history_mib_per_user* = _N_ (256)
-	MiB written to the store, where a byte counts half as much after every 90 days.
+	MiB written to the store, where a byte counts half as much after every 90 days. It is also the
+	most memory that the tasks which the user has recorded may need.
 
 *connections_per_user* = _N_ (1024)
 	Open connections.
@@ -55,6 +56,11 @@ These apply to each user who is not an admin.
 	Jobs whose traces are streaming.
 
 ## [store]
+
+*memory_mib* = _N_ (512)
+	The memory for tasks. Beyond it, those that were used least lately are kept on disk, and are read
+	back when they are needed. No answer depends on it. The daemon needs about a tenth more, and
+	10 KB for each user. A rebuild, an erasure or retention adds an eighth while it runs.
 
 *retention_days* = _N_ (0)
 	Of the events that arrived longer ago than this, keep only the runs that predictions still use,

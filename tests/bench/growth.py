@@ -82,11 +82,6 @@ def listed_task(profd: Profd, tasks: int) -> Work:
     return partial(profd.ctl, "tasks"), tasks
 
 
-def task_in_accuracy(profd: Profd, tasks: int) -> Work:
-    learn(profd, made_up.runs(tasks, 2))
-    return calls(profd, "accuracy", [{}] * 20)[0], 20 * tasks
-
-
 def node_in_a_hostlist(profd: Profd, nodes: int) -> Work:
     return partial(profd.call, "node.set", name=f"n[1-{nodes}]", cores=8), nodes
 
@@ -130,7 +125,6 @@ USUAL_SIZES: dict[Trial, int] = {
     observed_phase: 6,
     forget_among_users: 200,
     listed_task: 2000,
-    task_in_accuracy: 2000,
     node_in_a_hostlist: 1000,
     class_in_a_ranking: 20,
     class_in_a_partition: 20,

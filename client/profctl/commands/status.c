@@ -36,6 +36,16 @@ static void show_relay(const json_t *relay) {
         say("It has refused %s of publish-only nodes.", count(relay, "refused", "event").text);
 }
 
+static void show_memory(const json_t *memory) {
+    if (json_figure(memory, "tasks_on_disk") > 0)
+        say("Its memory is at the ceiling of %.0f MiB (memory_mib), so it keeps the coldest %s on "
+            "disk.",
+            json_figure(memory, "ceiling_bytes") / MIB,
+            count(memory, "tasks_on_disk", "task").text);
+    if (json_is_true(json_member(memory, "disk_failing")))
+        say("It cannot move more tasks to disk, so its memory grows. Its log says why.");
+}
+
 static void show(const json_t *status) {
     say("profd %s knows %s of %s, and %s.", json_word(status, "version"),
         count(status, "runs", "run").text, count(status, "tasks", "task").text,
@@ -46,6 +56,8 @@ static void show(const json_t *status) {
         say("Its last write failed: %s", json_word(status, "store_error"));
     if (json_is_true(json_member(status, "store_damaged")))
         say("Its store is damaged, and it will not start from that again. Run 'profctl verify'.");
+    if (json_member(status, "memory"))
+        show_memory(json_member(status, "memory"));
     if (json_member(status, "relay"))
         show_relay(json_member(status, "relay"));
 }
