@@ -13,7 +13,8 @@ struct order change_order(const struct change *change, const struct log_event *e
 }
 
 static struct source source_of(const struct change *change, const struct log_event *event) {
-    return (struct source){event->user, event->trusted, event->at, change_stamp(change, event->at)};
+    return (struct source){event->user, event->trusted, event->at, change_stamp(change, event->at),
+                           !publish_only_may_make_node(event, change->subject.node)};
 }
 
 static int decode_run(struct change *change, struct error *error) {
@@ -128,6 +129,9 @@ static int decode_use(struct change *change, struct error *error) {
 }
 
 static uint64_t apply_use(struct change *change, const struct apply_context *context) {
+    if (!publish_only_may_make_node(context->event, change->subject.node))
+        return 0;
+
     node_history_use(&context->replica->nodes, &context->model->fleet, change->subject.node,
                      change_order(change, context->event));
     return 1;

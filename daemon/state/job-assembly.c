@@ -75,6 +75,7 @@ static void add_fields(struct assembly *assembly, const struct job_part *part,
         json_object_update_missing(fields, part->fields);
 
     assembly->has_untrusted |= !source->trusted;
+    assembly->makes_no_node |= source->makes_no_node;
     if (!source->trusted || (speaks && !assembly->has_untrusted))
         replace_text(&assembly->user, source->user);
     if (assembly->has_untrusted)
@@ -242,7 +243,8 @@ size_t assembly_bytes(const struct assembly *assembly) {
 }
 
 struct source assembly_source(const struct assembly *assembly) {
-    return (struct source){assembly->user, !assembly->has_untrusted, assembly->at, assembly->stamp};
+    return (struct source){assembly->user, !assembly->has_untrusted, assembly->at, assembly->stamp,
+                           assembly->makes_no_node};
 }
 
 static bool overturns(const struct job_state *definition, const struct job_state *guess) {
@@ -375,6 +377,7 @@ void serialize_assembly(struct serializer *serializer, struct assembly *assembly
     serialize_own_text(serializer, &assembly->fields);
     serialize_own_text(serializer, &assembly->user);
     SERIALIZE_NUMBER(serializer, assembly->has_untrusted);
+    SERIALIZE_NUMBER(serializer, assembly->makes_no_node);
     SERIALIZE_NUMBER(serializer, assembly->is_wrapped);
     SERIALIZE_NUMBER(serializer, assembly->lacks_shares);
     SERIALIZE_UP_TO(serializer, assembly->stamp, MAX_STAMP);

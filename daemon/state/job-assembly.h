@@ -13,6 +13,7 @@ struct source {
     bool trusted;
     double at;
     int64_t stamp;
+    bool makes_no_node; /* a publish-only node has named another than itself */
 };
 
 struct assembly {
@@ -22,7 +23,7 @@ struct assembly {
     double at;           /* of the latest part */
     int64_t stamp;       /* of the earliest, so that a part sent again revives nothing */
     int32_t lowest_rank; /* whose fields come first */
-    bool is_wrapped, lacks_shares;
+    bool is_wrapped, lacks_shares, makes_no_node;
 
     struct intmap rank_bits; /* 64 ranks for each key */
     struct intmap nodes;     /* the set of their names' hashes */

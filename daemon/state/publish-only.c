@@ -50,6 +50,13 @@ const char *publish_only_class_refusal(const struct fleet *fleet, const char *na
                : "a publish-only node may not change a class that has other nodes";
 }
 
+/* An old run on a class's name would make a node of that name, and change the class. */
+bool publish_only_may_make_node(const struct log_event *event, const char *node) {
+    const char *sender = origin_node(event->origin);
+
+    return !sender || !node || strcmp(sender, node) == 0;
+}
+
 /* An event from the future would outlast deletions, and overrule an admin's changes. A description
  * from the past would make its node the first of any class, and so set that class's figures. */
 void publish_only_bound_times(struct log_event *event, json_t *body, double published_at) {

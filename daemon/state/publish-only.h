@@ -17,5 +17,8 @@ const char *publish_only_refusal(const struct change *change, const char *node);
 const char *publish_only_class_refusal(const struct fleet *fleet, const char *name,
                                        const struct node_update *update);
 
+/* Whether the event's run or reading may create the node that it names, which may be NULL. */
+bool publish_only_may_make_node(const struct log_event *event, const char *node);
+
 /* Moves the event's time and stamp to where the broker's clock allows them. */
 void publish_only_bound_times(struct log_event *event, json_t *body, double published_at);

@@ -60,7 +60,7 @@ static bool record(struct replica_state *replica, struct model *model, const str
 
     if (arrival.stamp < replica_state_owner_cutoff(replica, run.task))
         return false;
-    if (names_its_node(model, &run, meta->is_shared))
+    if (!meta->source.makes_no_node && names_its_node(model, &run, meta->is_shared))
         node_history_use(&replica->nodes, &model->fleet, run.node, meta->order);
     return arrival.stamp >= cutoff_of(&replica->forgotten, run.task) && learn(model, run, arrival);
 }

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from brokers import RELAY, event, message, needs_nats
 from guide import GuideCluster
-from harness import BUILD, wait_until
-from replicas import EPOCH, apply, holdings, report, stamp_of
+from harness import BUILD, TRACES, wait_until
+from replicas import EPOCH, apply, holdings, own_events, report, stamp_of
 
 RELEASED_BUILD = os.environ.get("PROFD_RELEASED_BUILD")
 YEAR_S = 365 * 86400
@@ -175,6 +175,29 @@ def test_far_off_stamps_gain_a_node_nothing(cluster, controller):
     send_as(cluster, "n3", message(event(2, at=0, kind="node.set", body=first)))
     wait_until(lambda: controller.call("node.get", name="old")["class_nodes"] == 3)
     assert controller.call("node.get", name="old")["gpus"] is None
+
+
+def test_a_nodes_runs_and_readings_create_no_node_but_itself(site, other_site):
+    report(other_site)
+    trace = (TRACES / "kept_v241_p2_r0.local").read_bytes()
+    other_site.stream(trace, task="job", ranks=2, node="big")
+    other_site.stream((TRACES / "kept_v241_p2_r1.local").read_bytes(), task="other", ranks=2)
+    parts = [{**part["body"], "task": "job", "stamp": 1} for part in own_events(other_site)]
+    bodies = [
+        ("node.set", {"name": "n1", "class": "big", "cores": 8, "stamp": 9}),
+        ("observe", {"task": "t", "id": "1", "duration_s": 1, "node": "big", "stamp": 1}),
+        ("observe", {"task": "t", "id": "2", "duration_s": 1, "node": "n2"}),
+        ("power.observe", {"node": "big", "load": 0.5, "power_w": 100, "stamp": 1}),
+        ("node.use", {"node": "n3"}),
+        *(("job.part", part) for part in parts),
+    ]
+    report(site)
+    apply(site, [event(n, "o@n1", kind=k, body=body) for n, (k, body) in enumerate(bodies, 1)])
+    assert holdings(site)["tasks"] == {"job": 1, "t": 2} and list(holdings(site)["nodes"]) == ["n1"]
+    assert site.call("node.get", name="big")["cores"] == 8
+
+    apply(site, [event(1, "o@n2", body={**bodies[2][1], "id": "3"})])
+    assert list(holdings(site)["nodes"]) == ["n1", "n2"]
 
 
 def test_descriptions_settle_alike_in_any_order(site):
