@@ -75,11 +75,16 @@ static void make_void(struct change **change) {
 /* Works on a copy of the body, since a request that has to wait is decoded again. */
 static int decode_change(struct request *request, struct foreign_event foreign,
                          struct change **ret) {
-    const struct service *service = request->service;
+    struct service *service = request->service;
     const struct replica_state *replica = &service->log_state.replica;
     const char *node = origin_node(foreign.event.origin);
     json_auto_t *body = must(json_copy(foreign.body));
 
+    /* An import is left whole, in case this clock is the wrong one. The check of the log sees to
+     * it. */
+    bool is_ahead = clock_event_is_ahead(&foreign.event, body, foreign.published_at);
+    if (is_ahead && !foreign.imported)
+        clock_bring_event_back(&service->clock_check, &foreign.event, body, foreign.published_at);
     if (node && known(foreign.published_at))
         publish_only_bound_times(&foreign.event, body, foreign.published_at);
     /* What an erasure has overtaken must not bring the name back into the store. */
@@ -93,6 +98,7 @@ static int decode_change(struct request *request, struct foreign_event foreign,
     change->foreign = foreign.event;
     change->envelope = json_incref(request->params);
     change->is_imported = foreign.imported;
+    change->was_ahead = is_ahead;
     change->joins_own_history =
         !service->relay.exists && service_last_seq(service) > 0 &&
         !origin_is_of_store(foreign.event.origin, store_name(service->store));

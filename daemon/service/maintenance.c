@@ -9,6 +9,7 @@
 #include "common/base/system.h"
 #include "daemon/rewrite/erasure.h"
 #include "daemon/rewrite/purge.h"
+#include "daemon/rewrite/retiming.h"
 #include "daemon/service/service.h"
 #include "daemon/state/snapshot.h"
 #include "daemon/system/log.h"
@@ -68,6 +69,28 @@ static int compact_and_vacuum(struct background_task *background, struct store *
             log_message(LOG_WARNING, "the store's file did not shrink: %s", error.message);
     }
     malloc_trim(0);
+    return r;
+}
+
+static int retime(struct maintenance *maintenance, struct store *store, struct error *error) {
+    int r = retiming_run(store, system_time(), &maintenance->events_changed, error);
+
+    return r == 0 && maintenance->events_changed == 0 ? NOTHING_CHANGED : r;
+}
+
+static int retime_and_log(struct background_task *background, struct store *store) {
+    const struct maintenance *maintenance = (struct maintenance *)background;
+
+    int r = rewrite_and_derive(background, store);
+    if (r < 0)
+        log_message(LOG_ERR, "events from the future were not mended: %s",
+                    background->error.message);
+    else if (maintenance->events_changed > 0)
+        log_message(LOG_WARNING,
+                    "a clock was far ahead; the times of %" PRIu64 " events were mended",
+                    maintenance->events_changed);
+    else
+        log_message(LOG_WARNING, "the clock is behind the log's latest events");
     return r;
 }
 
@@ -171,6 +194,17 @@ static void adopt_erasure(struct background_task *background, struct service *se
         service_announce(service, &event);
 }
 
+/* A write that waited meanwhile may have been stamped after the old times, so the check starts
+ * anew. */
+static void adopt_retiming(struct background_task *background, struct service *service) {
+    service->clock_check.is_under_way = false;
+    if (background->result < 0 || !((struct maintenance *)background)->has_model)
+        return;
+
+    adopt_model(background, service);
+    service->clock_check.accepted = 0;
+}
+
 struct background_task *maintenance_start(struct service *service,
                                           struct maintenance *maintenance) {
     size_t ceiling = config_memory_bytes(&service->config);
@@ -194,6 +228,14 @@ struct maintenance *maintenance_compact(struct retention retention) {
 
     maintenance->rewrite = compact;
     maintenance->retention = retention;
+    return maintenance;
+}
+
+struct maintenance *maintenance_retime(void) {
+    struct maintenance *maintenance = maintenance_new(retime_and_log, adopt_retiming);
+
+    maintenance->background.always_settles = true;
+    maintenance->rewrite = retime;
     return maintenance;
 }
 

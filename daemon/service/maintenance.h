@@ -38,6 +38,9 @@ struct maintenance *maintenance_rebuild(void);
 
 struct maintenance *maintenance_compact(struct retention retention);
 
+/* For clock_check_log(). */
+struct maintenance *maintenance_retime(void);
+
 /* Removes the user's tasks and name from the store. Where there is a relay, an event asks the other
  * replicas to do the same. */
 struct maintenance *maintenance_erase(const char *user);

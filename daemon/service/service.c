@@ -111,6 +111,7 @@ static void on_commit(void *context, struct log_event *event, int result,
             live_take_back_parts(&service->live, write->change->body);
     }
     write->finished(write, result, error);
+    clock_check_log(service);
     pager_keep_ceiling(service);
 }
 
@@ -127,9 +128,12 @@ int service_load(struct service *service, bool (*keep_going)(void), struct error
     service->weight_in_log = DEFAULT_WEIGHT_PERCENT;
 
     r = committer_new(service->store, on_commit, service, &service->committer, error);
-    if (r == 0)
-        service_retire_old_events(service);
-    return r;
+    if (r < 0)
+        return r;
+
+    clock_check_log(service);
+    service_retire_old_events(service);
+    return 0;
 }
 
 struct reload {

@@ -8,6 +8,7 @@
 #include "daemon/jobs/live-jobs.h"
 #include "daemon/jobs/supervised-jobs.h"
 #include "daemon/rewrite/checkpoint.h"
+#include "daemon/service/clock-check.h"
 #include "daemon/service/pager.h"
 #include "daemon/service/relay-status.h"
 #include "daemon/service/trust.h"
@@ -25,6 +26,7 @@ struct service {
     struct model model;
     struct log_state log_state;
     struct pager pager;
+    struct clock_check clock_check;
     struct selections selections;
     struct live_jobs live;
     struct supervised_jobs supervised;

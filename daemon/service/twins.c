@@ -31,7 +31,8 @@ static bool may_have_twin(const struct change *change) {
 
     origin_name_parse(change->foreign.origin, &name);
     return name.start == 0 && change->foreign.seq > 0 && !change_is_summary(change) &&
-           !change_is(change, CHANGE_SETTINGS) && name_twin(&change->foreign, name.store);
+           !change->was_ahead && !change_is(change, CHANGE_SETTINGS) &&
+           name_twin(&change->foreign, name.store);
 }
 
 static bool has_had(const struct service *service, const char *origin, int64_t seq) {

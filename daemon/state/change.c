@@ -432,6 +432,11 @@ bool change_is_correction(const struct change *change) {
     return change->kind->apply == apply_run && change->run.replaces;
 }
 
+bool change_needs_own_stamp(const struct change *change) {
+    return change_is_edit(change) || change_is_correction(change) ||
+           change_is(change, CHANGE_USER_ERASE);
+}
+
 void change_apply(struct change *change, const struct apply_context *context) {
     change->effect = change->kind->apply ? change->kind->apply(change, context) : 0;
 }

@@ -68,6 +68,7 @@ struct change {
     bool is_imported;       /* it is part of a whole log, which is to give the same answers here */
     bool joins_own_history; /* of a lone daemon, and so is stamped as its own writes are */
     bool is_far_back;       /* many changes to nodes will have to be done again */
+    bool was_ahead;         /* by its clock, so the log has it with another time */
     bool was_taken;         /* and not known already */
 
     /* Why the replicas do not take it from a publish-only node, or NULL. */
@@ -133,6 +134,8 @@ bool change_is(const struct change *change, const char *kind);
 bool change_is_summary(const struct change *change);
 bool change_is_edit(const struct change *change);
 bool change_is_correction(const struct change *change);
+/* Whether it overrides only what has an earlier stamp. */
+bool change_needs_own_stamp(const struct change *change);
 
 /* The id_key() of the run that it is about, which it must have. */
 uint64_t change_run_key(const struct change *change);

@@ -83,6 +83,8 @@ static void charge(struct log_state *state, const struct log_event *event) {
 void log_state_apply(struct log_state *state, struct model *model, const struct log_event *event,
                      struct change *change) {
     fingerprint_add(&state->log, event);
+    state->latest_stamp =
+        stamp_later(state->latest_stamp, stamp_later(change->stamp, stamp_of_time(event->at)));
     if (change_is_summary(change)) {
         change->was_taken = true;
         apply_summary(state, model, event, change);
@@ -152,6 +154,7 @@ double log_state_bytes_of(const struct log_state *state, const char *user, doubl
 }
 
 void serialize_log_state(struct serializer *serializer, struct log_state *state) {
+    SERIALIZE_UP_TO(serializer, state->latest_stamp, MAX_STAMP);
     serialize_origins(serializer, &state->origins);
     SERIALIZE_NUMBER(serializer, state->line_end.store);
     SERIALIZE_NUMBER(serializer, state->line_end.start);

@@ -22,6 +22,7 @@ struct line_end {
 
 struct log_state {
     struct fingerprint log;
+    int64_t latest_stamp; /* of any event, or of its time */
     struct origins origins;
     struct line_end line_end;
     bool is_merged;        /* it is no such log */

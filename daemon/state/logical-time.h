@@ -14,6 +14,9 @@
 /* However wrong a clock is, there must be later stamps to give. */
 #define MAX_CLOCK_STAMP (MAX_STAMP - UINT32_MAX)
 
+/* Clocks that differ by less than this leave an event as it is. */
+#define CLOCK_SLACK_S 60
+
 static inline int64_t stamp_of_time(double at) {
     return (int64_t)clamp((at - STAMP_EPOCH_S) * 1000, 1, MAX_CLOCK_STAMP);
 }

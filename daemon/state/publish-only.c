@@ -1,8 +1,5 @@
 #include "daemon/state/publish-only.h"
 
-/* Clocks that differ by less than this leave an event as it is, however often it is published. */
-#define CLOCK_SLACK_S 60
-
 static const char *refusal_of_record(const struct change *change) {
     if (change_is_correction(change))
         return "a publish-only node may not correct a run";

@@ -359,7 +359,8 @@ Only admins may call these. See EVENTS.
 
 	An origin that ends in @_NODE_ is a publish-only node's. An event to which that has no right
 	takes no effect, and the result has the reason as *refused*. *published_at*, the broker's time,
-	bounds such an event's time and stamp. docs/design/replication.md has the rules.
+	bounds such an event's time and stamp, and replaces those of any event from the future.
+	docs/design/replication.md has the rules.
 
 	"imported":true is for copying a whole log so that it gives the same answers. Once such an event
 	gets -32004, so do the connection's later ones. A deletion or node change without a *stamp* is

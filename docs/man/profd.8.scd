@@ -190,6 +190,15 @@ _FILE_:_LINE_: ..., *cannot read* _FILE_
 	The running daemon has met damage. Its answers are still right, and it goes on taking writes.
 	Run *profctl verify*, and plan a restore or a salvage.
 
+*a clock was far ahead*
+	Events were stored with a time in the future, and now count in their turn. Check the time service.
+
+*the clock is behind the log's latest events*
+	Set the clock right. If it is right now, the effect ends when it reaches those events' time.
+
+*events from the future were not mended*
+	Free space or mend the disk, and restart profd.
+
 *cannot move tasks from memory*
 	Free space or mend the disk. Until then, the daemon grows past *memory_mib*.
 

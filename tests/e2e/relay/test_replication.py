@@ -9,9 +9,6 @@ from harness import predicted, request
 from operating import MANY, RETIRE_ALL, Site, answers, history, like_runs, results
 from replicas import EPOCH, apply, event, exchange, holdings, own_events, report, run, stamp_of
 
-# Far enough ahead that no daemon's clock reaches it.
-FUTURE_S = time.time() + 86400 - EPOCH
-
 
 @pytest.fixture(autouse=True)
 def as_replicas(request):
@@ -168,14 +165,17 @@ def test_daemons_that_write_and_exchange_at_random_agree(site, other_site, direc
                 assert holdings(site) == holdings(other_site) == holdings(third)
 
 
-def test_a_change_beats_what_its_daemon_had_seen_from_a_faster_clock(site, other_site):
+@pytest.mark.parametrize("ahead_s", [30, 86400])
+def test_a_change_beats_what_its_daemon_had_seen_from_a_faster_clock(site, other_site, ahead_s):
+    future_s = time.time() + ahead_s - EPOCH
     ahead = [
-        run("fast", 1, FUTURE_S, "forgotten", node="removed"),
-        run("fast", 2, FUTURE_S, "t", id="typo"),
-        event("fast", 3, FUTURE_S, "node.set", name="n", cores=4),
-        event("fast", 4, FUTURE_S, "task.forget", task="again"),
-        event("fast", 5, FUTURE_S, "node.remove", names=["back"]),
+        run("fast", 1, future_s, "forgotten", node="removed"),
+        run("fast", 2, future_s, "t", id="typo"),
+        event("fast", 3, future_s, "node.set", name="n", cores=4),
+        event("fast", 4, future_s, "task.forget", task="again"),
+        event("fast", 5, future_s, "node.remove", names=["back"]),
     ]
+    ahead = [{**event, "published_at": time.time() - 1} for event in ahead]
     apply(site, ahead)
     site.call("task.forget", task="forgotten")
     site.call("run.forget", task="t", id="typo")
@@ -191,7 +191,8 @@ def test_a_change_beats_what_its_daemon_had_seen_from_a_faster_clock(site, other
 
 
 def test_a_run_on_a_class_makes_no_node_though_the_class_is_from_a_faster_clock(site):
-    apply(site, [event("fast", 1, FUTURE_S, "node.set", **{"name": "n", "class": "big"})])
+    soon_s = time.time() + 30 - EPOCH
+    apply(site, [event("fast", 1, soon_s, "node.set", **{"name": "n", "class": "big"})])
     site.call("observe", task="t", duration_s=1, node="big")
     assert list(holdings(site)["nodes"]) == ["n"]
 
