@@ -2,13 +2,14 @@
 
 #include <endian.h>
 
-/* Most figures are one of the first two. */
+/* Most figures are unknown or whole. A whole one is its own form, above these. */
 enum {
     FIGURE_UNKNOWN,
-    FIGURE_ZERO,
     FIGURE_BITS,
+    FIGURE_ZERO,
 };
 
+#define MOST_WHOLE 0x1p48
 #define MORE 0x80U
 
 static const char *take(struct serializer *serializer, size_t length) {
@@ -56,26 +57,26 @@ const char *serialize_text(struct serializer *serializer, const char *text) {
                 strnlen(serializer->next, (size_t)(serializer->end - serializer->next)) + 1);
 }
 
-static void write_figure(struct buffer *out, double figure) {
+static void write_figure(struct serializer *serializer, double figure) {
     uint64_t bits;
 
-    memcpy(&bits, &figure, sizeof bits);
-
-    int form = !known(figure) ? FIGURE_UNKNOWN : bits == 0 ? FIGURE_ZERO : FIGURE_BITS;
-    buffer_append_char(out, (char)form);
-    if (form == FIGURE_BITS)
-        buffer_append(out, &(uint64_t){htole64(bits)}, sizeof bits);
+    if (!known(figure))
+        buffer_append_char(serializer->out, FIGURE_UNKNOWN);
+    else if (!signbit(figure) && figure <= MOST_WHOLE && (double)(uint64_t)figure == figure)
+        serialize_number(serializer, FIGURE_ZERO + (uint64_t)figure, UINT64_MAX);
+    else {
+        memcpy(&bits, &figure, sizeof bits);
+        buffer_append_char(serializer->out, FIGURE_BITS);
+        buffer_append(serializer->out, &(uint64_t){htole64(bits)}, sizeof bits);
+    }
 }
 
 static double read_figure(struct serializer *serializer) {
-    char form = *take(serializer, 1);
-    uint64_t bits;
+    uint64_t form = serialize_number(serializer, 0, UINT64_MAX), bits;
     double figure;
 
-    if (form != FIGURE_BITS) {
-        serializer->failed |= form != FIGURE_UNKNOWN && form != FIGURE_ZERO;
-        return form == FIGURE_ZERO ? 0 : UNKNOWN;
-    }
+    if (form != FIGURE_BITS)
+        return form == FIGURE_UNKNOWN ? UNKNOWN : (double)(form - FIGURE_ZERO);
     memcpy(&bits, take(serializer, sizeof bits), sizeof bits);
     memcpy(&figure, &(uint64_t){le64toh(bits)}, sizeof figure);
     return figure;
@@ -85,7 +86,7 @@ static inline void serialize_figure(struct serializer *serializer, double *figur
     if (serializer_reads(serializer))
         *figure = read_figure(serializer);
     else
-        write_figure(serializer->out, *figure);
+        write_figure(serializer, *figure);
 }
 
 void serialize_figures(struct serializer *serializer, double *figures, size_t count) {
