@@ -152,6 +152,7 @@ client = declare_dependency(
         'profctl/traces/summary-slog1.c',
         'profctl/traces/summary.c',
         'profctl/verify/frozen-database.c',
+        'profctl/verify/orphans.c',
         'profctl/verify/salvage.c',
         'profctl/verify/stopped-store.c',
         'profctl/verify/wal-index.c',

@@ -300,7 +300,7 @@ int event_table_append(struct event_table *table, struct log_event *event, struc
 }
 
 int event_table_insert(struct event_table *table, struct log_event event, struct error *error) {
-    struct log_event next;
+    struct log_event next = {0};
 
     int r = event_table_select(table, &table->read, error);
     if (r < 0)
@@ -321,7 +321,7 @@ int event_table_insert(struct event_table *table, struct log_event event, struct
 /* `event` is NULL for a void in the old one's place. */
 static int rewrite(struct event_table *table, int64_t position, struct log_event *event,
                    struct error *error) {
-    struct log_event old;
+    struct log_event old = {0};
 
     int r = event_table_select(table, &table->read, error);
     if (r < 0)
@@ -344,7 +344,7 @@ int event_table_void(struct event_table *table, int64_t position, struct error *
 }
 
 int event_table_delete(struct event_table *table, int64_t position, struct error *error) {
-    struct log_event old, next;
+    struct log_event old = {0}, next = {0};
 
     int r = event_table_select(table, &table->read, error);
     if (r < 0)

@@ -27,7 +27,5 @@ int schema_check(const struct event_table *table, struct error *error);
 int schema_create(struct event_table *table, struct error *error);
 int schema_upgrade(struct event_table *table, bool (*keep_going)(void), struct error *error);
 
-/* From here on, any statement of this connection that changes `meta` keeps its checksum right. It
- * also defines the SQL function toggle_meta(sum, key, value), which adds or removes a row's share.
- */
+/* From here on, any statement of this connection that changes `meta` keeps its checksum right. */
 int schema_track_meta(sqlite3 *db, struct error *error);

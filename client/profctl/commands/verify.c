@@ -1,7 +1,7 @@
 /* profctl verify: check a store or a backup, and salvage its sound events. */
 #include "client/profctl/commands/commands.h"
+#include "client/profctl/verify/orphans.h"
 #include "client/profctl/verify/salvage.h"
-#include "client/profctl/verify/stopped-store.h"
 #include "client/support/human/format.h"
 #include "client/support/output.h"
 
@@ -9,16 +9,26 @@ static const struct field options[] = {{"salvage", 0, UNIT_TEXT}, {0}};
 
 struct check {
     struct verification verification;
-    struct damage_list listed; /* for --json; without it, damage is printed as it is found */
+    bool prints; /* each finding at once, instead of listing the first */
+    struct damage_list listed;
+    struct gaps gaps;
     struct salvage salvage;
 };
 
-static void print_damage(UNUSED void *context, const struct damage *damage) {
-    say("%s", damage->error.message);
+static void check_done(struct check *check) {
+    damage_list_done(&check->listed);
+    gaps_done(&check->gaps);
+    salvage_done(&check->salvage);
 }
 
-static void list_damage(void *context, const struct damage *damage) {
-    damage_list_add(&((struct check *)context)->listed, damage);
+static void note_damage(void *context, const struct damage *damage) {
+    struct check *check = context;
+
+    gaps_note(&check->gaps, damage);
+    if (check->prints)
+        say("%s", damage->error.message);
+    else
+        damage_list_add(&check->listed, damage);
 }
 
 static int salvage_event(void *context, const struct log_event *event, struct error *error) {
@@ -39,8 +49,9 @@ static int summarize(const struct check *check, int format, json_t **ret, struct
 
 static int check_files(struct invocation *invocation, const char *salvage_path, json_t **ret) {
     CLEANUP(stopped_store_done) struct stopped_store store = STOPPED_STORE_CLOSED;
-    struct check check = {{invocation->json ? list_damage : print_damage,
-                           salvage_path ? salvage_event : NULL, &check}};
+    CLEANUP(check_done)
+    struct check check = {{note_damage, salvage_path ? salvage_event : NULL, &check},
+                          !invocation->json};
     struct error *error = &invocation->error;
 
     int r = stopped_store_open(&store, invocation->operands[0], &check.verification, error);
@@ -51,12 +62,10 @@ static int check_files(struct invocation *invocation, const char *salvage_path, 
     if (r == 0 && store.table.format > 0)
         r = verify_tables(&store.table, &check.verification, error);
     if (r == 0 && salvage_path)
+        r = orphans_visit(&store, &check.gaps, salvage_event, &check, error);
+    if (r == 0 && salvage_path)
         r = salvage_finish(&check.salvage, store.table.db, error);
-    if (r == 0)
-        r = summarize(&check, store.table.format, ret, error);
-    salvage_done(&check.salvage);
-    damage_list_done(&check.listed);
-    return r;
+    return r < 0 ? r : summarize(&check, store.table.format, ret, error);
 }
 
 static void show_listed(const json_t *result) {
@@ -74,7 +83,7 @@ static void show_verdict(const json_t *result, const char *salvage_path) {
     double format = json_figure(result, "store_format");
 
     if (json_figure(result, "findings") > 0)
-        say("The store is damaged, and has %s.",
+        say("The store is damaged, with %s in place.",
             format_count(json_figure(result, "sound_events"), "sound event").text);
     else if (format < STORE_FORMAT)
         say("The store's %s can be read. Format %.0f has no checksums to show a change.",

@@ -8,6 +8,8 @@
 #include "common/base/alloc.h"
 
 #define VFS_NAME "frozen"
+/* The first byte of such a page. */
+#define TABLE_LEAF 13
 
 /* The least header that SQLite accepts. It takes a page count of 0 to mean the file's size. */
 // clang-format off
@@ -30,18 +32,25 @@ static const struct frozen_database *database_of(sqlite3_file *file) {
     return ((struct frozen_file *)file)->database;
 }
 
-/* SQLite reads one page, or a part of one. */
+/* Within one page. */
+static ssize_t read_latest(const struct frozen_database *database, void *bytes, size_t length,
+                           int64_t page, off_t within) {
+    off_t in_wal = (off_t)intmap_get(&database->wal.offsets, (uint64_t)page);
+
+    memset(bytes, 0, length);
+    if (in_wal > 0)
+        return pread(database->wal_fd, bytes, length, in_wal + within);
+    if (database->fd < 0)
+        return 0;
+    return pread(database->fd, bytes, length, (page - 1) * STORE_PAGE_BYTES + within);
+}
+
 static int read_file(sqlite3_file *file, void *bytes, int length, sqlite3_int64 offset) {
     const struct frozen_database *database = database_of(file);
-    off_t in_wal =
-        (off_t)intmap_get(&database->wal.offsets, (uint64_t)offset / STORE_PAGE_BYTES + 1);
-    ssize_t n = 0;
-
-    memset(bytes, 0, (size_t)length);
-    if (in_wal > 0)
-        n = pread(database->wal_fd, bytes, (size_t)length, in_wal + offset % STORE_PAGE_BYTES);
-    else if (database->fd >= 0)
-        n = pread(database->fd, bytes, (size_t)length, offset);
+    int64_t page = offset / STORE_PAGE_BYTES + 1;
+    ssize_t n =
+        read_latest(database, bytes, (size_t)length,
+                    page == database->root ? database->graft : page, offset % STORE_PAGE_BYTES);
 
     if (database->leniency & OVERLOOK_HEADER && offset < (off_t)sizeof plain_header)
         memcpy(bytes, plain_header + offset,
@@ -50,12 +59,7 @@ static int read_file(sqlite3_file *file, void *bytes, int length, sqlite3_int64 
 }
 
 static int measure_file(sqlite3_file *file, sqlite3_int64 *ret) {
-    const struct frozen_database *database = database_of(file);
-    struct stat status = {0};
-
-    if (database->fd >= 0 && fstat(database->fd, &status) < 0)
-        return SQLITE_IOERR_FSTAT;
-    *ret = database->wal.pages > 0 ? (off_t)database->wal.pages * STORE_PAGE_BYTES : status.st_size;
+    *ret = frozen_database_pages(database_of(file)) * STORE_PAGE_BYTES;
     return SQLITE_OK;
 }
 
@@ -171,4 +175,26 @@ void frozen_database_free(struct frozen_database *database) {
     if (database->wal_fd >= 0)
         close(database->wal_fd);
     free(database);
+}
+
+int64_t frozen_database_pages(const struct frozen_database *database) {
+    struct stat status;
+
+    if (database->wal.pages > 0)
+        return database->wal.pages;
+    if (database->fd < 0 || fstat(database->fd, &status) < 0)
+        return 0;
+    return (status.st_size + STORE_PAGE_BYTES - 1) / STORE_PAGE_BYTES;
+}
+
+bool frozen_database_graft(struct frozen_database *database, int64_t root, int64_t page) {
+    unsigned char type;
+
+    if (read_latest(database, &type, 1, page, 0) != 1 || type != TABLE_LEAF)
+        return false;
+
+    database->root = root;
+    database->graft = page;
+    sqlite3_db_release_memory(database->db);
+    return true;
 }

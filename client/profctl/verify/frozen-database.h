@@ -20,8 +20,15 @@ struct frozen_database {
     int fd, wal_fd; /* -1 for a file that does not exist */
     struct wal_index wal;
     enum leniency leniency;
+    int64_t root, graft; /* page numbers, or 0 */
 };
 
 int frozen_database_open(const char *path, enum leniency leniency, struct frozen_database **ret,
                          struct error *error);
 void frozen_database_free(struct frozen_database *database);
+
+int64_t frozen_database_pages(const struct frozen_database *database);
+
+/* Shows SQLite that page in the place of a table's root, so that the table has just its rows. Fails
+ * unless it is a leaf of some table. No statement may be under way. */
+bool frozen_database_graft(struct frozen_database *database, int64_t root, int64_t page);

@@ -320,6 +320,16 @@ def test_a_salvage_reads_past_broken_pages(directory, how):
     assert least_share * 2000 <= kept == 2000 - sum(last + 1 - first for first, last in missing)
 
 
+def test_a_salvage_finds_the_events_below_a_broken_root(directory):
+    site = stopped_with(directory, runs(2000))
+    with contextlib.closing(sqlite3.connect(site.store)) as database:
+        [(root,)] = database.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'events'")
+    overwrite(site.store, (root - 1) * PAGE, bytes(PAGE))
+    assert refused_untouched(site)[1]["sound_events"] == 0
+    with salvaged(site):
+        assert site.call("status")["runs"] == 2000
+
+
 def killed_with_300_runs(directory):
     site = Site(directory / "site").start()
     one_by_one(site, runs(300))
