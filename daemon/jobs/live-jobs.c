@@ -13,6 +13,9 @@
 #include "daemon/state/change.h"
 #include "daemon/system/log.h"
 
+/* A sweep of a full table takes milliseconds. */
+#define SWEEP_PAUSE_S 1
+
 static void live_job_free(struct live_job *job) {
     job_done(&job->job);
     json_decref(job->params);
@@ -30,6 +33,7 @@ void live_done(struct live_jobs *live) {
 }
 
 static void drop(struct live_jobs *live, struct live_job *job) {
+    live->n_of_admins -= job->is_of_admin;
     index_remove(&live->jobs, &job->entry);
     live_job_free(job);
 }
@@ -59,6 +63,10 @@ static bool has_expired(const struct live_job *job) {
 
 /* Done when a job is added, so that an idle daemon needs no timer. */
 static void drop_expired(struct live_jobs *live) {
+    if (system_uptime_s() < live->next_sweep_s)
+        return;
+
+    live->next_sweep_s = system_uptime_s() + SWEEP_PAUSE_S;
     for (struct index_entry *entry = index_next(&live->jobs, ""), *next; entry; entry = next) {
         next = index_next(&live->jobs, entry->name);
         if (has_expired(CONTAINER_OF(entry, struct live_job, entry)))
@@ -115,6 +123,21 @@ int live_weigh(struct live_jobs *live, struct live_job *job, struct error *error
     return 0;
 }
 
+/* `user` is NULL for an admin. */
+static int check_room(const struct live_jobs *live, const char *user, double most_per_user,
+                      struct error *error) {
+    size_t own = user ? live_count_of(&live->jobs, user, NULL) : live->n_of_admins;
+    size_t alike = user ? live->jobs.count - live->n_of_admins : own;
+
+    if (user && (double)own >= most_per_user)
+        return live_too_many(error, most_per_user);
+    if (alike >= MAX_LIVE_JOBS && own >= ASSURED_LIVE_JOBS)
+        return error_set(error, -E2BIG,
+                         "%zu jobs are streaming or waiting for ranks already, %zu of them yours",
+                         alike, own);
+    return 0;
+}
+
 int live_join(struct live_jobs *live, json_t *params, const struct trace_header *header,
               double most_per_user, struct live_job **ret, struct error *error) {
     CLEANUP(freep) char *key = make_key(live, params);
@@ -130,17 +153,19 @@ int live_join(struct live_jobs *live, json_t *params, const struct trace_header 
     }
 
     if (!job) {
+        const char *user = json_text(params, "as_user");
+
         drop_expired(live);
-        if (json_text(params, "as_user") &&
-            (double)live_count_of(&live->jobs, json_text(params, "as_user"), NULL) >= most_per_user)
-            return live_too_many(error, most_per_user);
-        if (live->jobs.count == MAX_LIVE_JOBS)
-            return error_set(error, -E2BIG, "%d jobs are streaming or waiting for ranks already",
-                             MAX_LIVE_JOBS);
+        int r = check_room(live, user, most_per_user, error);
+        if (r < 0)
+            return r;
+
         job = xcalloc(1, sizeof *job);
         job->entry.name = TAKE(key);
         job->params = must(json_object());
         job->is_public = json_member(params, "id");
+        job->is_of_admin = !user;
+        live->n_of_admins += job->is_of_admin;
         index_insert(&live->jobs, &job->entry);
     }
 

@@ -10,7 +10,10 @@
 #include "common/wire/json.h"
 #include "daemon/system/caller.h"
 
+/* For the admins' jobs, and again for the ordinary users'. A user who has fewer than is assured
+ * gets a place all the same, so that some cannot shut the others out. */
 #define MAX_LIVE_JOBS 4096
+#define ASSURED_LIVE_JOBS 16
 /* How long finished ranks wait for the others, once no stream of their job is open. */
 #define LIVE_PATIENCE_S 3600
 /* Jobs that were handed over are kept a little, since with all of a job's files at hand a late
@@ -27,6 +30,7 @@ struct live_job {
     size_t bytes, decoders_bytes; /* only counted for an ordinary user */
     double heard_at_s;            /* by system_uptime_s() */
     bool is_public;               /* other streams can join it */
+    bool is_of_admin;             /* by its first stream */
     bool awaits_resend;           /* so it is kept for its definitions */
 
     struct intmap unlogged; /* the set of ranks that have finished since the last handing over */
@@ -36,7 +40,9 @@ struct live_job {
 
 struct live_jobs {
     struct index jobs;
+    size_t n_of_admins;
     uint64_t unnamed;
+    double next_sweep_s;
     bool has_stranded_parts;             /* some job may have unlogged ranks, and no stream */
     char *handed_over[HANDED_OVER_KEPT]; /* keys, newest first */
 };

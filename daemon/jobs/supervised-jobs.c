@@ -1,6 +1,5 @@
 #include "daemon/jobs/supervised-jobs.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
@@ -29,8 +28,16 @@ static size_t count_phases(const json_t *run) {
     return json_array_size(json_member(run, "phases"));
 }
 
+static void count_held(struct supervised_jobs *supervised, const json_t *trace, int sign) {
+    size_t change = (size_t)sign * count_phases(trace);
+
+    supervised->held_phases += change;
+    if (!json_member(trace, "as_user"))
+        supervised->admins_phases += change;
+}
+
 static void release_trace(struct supervised_jobs *supervised, struct supervised_job *job) {
-    supervised->held_phases -= count_phases(job->trace);
+    count_held(supervised, job->trace, -1);
     json_decref(TAKE(job->trace));
     programs_done(&job->programs);
 }
@@ -41,7 +48,7 @@ static bool has_all_traces(const struct supervised_job *job) {
 }
 
 static bool is_full(const struct supervised_jobs *supervised) {
-    return supervised->jobs.count == MAX_SUPERVISED_JOBS ||
+    return supervised->jobs.count >= MAX_SUPERVISED_JOBS ||
            supervised->held_phases >= MAX_HELD_PHASES;
 }
 
@@ -59,33 +66,54 @@ struct supervised_job *supervised_find(const struct supervised_jobs *supervised,
     return entry ? CONTAINER_OF(entry, struct supervised_job, entry) : NULL;
 }
 
-/* Frees many places in one walk where it can: those of ended jobs, or else the stalest. */
+/* What one owner's jobs without a wrapper take up. */
+struct idlers {
+    size_t weight;
+    struct supervised_job *stalest;
+};
+
+static bool have_one_owner(const struct supervised_job *a, const struct supervised_job *b) {
+    size_t length = strcspn(a->entry.name, "/\x01");
+
+    return a->entry.name[length] == '/' ? strncmp(a->entry.name, b->entry.name, length + 1) == 0
+                                        : b->entry.name[strcspn(b->entry.name, "/\x01")] != '/';
+}
+
+/* Frees many places in one walk where it can: those of ended jobs, or else the stalest of the owner
+ * who takes up most. Each user's keys lie together. */
 static void make_room(struct supervised_jobs *supervised) {
-    struct supervised_job *stalest = NULL;
+    struct idlers most = {0}, these = {0};
 
     for (struct index_entry *entry = index_next(&supervised->jobs, ""), *next; entry;
          entry = next) {
         struct supervised_job *job = CONTAINER_OF(entry, struct supervised_job, entry);
 
         next = index_next(&supervised->jobs, entry->name);
-        if (job->reporters == 0 && known(job->ended_after_s))
+        if (job->reporters > 0)
+            continue;
+        if (known(job->ended_after_s)) {
             drop(supervised, job);
-        else if (job->reporters == 0 && (!stalest || job->heard_at_s < stalest->heard_at_s))
-            stalest = job;
+            continue;
+        }
+
+        if (!these.stalest || !have_one_owner(these.stalest, job))
+            these = (struct idlers){.stalest = job};
+        these.weight += 1 + count_phases(job->trace);
+        if (job->heard_at_s < these.stalest->heard_at_s)
+            these.stalest = job;
+        if (these.weight >= most.weight)
+            most = these;
     }
-    if (stalest && is_full(supervised))
-        drop(supervised, stalest);
+    if (most.stalest && is_full(supervised))
+        drop(supervised, most.stalest);
 }
 
-/* NULL if every place is taken by a running job. */
+/* A running job always gets a place, since each has a connection and those are limited. */
 static struct supervised_job *hear_of(struct supervised_jobs *supervised, const json_t *params) {
     struct supervised_job *job = supervised_find(supervised, params);
 
     if (!job && is_full(supervised))
         make_room(supervised);
-    if (!job && supervised->jobs.count == MAX_SUPERVISED_JOBS)
-        return NULL;
-
     if (!job) {
         job = xcalloc(1, sizeof *job);
         job->entry.name = live_key(params);
@@ -97,12 +125,9 @@ static struct supervised_job *hear_of(struct supervised_jobs *supervised, const 
     return job;
 }
 
-int supervised_report(struct supervised_jobs *supervised, json_t *report,
-                      struct supervised_job **reported, struct error *error) {
+void supervised_report(struct supervised_jobs *supervised, json_t *report,
+                       struct supervised_job **reported) {
     struct supervised_job *job = hear_of(supervised, report);
-
-    if (!job)
-        return error_set(error, -E2BIG, "%d jobs are running already", MAX_SUPERVISED_JOBS);
 
     job->reporters++;
     supervised_leave(supervised, *reported);
@@ -111,7 +136,6 @@ int supervised_report(struct supervised_jobs *supervised, json_t *report,
     /* A report can be overtaken by the record, which comes on another connection. */
     json_decref(job->report);
     job->report = known(job->ended_after_s) ? NULL : json_incref(report);
-    return 0;
 }
 
 void supervised_leave(struct supervised_jobs *supervised, struct supervised_job *job) {
@@ -151,9 +175,6 @@ void supervised_add_trace(struct supervised_jobs *supervised, const struct live_
 
 void supervised_end(struct supervised_jobs *supervised, const json_t *record, double duration_s) {
     struct supervised_job *job = hear_of(supervised, record);
-
-    if (!job)
-        return;
 
     if (has_all_traces(job))
         release_trace(supervised, job);
@@ -203,11 +224,21 @@ static bool make_room_in_share(struct supervised_jobs *supervised, const json_t 
     return true;
 }
 
+/* The table's limit gives way to an admin, and to a user who holds little. */
+static bool has_room_for(const struct supervised_jobs *supervised, const json_t *trace) {
+    const char *user = json_text(trace, "as_user");
+
+    if (supervised->held_phases < MAX_HELD_PHASES)
+        return true;
+    return user ? holdings_of(supervised, user).phases < ASSURED_HELD_PHASES
+                : supervised->admins_phases < MAX_HELD_PHASES;
+}
+
 /* Takes over the sum. */
 static void hold(struct supervised_jobs *supervised, struct supervised_job *job, json_t *sum) {
-    if (make_room_in_share(supervised, sum) && supervised->held_phases < MAX_HELD_PHASES) {
+    if (make_room_in_share(supervised, sum) && has_room_for(supervised, sum)) {
         job->trace = sum;
-        supervised->held_phases += count_phases(sum);
+        count_held(supervised, sum, 1);
         return;
     }
 
@@ -223,10 +254,7 @@ json_t *supervised_hold_trace(struct supervised_jobs *supervised, const struct m
     bool has_record = wrapped_trace_has_run(model, trace);
     struct supervised_job *job = hear_of(supervised, trace);
 
-    if (!job)
-        return programs == 1 && wrapped_trace_pad_to_run(model, trace) ? TAKE(own) : NULL;
-
-    supervised->held_phases -= count_phases(job->trace);
+    count_held(supervised, job->trace, -1);
     json_auto_t *sum = TAKE(job->trace);
     programs_add(&job->programs, &sum, header, trace);
     job->programs.expected = fmax(job->programs.expected, programs);

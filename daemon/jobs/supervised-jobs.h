@@ -15,6 +15,8 @@
 /* An ordinary user's part of that, and of the places. */
 #define MAX_USER_HELD_PHASES 4096
 #define MAX_USER_HELD_TRACES 256
+/* What a user may hold however much the others do. */
+#define ASSURED_HELD_PHASES 256
 
 struct supervised_job {
     struct index_entry entry; /* by live_key() */
@@ -29,7 +31,7 @@ struct supervised_job {
 
 struct supervised_jobs {
     struct index jobs;
-    size_t held_phases;
+    size_t held_phases, admins_phases;
 };
 
 void supervised_done(struct supervised_jobs *supervised);
@@ -39,8 +41,8 @@ struct supervised_job *supervised_find(const struct supervised_jobs *supervised,
                                        const json_t *params);
 
 /* Keeps the report. `reported` is the job that the connection has reported on so far, or NULL. */
-int supervised_report(struct supervised_jobs *supervised, json_t *report,
-                      struct supervised_job **reported, struct error *error);
+void supervised_report(struct supervised_jobs *supervised, json_t *report,
+                       struct supervised_job **reported);
 
 /* For a connection that closes. The job may be NULL. */
 void supervised_leave(struct supervised_jobs *supervised, struct supervised_job *job);

@@ -34,10 +34,9 @@ int method_job_report(struct request *request) {
     int r = check_run(request, &duration_s);
     if (r == 0)
         r = request_check_supervised_jobs(request);
-    if (r < 0)
-        return r;
-    return supervised_report(&request->service->supervised, request->params, request->reported,
-                             &request->error);
+    if (r == 0)
+        supervised_report(&request->service->supervised, request->params, request->reported);
+    return r;
 }
 
 int method_job_end(struct request *request) {
