@@ -18,9 +18,9 @@ static int parse_object(struct span line, json_t **ret, struct error *error) {
     json_auto_t *json = NULL;
 
     /* The daemon would refuse it, and parsing it could take a hundred times its size. */
-    if (line.length > LIMIT_LINE_VALUES &&
-        json_take_census(line.bytes, line.length).values > LIMIT_LINE_VALUES)
-        return error_set(error, -EINVAL, "a line has over %d values", LIMIT_LINE_VALUES);
+    if (line.length > LIMIT_EVENT_VALUES &&
+        json_take_census(line.bytes, line.length).values > LIMIT_EVENT_VALUES)
+        return error_set(error, -EINVAL, "a line has over %d values", LIMIT_EVENT_VALUES);
 
     int r = json_parse(line.bytes, line.length, &json, error);
     if (r < 0)

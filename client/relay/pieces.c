@@ -4,10 +4,11 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/base/limits.h"
 
 #define HEADING_BYTES 128
-/* A page of the log with the longest event at its end is under half of this. */
-#define MAX_WHOLE_BYTES ((size_t)4 << 20)
+/* A page of the log with the longest event at its end is under this. */
+#define MAX_WHOLE_BYTES LIMIT_EVENT_BYTES
 #define MAX_PARTIALS 64
 #define PATIENCE_NS INT64_C(60000000000)
 

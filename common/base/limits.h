@@ -5,6 +5,10 @@
 
 #define LIMIT_LINE_BYTES ((size_t)1 << 20)
 #define LIMIT_LINE_VALUES 100000
+/* For a line that carries a stored event. The longest removes a whole hostlist of the longest
+ * names, each byte of them escaped as six. An export and the relay add a few members to any. */
+#define LIMIT_EVENT_BYTES ((size_t)50 << 20)
+#define LIMIT_EVENT_VALUES (LIMIT_LINE_VALUES + 100)
 #define LIMIT_BATCH 10000
 /* For the unfinished requests and unsent replies of all connections. */
 #define LIMIT_HELD_BYTES ((size_t)64 << 20)

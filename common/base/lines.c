@@ -18,7 +18,7 @@ void lines_add(struct lines *lines, const void *bytes, size_t length) {
 }
 
 static struct span take(struct lines *lines, size_t length) {
-    struct span span = {lines->input.data ? lines->input.data + lines->taken : "", length};
+    struct span span = {lines_peek(lines).bytes, length};
 
     lines->taken += length;
     lines->searched = 0;
@@ -27,6 +27,11 @@ static struct span take(struct lines *lines, size_t length) {
 
 struct span lines_take_rest(struct lines *lines) {
     return take(lines, lines->input.length - lines->taken);
+}
+
+struct span lines_peek(const struct lines *lines) {
+    return (struct span){lines->input.data ? lines->input.data + lines->taken : "",
+                         lines->input.length - lines->taken};
 }
 
 enum line_status lines_next(struct lines *lines, size_t limit, struct span *ret) {

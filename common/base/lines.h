@@ -26,9 +26,10 @@ enum line_status {
 void lines_done(struct lines *lines);
 void lines_add(struct lines *lines, const void *bytes, size_t length);
 
-/* What these two give is valid until the next call on the splitter. */
+/* What these three give is valid until the next call on the splitter. */
 enum line_status lines_next(struct lines *lines, size_t limit, struct span *ret);
 struct span lines_take_rest(struct lines *lines);
+struct span lines_peek(const struct lines *lines);
 
 /* Gives back the memory of what has been taken, so that an idle stream costs little. */
 void lines_release(struct lines *lines);

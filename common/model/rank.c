@@ -13,14 +13,9 @@ enum doubt {
     DOUBT_NO_FIGURE = 1 << 4,
 };
 
-static void predict_on_group(const struct model *model, const struct question *question,
-                             const struct node_group *group, struct prediction *prediction,
-                             struct phase_cost phases[static LIMIT_PHASES]) {
-    struct question there = *question;
-
-    there.class = group->class;
-    model_predict(model, &there, prediction, phases);
-    prediction->notes[NOTE_TOO_FEW_NODES] = prediction->node_count > (double)group->n_nodes;
+static const struct node_class *class_of(const struct model *model,
+                                         const struct node_group *group) {
+    return fleet_find_any_class(&model->fleet, group->class_name);
 }
 
 struct power_range {
@@ -46,7 +41,7 @@ static struct power_range peak_power(const struct prediction *prediction,
 static void check_needs(struct candidate *candidate, const struct question *question,
                         const struct rank_criteria *criteria, double least_power_w) {
     const struct prediction *prediction = &candidate->prediction;
-    const union spec *spec = &candidate->group->class->spec;
+    const union spec *spec = &question->class->spec;
     const struct {
         double needed, available;
     } needs[N_EXCLUSIONS] = {
@@ -72,7 +67,7 @@ static void check_needs(struct candidate *candidate, const struct question *ques
 static void judge(struct candidate *candidate, const struct question *question,
                   const struct rank_criteria *criteria) {
     const struct prediction *prediction = &candidate->prediction;
-    struct power_range power = peak_power(prediction, &candidate->group->class->power);
+    struct power_range power = peak_power(prediction, &question->class->power);
     double time_s = prediction->time.point;
 
     check_needs(candidate, question, criteria, power.least);
@@ -97,7 +92,8 @@ static int compare_figures(double a, double b) {
 }
 
 static int compare_candidates(const void *left, const void *right) {
-    const struct candidate *a = left, *b = right;
+    const struct candidate *a = *(const struct candidate *const *)left;
+    const struct candidate *b = *(const struct candidate *const *)right;
     int order = (a->exclusion != NOT_EXCLUDED) - (b->exclusion != NOT_EXCLUDED);
 
     if (order == 0)
@@ -110,84 +106,127 @@ static int compare_candidates(const void *left, const void *right) {
     return order != 0 ? order : (a->group > b->group) - (a->group < b->group);
 }
 
-struct candidate *rank_classes(const struct model *model, const struct question *question,
-                               const struct selection *selection,
-                               const struct rank_criteria *criteria) {
-    struct candidate *candidates = xcalloc(selection->n_groups + 1, sizeof *candidates);
+void ranking_init(struct ranking *ranking, struct selection *selection) {
+    *ranking =
+        (struct ranking){selection_ref(selection),
+                         .candidates = xcalloc(selection->n_groups + 1, sizeof(struct candidate))};
+}
+
+void ranking_done(struct ranking *ranking) {
+    selection_unref(ranking->selection);
+    free(ranking->candidates);
+    free(ranking->order);
+}
+
+static void sort_candidates(struct ranking *ranking) {
+    ranking->order = xcalloc(ranking->count + 1, sizeof(struct candidate *));
+    for (size_t i = 0; i < ranking->count; i++)
+        ranking->order[i] = &ranking->candidates[i];
+    qsort(ranking->order, ranking->count, sizeof(struct candidate *), compare_candidates);
+}
+
+bool ranking_advance(struct ranking *ranking, const struct model *model,
+                     const struct question *question, const struct rank_criteria *criteria) {
+    if (ranking->next == ranking->selection->n_groups) {
+        if (!ranking->order)
+            sort_candidates(ranking);
+        return false;
+    }
+
+    const struct node_group *group = &ranking->selection->groups[ranking->next++];
+    struct question there = *question;
+    if (!(there.class = class_of(model, group)))
+        return true;
+
+    struct candidate *candidate = &ranking->candidates[ranking->count++];
+    struct prediction *prediction = &candidate->prediction;
     struct phase_cost phases[LIMIT_PHASES];
 
-    for (size_t i = 0; i < selection->n_groups; i++) {
-        struct candidate *candidate = &candidates[i];
-
-        candidate->group = &selection->groups[i];
-        predict_on_group(model, question, candidate->group, &candidate->prediction, phases);
-        judge(candidate, question, criteria);
-        candidate->prediction.phases = NULL;
-        candidate->prediction.n_phases = 0;
-    }
-    qsort(candidates, selection->n_groups, sizeof *candidates, compare_candidates);
-    return candidates;
+    candidate->group = group;
+    model_predict(model, &there, prediction, phases);
+    prediction->notes[NOTE_TOO_FEW_NODES] = prediction->node_count > (double)group->n_nodes;
+    judge(candidate, &there, criteria);
+    prediction->phases = NULL;
+    prediction->n_phases = 0;
+    ranking->n_excluded += candidate->exclusion != NOT_EXCLUDED;
+    return true;
 }
 
 /* A scheduler places a job by its requests, not by what it turns out to need. */
-static bool could_be_given(const struct node_group *group, const union job_request *job_request) {
-    const union spec *spec = &group->class->spec;
+static bool could_be_given(const struct node_class *class, const union job_request *job_request) {
     double nodes = known_or(job_request->node_count, 1);
 
-    return !(job_request->cores > nodes * spec->cores ||
-             job_request->gpus > nodes * spec_gpus(spec) ||
-             job_request->requested_bytes > spec->memory_bytes);
+    return class && !(job_request->cores > nodes * class->spec.cores ||
+                      job_request->gpus > nodes * spec_gpus(&class->spec) ||
+                      job_request->requested_bytes > class->spec.memory_bytes);
 }
 
-static bool any_could_be_given(const struct selection *selection,
-                               const union job_request *job_request) {
-    for (size_t i = 0; i < selection->n_groups; i++)
-        if (could_be_given(&selection->groups[i], job_request))
-            return true;
-    return false;
+void worst_case_init(struct worst_case *worst, struct selection *selection,
+                     const struct model *model, const struct question *question) {
+    *worst = (struct worst_case){selection_ref(selection), .slowest = selection->groups};
+    for (size_t i = 0; i < selection->n_groups && !worst->any_fits; i++)
+        worst->any_fits =
+            could_be_given(class_of(model, &selection->groups[i]), &question->job_request);
 }
 
-const struct node_group *slowest_group(const struct model *model, const struct question *question,
-                                       const struct selection *selection) {
-    const struct node_group *groups = selection->groups, *slowest = groups;
+void worst_case_done(struct worst_case *worst) {
+    selection_unref(worst->selection);
+}
+
+/* Puts the question to the group's class, and returns whether the job may land there. */
+static bool move_question(const struct worst_case *worst, const struct model *model,
+                          const struct node_group *group, struct question *question) {
+    question->class = class_of(model, group);
+    return worst->any_fits ? could_be_given(question->class, &question->job_request)
+                           : question->class != NULL;
+}
+
+bool worst_case_seek_slowest(struct worst_case *worst, const struct model *model,
+                             const struct question *question) {
+    if (worst->steps >= worst->selection->n_groups)
+        return false;
+
+    /* From the last, so that the first of equals wins. */
+    const struct node_group *group =
+        &worst->selection->groups[worst->selection->n_groups - ++worst->steps];
+    struct question there = *question;
+    if (!move_question(worst, model, group, &there))
+        return true;
+
     struct evidence evidence = model_evidence(model, question->task, question->user);
-    struct question there = *question;
-    double longest = 0;
-    bool any_fits = any_could_be_given(selection, &question->job_request);
-
-    for (size_t i = selection->n_groups; i-- > 0;) {
-        if (any_fits && !could_be_given(&groups[i], &question->job_request))
-            continue;
-
-        there.class = groups[i].class;
-
-        struct estimate time = predictor_estimate_time(&evidence, &there);
-        /* Where the request caps several, the one that overshoots it most. */
-        double length = time.bound >= positive_or_unknown(question->job_request.requested_s)
-                            ? fmax(time.bound, time.uncapped_bound)
-                            : known_or(time.bound, 0);
-        if (length >= longest) {
-            longest = length;
-            slowest = &groups[i];
-        }
+    struct estimate time = predictor_estimate_time(&evidence, &there);
+    /* Where the request caps several, the one that overshoots it most. */
+    double length_s = time.bound >= positive_or_unknown(question->job_request.requested_s)
+                          ? fmax(time.bound, time.uncapped_bound)
+                          : known_or(time.bound, 0);
+    if (length_s >= worst->longest_s) {
+        worst->longest_s = length_s;
+        worst->slowest = group;
     }
-    return slowest;
+    return true;
 }
 
-void widen_time_limit(const struct model *model, const struct question *question,
-                      const struct selection *selection, struct prediction *prediction) {
-    const struct task *task = model_find_task(model, question->task);
-    bool any_fits = any_could_be_given(selection, &question->job_request);
-    double *limit_s = &prediction->limits[QUANTITY_TIME], limits[N_QUANTITIES];
+/* No limit is the widest. */
+static double wider(double a, double b) {
+    return known(a) && known(b) ? fmax(a, b) : UNKNOWN;
+}
+
+bool worst_case_widen_limit(struct worst_case *worst, const struct model *model,
+                            const struct question *question, const struct prediction *prediction) {
+    size_t next = worst->steps - worst->selection->n_groups;
+
+    worst->limit_s = wider(worst->limit_s, prediction->limits[QUANTITY_TIME]);
+    if (next == worst->selection->n_groups || !known(worst->limit_s))
+        return false;
+
+    const struct node_group *group = &worst->selection->groups[next];
     struct question there = *question;
+    double limits[N_QUANTITIES];
 
-    for (size_t i = 0; known(*limit_s) && i < selection->n_groups; i++) {
-        there.class = selection->groups[i].class;
-        if (there.class == question->class ||
-            (any_fits && !could_be_given(&selection->groups[i], &question->job_request)))
-            continue;
-
-        predictor_find_limits(task, &there, prediction, limits);
-        *limit_s = limits[QUANTITY_TIME] <= *limit_s ? *limit_s : limits[QUANTITY_TIME];
+    worst->steps++;
+    if (group != worst->slowest && move_question(worst, model, group, &there)) {
+        predictor_find_limits(model_find_task(model, question->task), &there, prediction, limits);
+        worst->limit_s = wider(worst->limit_s, limits[QUANTITY_TIME]);
     }
+    return true;
 }

@@ -38,17 +38,42 @@ struct candidate {
     double figure;
 };
 
-/* Returns a candidate for each group, to be freed: best first, and the excluded last. The
- * question's own class is ignored. */
-struct candidate *rank_classes(const struct model *model, const struct question *question,
-                               const struct selection *selection,
-                               const struct rank_criteria *criteria);
+/* Both kinds of work go one class at a time, and the model may change between two. A class that has
+ * gone by then is left out. The question's own class is ignored. */
 
-/* The group with the longest time bound, among those that a scheduler could give the job, if there
- * are any. The selection must not be empty. */
-const struct node_group *slowest_group(const struct model *model, const struct question *question,
-                                       const struct selection *selection);
+struct ranking {
+    struct selection *selection;
+    size_t next; /* of its groups */
+    struct candidate *candidates;
+    const struct candidate **order; /* once it is finished: best first, and the excluded last */
+    size_t count, n_excluded;
+};
 
-/* Makes the limit of a prediction for that class hold on the others too. */
-void widen_time_limit(const struct model *model, const struct question *question,
-                      const struct selection *selection, struct prediction *prediction);
+void ranking_init(struct ranking *ranking, struct selection *selection);
+void ranking_done(struct ranking *ranking);
+
+/* Returns false once it is finished. */
+bool ranking_advance(struct ranking *ranking, const struct model *model,
+                     const struct question *question, const struct rank_criteria *criteria);
+
+/* For a job that may land on any of the classes that a scheduler could give it, or on any at all if
+ * there are none such. */
+struct worst_case {
+    struct selection *selection;
+    size_t steps;
+    bool any_fits;
+    const struct node_group *slowest; /* has the longest time bound */
+    double longest_s;
+    double limit_s; /* holds on all of them */
+};
+
+/* The selection must not be empty. */
+void worst_case_init(struct worst_case *worst, struct selection *selection,
+                     const struct model *model, const struct question *question);
+void worst_case_done(struct worst_case *worst);
+
+/* Each returns false once it is finished. The second needs the prediction for the slowest. */
+bool worst_case_seek_slowest(struct worst_case *worst, const struct model *model,
+                             const struct question *question);
+bool worst_case_widen_limit(struct worst_case *worst, const struct model *model,
+                            const struct question *question, const struct prediction *prediction);

@@ -19,9 +19,18 @@ static void members_done(struct members *members) {
     free(members->nodes);
 }
 
-static void selection_free(struct selection *selection) {
-    for (size_t i = 0; i < selection->n_groups; i++)
+struct selection *selection_ref(struct selection *selection) {
+    selection->references++;
+    return selection;
+}
+
+void selection_unref(struct selection *selection) {
+    if (--selection->references > 0)
+        return;
+    for (size_t i = 0; i < selection->n_groups; i++) {
+        free(selection->groups[i].class_name);
         free(selection->groups[i].hostlist);
+    }
     free(selection->groups);
     free(selection->entry.name);
     free(selection);
@@ -29,7 +38,7 @@ static void selection_free(struct selection *selection) {
 
 void selections_done(struct selections *selections) {
     for (struct index_entry *entry; (entry = index_pop(&selections->remembered));)
-        selection_free(CONTAINER_OF(entry, struct selection, entry));
+        selection_unref(CONTAINER_OF(entry, struct selection, entry));
     selections->bytes = 0;
 }
 
@@ -53,30 +62,48 @@ static void admit_classes(struct members *members, const struct fleet *fleet,
     }
 }
 
+struct listed {
+    struct members *members;
+    const struct fleet *fleet;
+    const char *partition;
+    struct intmap nodes, classes; /* sets of addresses */
+};
+
+static void listed_done(struct listed *listed) {
+    intmap_done(&listed->nodes);
+    intmap_done(&listed->classes);
+}
+
+static int admit_name(void *context, const char *name, struct error *error) {
+    struct listed *listed = context;
+    const struct node *node = fleet_find_node(listed->fleet, name);
+    const struct node_class *class = node ? NULL : fleet_find_class(listed->fleet, name);
+
+    if (!node && !class)
+        return error_set(error, -ENOENT, "no node or class is named \"%s\"", name);
+
+    if (class)
+        intmap_put(&listed->classes, (uintptr_t) class, true);
+    else if (!intmap_get(&listed->nodes, (uintptr_t)node)) {
+        intmap_put(&listed->nodes, (uintptr_t)node, true);
+        admit(listed->members, node, listed->partition);
+    }
+    return 0;
+}
+
+/* It stops at the first unknown name, since a short text can stand for megabytes of them. */
 static int admit_listed(struct members *members, const struct fleet *fleet, const char *text,
                         const char *partition, struct error *error) {
-    CLEANUP(hostlist_done) struct hostlist list = {0};
-    CLEANUP(intmap_done) struct intmap classes = {0};
+    CLEANUP(listed_done) struct listed listed = {members, fleet, partition};
 
     /* A name may itself read as a hostlist, or as a bad one. */
-    int r = fleet_find_class(fleet, text) ? hostlist_add(&list, text, strlen(text), error)
-                                          : hostlist_expand(&list, text, error);
+    int r = fleet_find_class(fleet, text) ? admit_name(&listed, text, error)
+                                          : hostlist_walk(text, admit_name, &listed, error);
     if (r < 0)
-        return error_prefix(error, r, "nodes ");
+        return r == -ENOENT ? r : error_prefix(error, r, "nodes ");
 
-    HOSTLIST_FOREACH (name, &list) {
-        const struct node *node = fleet_find_node(fleet, name);
-        const struct node_class *class = node ? NULL : fleet_find_class(fleet, name);
-
-        if (node)
-            admit(members, node, partition);
-        else if (class)
-            intmap_put(&classes, (uintptr_t) class, 1);
-        else
-            return error_set(error, -ENOENT, "no node or class is named \"%s\"", name);
-    }
-    if (classes.count > 0)
-        admit_classes(members, fleet, &classes, partition);
+    if (listed.classes.count > 0)
+        admit_classes(members, fleet, &listed.classes, partition);
     return 0;
 }
 
@@ -107,8 +134,8 @@ static size_t group_by_class(struct selection *selection, struct members *member
         selection->groups = xgrow(selection->groups, &selection->capacity, selection->n_groups + 1,
                                   sizeof *selection->groups);
         selection->groups[selection->n_groups++] =
-            (struct node_group){class, count, xstrdup(buffer_string(&text))};
-        bytes += sizeof *selection->groups + text.length;
+            (struct node_group){xstrdup(class->entry.name), count, xstrdup(buffer_string(&text))};
+        bytes += sizeof *selection->groups + strlen(class->entry.name) + text.length;
     }
     return bytes;
 }
@@ -124,7 +151,7 @@ static int remember(struct selections *selections, const struct fleet *fleet, co
     } else
         admit_classes(&members, fleet, NULL, partition);
 
-    struct selection *selection = xcalloc(1, sizeof *selection);
+    struct selection *selection = selection_ref(xcalloc(1, sizeof *selection));
     selection->entry.name = xstrdup(key);
     selections->bytes += sizeof *selection + strlen(key) + group_by_class(selection, &members);
     index_insert(&selections->remembered, &selection->entry);
@@ -132,7 +159,7 @@ static int remember(struct selections *selections, const struct fleet *fleet, co
 }
 
 int selections_find(struct selections *selections, const struct fleet *fleet, const char *partition,
-                    const char *hostlist, const struct selection **ret, struct error *error) {
+                    const char *hostlist, struct selection **ret, struct error *error) {
     CLEANUP(buffer_done) struct buffer key = {0};
 
     if (selections->fleet_revision != fleet->revision || selections->bytes > MAX_REMEMBERED_BYTES)

@@ -8,16 +8,21 @@
 #include "common/nodes/fleet.h"
 
 struct node_group {
-    const struct node_class *class;
+    char *class_name;
     size_t n_nodes;
     char *hostlist;
 };
 
+/* It has no pointers into the fleet, so it can be kept while that changes. */
 struct selection {
     struct index_entry entry;
+    size_t references;
     struct node_group *groups; /* by the class's name */
     size_t n_groups, capacity;
 };
+
+struct selection *selection_ref(struct selection *selection);
+void selection_unref(struct selection *selection);
 
 /* All zeros is empty. */
 struct selections {
@@ -29,6 +34,6 @@ struct selections {
 void selections_done(struct selections *selections);
 
 /* The nodes that are both in the partition and in the hostlist, where NULL is all. A hostlist may
- * name classes. The result is valid until the next call. */
+ * name classes. The result is valid until the next call, unless a reference is taken. */
 int selections_find(struct selections *selections, const struct fleet *fleet, const char *partition,
-                    const char *hostlist, const struct selection **ret, struct error *error);
+                    const char *hostlist, struct selection **ret, struct error *error);

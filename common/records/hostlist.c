@@ -7,7 +7,9 @@
 #define SEPARATORS ", \t\r\n"
 
 struct expansion {
-    struct hostlist *list;
+    host_visitor visit;
+    void *context;
+    size_t count;
     struct error *error;
     const char *term_end;
     char name[LIMIT_NAME_BYTES + HOSTLIST_MAX_DIGITS + 1];
@@ -45,13 +47,20 @@ static int name_too_long(struct error *error) {
     return error_set(error, -E2BIG, "has a name longer than %d bytes", LIMIT_NAME_BYTES);
 }
 
-int hostlist_add(struct hostlist *list, const char *name, size_t length, struct error *error) {
+static int check_next(size_t count, size_t length, struct error *error) {
     if (length == 0)
         return error_set(error, -EINVAL, "has an empty name");
     if (length > LIMIT_NAME_BYTES)
         return name_too_long(error);
-    if (list->count == LIMIT_HOSTLIST)
+    if (count == LIMIT_HOSTLIST)
         return error_set(error, -E2BIG, "has more than %d names", LIMIT_HOSTLIST);
+    return 0;
+}
+
+int hostlist_add(struct hostlist *list, const char *name, size_t length, struct error *error) {
+    int r = check_next(list->count, length, error);
+    if (r < 0)
+        return r;
 
     buffer_append(&list->names, name, length);
     buffer_append_char(&list->names, '\0');
@@ -73,7 +82,10 @@ static int expand(struct expansion *expansion, const char *rest, size_t length) 
 
     if (*rest != '[' && *rest != ']') {
         expansion->term_end = rest;
-        return hostlist_add(expansion->list, expansion->name, length, expansion->error);
+        expansion->name[length] = '\0';
+
+        int r = check_next(expansion->count++, length, expansion->error);
+        return r < 0 ? r : expansion->visit(expansion->context, expansion->name, expansion->error);
     }
 
     const char *close = strchr(rest, ']');
@@ -98,8 +110,8 @@ static int expand(struct expansion *expansion, const char *rest, size_t length) 
     return 0;
 }
 
-int hostlist_expand(struct hostlist *list, const char *text, struct error *error) {
-    struct expansion expansion = {.list = list, .error = error, .term_end = text};
+int hostlist_walk(const char *text, host_visitor visit, void *context, struct error *error) {
+    struct expansion expansion = {visit, context, .error = error, .term_end = text};
 
     text += strspn(text, SEPARATORS);
     do {
@@ -109,6 +121,14 @@ int hostlist_expand(struct hostlist *list, const char *text, struct error *error
         text = expansion.term_end + strspn(expansion.term_end, SEPARATORS);
     } while (*text != '\0');
     return 0;
+}
+
+static int add_name(void *list, const char *name, struct error *error) {
+    return hostlist_add(list, name, strlen(name), error);
+}
+
+int hostlist_expand(struct hostlist *list, const char *text, struct error *error) {
+    return hostlist_walk(text, add_name, list, error);
 }
 
 void hostlist_done(struct hostlist *list) {

@@ -12,6 +12,10 @@ struct hostlist {
     size_t count;
 };
 
+/* Visits each name in turn, until a visit fails. */
+typedef int (*host_visitor)(void *context, const char *name, struct error *error);
+int hostlist_walk(const char *text, host_visitor visit, void *context, struct error *error);
+
 /* Appends the names to a zeroed or earlier list. */
 int hostlist_expand(struct hostlist *list, const char *text, struct error *error);
 void hostlist_done(struct hostlist *list);

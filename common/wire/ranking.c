@@ -57,36 +57,45 @@ static void encode_group(struct writer *writer, const struct node_group *group) 
     writer_number(writer, "node_total", (double)group->n_nodes);
 }
 
-void ranking_encode(struct writer *writer, const struct rank_query *asked,
-                    const struct candidate *candidates, size_t count) {
-    struct query query = asked->query;
-
+static void encode_ranked(struct writer *writer, struct query query,
+                          const struct candidate *candidate) {
     query.phases = false;
-    writer_string(writer, "task", query.question.task);
-    writer_string(writer, "by", criterion_names[asked->criteria.by]);
+    query.target.name = candidate->group->class_name;
+    writer_begin_object(writer, NULL);
+    prediction_encode(writer, &query, &candidate->prediction);
+    encode_group(writer, candidate->group);
+    writer_end_object(writer);
+}
 
-    writer_begin_array(writer, "ranking");
-    for (size_t i = 0; i < min_size(count, (size_t)asked->limit) && !candidates[i].exclusion; i++) {
-        query.target.name = candidates[i].group->class->entry.name;
-        writer_begin_object(writer, NULL);
-        prediction_encode(writer, &query, &candidates[i].prediction);
-        encode_group(writer, candidates[i].group);
-        writer_end_object(writer);
-    }
-    writer_end_array(writer);
+static void encode_excluded(struct writer *writer, const struct candidate *candidate) {
+    writer_begin_object(writer, NULL);
+    writer_string(writer, "node", candidate->group->class_name);
+    encode_group(writer, candidate->group);
+    writer_string(writer, "reason", reason_names[candidate->exclusion]);
+    writer_number(writer, "needed", candidate->needed);
+    writer_number(writer, "available", candidate->available);
+    writer_end_object(writer);
+}
 
-    writer_begin_array(writer, "excluded");
-    for (const struct candidate *candidate = candidates; candidate < candidates + count;
-         candidate++) {
-        if (!candidate->exclusion)
-            continue;
-        writer_begin_object(writer, NULL);
-        writer_string(writer, "node", candidate->group->class->entry.name);
-        encode_group(writer, candidate->group);
-        writer_string(writer, "reason", reason_names[candidate->exclusion]);
-        writer_number(writer, "needed", candidate->needed);
-        writer_number(writer, "available", candidate->available);
-        writer_end_object(writer);
+bool ranking_encode_next(struct writer *writer, const struct rank_query *asked,
+                         const struct ranking *ranking, size_t *position) {
+    size_t n_ranked = ranking->count - ranking->n_excluded, next = (*position)++;
+
+    if (next == 0) {
+        writer_string(writer, "task", asked->query.question.task);
+        writer_string(writer, "by", criterion_names[asked->criteria.by]);
+        writer_begin_array(writer, "ranking");
     }
-    writer_end_array(writer);
+    if (next == n_ranked) {
+        writer_end_array(writer);
+        writer_begin_array(writer, "excluded");
+    }
+
+    if (next == ranking->count)
+        writer_end_array(writer);
+    else if (next >= n_ranked)
+        encode_excluded(writer, ranking->order[next]);
+    else if (next < (size_t)asked->limit)
+        encode_ranked(writer, asked->query, ranking->order[next]);
+    return next < ranking->count;
 }

@@ -16,5 +16,6 @@ struct rank_query {
 
 int rank_query_decode(json_t *json, struct rank_query *asked, struct error *error);
 
-void ranking_encode(struct writer *writer, const struct rank_query *asked,
-                    const struct candidate *candidates, size_t count);
+/* Writes one more piece of a finished ranking. `position` starts at 0. Returns false at the end. */
+bool ranking_encode_next(struct writer *writer, const struct rank_query *asked,
+                         const struct ranking *ranking, size_t *position);

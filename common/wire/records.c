@@ -317,7 +317,7 @@ struct raw_node {
 };
 
 const struct field node_own_fields[] = {
-    {"name", offsetof(struct raw_node, name), UNIT_TEXT},
+    {"name", offsetof(struct raw_node, name), UNIT_TEXT, 0, LIMIT_LINE_BYTES},
     {"class", offsetof(struct raw_node, class), UNIT_NAME},
     {"partitions", offsetof(struct raw_node, partitions), UNIT_NAMES, 0, LIMIT_PARTITIONS},
     {0},

@@ -9,13 +9,22 @@ static bool is_plain_ascii(char c) {
     return c >= ' ' && c <= '~' && c != '"' && c != '\\';
 }
 
+/* Without printf, which would take a tenth of a second over a line of them. */
+static void write_escape(struct buffer *out, uint32_t character) {
+    char escape[] = "\\u0000";
+
+    for (char *digit = escape + strlen(escape); character > 0; character >>= 4)
+        *--digit = "0123456789abcdef"[character & 0xf];
+    buffer_append(out, escape, sizeof escape - 1);
+}
+
 /* Controls are escaped even where JSON allows them, since replies end up in terminals. */
 static size_t write_character(struct buffer *out, const char *text) {
     uint32_t character = REPLACEMENT_CHARACTER;
     size_t length = text_decode(text, &character);
 
     if (length == 0 || text_is_control(character))
-        buffer_printf(out, "\\u%04x", character);
+        write_escape(out, character);
     else {
         if (length == 1)
             buffer_append_char(out, '\\');

@@ -10,32 +10,70 @@ void request_prepare_question(struct request *request, struct question *question
     model_catch_up(request->model, question->task);
 }
 
+struct partition_work {
+    struct sliced_work work;
+    struct worst_case worst;
+};
+
+static void partition_work_done(struct sliced_work *work) {
+    worst_case_done(&((struct partition_work *)work)->worst);
+}
+
+static int begin_partition(struct request *request, const struct query *query) {
+    struct selection *selection;
+
+    int r = selections_find(request->selections, &request->model->fleet, query->partition, NULL,
+                            &selection, &request->error);
+    if (r < 0)
+        return r;
+
+    struct partition_work *own = request_begin_work(request, sizeof *own, partition_work_done);
+    worst_case_init(&own->worst, selection, request->model, &query->question);
+    return 0;
+}
+
+static int predict_on_partition(struct request *request, struct query *query,
+                                struct prediction *prediction,
+                                struct phase_cost phases[static LIMIT_PHASES]) {
+    const struct model *model = request->model;
+
+    int r = request->work ? 0 : begin_partition(request, query);
+    if (r < 0)
+        return r;
+
+    struct worst_case *worst = &((struct partition_work *)request->work)->worst;
+    while (worst_case_seek_slowest(worst, model, &query->question))
+        if (request_turn_is_over(request))
+            return REQUEST_PAUSED;
+
+    query->target.name = worst->slowest->class_name;
+    query->question.class = fleet_find_any_class(&model->fleet, query->target.name);
+    model_predict(model, &query->question, prediction, phases);
+
+    while (worst_case_widen_limit(worst, model, &query->question, prediction))
+        if (request_turn_is_over(request))
+            return REQUEST_PAUSED;
+    prediction->limits[QUANTITY_TIME] = worst->limit_s;
+    return 0;
+}
+
 int method_query(struct request *request) {
-    struct model *model = request->model;
-    const struct selection *partition = NULL;
     struct phase_cost phases[LIMIT_PHASES];
     struct prediction prediction;
     struct query query;
 
-    int r = query_decode(request->params, &model->fleet, &query, &request->error);
-    if (r == 0 && query.partition)
-        r = selections_find(request->selections, &model->fleet, query.partition, NULL, &partition,
-                            &request->error);
+    int r = query_decode(request->params, &request->model->fleet, &query, &request->error);
     if (r < 0)
         return r;
 
     request_prepare_question(request, &query.question);
-    if (partition) {
-        const struct node_group *slowest = slowest_group(model, &query.question, partition);
-
-        query.question.class = slowest->class;
-        query.target.name = slowest->class->entry.name;
-    }
-    model_predict(model, &query.question, &prediction, phases);
-    if (partition)
-        widen_time_limit(model, &query.question, partition, &prediction);
-    prediction_encode(&request->result, &query, &prediction);
-    return 0;
+    if (query.partition)
+        r = predict_on_partition(request, &query, &prediction, phases);
+    else
+        model_predict(request->model, &query.question, &prediction, phases);
+    if (r == 0)
+        prediction_encode(&request->result, &query, &prediction);
+    return r;
 }
 
 struct conversion {

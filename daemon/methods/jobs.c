@@ -1,10 +1,11 @@
 /* What is running, and when will it end? `jobs`. */
+#include "common/base/alloc.h"
 #include "common/base/system.h"
 #include "common/wire/records.h"
 #include "daemon/methods/method.h"
 #include "daemon/service/service.h"
 
-/* Past this, jobs are listed without phases, so that the answer cannot stall the loop. */
+/* Past this, jobs are listed without phases, so that the answer stays small. */
 #define MAX_BYTES_WITH_PHASES ((size_t)2 << 20)
 
 struct listing {
@@ -161,35 +162,71 @@ static bool is_asked_for(const struct request *request, const struct listing *as
            (!asked->task || strcmp(asked->task, json_word(params, "task")) == 0);
 }
 
+static void list_supervised(struct request *request, const struct listing *asked,
+                            struct index_entry *entry) {
+    const struct supervised_job *job = CONTAINER_OF(entry, struct supervised_job, entry);
+
+    if (!job->report || !is_asked_for(request, asked, job->report))
+        return;
+
+    struct index_entry *traced = index_find(&request->service->live.jobs, entry->name);
+    write_job(&request->result, request->model,
+              traced ? CONTAINER_OF(traced, struct live_job, entry) : NULL, job, asked->confidence);
+}
+
+static void list_live(struct request *request, const struct listing *asked,
+                      struct index_entry *entry) {
+    struct live_job *job = CONTAINER_OF(entry, struct live_job, entry);
+
+    if (!is_asked_for(request, asked, job->params) || !is_streaming(request->model, job))
+        return;
+
+    const struct supervised_job *supervised =
+        supervised_find(&request->service->supervised, job->params);
+    if (!supervised || !(supervised->report || known(supervised->ended_after_s)))
+        write_job(&request->result, request->model, job, NULL, asked->confidence);
+}
+
+struct listing_work {
+    struct sliced_work work;
+    size_t table;
+    char *after; /* the key of the last job listed from it, or NULL */
+};
+
+static void listing_work_done(struct sliced_work *work) {
+    free(((struct listing_work *)work)->after);
+}
+
 int method_jobs(struct request *request) {
-    const struct service *service = request->service;
-    const struct model *model = &service->model;
+    const struct {
+        const struct index *jobs;
+        void (*list)(struct request *, const struct listing *, struct index_entry *);
+    } tables[] = {{&request->service->supervised.jobs, list_supervised},
+                  {&request->service->live.jobs, list_live}};
     struct listing asked = {.confidence = DEFAULT_CONFIDENCE};
 
     int r = FIELDS_DECODE(request->params, &request->error, {listing_fields, &asked});
     if (r < 0 || (r = confidence_check(asked.confidence, &request->error)) < 0)
         return r;
 
-    writer_begin_array(&request->result, "jobs");
-    INDEX_FOREACH (entry, &service->supervised.jobs) {
-        const struct supervised_job *job = CONTAINER_OF(entry, struct supervised_job, entry);
-        struct index_entry *traced = index_find(&service->live.jobs, entry->name);
-
-        if (job->report && is_asked_for(request, &asked, job->report))
-            write_job(&request->result, model,
-                      traced ? CONTAINER_OF(traced, struct live_job, entry) : NULL, job,
-                      asked.confidence);
+    struct listing_work *own = (struct listing_work *)request->work;
+    if (!own) {
+        own = request_begin_work(request, sizeof *own, listing_work_done);
+        writer_begin_array(&request->result, "jobs");
     }
-    INDEX_FOREACH (entry, &service->live.jobs) {
-        struct live_job *job = CONTAINER_OF(entry, struct live_job, entry);
-        const struct supervised_job *supervised =
-            supervised_find(&service->supervised, job->params);
-        bool wrapper_speaks =
-            supervised && (supervised->report || known(supervised->ended_after_s));
 
-        if (!wrapper_speaks && is_streaming(model, job) &&
-            is_asked_for(request, &asked, job->params))
-            write_job(&request->result, model, job, NULL, asked.confidence);
+    for (; own->table < ELEMENTS(tables); own->table++) {
+        const struct index *jobs = tables[own->table].jobs;
+        CLEANUP(freep) char *after = TAKE(own->after);
+
+        for (struct index_entry *entry = index_next(jobs, after ? after : ""); entry;
+             entry = index_next(jobs, entry->name)) {
+            tables[own->table].list(request, &asked, entry);
+            if (request_turn_is_over(request)) {
+                own->after = xstrdup(entry->name);
+                return REQUEST_PAUSED;
+            }
+        }
     }
     writer_end_array(&request->result);
     return 0;

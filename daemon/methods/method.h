@@ -3,6 +3,7 @@
 
 #include "common/nodes/selection.h"
 #include "daemon/jobs/stream.h"
+#include "daemon/methods/slices.h"
 #include "daemon/service/trust.h"
 #include "daemon/state/change.h"
 #include "daemon/system/background-task.h"
@@ -28,6 +29,9 @@ struct request {
     struct stream *stream;
 
     struct error error; /* with a negative errno */
+
+    double turn_ends_s;
+    struct sliced_work *work; /* NULL on the first call */
 
     struct background_task *awaited;    /* set by request_await() */
     struct background_task *background; /* the same, on the call after it has succeeded */

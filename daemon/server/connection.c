@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
-#include "common/base/system.h"
 #include "daemon/server/reply.h"
 #include "daemon/server/session.h"
 
@@ -19,7 +18,9 @@ struct connection {
     TAILQ_ENTRY(connection) link;
     struct connections *all;
     int fd;
-    struct event *readable, *writable, *turn;
+    struct event *readable, *writable, *woken;
+    bool has_input;
+    struct turn turn;
     struct session session;
     size_t held_bytes; /* as counted in its peer's and in all */
 };
@@ -40,7 +41,8 @@ static void connection_free(struct connection *connection) {
 
     event_free(connection->readable);
     event_free(connection->writable);
-    event_free(connection->turn);
+    event_free(connection->woken);
+    turn_cancel(&connection->turn);
     close(connection->fd);
     session_done(&connection->session);
     free(connection);
@@ -56,6 +58,7 @@ static void turn_away(struct connection *connection) {
 
     shutdown(connection->fd, SHUT_RDWR);
     session_abandon(&connection->session);
+    turn_cancel(&connection->turn);
     count_held(connection, 0);
 }
 
@@ -120,47 +123,43 @@ static void watch(struct event *event, bool wanted) {
         event_del(event);
 }
 
-static void set_priority(struct event *event, enum priority priority) {
-    event_del(event);
-    event_priority_set(event, (int)priority);
+static void receive(struct connection *connection) {
+    struct peer *peer = connection->session.peer;
+    char bytes[READ_BYTES];
+    ssize_t length = read(connection->fd, bytes, sizeof bytes);
+
+    connection->has_input = false;
+    if (length < 0 && (errno == EAGAIN || errno == EINTR))
+        return;
+    if (length > 0)
+        lines_add(&connection->session.input, bytes, (size_t)length);
+    else
+        connection->session.input.ended = true;
+
+    TAILQ_REMOVE(&peer->connections, connection, link);
+    TAILQ_INSERT_TAIL(&peer->connections, connection, link);
 }
 
-/* A scheduler that waits holds up every user's submissions. */
-static bool is_held_to_a_share(const struct peer *peer, const struct config *config) {
-    struct caller caller = peer_as_caller(peer, config);
-
-    return !caller.trusted && !caller.is_scheduler;
+static bool is_ordinary(const struct connection *connection) {
+    return peer_is_ordinary(connection->session.peer, &connection->all->service->config);
 }
 
-/* However many connections a greedy user has, they get only the time that the others leave. */
-static bool is_sent_back(struct connection *connection, double now_s) {
-    const struct peer *peer = connection->session.peer;
-    bool yields =
-        peer_is_greedy(peer, now_s) && is_held_to_a_share(peer, &connection->all->service->config);
-    enum priority priority = yields ? PRIORITY_GREEDY : PRIORITY_USUAL;
-
-    if (event_get_priority(connection->turn) == (int)priority)
-        return false;
-
-    set_priority(connection->readable, priority);
-    set_priority(connection->writable, priority);
-    set_priority(connection->turn, priority);
-    if (yields)
-        event_active(connection->turn, EV_TIMEOUT, 0);
-    return yields;
+static void come_again(struct connection *connection) {
+    if (is_ordinary(connection))
+        turn_again(&connection->turn, connection->session.work);
+    else /* A timer, so that the loop looks at the other sockets first. */
+        evtimer_add(connection->woken, &(struct timeval){0});
 }
 
 /* May free any connection, this one included. */
-static void advance(struct connection *connection) {
+static void take_turn(struct turn *turn) {
+    struct connection *connection = CONTAINER_OF(turn, struct connection, turn);
     struct session *session = &connection->session;
-    double began_s = system_uptime_s();
 
-    if (is_sent_back(connection, began_s))
-        return;
+    if (connection->has_input)
+        receive(connection);
 
     enum session_need need = session_run(session);
-    peer_charge(session->peer, began_s, system_uptime_s());
-
     size_t unsent = session->outbox.ready.length;
 
     send_ready(connection);
@@ -178,39 +177,32 @@ static void advance(struct connection *connection) {
 
     watch(connection->readable, need == SESSION_NEEDS_INPUT);
     watch(connection->writable, session->outbox.ready.length > 0);
-    /* A timer, so that the loop looks at the other sockets first. */
     if (need == SESSION_NEEDS_TURN || (need == SESSION_NEEDS_OUTBOX && made_room))
-        evtimer_add(connection->turn, &(struct timeval){0});
+        come_again(connection);
+    /* So a user has one line with the parser at most. */
+    if (need == SESSION_NEEDS_PARSER)
+        turn_hold(turn);
 
     count_held(connection, session_held_bytes(session));
     for (struct connections *all = connection->all; all->held_bytes > LIMIT_HELD_BYTES;)
         shed_memory(all);
 }
 
-static void on_readable(evutil_socket_t fd, UNUSED short what, void *context) {
+static void on_event(UNUSED evutil_socket_t fd, short what, void *context) {
     struct connection *connection = context;
-    struct peer *peer = connection->session.peer;
-    char bytes[READ_BYTES];
-    ssize_t length = read(fd, bytes, sizeof bytes);
 
-    if (length < 0 && (errno == EAGAIN || errno == EINTR))
-        return;
-    if (length > 0)
-        lines_add(&connection->session.input, bytes, (size_t)length);
-    else
-        connection->session.input.ended = true;
-
-    TAILQ_REMOVE(&peer->connections, connection, link);
-    TAILQ_INSERT_TAIL(&peer->connections, connection, link);
-    advance(connection);
-}
-
-static void on_turn(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
-    advance(context);
+    connection->has_input |= (what & EV_READ) != 0;
+    if (!is_ordinary(connection)) {
+        turn_cancel(&connection->turn); /* it may have been ordinary until now */
+        take_turn(&connection->turn);
+    } else if (!turn_ask(&connection->turn)) {
+        watch(connection->readable, false);
+        watch(connection->writable, false);
+    }
 }
 
 static void wake(void *outbox) {
-    event_active(CONTAINER_OF(outbox, struct connection, session.outbox)->turn, EV_TIMEOUT, 0);
+    event_active(CONTAINER_OF(outbox, struct connection, session.outbox)->woken, EV_TIMEOUT, 0);
 }
 
 static void wake_all(struct peer *peer) {
@@ -228,8 +220,8 @@ static int admit(struct connections *all, int fd, struct peer **ret, struct erro
     if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &credentials, &size) < 0)
         return error_set(error, -EPERM, "cannot tell who is calling: %s", strerror(errno));
 
-    struct peer *peer = *ret = peers_find(&all->peers, credentials.uid);
-    if (is_held_to_a_share(peer, config) && (double)peer->n_connections >= config->connections)
+    struct peer *peer = *ret = peers_find(&all->peers, credentials.uid, &all->turns);
+    if (peer_is_ordinary(peer, config) && (double)peer->n_connections >= config->connections)
         return error_set(error, -E2BIG, "a user may have %.0f connections (connections_per_user)",
                          config->connections);
     if (all->service->metrics.connections >= all->most && !make_room_for(all, peer))
@@ -246,7 +238,14 @@ static void refuse(int fd, int code, const struct error *error) {
     close(fd);
 }
 
-void connection_start(struct connections *all, struct event_base *base, int fd) {
+void connections_init(struct connections *all, struct service *service, struct event_base *base,
+                      size_t most) {
+    *all = (struct connections){service, base, most};
+    turns_init(&all->turns, base, take_turn);
+}
+
+void connection_start(struct connections *all, int fd) {
+    struct event_base *base = all->base;
     struct service *service = all->service;
     struct error error;
     struct peer *peer;
@@ -262,9 +261,10 @@ void connection_start(struct connections *all, struct event_base *base, int fd) 
     *connection = (struct connection){
         .all = all,
         .fd = fd,
-        .readable = must(event_new(base, fd, EV_READ | EV_PERSIST, on_readable, connection)),
-        .writable = must(event_new(base, fd, EV_WRITE | EV_PERSIST, on_turn, connection)),
-        .turn = must(evtimer_new(base, on_turn, connection)),
+        .readable = must(event_new(base, fd, EV_READ | EV_PERSIST, on_event, connection)),
+        .writable = must(event_new(base, fd, EV_WRITE | EV_PERSIST, on_event, connection)),
+        .woken = must(evtimer_new(base, on_event, connection)),
+        .turn.share = &peer->share,
         .session = {.service = service, .peer = peer, .outbox.wake = wake, .backup_fd = -1},
     };
     TAILQ_INSERT_TAIL(&peer->connections, connection, link);
@@ -284,4 +284,5 @@ void connections_close(struct connections *all) {
             connection_free(connection);
         }
     peers_done(&all->peers);
+    turns_done(&all->turns);
 }

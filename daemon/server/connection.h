@@ -6,23 +6,20 @@
 #include "daemon/server/peers.h"
 #include "daemon/service/service.h"
 
-/* Of the loop's events, first first. libevent gives new ones the middle. */
-enum priority {
-    PRIORITY_USUAL = 1,
-    PRIORITY_GREEDY,
-    N_PRIORITIES,
-};
-
-/* Set the first two, and zero the rest. */
 struct connections {
     struct service *service;
+    struct event_base *base;
     size_t most;
     struct peers peers;
+    struct turns turns;
     size_t held_bytes;
 };
 
+void connections_init(struct connections *all, struct service *service, struct event_base *base,
+                      size_t most);
+
 /* Takes over a non-blocking socket. The connection frees itself when its conversation is over. */
-void connection_start(struct connections *all, struct event_base *base, int fd);
+void connection_start(struct connections *all, int fd);
 
 /* Sends what it can without waiting, and closes. The service must have been drained. */
 void connections_close(struct connections *all);

@@ -9,10 +9,6 @@
 /* Accounts are made, renamed and reused while the daemon runs. */
 #define NAME_LIFE_S 300
 
-#define FAIR_SHARE 0.1
-#define GREEDY_DEBT_S 0.01
-#define MAX_DEBT_S 0.5
-
 struct lookup {
     struct background_task background;
     uid_t uid;
@@ -23,6 +19,7 @@ void peers_done(struct peers *peers) {
     for (struct peer *peer = peers->first, *next; peer; peer = next) {
         next = peer->next;
         background_task_release(peer->lookup);
+        time_share_done(&peer->share);
         free(peer->name);
         free(peer);
     }
@@ -30,7 +27,7 @@ void peers_done(struct peers *peers) {
     peers->first = NULL;
 }
 
-struct peer *peers_find(struct peers *peers, uid_t uid) {
+struct peer *peers_find(struct peers *peers, uid_t uid, struct turns *turns) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     struct peer *peer = (struct peer *)(uintptr_t)intmap_get(&peers->by_uid, uid);
     if (peer)
@@ -39,6 +36,7 @@ struct peer *peers_find(struct peers *peers, uid_t uid) {
     peer = xcalloc(1, sizeof *peer);
     *peer = (struct peer){.uid = uid, .next = peers->first};
     TAILQ_INIT(&peer->connections);
+    time_share_init(&peer->share, turns);
     intmap_put(&peers->by_uid, uid, (uintptr_t)peer);
     return peers->first = peer;
 }
@@ -90,15 +88,8 @@ struct caller peer_as_caller(const struct peer *peer, const struct config *confi
     return (struct caller){admin ? admin->name : peer->name, admin, is_scheduler};
 }
 
-static double debt_at(const struct peer *peer, double now_s) {
-    return fmax(0, peer->debt_s - FAIR_SHARE * (now_s - peer->debt_at_s));
-}
+bool peer_is_ordinary(const struct peer *peer, const struct config *config) {
+    struct caller caller = peer_as_caller(peer, config);
 
-void peer_charge(struct peer *peer, double began_s, double ended_s) {
-    peer->debt_s = fmin(MAX_DEBT_S, debt_at(peer, ended_s) + ended_s - began_s);
-    peer->debt_at_s = ended_s;
-}
-
-bool peer_is_greedy(const struct peer *peer, double now_s) {
-    return debt_at(peer, now_s) > GREEDY_DEBT_S;
+    return !caller.trusted && !caller.is_scheduler;
 }

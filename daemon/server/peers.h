@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "common/base/intmap.h"
+#include "daemon/server/turns.h"
 #include "daemon/service/trust.h"
 #include "daemon/system/background-task.h"
 
@@ -16,7 +17,7 @@ struct peer {
 
     TAILQ_HEAD(, connection) connections; /* the longest silent first */
     size_t n_connections, held_bytes;
-    double debt_s, debt_at_s; /* time of the loop that it has had beyond its share */
+    struct time_share share;
     struct peer *next;
 };
 
@@ -28,7 +29,7 @@ struct peers {
 
 void peers_done(struct peers *peers);
 
-struct peer *peers_find(struct peers *peers, uid_t uid);
+struct peer *peers_find(struct peers *peers, uid_t uid, struct turns *turns);
 
 /* Has the name looked up if it is unknown or old. An old one serves meanwhile. */
 void peer_refresh_name(struct peer *peer, struct workers *workers, void (*on_named)(struct peer *));
@@ -36,7 +37,5 @@ void peer_refresh_name(struct peer *peer, struct workers *workers, void (*on_nam
 /* Its user is NULL while the name is unknown, and is valid for this turn of the loop. */
 struct caller peer_as_caller(const struct peer *peer, const struct config *config);
 
-void peer_charge(struct peer *peer, double began_s, double ended_s);
-
-/* Whether it has lately had so much of the loop that others should go first. */
-bool peer_is_greedy(const struct peer *peer, double now_s);
+/* Whether it is held to a share. A scheduler that waits holds up every user's submissions. */
+bool peer_is_ordinary(const struct peer *peer, const struct config *config);

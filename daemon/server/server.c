@@ -12,7 +12,9 @@
 #include "daemon/service/snapshotting.h"
 #include "daemon/system/log.h"
 
-#define ACCEPTS_PER_TURN 32
+/* Longer than the users' round: a scheduler's new connection waits behind all that came before. */
+#define ACCEPTING_S 0.004
+#define APPLYING_S 0.002
 #define ACCEPT_PAUSE_US 100000
 /* For the store, the name service and the loop itself. */
 #define SPARE_DESCRIPTORS 24
@@ -63,11 +65,11 @@ static void on_pause_over(UNUSED evutil_socket_t fd, UNUSED short what, void *co
 static void on_client(evutil_socket_t listener_fd, UNUSED short what, void *context) {
     struct server *server = context;
 
-    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+    for (double until_s = system_uptime_s() + ACCEPTING_S; system_uptime_s() < until_s;) {
         int fd = accept4(listener_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
         if (fd >= 0)
-            connection_start(&server->connections, server->base, fd);
+            connection_start(&server->connections, fd);
         else if (errno == EAGAIN) {
             server->accept_fails = false;
             return;
@@ -99,7 +101,7 @@ static void on_lull(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 static void on_commit(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
     struct server *server = context;
 
-    committer_report(server->service->committer);
+    committer_report_until(server->service->committer, system_uptime_s() + APPLYING_S);
     plan_snapshot(server);
 }
 
@@ -144,18 +146,6 @@ static void on_signal(evutil_socket_t fd, UNUSED short what, void *context) {
         event_base_loopbreak(server->base);
 }
 
-static struct event_base *new_loop(void) {
-    struct event_config *config = must(event_config_new());
-
-    /* After each turn of a greedy user, look whether anyone else is waiting. */
-    event_config_set_max_dispatch_interval(config, NULL, 1, PRIORITY_GREEDY);
-
-    struct event_base *base = must(event_base_new_with_config(config));
-    event_config_free(config);
-    event_base_priority_init(base, N_PRIORITIES);
-    return base;
-}
-
 static size_t most_connections(void) {
     struct rlimit limit = {MAX_CONNECTIONS};
 
@@ -193,8 +183,8 @@ int server_run(struct service *service, int listener_fd, const sigset_t *signals
     if (signal_fd < 0)
         return error_set(error, -EIO, "cannot watch for signals: %s", strerror(errno));
 
-    struct server server = {
-        .service = service, .base = new_loop(), .connections = {service, most_connections()}};
+    struct server server = {.service = service, .base = must(event_base_new())};
+    connections_init(&server.connections, service, server.base, most_connections());
     server.events[ON_CLIENT] = watch_fd(&server, listener_fd, on_client);
     server.events[ON_PAUSE_OVER] = must(evtimer_new(server.base, on_pause_over, &server));
     server.events[ON_COMMIT] = watch_fd(&server, committer_fd(service->committer), on_commit);

@@ -8,9 +8,8 @@
 /* How long a busy client can keep another waiting, beyond its one request in hand. */
 #define TURN_S 0.0005
 
-/* Counting what a usual request holds would take a fiftieth of its time, so that is reckoned. */
-#define SHORT_LINE_BYTES 256
-#define SHORT_LINE_COST 16
+/* No method takes as many, and access is checked on a copy of them. */
+#define MAX_PARAMS 256
 
 struct envelope {
     json_t *id;
@@ -19,12 +18,24 @@ struct envelope {
     json_t *params; /* NULL if there are none */
 };
 
+static void drop_work(struct session *session) {
+    sliced_work_free(TAKE(session->work));
+    buffer_done(&session->draft);
+}
+
+static void drop_parsing(struct session *session) {
+    if (session->parsing)
+        background_task_release(&TAKE(session->parsing)->background);
+}
+
 void session_abandon(struct session *session) {
     lines_done(&session->input);
     session->input = (struct lines){.ended = true};
     session->stage = SESSION_OVER;
     session->abandoned = true;
-    json_decref(TAKE(session->line));
+    drop_parsing(session);
+    drop_work(session);
+    line_release(&session->line, session->service->workers);
     stream_free(TAKE(session->stream));
     service_hand_over_parts(session->service);
     supervised_leave(&session->service->supervised, TAKE(session->reported));
@@ -40,23 +51,19 @@ void session_done(struct session *session) {
 
 bool session_is_idle(const struct session *session) {
     return !session->stream && !session->background && session->outbox.n_pending == 0 &&
-           session->backup_fd < 0;
+           session->backup_fd < 0 && !session->parsing && !session->work;
 }
 
 size_t session_held_bytes(const struct session *session) {
-    if (session->abandoned)
+    /* One event may need most of the budget, and could then never be imported or relayed. */
+    if (session->abandoned || session->carries_events)
         return 0;
-    return session->input.input.capacity + outbox_bytes(&session->outbox) +
-           (session->line ? session->line_bytes : 0);
+    return session->input.input.capacity + outbox_bytes(&session->outbox) + session->line.bytes +
+           session->draft.capacity + (session->work ? session->work->bytes : 0);
 }
 
 static void end_line(struct session *session) {
     buffer_append_char(outbox_tail(&session->outbox), '\n');
-}
-
-static void refuse_line(struct session *session, int code, const struct error *error) {
-    reply_error(outbox_tail(&session->outbox), NULL, code, error);
-    end_line(session);
 }
 
 /* Something that is not a request is answered even if it has no id; a notification never is. */
@@ -87,6 +94,9 @@ static int open_envelope(json_t *json, struct envelope *envelope, struct error *
         return error_set(error, -ENOSYS, "no method is named \"%.100s\"", method);
     if (json_array_size(params) > 0)
         return error_set(error, -EINVAL, "params must be given by name, in an object");
+    if (json_object_size(params) > MAX_PARAMS)
+        return error_set(error, -EINVAL, "params has %zu members, and no method takes as many",
+                         json_object_size(params));
     return 0;
 }
 
@@ -99,6 +109,8 @@ static struct request new_request(struct session *session, json_t *params) {
         .caller = peer_as_caller(session->peer, &session->service->config),
         .params = params ? json_incref(params) : must(json_object()),
         .settled = session->outbox.n_pending == 0,
+        .turn_ends_s = session->turn_ends_s,
+        .work = session->work,
         .background = session->background,
         .backup_fd = &session->backup_fd,
         .reported = &session->reported,
@@ -121,7 +133,14 @@ static void count_request(struct session *session, const struct method *method, 
 
     metrics->requests[number].served += result >= 0;
     metrics->requests[number].refused += result < 0;
-    latencies_add(&metrics->serving, system_uptime_s() - began_s);
+    latencies_add(&metrics->serving, session->worked_s + system_uptime_s() - began_s);
+    session->worked_s = 0;
+}
+
+static void refuse_line(struct session *session, int code, const struct error *error) {
+    count_request(session, NULL, code, system_uptime_s());
+    reply_error(outbox_tail(&session->outbox), NULL, code, error);
+    end_line(session);
 }
 
 static void conclude_change(struct session *session, struct request *request,
@@ -134,16 +153,42 @@ static void conclude_change(struct session *session, struct request *request,
                      receipt);
 }
 
+/* A reply that takes several turns is kept aside, since the request may yet fail. */
+static void keep_draft(struct session *session, const struct request *request, struct buffer *out,
+                       size_t start) {
+    if (request->result.out == out)
+        buffer_append(&session->draft, out->data + start, out->length - start);
+    session->draft_needs_comma = request->result.needs_comma;
+    out->length = start;
+}
+
+static void finish_reply(struct session *session, struct request *request, struct buffer *out) {
+    reply_end(&request->result);
+    if (request->result.out != out)
+        buffer_append(out, session->draft.data, session->draft.length);
+    drop_work(session);
+}
+
+static bool is_unfinished(int result) {
+    return result == REQUEST_UNSETTLED || result == REQUEST_PAUSED;
+}
+
 /* Leaves the reply in the outbox, or on an error perhaps a part of one. */
 static int call(struct session *session, const struct envelope *envelope, struct error *error) {
     CLEANUP(request_done) struct request request = new_request(session, envelope->params);
     struct buffer *out = outbox_tail(&session->outbox);
     size_t start = out->length;
 
-    request.result = reply_begin(out, envelope->id);
+    request.result = session->work ? (struct writer){&session->draft, session->draft_needs_comma}
+                                   : reply_begin(out, envelope->id);
     int r = method_serve(envelope->method, &request);
-    reply_end(&request.result);
+    session->work = request.work;
     follow_background_task(session, request.awaited);
+    if (r == REQUEST_PAUSED)
+        keep_draft(session, &request, out, start);
+    if (is_unfinished(r))
+        return r;
+    finish_reply(session, &request, out);
 
     if (r < 0 || request.change || !envelope->wants_reply)
         out->length = start;
@@ -157,8 +202,8 @@ static int call(struct session *session, const struct envelope *envelope, struct
     return r;
 }
 
-/* Returns false, with nothing changed, if the request has to wait for the session's writes. */
-static bool serve(struct session *session, json_t *json, bool in_batch) {
+/* Returns 0, or why the request is unfinished. Then the outbox is as it was. */
+static int serve(struct session *session, json_t *json, bool in_batch) {
     struct buffer *out = outbox_tail(&session->outbox);
     struct envelope envelope = {0};
     size_t start = out->length;
@@ -174,9 +219,10 @@ static bool serve(struct session *session, json_t *json, bool in_batch) {
         r = error_set(&error, -EBADRQC, "%s cannot be part of a batch", envelope.method->name);
     if (r == 0)
         r = call(session, &envelope, &error);
-    if (r == REQUEST_UNSETTLED) {
+    if (is_unfinished(r)) {
         out->length = start;
-        return false;
+        session->worked_s += system_uptime_s() - began_s;
+        return r;
     }
 
     count_request(session, envelope.method, r, began_s);
@@ -190,60 +236,68 @@ static bool serve(struct session *session, json_t *json, bool in_batch) {
     /* The trace may be on its way even if it was refused, and must not be read as requests. */
     if (streams && !in_batch)
         session->stage = r < 0 ? SESSION_OVER : SESSION_TRACE;
-    return true;
+    return 0;
 }
 
-/* Serves the line's next request. Returns false if that has to wait. */
-static bool continue_line(struct session *session) {
-    json_t *line = session->line;
+/* Serves the line's next request, and returns as serve() does. */
+static int continue_line(struct session *session) {
+    json_t *line = session->line.json;
     bool is_batch = json_array_size(line) > 0;
 
-    if (!serve(session, is_batch ? json_array_get(line, session->batch_position) : line, is_batch))
-        return false;
-    if (is_batch && ++session->batch_position < json_array_size(line))
-        return true;
+    int r =
+        serve(session, is_batch ? json_array_get(line, session->batch_position) : line, is_batch);
+    if (r < 0 || (is_batch && ++session->batch_position < json_array_size(line)))
+        return r;
 
     if (session->batch_has_reply)
         buffer_append_string(outbox_tail(&session->outbox), "]\n");
     session->batch_has_reply = false;
     session->batch_position = 0;
-    json_decref(TAKE(session->line));
-    return true;
+    line_release(&session->line, session->service->workers);
+    return 0;
 }
 
-static int parse_line(struct session *session, struct span text, struct error *error) {
-    struct json_census census = text.length > SHORT_LINE_BYTES
-                                    ? json_take_census(text.bytes, text.length)
-                                    : (struct json_census){.bytes = SHORT_LINE_COST * text.length};
+static void hand_to_parser(struct session *session, struct span text) {
+    session->parsing = line_parse_in_background(text, session->service->workers);
+    session->parsing->background.wake = session->outbox.wake;
+    session->parsing->background.waiter = &session->outbox;
+    lines_release(&session->input);
+}
 
-    if (census.values > LIMIT_LINE_VALUES)
-        return error_set(error, -E2BIG, "the line has more than %d values", LIMIT_LINE_VALUES);
-    if (json_parse(text.bytes, text.length, &session->line, error) < 0)
-        return -EBADMSG;
+static void take_from_parser(struct session *session) {
+    struct line_parsing *parsing = session->parsing;
 
-    session->line_bytes = census.bytes;
-    if (json_array_size(session->line) <= LIMIT_BATCH)
-        return 0;
-    json_decref(TAKE(session->line));
-    return error_set(error, -E2BIG, "the batch has more than %d requests", LIMIT_BATCH);
+    if (parsing->background.result < 0)
+        refuse_line(session, parsing->background.result, &parsing->background.error);
+    session->line = (struct parsed_line){TAKE(parsing->line.json), parsing->line.bytes};
+    drop_parsing(session);
 }
 
 /* Returns false if no line has arrived. */
 static bool begin_line(struct session *session) {
+    const struct config *config = &session->service->config;
+    struct span text = lines_peek(&session->input);
     struct error error;
-    struct span text;
-    int r = 0;
 
-    enum line_status status = lines_next(&session->input, LIMIT_LINE_BYTES, &text);
+    bool is_event = text.length > LONG_LINE_BYTES && line_announces_event(text) &&
+                    peer_as_caller(session->peer, config).trusted;
+    size_t most_bytes = is_event ? LIMIT_EVENT_BYTES : LIMIT_LINE_BYTES;
+    session->carries_events |= is_event;
+
+    enum line_status status = lines_next(&session->input, most_bytes, &text);
+    if (status == LINE_NONE || (status == LINE_READY && span_is_blank(text)))
+        return status != LINE_NONE;
+
+    int r = 0;
     if (status == LINE_TOO_LONG)
-        r = error_set(&error, -E2BIG, "the line is longer than %zu bytes", LIMIT_LINE_BYTES);
-    else if (status == LINE_READY && !span_is_blank(text))
-        r = parse_line(session, text, &error);
-    if (r < 0) {
-        count_request(session, NULL, r, system_uptime_s());
+        r = error_set(&error, -E2BIG, "the line is longer than %zu bytes", most_bytes);
+    else if (text.length > LONG_LINE_BYTES && peer_is_ordinary(session->peer, config))
+        hand_to_parser(session, text);
+    else
+        r = line_parse(text, is_event, &session->line, &error);
+    if (r < 0)
         refuse_line(session, r, &error);
-    }
-    return status != LINE_NONE;
+    return true;
 }
 
 static int record_trace(struct session *session, json_t *run, struct error *error) {
@@ -318,22 +372,27 @@ static void continue_trace(struct session *session) {
 }
 
 static enum session_need take_turn(struct session *session) {
-    double turn_ends_s = system_uptime_s() + TURN_S;
-
+    session->turn_ends_s = system_uptime_s() + TURN_S;
     if (session->stage != SESSION_OVER &&
         (!peer_as_caller(session->peer, &session->service->config).user ||
          (session->background && !session->background->finished)))
         return SESSION_NEEDS_OUTBOX;
 
     for (int served = 0; session->stage == SESSION_REQUESTS; served++) {
+        if (session->parsing && !session->parsing->background.finished)
+            return SESSION_NEEDS_PARSER;
+        if (session->parsing)
+            take_from_parser(session);
         if (outbox_is_blocked(&session->outbox))
             return SESSION_NEEDS_OUTBOX;
-        if (served > 0 && system_uptime_s() > turn_ends_s)
+        if (served > 0 && system_uptime_s() > session->turn_ends_s)
             return SESSION_NEEDS_TURN;
-        if (!session->line && !begin_line(session))
+        if (!session->line.json && !begin_line(session))
             break;
-        if (session->line && !continue_line(session))
-            return SESSION_NEEDS_OUTBOX;
+
+        int r = session->line.json ? continue_line(session) : 0;
+        if (r < 0)
+            return r == REQUEST_PAUSED ? SESSION_NEEDS_TURN : SESSION_NEEDS_OUTBOX;
     }
 
     if (session->stage == SESSION_TRACE && outbox_is_blocked(&session->outbox))

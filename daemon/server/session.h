@@ -4,7 +4,7 @@
  * pipeline, and a read waits for this session's writes only. */
 #pragma once
 
-#include "common/base/lines.h"
+#include "daemon/server/line-parser.h"
 #include "daemon/server/outbox.h"
 #include "daemon/server/peers.h"
 
@@ -14,12 +14,19 @@ struct session {
     struct lines input; /* the owner adds to it, and says when it has ended */
     struct outbox outbox;
 
-    json_t *line;      /* a request or a batch that is not finished */
-    size_t line_bytes; /* that it takes in memory, roughly */
+    struct line_parsing *parsing; /* of a long line */
+    struct parsed_line line;      /* a request or a batch that is not finished */
+    bool carries_events;          /* it is an admin's, and has sent `events.apply` in bulk */
     size_t batch_position;
     bool batch_has_reply;
     struct background_task *background; /* that the request in hand waits for */
     int backup_fd;                      /* -1 unless a backup is being read */
+
+    double turn_ends_s;
+    struct sliced_work *work; /* of the request in hand, if that has paused */
+    struct buffer draft;      /* its reply so far */
+    bool draft_needs_comma;
+    double worked_s;
 
     enum {
         SESSION_REQUESTS,
@@ -35,6 +42,7 @@ enum session_need {
     SESSION_NEEDS_INPUT,
     SESSION_NEEDS_TURN,   /* it has had its share of the loop */
     SESSION_NEEDS_OUTBOX, /* to be sent, or to be woken */
+    SESSION_NEEDS_PARSER, /* which wakes it */
     SESSION_NEEDS_NOTHING,
 };
 

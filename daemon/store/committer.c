@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/base/alloc.h"
+#include "common/base/system.h"
 
 struct event_chain {
     struct log_event *first, *last;
@@ -30,6 +31,7 @@ struct committer {
     int fd;
     pthread_t thread;
     struct event_chain added;
+    struct groups reporting;
 
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t has_work;
@@ -115,6 +117,7 @@ int committer_new(struct store *store, commit_callback callback, void *context,
         .has_work = PTHREAD_COND_INITIALIZER,
     };
     STAILQ_INIT(&committer->finished);
+    STAILQ_INIT(&committer->reporting);
     if (committer->fd < 0)
         return error_set(error, -EIO, "cannot create an eventfd: %s", strerror(errno));
 
@@ -183,22 +186,29 @@ int committer_fd(const struct committer *committer) {
     return committer->fd;
 }
 
-void committer_report(struct committer *committer) {
-    struct groups groups = STAILQ_HEAD_INITIALIZER(groups);
+void committer_report_until(struct committer *committer, double until_s) {
     eventfd_t signals;
 
     eventfd_read(committer->fd, &signals);
     pthread_mutex_lock(&committer->mutex);
-    STAILQ_CONCAT(&groups, &committer->finished);
+    STAILQ_CONCAT(&committer->reporting, &committer->finished);
     pthread_mutex_unlock(&committer->mutex);
 
-    for (struct group *group; (group = STAILQ_FIRST(&groups)); free(group)) {
-        STAILQ_REMOVE_HEAD(&groups, link);
-        for (struct log_event *event = group->events, *next; event; event = next) {
+    for (struct group *group; (group = STAILQ_FIRST(&committer->reporting)); free(group)) {
+        for (struct log_event *event; (event = group->events);) {
             CLEANUP(freep) struct log_event *turn = event->background ? event : NULL;
 
-            next = event->next;
+            group->events = event->next;
             committer->callback(committer->context, event, group->result, &group->error);
+            if (system_uptime_s() > until_s) {
+                eventfd_write(committer->fd, 1);
+                return;
+            }
         }
+        STAILQ_REMOVE_HEAD(&committer->reporting, link);
     }
+}
+
+void committer_report(struct committer *committer) {
+    committer_report_until(committer, INFINITY);
 }

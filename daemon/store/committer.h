@@ -33,3 +33,5 @@ void committer_flush(struct committer *committer);
 /* When this is readable, committer_report() has callbacks to make. */
 int committer_fd(const struct committer *committer);
 void committer_report(struct committer *committer);
+/* The same, but it leaves the rest for the next call once system_uptime_s() is past that. */
+void committer_report_until(struct committer *committer, double until_s);

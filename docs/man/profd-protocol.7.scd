@@ -590,7 +590,10 @@ A refused request changes nothing. The message names the field, line or offset a
 
 ## Requests
 
-- A line: 1 MiB. A longer one is skipped, and the connection stays open.
+- A line: 1 MiB. A longer one is skipped, and the connection stays open. An admin's
+  *events.apply* may have 50 MiB, which holds any stored event, if it is not in a batch and names
+  its method within the first 256 bytes.
+- Members of *params*: 256.
 - Values in a line: 100,000. Requests in a batch: 10,000. Items in a page: 1,000.
 - Connections: the descriptor limit less 24, and at most 65,536. Unfinished requests and unread
   replies of all connections: 64 MiB. Beyond either, the heaviest user loses a connection.
@@ -613,14 +616,16 @@ A refused request changes nothing. The message names the field, line or offset a
 - Different states open at once on a timeline: 256. Members of live communicators: 2,097,152.
 - Events of a job that are kept in case a definition comes late: 262,144. See *resend*.
 - A CLOG-2 block: 1 GiB. A SLOG-1 frame: 64 MiB. Its preview: 512 bins.
-- Jobs that are streaming or waiting for ranks: 4,096.
+- Jobs that are streaming or waiting for ranks: 4,096 of admins, and 4,096 of ordinary users.
+  Beyond that, each user may still have 16.
 - An ordinary user's unfinished traces: 64 MiB of memory. Beyond half of that, their events are not
   kept for late definitions.
 - Jobs that wait for parts from other nodes: 32 MiB, at 2 to 5 KiB a job. Beyond that, the user who
   holds most loses their oldest job.
 - MPI programs of a wrapped command: 64.
-- Wrapped jobs: 16,384. Phases of all held traces: 65,536. Beyond either, the oldest held trace
-  whose wrapper has gone is dropped. For one ordinary user the limits are 256 held traces without a
+- Wrapped jobs: 16,384. Phases of all held traces: 65,536. Beyond either, the user who holds most
+  loses their oldest trace whose wrapper has gone. A job that is running always has a place, an admin's
+  trace is still held, and so is that of a user who holds under 256 phases. For one ordinary user the limits are 256 held traces without a
   wrapper, and 4,096 phases.
 
 # EXAMPLES

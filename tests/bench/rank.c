@@ -53,7 +53,7 @@ static void populate(struct site *site) {
 
 static double time_ranking(struct site *site, json_t *params) {
     CLEANUP(buffer_done) struct buffer out = {0};
-    const struct selection *selection;
+    struct selection *selection;
     struct rank_query asked;
     struct error error;
     double began_us = cpu_us();
@@ -62,10 +62,14 @@ static double time_ranking(struct site *site, json_t *params) {
         selections_find(&site->selections, &site->model.fleet, NULL, NULL, &selection, &error) < 0)
         abort();
 
-    CLEANUP(freep)
-    struct candidate *candidates =
-        rank_classes(&site->model, &asked.query.question, selection, &asked.criteria);
-    ranking_encode(&(struct writer){&out}, &asked, candidates, selection->n_groups);
+    CLEANUP(ranking_done) struct ranking ranking;
+    struct writer writer = {&out};
+    size_t written = 0;
+
+    ranking_init(&ranking, selection);
+    while (ranking_advance(&ranking, &site->model, &asked.query.question, &asked.criteria) ||
+           ranking_encode_next(&writer, &asked, &ranking, &written))
+        continue;
     return cpu_us() - began_us;
 }
 

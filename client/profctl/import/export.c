@@ -50,7 +50,8 @@ static int await_replies(struct restoring *restoring, size_t most_left, struct e
 static int take_line(struct restoring *restoring, const struct line *line, struct error *error) {
     json_auto_t *event = NULL;
 
-    int r = line_check(line, error);
+    int r = line->text ? line_check(line, error)
+                       : error_set(error, -E2BIG, "it is longer than any event");
     if (r == 0 && json_parse(line->text, line->length, &event, error) < 0)
         r = error_prefix(error, -EINVAL, "it is damaged or cut short: ");
     if (r == 0)
@@ -78,6 +79,7 @@ static int send_events(struct restoring *restoring, struct error *error) {
     const struct line *line;
     int r = 0;
 
+    source->holds_events = true;
     while (r == 0 && (line = next_line(source))) {
         progress_show("events sent", restoring->export.events, source_share_passed(source));
         r = take_line(restoring, line, error);

@@ -77,7 +77,8 @@ static void keep(struct source *source, enum line_status status, struct span spa
 const struct line *source_peek(struct source *source, size_t ahead) {
     while (source->first + ahead >= source->end) {
         struct span span;
-        enum line_status status = lines_next(&source->splitter, LIMIT_LINE_BYTES, &span);
+        enum line_status status = lines_next(
+            &source->splitter, source->holds_events ? LIMIT_EVENT_BYTES : LIMIT_LINE_BYTES, &span);
 
         if (status != LINE_NONE)
             keep(source, status, span);

@@ -8,7 +8,7 @@
 
 struct line {
     size_t number;
-    char *text; /* NULL if it is longer than LIMIT_LINE_BYTES */
+    char *text; /* NULL if it is longer than the limit */
     size_t length;
 };
 
@@ -24,6 +24,7 @@ struct source {
     int fd;
     int failure;              /* the errno that ended the reading, or 0 */
     bool has_unfinished_line; /* the last, which is left out since the file is being written */
+    bool holds_events;        /* so its lines may be far longer */
     bool after_cr, is_in_line;
     struct lines splitter;
     size_t lines_read, bytes_passed;

@@ -128,7 +128,7 @@ def test_hostlists_classes_and_partitions_select_nodes(cluster):
         (dict(partition="quick", nodes="l1"), -32001, "none of those"),
         (dict(nodes="f[4-1]"), -32602, "bad range"),
         (dict(nodes=""), -32602, "nodes"),
-        (dict(nodes="f[1-999999999]"), -32003, "32768"),
+        (dict(nodes="f[01-04]," * 8193), -32003, "32768"),
         (dict(by="cost"), -32602, "edp"),
         (dict(node="f01"), -32602, "nodes"),
     ],
