@@ -208,17 +208,20 @@ void predictor_visit_needed_runs(const struct task *task,
             visit(context, profiles->items[i].newest_key);
 }
 
-void predictor_visit_phases(const struct task *task,
+bool predictor_visit_phases(const struct task *task, size_t place,
                             void (*visit)(void *context, const struct phase_summary *phase),
                             void *context) {
     const struct profile_set *profiles = &learned_of(task)->profiles;
 
-    for (size_t i = 0; i < profiles->count; i++)
-        for (size_t j = 0; j < profiles->items[i].n_phases; j++) {
-            const struct phase_stats *phase = &profiles->items[i].phases[j];
+    if (place >= profiles->count)
+        return false;
 
-            visit(context,
-                  &(struct phase_summary){phase->name, class_resolve(profiles->items[i].class),
-                                          phase->runs, phase->measures});
-        }
+    const struct profile *profile = &profiles->items[place];
+    for (size_t i = 0; i < profile->n_phases; i++) {
+        const struct phase_stats *phase = &profile->phases[i];
+
+        visit(context, &(struct phase_summary){phase->name, class_resolve(profile->class),
+                                               phase->runs, phase->measures});
+    }
+    return true;
 }

@@ -161,7 +161,8 @@ struct phase_summary {
     struct measure_stats *const *measures; /* by measure; NULL where it was never measured */
 };
 
-void predictor_visit_phases(const struct task *task,
+/* Those on one of the task's classes, which count from 0. Returns false past the last. */
+bool predictor_visit_phases(const struct task *task, size_t place,
                             void (*visit)(void *context, const struct phase_summary *phase),
                             void *context);
 

@@ -53,6 +53,11 @@ static void write_phase(void *context, const struct phase_summary *phase) {
     writer_end_object(result);
 }
 
+struct phases_work {
+    struct sliced_work work;
+    size_t classes_written;
+};
+
 int method_task_get(struct request *request) {
     struct writer *result = &request->result;
     const struct task *task;
@@ -61,9 +66,15 @@ int method_task_get(struct request *request) {
     if (r < 0)
         return r;
 
-    write_summary(request, task);
-    writer_begin_array(result, "phases");
-    predictor_visit_phases(task, write_phase, request);
+    struct phases_work *own = (struct phases_work *)request->work;
+    if (!own) {
+        own = request_begin_work(request, sizeof *own, NULL);
+        write_summary(request, task);
+        writer_begin_array(result, "phases");
+    }
+    while (predictor_visit_phases(task, own->classes_written++, write_phase, request))
+        if (request_turn_is_over(request))
+            return REQUEST_PAUSED;
     writer_end_array(result);
     return 0;
 }

@@ -116,7 +116,8 @@ def send_for_ever(path: Path, load: Load, first_uid: int) -> None:
 
     def advance(client: socket.socket, state: dict[str, int], events: int) -> None:
         if events & selectors.EVENT_WRITE:
-            state["sent"] += client.send(text[state["sent"] :])
+            sent = state["sent"]
+            state["sent"] += client.send(text[sent:])
             if state["sent"] == len(text):
                 selector.modify(client, selectors.EVENT_READ, state)
                 if not load.replies:

@@ -52,6 +52,14 @@ def test_answers_that_take_many_turns_are_whole_and_in_order(wide):
     }
 
 
+def test_a_task_on_many_classes_is_shown_whole(daemon):
+    phases = [dict(name=f"p{i}", duration_s=10) for i in range(200)]
+    runs = [dict(task="t", node=f"n{i}", phases=phases) for i in range(30)]
+    results(daemon, [request("observe", run) for run in runs])
+    shown = [(p["class"], p["name"]) for p in daemon.call("task.get", task="t")["phases"]]
+    assert len(shown) == len(set(shown)) == 30 * 200
+
+
 @pytest.mark.parametrize("method", ["rank", "query"])
 def test_the_model_may_change_under_a_long_request(wide, method):
     changes = [
@@ -129,7 +137,8 @@ def test_many_running_jobs_are_listed_once_each(daemon):
         for i in range(1000):
             report = request("job.report", dict(task="t", id=f"{i:04}", duration_s=1))
             assert "result" in stack.enter_context(daemon.connect()).exchange(report)
-        assert [job["id"] for job in daemon.call("jobs")["jobs"]] == [f"{i:04}" for i in range(1000)]
+        listed = [job["id"] for job in daemon.call("jobs")["jobs"]]
+        assert listed == [f"{i:04}" for i in range(1000)]
 
 
 def live_jobs(daemon):
@@ -146,7 +155,8 @@ def test_users_who_fill_the_table_of_jobs_shut_nobody_out(plain_daemon, stays):
     allow_all_descriptors()
     with ExitStack() as stack:
         for number in range(16 * 256):
-            user, params = User(plain_daemon, FIRST_UID + number % 16), dict(task="t", id=f"{number}")
+            user = User(plain_daemon, FIRST_UID + number % 16)
+            params = dict(task="t", id=f"{number}")
             if stays:
                 connection = stack.enter_context(user.connect())
                 connection.send(request("trace.stream", params), trace_of(2))

@@ -33,7 +33,7 @@ HISTORIES = {
     "a full line": [full_line(",")],
     "tabs": [full_line("\t")],
     "escapes": [line_of("node.set", name=",".join(f"{DELETE * 245}{i}" for i in range(4000)))],
-    "names written out": [line_of(method, name=LONG_NAMES) for method in ("node.set", "node.remove")],
+    "names written out": [line_of(f"node.{verb}", name=LONG_NAMES) for verb in ("set", "remove")],
 }
 each_history = pytest.mark.parametrize("lines", HISTORIES.values(), ids=list(HISTORIES))
 
