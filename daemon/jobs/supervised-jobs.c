@@ -251,7 +251,7 @@ static void hold(struct supervised_jobs *supervised, struct supervised_job *job,
 json_t *supervised_hold_trace(struct supervised_jobs *supervised, const struct model *model,
                               json_t *trace, const struct trace_header *header, double programs) {
     json_auto_t *own = trace;
-    bool has_record = wrapped_trace_has_run(model, trace);
+    bool has_record = wrapped_trace_has_run(model, own);
     struct supervised_job *job = hear_of(supervised, trace);
 
     count_held(supervised, job->trace, -1);

@@ -273,6 +273,9 @@ void connection_start(struct connections *all, int fd) {
 
     peer_refresh_name(peer, service->workers, wake_all);
     watch(connection->readable, true);
+    /* On a busy loop its request has come by now, and need not wait for another round. */
+    if (!is_ordinary(connection))
+        event_active(connection->readable, EV_READ, 0);
 }
 
 void connections_close(struct connections *all) {

@@ -10,8 +10,6 @@
 /* Counting what a usual request holds would take a fiftieth of its time, so that is reckoned. */
 #define SHORT_LINE_BYTES 256
 #define SHORT_LINE_COST 16
-/* Freeing less takes under a millisecond. */
-#define LARGE_JSON_BYTES ((size_t)1 << 20)
 
 #define EVENT_METHOD "events.apply"
 #define ANNOUNCEMENT_BYTES 256
@@ -45,29 +43,16 @@ int line_parse(struct span text, bool may_be_event, struct parsed_line *ret, str
     return 0;
 }
 
-static int free_json(struct background_task *background, UNUSED struct store *store) {
-    json_decref(TAKE(((struct line_parsing *)background)->line.json));
-    return 0;
+void parsed_line_done(struct parsed_line *line) {
+    json_decref(line->json);
+    *line = (struct parsed_line){0};
 }
 
 static void parsing_done(struct background_task *background) {
     struct line_parsing *parsing = (struct line_parsing *)background;
 
     buffer_done(&parsing->text);
-    json_decref(parsing->line.json);
-}
-
-/* Parts of it may live on in changes and jobs. jansson counts references atomically. */
-void line_release(struct parsed_line *line, struct workers *workers) {
-    if (line->bytes < LARGE_JSON_BYTES)
-        json_decref(line->json);
-    else {
-        struct line_parsing *freeing = xcalloc(1, sizeof *freeing);
-
-        *freeing = (struct line_parsing){{free_json, .done = parsing_done}, .line = *line};
-        workers_start(workers, &freeing->background);
-    }
-    *line = (struct parsed_line){0};
+    parsed_line_done(&parsing->line);
 }
 
 static int parse(struct background_task *background, UNUSED struct store *store) {

@@ -1,5 +1,5 @@
-/* Turns a line into a request or a batch, within the protocol's limits. Parsing a long line and
- * freeing the result can take tens of milliseconds, so both can be done off the loop. */
+/* Turns a line into a request or a batch, within the protocol's limits. Parsing a long line can
+ * take tens of milliseconds, so it can be done off the loop. */
 #pragma once
 
 #include "common/base/lines.h"
@@ -22,7 +22,7 @@ bool line_announces_event(struct span start);
 /* A line that `may_be_event` is held to that method's limits, if it is one. */
 int line_parse(struct span text, bool may_be_event, struct parsed_line *ret, struct error *error);
 
-void line_release(struct parsed_line *line, struct workers *workers);
+void parsed_line_done(struct parsed_line *line);
 
 struct line_parsing {
     struct background_task background;

@@ -14,7 +14,7 @@
 
 /* Longer than the users' round: a scheduler's new connection waits behind all that came before. */
 #define ACCEPTING_S 0.004
-#define APPLYING_S 0.002
+#define APPLYING_S 0.001
 #define ACCEPT_PAUSE_US 100000
 /* For the store, the name service and the loop itself. */
 #define SPARE_DESCRIPTORS 24

@@ -35,7 +35,7 @@ void session_abandon(struct session *session) {
     session->abandoned = true;
     drop_parsing(session);
     drop_work(session);
-    line_release(&session->line, session->service->workers);
+    parsed_line_done(&session->line);
     stream_free(TAKE(session->stream));
     service_hand_over_parts(session->service);
     supervised_leave(&session->service->supervised, TAKE(session->reported));
@@ -246,14 +246,19 @@ static int continue_line(struct session *session) {
 
     int r =
         serve(session, is_batch ? json_array_get(line, session->batch_position) : line, is_batch);
-    if (r < 0 || (is_batch && ++session->batch_position < json_array_size(line)))
+    if (r < 0)
         return r;
+    /* Each is freed in its own turn. */
+    if (is_batch)
+        json_array_set_new(line, session->batch_position++, json_null());
+    if (session->batch_position < json_array_size(line))
+        return 0;
 
     if (session->batch_has_reply)
         buffer_append_string(outbox_tail(&session->outbox), "]\n");
     session->batch_has_reply = false;
     session->batch_position = 0;
-    line_release(&session->line, session->service->workers);
+    parsed_line_done(&session->line);
     return 0;
 }
 

@@ -16,26 +16,26 @@ struct session {
 
     struct line_parsing *parsing; /* of a long line */
     struct parsed_line line;      /* a request or a batch that is not finished */
-    bool carries_events;          /* it is an admin's, and has sent `events.apply` in bulk */
     size_t batch_position;
-    bool batch_has_reply;
     struct background_task *background; /* that the request in hand waits for */
-    int backup_fd;                      /* -1 unless a backup is being read */
 
     double turn_ends_s;
     struct sliced_work *work; /* of the request in hand, if that has paused */
     struct buffer draft;      /* its reply so far */
-    bool draft_needs_comma;
     double worked_s;
+
+    struct stream *stream;
+    struct supervised_job *reported; /* is running while this session lasts */
+    int backup_fd;                   /* -1 unless a backup is being read */
 
     enum {
         SESSION_REQUESTS,
         SESSION_TRACE,
         SESSION_OVER, /* input is ignored, and nothing is added to the outbox */
     } stage;
-    struct stream *stream;
+    bool batch_has_reply, draft_needs_comma;
+    bool carries_events; /* it is an admin's, and has sent `events.apply` in bulk */
     bool abandoned;
-    struct supervised_job *reported; /* is running while this session lasts */
 };
 
 enum session_need {

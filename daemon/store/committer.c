@@ -196,10 +196,12 @@ void committer_report_until(struct committer *committer, double until_s) {
 
     for (struct group *group; (group = STAILQ_FIRST(&committer->reporting)); free(group)) {
         for (struct log_event *event; (event = group->events);) {
-            CLEANUP(freep) struct log_event *turn = event->background ? event : NULL;
+            bool is_turn = event->background;
 
             group->events = event->next;
             committer->callback(committer->context, event, group->result, &group->error);
+            if (is_turn)
+                free(event);
             if (system_uptime_s() > until_s) {
                 eventfd_write(committer->fd, 1);
                 return;
