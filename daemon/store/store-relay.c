@@ -74,19 +74,22 @@ int store_replay_own(struct store *store, int64_t after_seq, store_visitor visit
 /* No dash comes before the node's name. */
 #define HAS_NO_START "instr(origin || '@', '@') < instr(origin || '@-', '-')"
 
+static int take_time(void *context, const struct log_event *event, UNUSED struct error *error) {
+    *(double *)context = event->at;
+    return STORE_STOP;
+}
+
 int store_time_of_event(struct store *store, const char *origin, int64_t seq, double *ret,
                         struct error *error) {
-    int64_t at_us = -1;
+    CLEANUP(sqlite_freep)
+    char *query = must(sqlite3_mprintf(SELECT_EVENTS "WHERE " HAS_NO_START " AND origin = %Q AND "
+                                                     "seq = ? AND kind != 'events.retired'",
+                                       origin));
+
+    *ret = UNKNOWN;
 
     int r = sql_execute(
         store, "CREATE INDEX IF NOT EXISTS old_events ON events (origin, seq) WHERE " HAS_NO_START,
         error);
-    if (r == 0)
-        r = sql_run(store,
-                    "SELECT at * 1e6 FROM events WHERE " HAS_NO_START " AND origin = ?1 AND "
-                    "seq = ?2 AND kind != 'events.retired'",
-                    origin, seq, &at_us, error);
-    if (r == 0)
-        *ret = at_us < 0 ? UNKNOWN : (double)at_us / 1e6;
-    return r;
+    return r < 0 ? r : sql_visit_events(store, query, seq, take_time, ret, error);
 }

@@ -189,6 +189,14 @@ def test_twins_of_the_release_are_told_apart_by_their_times(site, other_site):
         assert (runs(daemon), daemon.call("status")["nodes"]) == (2, 2)
 
 
+def test_a_damaged_time_makes_no_twin(site):
+    reading = event("old", 1, 0, "power.observe", node="n", load=0.5, power_w=100)
+    apply(site, [reading])
+    site.alter_store("UPDATE events SET at = at + 1")
+    assert "has been changed" in site.refusal("events.apply", **reading)["message"]
+    assert site.call("status")["events"] == 1
+
+
 def test_an_event_of_the_release_counts_once_though_its_node_repeats_it(site):
     reading = event("old", 1, 0, "power.observe", node="n", load=0.5, power_w=100)
     apply(site, [reading])
