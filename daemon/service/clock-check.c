@@ -20,13 +20,12 @@ void clock_check_log(struct service *service) {
     double now = system_time();
 
     if (latest <= stamp_of_time(fmax(now, time_of_stamp(check->accepted)) + CLOCK_SLACK_S) ||
-        check->is_under_way || !service->committer)
+        check->is_under_way || !service->committer || !is_plausible(now))
         return;
 
     check->accepted = latest;
-    check->is_under_way = is_plausible(now);
-    if (check->is_under_way)
-        maintenance_start(service, maintenance_retime());
+    check->is_under_way = true;
+    maintenance_start(service, maintenance_retime());
 }
 
 bool clock_event_is_ahead(const struct log_event *event, const json_t *body, double published_at) {

@@ -7,17 +7,17 @@ import itertools
 import json
 import os
 import shutil
-import struct
 import time
 
 from brokers import Cluster, needs_nats
+from clocks import YEAR_S, Clock
 from harness import PATIENCE_S, PLAIN_BUILD, request
 
 FAULTS = int(os.environ.get("PROFD_FAULTS", 120))
 # Each round has a new cluster, so that the stores stay small.
 FAULTS_PER_ROUND = min(100, FAULTS // 2)
 REPLICAS, NODES = 3, 2
-SHIFTS_S = [0, 0, 0, -5, 5, -3600, 3600, -365 * 86400, 365 * 86400]
+SHIFTS_S = [0, 0, 0, -5, 5, -3600, 3600, -YEAR_S, YEAR_S]
 
 pytestmark = needs_nats
 
@@ -34,21 +34,15 @@ class Machine:
         self.is_replica = is_replica
         self.member = cluster.add(*([] if is_replica else ["--publish-only"]), build=PLAIN_BUILD)
         self.runs = set()
-        self.clock = self.member.socket.with_name("clock")
-        self.clock.write_bytes(bytes(8))
+        self.clock = Clock(self.member.socket.parent)
         self.boot()
-
-    def shift_clock(self, seconds):
-        with open(self.clock, "r+b") as file:
-            file.write(struct.pack("q", seconds))
 
     def halt(self):
         self.member.kill()
         self.member.relay.kill()
 
     def start_daemon(self):
-        preload = PLAIN_BUILD / "tests" / "shifted-clock.so"
-        self.member.start(env={**os.environ, "LD_PRELOAD": preload, "SHIFTED_CLOCK": self.clock})
+        self.member.start(env=self.clock.environment)
 
     def boot(self):
         self.halt()
@@ -130,7 +124,7 @@ class Round:
         machine.boot_from(Copy(empty, machine.is_replica, set()))
 
     def jump_clock(self, machine):
-        machine.shift_clock(self.rng.choice(SHIFTS_S))
+        machine.clock.shift(self.rng.choice(SHIFTS_S))
 
     def kill_broker(self, machine):
         self.write(machine, self.cluster.kill)
@@ -169,7 +163,7 @@ class Round:
             due |= held
 
         for machine in self.machines:
-            machine.shift_clock(0)
+            machine.clock.shift(0)
             relay = machine.member.relay
             # Only a replica can send on what a lost stream had of a store that is lost too.
             if machine.is_replica and not self.spares_broker:

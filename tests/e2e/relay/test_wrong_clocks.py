@@ -1,35 +1,26 @@
 """The effect of a clock that was far ahead ends when it is right again."""
 
-import os
-import struct
 import time
 
 import pytest
+from clocks import DAY_S, YEAR_S, Clock
 from harness import PLAIN_BUILD, predicted, request
 from operating import MANY, Site, like_runs, results
 from replicas import apply, exchange, holdings, own_events, report, run
-
-DAY_S, YEAR_S = 86400, 365 * 86400
 
 
 class ClockedSite(Site):
     def __init__(self, directory):
         super().__init__(directory, PLAIN_BUILD)
-        self.clock = directory / "clock"
-        self.clock.write_bytes(bytes(8))
+        self.clock = Clock(directory)
 
     def start(self):
-        preload = PLAIN_BUILD / "tests" / "shifted-clock.so"
-        return super().start(env={**os.environ, "LD_PRELOAD": preload, "SHIFTED_CLOCK": self.clock})
-
-    def shift_clock(self, seconds):
-        with open(self.clock, "r+b") as file:
-            file.write(struct.pack("q", seconds))
+        return super().start(env=self.clock.environment)
 
     def call_ahead(self, method, **params):
-        self.shift_clock(YEAR_S)
+        self.clock.shift(YEAR_S)
         self.call(method, **params)
-        self.shift_clock(0)
+        self.clock.shift(0)
 
     def settle(self):
         for _ in range(2):
@@ -64,10 +55,20 @@ def test_a_task_goes_on_learning(clocked, restarts, first):
     assert "a clock was far ahead" in clocked.log.read_text()
 
 
+def test_a_boot_without_a_battery_only_puts_the_mending_off(clocked):
+    clocked.call_ahead("observe", task="t", duration_s=1)
+    clocked.clock.shift(-20 * YEAR_S)
+    clocked.restart()
+    clocked.clock.shift(0)
+    clocked.call("observe", task="t", duration_s=1)
+    clocked.settle()
+    assert all(event["at"] < time.time() for event in clocked.events())
+
+
 def test_retention_goes_on(clocked):
-    clocked.shift_clock(YEAR_S)
+    clocked.clock.shift(YEAR_S)
     results(clocked, like_runs())
-    clocked.shift_clock(0)
+    clocked.clock.shift(0)
     clocked.restart()
     clocked.retire_all()
     assert clocked.call("status")["events"] < MANY
@@ -101,7 +102,8 @@ def test_a_replica_that_reads_the_stream_later_uses_the_brokers_time(site):
     month_ago = time.time() - 30 * DAY_S
     forgetting = {**run("fast", 1), "kind": "task.forget", "body": {"task": "t"}}
     apply(site, [{**forgetting, "at": month_ago + YEAR_S, "published_at": month_ago}])
-    apply(site, [{**run("healthy", seq), "at": month_ago + shift} for seq, shift in [(1, -9), (2, 9)]])
+    for seq, shift in (1, -9), (2, 9):
+        apply(site, [{**run("healthy", seq), "at": month_ago + shift}])
     assert holdings(site)["tasks"] == {"t": 1}
 
 
@@ -124,11 +126,11 @@ def test_an_imported_run_from_the_future_is_mended(clocked, site, directory):
 def test_a_clock_that_falls_behind_changes_no_event(clocked, behind_s):
     """The first is told by the history that goes on from its present, the second by its date."""
     for day in range(0, 60, 2):
-        clocked.shift_clock(day * DAY_S)
+        clocked.clock.shift(day * DAY_S)
         clocked.call("observe", task="t", duration_s=1)
     before = clocked.events()
 
-    clocked.shift_clock(60 * DAY_S - behind_s)
+    clocked.clock.shift(60 * DAY_S - behind_s)
     clocked.restart()
     clocked.call("observe", task="t", duration_s=1)
     assert clocked.events()[:-1] == before
