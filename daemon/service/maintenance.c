@@ -181,6 +181,7 @@ static void adopt_model(struct background_task *background, struct service *serv
     service->rewrites += background->erases || maintenance->events_changed > 0;
     service->snapshot = (struct fingerprint){0};
     workers_start(service->workers, &old->background);
+    pager_keep_ceiling(service);
 }
 
 static void adopt_erasure(struct background_task *background, struct service *service) {

@@ -131,6 +131,7 @@ int service_load(struct service *service, bool (*keep_going)(void), struct error
     if (r < 0)
         return r;
 
+    pager_keep_ceiling(service);
     clock_check_log(service);
     service_retire_old_events(service);
     return 0;

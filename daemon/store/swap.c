@@ -14,6 +14,7 @@
 /* Of the ceiling. Under 512 MiB, that gives 12 bits to each of 11 million tasks. */
 #define FILTER_SHARE 32
 #define VISIT_BYTES ((size_t)1 << 20)
+#define STEPS_BETWEEN_ROUNDS 64
 
 /* Nothing outlasts the process, so nothing is synced. The journal only undoes a batch that the disk
  * had no room for. Rows lie in the order of writing, so that the index of names stays small. */
@@ -41,6 +42,7 @@ struct swap {
     const char *directory;
     atomic_uint references;
     atomic_bool fails;
+    unsigned steps_to_rest; /* of swap_evict() */
 
     pthread_mutex_t mutex; /* guards the rest */
     sqlite3 *db;           /* NULL until the first write */
@@ -238,12 +240,20 @@ bool swap_scan(struct swap *swap, struct swap_range range, struct buffer *list) 
     return has_more;
 }
 
+/* Two rounds of the hand in a row would also take the tasks in use. Where those alone pass the
+ * ceiling, every step would then read one back and write it again. */
 void swap_evict(struct model *model) {
-    while (model_is_over_ceiling(model)) {
+    struct swap *swap = swap_of(model);
+
+    if (swap && swap->steps_to_rest > 0)
+        swap->steps_to_rest--;
+    while (swap && swap->steps_to_rest == 0 && model_is_over_ceiling(model)) {
         CLEANUP(buffer_done) struct buffer batch = {0};
 
         model_begin_eviction(model, &batch);
-        model_end_eviction(model, &batch, swap_write(swap_of(model), &batch, SWAP_REPLACE));
+        model_end_eviction(model, &batch, swap_write(swap, &batch, SWAP_REPLACE));
+        if (model->paging.hand.length == 0)
+            swap->steps_to_rest = STEPS_BETWEEN_ROUNDS;
     }
 }
 

@@ -47,7 +47,8 @@ struct swap_range {
 /* Appends packed tasks to the list, in order. Returns whether more follow. */
 bool swap_scan(struct swap *swap, struct swap_range range, struct buffer *list);
 
-/* Brings the model below its ceiling. */
+/* Due after each step of deriving or loading a model. Keeps that below its ceiling, but for the
+ * tasks of the latest steps. */
 void swap_evict(struct model *model);
 
 /* Visits all of the model's tasks in order, until one gives a negative result. Some have no runs.

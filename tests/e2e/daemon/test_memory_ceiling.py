@@ -1,6 +1,7 @@
 """Tasks beyond the ceiling go to disk, and no answer shows it."""
 
 import resource
+from pathlib import Path
 
 import pytest
 from harness import PLAIN_BUILD, request, wait_until
@@ -75,7 +76,8 @@ def test_answers_are_those_of_a_daemon_that_keeps_all_in_memory(small_site, site
     copied = 0
     for step in [Site.restart, Site.crash_and_restart, lambda s: s.call("rebuild"), Site.restart]:
         writes = history(rng, 100) + many_tasks(rng, 1500)
-        writes += [request("task.forget", {"task": name_of(rng.randrange(1500))}) for _ in range(99)]
+        forgotten = [name_of(rng.randrange(1500)) for _ in range(99)]
+        writes += [request("task.forget", {"task": task}) for task in forgotten]
         with small_site.connect() as connection:
             connection.exchange(writes)
         events = small_site.events()
@@ -89,7 +91,8 @@ def test_answers_are_those_of_a_daemon_that_keeps_all_in_memory(small_site, site
 
 
 def test_status_says_that_tasks_have_left_and_their_runs_stay_known(small_site, rng):
-    writes = [request("observe", {"task": f"t{n}", "id": "1", "duration_s": 9}) for n in range(3000)]
+    run = {"id": "1", "duration_s": 9}
+    writes = [request("observe", {"task": f"t{n}", **run}) for n in range(3000)]
     results(small_site, writes)
     wait_until(lambda: task_bytes(small_site) <= MIB)
     assert 2000 < memory(small_site)["tasks_on_disk"] < 3000
@@ -116,7 +119,24 @@ def test_a_lower_ceiling_holds_after_a_reload_and_after_a_restart(site, rng):
     site.configure(SMALL)
     wait_until(lambda: task_bytes(site) <= MIB)
     site.restart()
-    assert task_bytes(site) <= 1.1 * MIB and everything(site) == before
+    wait_until(lambda: task_bytes(site) <= MIB)
+    assert everything(site) == before
+
+
+def test_a_replay_keeps_the_tasks_in_use_though_they_pass_the_ceiling(directory):
+    def written_bytes():
+        counters = Path(f"/proc/{site.process.pid}/io").read_text()
+        return int(counters.split("wchar:")[1].split()[0])
+
+    with Site(directory, PLAIN_BUILD) as site:
+        pair = [request("observe", {"task": task, "duration_s": 1}) for task in "tu"]
+        results(site, pair * 20000)
+        site.configure(SMALL)
+        wait_until(lambda: task_bytes(site) <= MIB)
+        before = written_bytes()
+        site.call("rebuild")
+        assert written_bytes() - before < 16 * MIB
+        wait_until(lambda: task_bytes(site) <= MIB)
 
 
 def test_retention_and_erasure_reach_the_tasks_on_disk(small_site, rng):
