@@ -50,8 +50,13 @@ TEST(maintenance_requests_survive_damage) {
     check("requests/maintenance.jsonl");
 }
 
+TEST(replicas_requests_survive_damage) {
+    check("requests/replicas.jsonl");
+}
+
 int main(void) {
     /* Each round has a store of its own, whose syncs cost nothing in memory. */
     setenv("TMPDIR", "/dev/shm", true);
-    return RUN_TESTS(T(everyday_requests_survive_damage), T(maintenance_requests_survive_damage));
+    return RUN_TESTS(T(everyday_requests_survive_damage), T(maintenance_requests_survive_damage),
+                     T(replicas_requests_survive_damage));
 }

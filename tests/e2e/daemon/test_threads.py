@@ -11,6 +11,7 @@ from workload import work
 
 def test_everything_at_once_keeps_the_model_in_step_with_the_log(site, rng):
     work(site, rng, 6)
+    assert site.call("status")["memory"]["tasks_on_disk"] > 0
     site.restart()
     before = answers(site)
     site.call("rebuild")
