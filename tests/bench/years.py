@@ -37,7 +37,7 @@ def rows(questions: list[Json]) -> Iterator[str]:
 
 
 def load(profd: Profd, questions: list[Json]) -> None:
-    command: list[str | Path] = [PROFCTL, "--socket", profd.socket, "--timeout", "1h", "import", "-"]
+    command = [str(PROFCTL), "--socket", str(profd.socket), "--timeout", "1h", "import", "-"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as importer:
         assert importer.stdin
         importer.stdin.writelines(row.encode() for row in rows(questions))
@@ -67,7 +67,8 @@ with Profd() as profd:
     questions: list[Json] = []
     load(profd, questions)
     import_s, status = profd.cpu_s(), profd.call("status")
-    print(f"{RUNS:,} runs, {status['tasks']:,} tasks, {status['memory']['tasks_on_disk']:,} on disk")
+    on_disk = status["memory"]["tasks_on_disk"]
+    print(f"{RUNS:,} runs, {status['tasks']:,} tasks, {on_disk:,} on disk")
     show("most resident during the import, MB", [profd.resident_bytes()], "at most 700", 1 / MB)
     show("  the log, MB", [(profd.daemon.state / "events.db").stat().st_size], scale=1 / MB)
     show("  the tasks on disk, MB", [swap_bytes(profd)], scale=1 / MB)

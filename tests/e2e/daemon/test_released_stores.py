@@ -35,10 +35,12 @@ def assert_whole(site, store):
     assert len(facts(site)["tasks"]) == len(expected["facts"]["tasks"])
 
     again = [{"task": task, "id": id, "duration_s": 1} for task, id in expected["runs"]]
-    assert all(result["duplicate"] for result in results(site, [request("observe", r) for r in again]))
+    repeated = results(site, [request("observe", run) for run in again])
+    assert all(result["duplicate"] for result in repeated)
     for check in expected["checks"]:
         result = site.call(check["method"], **check["params"])
-        assert {key: result[key] for key in check["result"]} == pytest.approx(check["result"]), check
+        checked = {key: result[key] for key in check["result"]}
+        assert checked == pytest.approx(check["result"]), check
 
 
 @each_of(STORES)

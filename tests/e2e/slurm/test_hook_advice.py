@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from hook import MIB, UNSET, Hook, annotation, saying, stand_in
+from hook import MIB, UNSET, annotation, saying
 
 GIB = 1024 * MIB
 ANSWER = {
@@ -18,18 +18,6 @@ ANSWER = {
     "limit_bytes": 600 * MIB,
 }
 GENERIC = {**dict.fromkeys(ANSWER), "basis": "none", "notes": ["generic_name"]}
-
-
-@pytest.fixture
-def server(directory):
-    with stand_in(directory / "sock") as server:
-        yield server
-
-
-@pytest.fixture
-def hook(directory, server):
-    with Hook(directory, server.server_address) as hook:
-        yield hook
 
 
 def reply(**fields):

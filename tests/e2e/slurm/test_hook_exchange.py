@@ -6,7 +6,7 @@ import time
 
 import pytest
 from harness import ROOT
-from hook import MIB, UNLIMITED, UNSET, Hook, name_cases, saying, stand_in
+from hook import MIB, UNLIMITED, UNSET, Hook, name_cases, saying
 
 
 def endless(chunk, gap_s):
@@ -15,18 +15,6 @@ def endless(chunk, gap_s):
             time.sleep(gap_s)
 
     return respond
-
-
-@pytest.fixture
-def server(directory):
-    with stand_in(directory / "stand-in") as server:
-        yield server
-
-
-@pytest.fixture
-def hook(directory, server):
-    with Hook(directory, server.server_address) as hook:
-        yield hook
 
 
 def test_it_names_tasks_as_the_importer_does(hook, server):

@@ -5,7 +5,6 @@ import re
 import pytest
 from accounting import job, sacct
 from harness import ROOT, profctl
-from hook import Hook, stand_in
 from importing import send_text
 
 HISTORY = sacct([job(User="alice", JobName="align_7")])
@@ -13,16 +12,9 @@ BY_STEM = "template = {user}/{stem}"
 
 
 @pytest.fixture
-def server(directory):
-    with stand_in(directory / "stand-in") as server:
-        yield server
-
-
-@pytest.fixture
-def hook(directory, server, monkeypatch):
-    with Hook(directory, server.server_address) as hook:
-        monkeypatch.setenv("PROFD_SLURM_CONF", str(hook.settings))
-        yield hook
+def hook(hook, monkeypatch):
+    monkeypatch.setenv("PROFD_SLURM_CONF", str(hook.settings))
+    return hook
 
 
 def prepend(hook, text):

@@ -13,6 +13,7 @@ from harness import DATA, PATIENCE_S, ROOT
 UNSET = 4294967294
 UNLIMITED = UNSET + 1
 MIB = 1 << 20
+HOST = ROOT / "tests/e2e/support/hook_host.lua"
 JOB = {
     "user_name": "alice",
     "name": "align",
@@ -112,7 +113,7 @@ class Hook:
     def submit(self, **fields):
         """The first submission loads the hook. Every job must be accepted."""
         self.process = self.process or subprocess.Popen(
-            ["lua5.1", ROOT / "tests/e2e/support/hook_host.lua", ROOT / "client/slurm-hook/hook.lua"],
+            ["lua5.1", HOST, ROOT / "client/slurm-hook/hook.lua"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, **self.environment},
