@@ -56,6 +56,7 @@ foreach name : [
     'power-filter',
     'predict',
     'pull',
+    'queue',
     'ranges',
     'remaining-time',
     'run',

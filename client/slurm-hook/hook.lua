@@ -29,7 +29,7 @@ local function submit(job_desc, part_list, submit_uid)
             probe.answer({ { "problem", problem } })
         end
     elseif is_probe then
-        probe.answer(submission.describe(part_list, submit_uid))
+        probe.answer(submission.describe(submit_uid))
     else
         submission.annotate(job_desc, part_list)
     end
@@ -39,8 +39,9 @@ function hook.submit(job_desc, part_list, submit_uid)
     return guarded(submit, job_desc, part_list, submit_uid)
 end
 
-function hook.modify(job_desc, job_record)
-    return loaded and guarded(submission.revise, job_desc, job_record) or slurm.SUCCESS
+-- A job keeps its head start when it is changed. Sites' scripts from earlier releases call this.
+function hook.modify()
+    return slurm.SUCCESS
 end
 
 return hook

@@ -36,6 +36,13 @@ static inline uint64_t hash_fold(struct hash hash) {
     return hash_mix(hash.high) ^ hash.low;
 }
 
+static inline uint64_t hash_of_string(const char *text) {
+    struct hash hash = HASH_INIT;
+
+    hash_add_string(&hash, text);
+    return hash_fold(hash);
+}
+
 /* For telling damage or change, at several times the speed. Its values are of this machine and this
  * release only. A text may be summed in pieces, if all but the last are whole words. */
 uint64_t checksum_add(uint64_t sum, const void *bytes, size_t length);

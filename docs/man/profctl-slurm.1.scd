@@ -2,12 +2,13 @@ profctl-slurm(1) "profd"
 
 # NAME
 
-profctl-slurm - load Slurm's jobs and nodes, and check its set-up
+profctl-slurm - load Slurm's jobs and nodes, check its set-up, and forecast its queue
 
 # SYNOPSIS
 
 *profctl slurm sync* [_OPTION_]...++
-*profctl slurm check*
+*profctl slurm check*++
+*profctl slurm eta* [_JOBID_]...
 
 # SYNC
 
@@ -53,7 +54,7 @@ refuses that trial job before it calls the hook, supply what it requires through
 and the like.
 
 It checks that the hook runs, reaches this profd, uses the same template as sync and cannot hold up
-the controller. It reports where the hook may act on time, and the settings below.
+the controller. It reports the head start that the hook gives or would give, and the settings below.
 
 A finding is *ok*, *note*, *missing* or *unsafe*. The last two make the exit status 1. *--json*
 gives *passed*, and *findings* with *verdict*, *subject* and *message*.
@@ -119,6 +120,22 @@ Memory that is not a consumable resource (note)
 *partition* or *all_partitions* after *lua* in *JobSubmitPlugins* (note)
 	The hook predicts for the wrong partition. Put *lua* last.
 
+## Acting
+
+Without *act = yes*, the first two are only notes.
+
+No *priority/multifactor*, too small a *PriorityWeightAge*, or a *PrioritySiteFactorPlugin* (missing)
+	No job gets a head start. See *profd-slurm-hook*(7).
+
+Settings in force that differ from those in slurm.conf (unsafe)
+	The hook scales the head start wrongly. Run *scontrol reconfigure*.
+
+*head_start* above half of *PriorityMaxAge* (note)
+	It is cut to that.
+
+A head start worth under a hundredth of *PriorityWeightFairshare* (note)
+	It mostly orders each user's own jobs. Raise *PriorityWeightAge*.
+
 ## What it cannot see
 
 - The nodes' version of cgroups, under *CgroupPlugin=autodetect*. The note on the page cache then
@@ -129,6 +146,38 @@ Memory that is not a consumable resource (note)
 - The character set of Slurm's database. With latin1, other characters reach sync as question marks,
   so the hook does not find the history of jobs with such names.
 
+# ETA
+
+*eta* says when your running jobs will end, and when your waiting ones will start and end, in local
+time. It needs no privilege. A _JOBID_ may be anyone's, and an array's id gives all its tasks. One
+that is neither running nor waiting is reported, and the exit status is 1.
+
+It reads *squeue* and *scontrol*, and plays the queue forward with predicted lengths. It asks profd
+about your jobs. For other users' it takes the hook's word in the admin comment, or else asks profd
+if it may. A job of which nothing is known goes by its time limit. Without profd it warns and goes on.
+
+It follows priorities, partitions and their tiers, cores, memory, GPUs, nodes that are down, begin
+times, arrays' throttles, and the dependencies afterok and afterany. It does not know of jobs that
+are submitted later, of priorities that change, or of requests for particular nodes or features. In
+replays of public logs, the range held the true start for 64 to 88% of jobs.
+
+A job that waits for anything else, such as a hold, a reservation or a limit of its QOS, gets Slurm's
+own estimate if there is one. So do all waiting jobs where *PrivateData=jobs* hides the queue.
+
+*--json* gives *now* and *jobs*. Times are Unix times, or null if they cannot be told. A job has:
+
+*id*, *name*, *user*, *state*, *reason*
+	The state is *running* or *waiting*. The reason is Slurm's.
+
+*start_at*, *start_earliest_at*, *start_latest_at*, *end_at*, *end_earliest_at*, *end_latest_at*
+	The estimates and their ranges.
+
+*basis*
+	*prediction* or *request*: what the job's own length comes from.
+
+*slurm_start_at*
+	What *squeue --start* says.
+
 # SEE ALSO
 
-*profctl*(1), *profd-sacct*(7), *profd-slurm-hook*(7), docs/guides/slurm.md
+*profctl*(1), *profctl-simulate*(1), *profd-sacct*(7), *profd-slurm-hook*(7), docs/guides/slurm.md

@@ -83,8 +83,9 @@ options, for a name that starts with a dash.
 *import* _FILE_...
 	Load runs or nodes from files. See *profctl-import*(1).
 
-*slurm sync*, *slurm check*
-	Load Slurm's nodes and jobs, and check its set-up. See *profctl-slurm*(1).
+*slurm sync*, *slurm check*, *slurm eta* [_JOBID_]...
+	Load Slurm's nodes and jobs, check its set-up, and say when jobs will start and end.
+	See *profctl-slurm*(1).
 
 *power meter* [_NODE_]
 	Measure this machine's power. See *profctl-power-meter*(1).
@@ -126,6 +127,9 @@ options, for a name that starts with a dash.
 
 *backtest* _FILE_...
 	Score the predictions on a history. See *profctl-backtest*(1).
+
+*simulate* _FILE_...
+	Show what a head start for short jobs would do to a history's waits. See *profctl-simulate*(1).
 
 ## Operating
 

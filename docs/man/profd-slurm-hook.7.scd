@@ -2,7 +2,7 @@ profd-slurm-hook(7) "profd"
 
 # NAME
 
-profd-slurm-hook - annotate Slurm's jobs with profd's predictions, and advise their users
+profd-slurm-hook - annotate Slurm's jobs with predictions, advise their users, and favour short jobs
 
 # SYNOPSIS
 
@@ -14,8 +14,8 @@ The hook asks profd about each new job. By default it only writes the prediction
 admin comment, and tells the user of an unfit request. It needs the Lua modules socket and cjson,
 and its settings are in *profd-slurm.conf*(5).
 
-It never refuses a job. If profd is absent, slow or gives a bad answer, the job passes unchanged,
-and the hook stops asking for *pause_s*. Jobs also pass unchanged while the settings cannot be read
+It never refuses a job. If profd is absent, slow or gives a bad answer, the job gets no
+prediction, and the hook stops asking for *pause_s*. Jobs pass unchanged while the settings cannot be read
 or have a mistake. The reason goes to slurmctld's log after "profd:", at most once in ten minutes.
 
 # THE ADMIN COMMENT
@@ -115,43 +115,32 @@ GPUs are left out gets no limits at all, unless it takes whole nodes. It leaves 
   releases of Slurm differ there;
 - GPUs, with *--gpus-per-socket*.
 
-# ACTING ON TIME
+# THE HEAD START
 
-With *act = yes*, the hook sets a job's *TimeMin* to its time bound, so that backfill can fit it
-into a gap that is too short for its request. Backfill normally makes *TimeMin* the job's limit,
-which would kill one job in twenty. So the hook acts only if slurm.conf has one of these, and
-otherwise logs why not:
+With *act = yes*, the hook raises a short job's priority as if the job had already waited. A job of
+up to a minute gets all of *head_start*, one of a day or more gets none, and the scale in between is
+logarithmic. No limit of the job changes.
 
-*SchedulerParameters=time_min_as_soft_limit*
-	The hook acts on any request. This needs Slurm 23.11 or later, and the hook knows that earlier
-	releases ignore it.
+The length is profd's expected time. A job of which nothing is known goes by its request, and so
+does every job while profd is down. With no request, it goes by its partitions' longest *MaxTime*.
 
-*OverTimeLimit=*_MINUTES_, for the cluster or a partition
-	The hook acts on requests of up to that length. This lets every job there overrun by that much.
+The head start is added to the job's site factor, which *sprio -l* shows. The whole of it is worth
+*PriorityWeightAge* times *head_start* over *PriorityMaxAge*: 285 for a weight of 1000 and the
+defaults. A factor that your own rules have set before the hook is kept. A job keeps its head start
+when it is changed.
 
-A job that outlasts its bound then goes on running, and delays the job that was planned after it.
+A user who makes a long job look short gains at most *head_start*. Since age stops counting at
+*PriorityMaxAge*, at most half of that is given, so a long job always catches up with new ones.
 
-The hook acts only on batch jobs whose *--time* is within the partition's *MaxTime*. The prediction
-must come from three or more runs of the task itself, with as many GPUs, and within their range of
-cores. It leaves alone:
+The hook gives no head start, and logs why, if slurm.conf has:
 
-- sessions, and jobs with a generic name that have no time limit from profd;
-- jobs with their own *--time-min*, which is how a user opts out;
-- heterogeneous jobs, and jobs in a reservation;
-- all jobs, while maintenance or a magnetic reservation starts within a week plus their request;
-- under *OverTimeLimit*, jobs with *--signal* in their script or environment, since that signal
-  would come early.
+- a *PriorityType* other than priority/multifactor, which alone has a site factor;
+- no *PriorityWeightAge*, since long jobs would then starve;
+- so small a weight that the head start is worth under 10;
+- a *PrioritySiteFactorPlugin*, which would overwrite the factor.
 
-Changing a waiting job's partition, reservation or time limit removes its *TimeMin* again.
-
-Slurm hides three things from the hook:
-
-- Limits that were changed with *scontrol update*, since the hook reads slurm.conf. Before you lower
-  *OverTimeLimit*, set *act = no* and let the affected jobs end. *profctl slurm check* shows a
-  difference.
-- *--signal* on the command line. Under *OverTimeLimit* that signal comes before the shortened
-  limit, so such jobs should opt out.
-- Reservations that are made later. A job may run into one.
+The hook reads slurm.conf, and cannot see whether an edit is in force. Run *scontrol reconfigure*
+after changing these, and *profctl slurm check* to compare.
 
 # SEE ALSO
 

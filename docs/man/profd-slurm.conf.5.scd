@@ -45,7 +45,11 @@ The defaults are in parentheses.
 	A request is far too large if it is at least this many times profd's limit.
 
 *act* = yes|no (no)
-	Whether to give the time bound to the backfill scheduler.
+	Whether short jobs get a head start in the queue. *profctl-simulate*(1) shows what that gains.
+
+*head_start* = _T_ (48h)
+	How much longer a job of a minute counts as having waited than one of a day. Write it as 12h,
+	1d12h, 2-00:00:00 or plain seconds, up to 30 days. At most half of *PriorityMaxAge* is given.
 
 # TASK NAMES
 

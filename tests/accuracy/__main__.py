@@ -8,6 +8,7 @@ from pathlib import Path
 import suite_conversion
 import suite_logs
 import suite_power
+import suite_queue
 import suite_simulated
 import suite_sweeps
 from figures import Cells
@@ -25,6 +26,7 @@ SUITES: dict[str, Callable[[Study], Iterator[Cells]]] = {
     "scaling": suite_sweeps.scaling,
     "gpus": suite_sweeps.gpus,
     "power": suite_power.power,
+    "queue": suite_queue.queue,
     "simulated": suite_simulated.simulated,
 }
 

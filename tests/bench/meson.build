@@ -9,7 +9,7 @@ echo = executable(
     build_by_default: false,
 )
 
-foreach name : ['serve', 'traces', 'history', 'years', 'growth', 'order', 'run', 'fairness']
+foreach name : ['serve', 'traces', 'history', 'years', 'growth', 'order', 'run', 'fairness', 'simulate']
     benchmark(
         name,
         python,

@@ -60,8 +60,9 @@ static void set_times(struct backlog_entry *entry, const struct row *row) {
 }
 
 void backlog_add(struct backlog *backlog, const struct row *row, uint32_t origin) {
-    struct backlog_entry entry = {.line = row->line, .origin = origin};
+    struct backlog_entry entry = {.line = row->line, .origin = origin, .queueing = row->queueing};
 
+    backlog->machine_cores = fmax(backlog->machine_cores, row->machine_cores);
     set_times(&entry, row);
     store(backlog, &entry, row->record);
     backlog->entries =

@@ -12,6 +12,7 @@ struct backlog_entry {
     size_t start; /* in all the text, of which the first `spilled` bytes are in the file */
     uint32_t length;
     uint32_t origin; /* the caller's number for the file that the row is from */
+    struct queueing queueing;
 };
 
 struct backlog {
@@ -21,6 +22,7 @@ struct backlog {
     bool cannot_spill;
     struct backlog_entry *entries;
     size_t count, capacity;
+    double machine_cores; /* the most that a row has given, or 0 */
 };
 
 void backlog_done(struct backlog *backlog);

@@ -56,7 +56,11 @@ static void add_derived_columns(struct layout *layout, const struct mapping *map
     for (size_t i = 0; i < layout->header->filled; i++) {
         const struct field *field = derived_find(cells_at(layout->header, i));
 
-        if (may_add(layout, mapping, field, i))
+        if (!may_add(layout, mapping, field, i))
+            continue;
+        if (field->unit == UNIT_TEXT)
+            layout_add_optional(layout, field, i);
+        else
             layout_add_implied(layout, field, i, NULL);
     }
 }

@@ -12,6 +12,13 @@
 #define TELLING_LINES 5
 #define MAX_OMISSION_CAUSES 4
 
+/* What a log says of a job's time in the queue, beyond its record. All zeros says nothing. */
+struct queueing {
+    uint64_t partition_key; /* hash_of_string() of its name */
+    bool has_own_wait;      /* so the record's times do not tell it */
+    double wait_s;          /* may be UNKNOWN */
+};
+
 struct row {
     enum record_kind kind;
     json_t *record;
@@ -23,6 +30,8 @@ struct row {
     /* What a run with no id gets one from, unless it is NULL or empty: then that is the record.
      * It lets a reader improve a record without changing an id that is in users' stores. */
     json_t *id_values;
+    struct queueing queueing;
+    double machine_cores; /* by the header of its log, if above 0 */
 };
 
 #define ROW(kind, record, line) ((struct row){kind, record, line, UNKNOWN, UNKNOWN})

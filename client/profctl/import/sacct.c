@@ -258,6 +258,7 @@ static int begin_job(struct accounts *accounts, size_t line, struct error *error
     if (entry->state == STATE_RESIZED)
         return import_pass_over(import, line, "the job went on with another size");
     accounts->row = ROW(RECORD_RUN, TAKE(record), line);
+    accounts->row.queueing.partition_key = hash_of_string(accounts->table.cells[SACCT_PARTITION]);
     return 0;
 }
 

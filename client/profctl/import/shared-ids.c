@@ -94,8 +94,12 @@ int shared_ids_release(const struct shared_ids *ids, struct record_sink sink, st
         json_auto_t *record = backlog_record(&ids->rows, i);
         size_t first = intmap_get(&ids->first, hash_fold(hash_id(record))) - 1;
         json_auto_t *first_record = first == i ? NULL : backlog_record(&ids->rows, first);
-        struct row row = {RECORD_RUN, record, entry->line, time_or_unknown(entry->decided_at),
-                          time_or_unknown(entry->ended_at)};
+        struct row row = {RECORD_RUN,
+                          record,
+                          entry->line,
+                          time_or_unknown(entry->decided_at),
+                          time_or_unknown(entry->ended_at),
+                          .queueing = entry->queueing};
 
         if (first_record && are_different_runs(record, first_record))
             give_own_id(&numbering, record);

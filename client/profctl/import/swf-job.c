@@ -150,6 +150,8 @@ void swf_job_to_row(const struct swf_log *log, const union swf_job *job, bool ig
 
     row->decided_at = known_or(log->start_time, 0) + job->submit_s;
     row->ended_at = row->decided_at + known_or(job->wait_s, 0) + job->run_s;
+    row->queueing = (struct queueing){.has_own_wait = true, .wait_s = job->wait_s};
+    row->machine_cores = known_or(log->max_processors, log->max_nodes);
 
     put_names(log, job, record);
     put_resources(log, job, record);

@@ -1,97 +1,93 @@
-/* Whether acting on time is safe. The hook can only read slurm.conf, so what it believes is held
- * against what the running controller says. */
+/* What head start the hook gives. It can only read slurm.conf, so what it believes is held against
+ * what the running controller says. */
 #include <stdlib.h>
 
 #include "client/profctl/slurm/check.h"
+#include "client/support/human/format.h"
+#include "client/support/human/units.h"
 
-#define SOFT_LIMIT "time_min_as_soft_limit"
+/* Below this share of another weight, the head start seldom decides between different users. */
+#define SLIGHT_SHARE 0.01
 
-static bool hook_says(const struct check *check, const char *key) {
-    return strcmp(json_word(check->facts.hook, key), "true") == 0;
+static double figure_of(const json_t *object, const char *key) {
+    const char *text = json_word(object, key);
+    char *end;
+    double value = strtod(text, &end);
+
+    return end > text ? value : UNKNOWN;
 }
 
-static const char *hook_on_partition(const struct check *check, const char *key, const char *name) {
-    CLEANUP(buffer_done) struct buffer whole = {0};
+static double max_age_in_force_s(const json_t *config) {
+    struct spelling spelling = {.settled = SPELT_DECIMAL_POINT};
+    double seconds;
 
-    buffer_printf(&whole, "%s.%s", key, name);
-    return json_text(check->facts.hook, buffer_string(&whole));
+    return units_parse(UNIT_SECONDS, json_word(config, "PriorityMaxAge"), &spelling, &seconds) < 0
+               ? UNKNOWN
+               : seconds;
 }
 
-static double minutes_in_force(const struct check *check, const char *partition) {
-    const char *text = json_word(json_member(check->facts.partitions, partition), "OverTimeLimit");
-
-    if (strcmp(text, "NONE") == 0)
-        text = json_word(check->facts.config, "OverTimeLimit");
-    return strcmp(text, "UNLIMITED") == 0 ? INFINITY : strtod(text, NULL);
+static bool has_site_factor_plugin(const struct facts *facts) {
+    return *json_word(facts->config, "PrioritySiteFactorPlugin") &&
+           !facts_config_has(facts, "PrioritySiteFactorPlugin", "none") &&
+           !facts_config_has(facts, "PrioritySiteFactorPlugin", "(null)");
 }
 
-/* Returns whether the hook would act on some jobs there. */
-static bool check_partition(struct check *check, const char *name, bool acts) {
-    const char *believed_text = hook_on_partition(check, "over_time", name);
-    const char *caveat = hook_on_partition(check, "caveat", name);
-    const char *verb = acts ? "acts" : "could act";
+/* Returns whether there is one. */
+static bool find_obstacle(struct check *check, bool acts) {
+    const struct facts *facts = &check->facts;
+    const char *cannot = acts ? "it is on, but cannot work" : "it could not work";
+    enum verdict verdict = acts ? VERDICT_MISSING : VERDICT_NOTE;
 
-    /* The hook hears only of the partitions that the caller may use. */
-    if (!believed_text) {
-        check_find(check, VERDICT_NOTE, "partition %s is closed to you, so it was not checked",
-                   name);
-        return false;
-    }
-
-    double believed = strtod(believed_text, NULL), in_force = minutes_in_force(check, name);
-    if (believed > in_force)
+    if (!facts_config_has(facts, "PriorityType", "multifactor"))
+        check_find(check, verdict,
+                   "%s: set PriorityType=priority/multifactor and PriorityWeightAge", cannot);
+    else if (json_member(facts->hook, "obstacle"))
+        check_find(check, verdict, "%s: %s", cannot, json_word(facts->hook, "obstacle"));
+    else if (figure_of(facts->hook, "weight_age") !=
+                 figure_of(facts->config, "PriorityWeightAge") ||
+             fabs(figure_of(facts->hook, "max_age_s") - max_age_in_force_s(facts->config)) >= 60 ||
+             has_site_factor_plugin(facts))
         check_find(check, acts ? VERDICT_UNSAFE : VERDICT_NOTE,
-                   "in partition %s the OverTimeLimit in force is %g min, less than slurm.conf "
-                   "has, so acting could kill jobs; make them agree",
-                   name, in_force);
-    else if (isinf(believed))
-        check_find(check, VERDICT_OK, "in partition %s it %s on any request", name, verb);
-    else if (believed > 0)
-        check_find(check, VERDICT_OK, "in partition %s it %s on requests of up to %g min", name,
-                   verb, believed);
-    else if (acts)
-        check_find(check, VERDICT_NOTE, "in partition %s it refuses to act: %s", name,
-                   caveat ? caveat : "slurm.conf gives it no OverTimeLimit");
-    return believed > 0;
+                   "the PriorityWeightAge, PriorityMaxAge or PrioritySiteFactorPlugin in force is "
+                   "not slurm.conf's, so long jobs could starve; run scontrol reconfigure");
+    else
+        return false;
+    return true;
 }
 
-static void check_over_time(struct check *check, bool acts) {
-    bool anywhere = false;
-    const char *name;
-    json_t *partition;
+static void describe(struct check *check, bool acts) {
+    const json_t *hook = check->facts.hook;
+    double length_s = figure_of(hook, "head_start_s"), points = figure_of(hook, "points");
 
-    json_object_foreach (check->facts.partitions, name, partition)
-        anywhere |= check_partition(check, name, acts);
-    if (acts && !anywhere)
-        check_find(check, VERDICT_MISSING,
-                   "it is on, but safe nowhere; set SchedulerParameters=" SOFT_LIMIT
-                   " (Slurm 23.11 or later) or OverTimeLimit");
+    check_find(check, VERDICT_OK,
+               "a job of a minute %s a head start of %s over one of a day, as a site factor of "
+               "%.0f; no limit changes",
+               acts ? "gets" : "would get", format_figure(UNIT_SECONDS, length_s).text, points);
+    if (!acts)
+        return;
+
+    if (length_s < figure_of(hook, "wanted_head_start_s"))
+        check_find(check, VERDICT_NOTE,
+                   "head_start is cut to half of PriorityMaxAge, so that long jobs can catch up");
+    if (points < SLIGHT_SHARE * figure_of(check->facts.config, "PriorityWeightFairShare"))
+        check_find(check, VERDICT_NOTE,
+                   "that is under a hundredth of PriorityWeightFairShare, so it will mostly order "
+                   "each user's own jobs; raise PriorityWeightAge");
 }
 
 void check_acting(struct check *check) {
-    const struct facts *facts = &check->facts;
-    const char *release = json_word(facts->config, "SLURM_VERSION");
-    bool is_set = facts_config_has(facts, "SchedulerParameters", SOFT_LIMIT);
-    bool is_known = facts_release_is_from(facts, 23, 11, 0);
-    bool acts = hook_says(check, "act");
+    const char *setting = json_text(check->facts.hook, "act");
 
-    if (!json_member(facts->hook, "act"))
+    if (!setting)
         return;
 
+    bool acts = strcmp(setting, "true") == 0;
     check->subject = "acting";
     if (!acts)
-        check_find(check, VERDICT_OK, "it is off, so no job's limits are changed");
-    else if (!facts_config_has(facts, "SchedulerType", "backfill"))
-        check_find(check, VERDICT_NOTE, "it gains nothing without SchedulerType=sched/backfill");
-    if (is_set && !is_known)
-        check_find(check, VERDICT_NOTE, "Slurm %s ignores " SOFT_LIMIT, release);
-
-    if (!hook_says(check, "soft_limit"))
-        check_over_time(check, acts);
-    else if (is_set && is_known)
-        check_find(check, VERDICT_OK, SOFT_LIMIT " makes it safe in every partition");
-    else
+        check_find(check, VERDICT_OK, "it is off, so no job gets a head start");
+    if (!json_member(check->facts.hook, "wanted_head_start_s"))
         check_find(check, acts ? VERDICT_UNSAFE : VERDICT_NOTE,
-                   SOFT_LIMIT " is in slurm.conf but not in force, so acting could kill jobs; "
-                              "restart slurmctld");
+                   "slurmctld still runs an earlier release of the hook; restart it");
+    else if (!find_obstacle(check, acts))
+        describe(check, acts);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/profctl/cli/command.h"
-#include "client/profctl/slurm/check-facts.h"
+#include "client/profctl/slurm/facts.h"
 
 enum verdict {
     VERDICT_OK,

@@ -40,9 +40,4 @@ function annotation.append(comment, prediction, job)
     return (others ~= "" and others .. " " or "") .. "profd:" .. table.concat(items, ",")
 end
 
-function annotation.bound_s(comment)
-    local bound = (" " .. (comment or "")):match(" profd:%S-bound=(%d+)")
-    return bound and tonumber(bound)
-end
-
 return annotation

@@ -94,8 +94,8 @@ function daemon.talk(settings, talk)
     if reason == "timeout" then
         reason = ("no answer within %g ms"):format(settings.timeout_ms)
     end
-    reason = ("cannot ask %s (%s); jobs pass unchanged for %g s"):format(
-        settings.socket, reason, settings.pause_s)
+    reason = ("cannot ask %s (%s); jobs %s for %g s"):format(settings.socket, reason,
+        settings.act and "go by their requests" or "pass unchanged", settings.pause_s)
     failure = { at = socket.gettime(), reason = reason }
     return nil, reason
 end

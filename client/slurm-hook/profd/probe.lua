@@ -1,5 +1,5 @@
 -- `profctl slurm check` tries a job of this name with `sbatch --test-only`, and so learns how
--- things look from inside slurmctld. client/profctl/slurm/check-facts.c reads the answer.
+-- things look from inside slurmctld. client/profctl/slurm/facts.c reads the answer.
 
 local probe = { JOB_NAME = "profd-slurm-check" }
 

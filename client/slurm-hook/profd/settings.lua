@@ -1,5 +1,6 @@
 -- The hook's settings, from the file that it shares with `profctl slurm sync`.
 
+local duration = require("profd.duration")
 local naming = require("profd.naming")
 
 local DEFAULT_PATH = "/etc/profd/slurm.conf"
@@ -39,6 +40,14 @@ local KEYS = {
     advise = switch(true),
     oversize = number(4, 1.5, 1000),
     act = switch(false),
+    head_start = {
+        default = 48 * 3600,
+        parse = function(text)
+            local seconds = duration.of_setting(text)
+            return seconds and seconds <= 30 * 86400 and seconds or nil
+        end,
+        wanted = "a time of up to 30 days, such as 48h",
+    },
 }
 
 local settings = {}

@@ -1,17 +1,16 @@
 -- What the hook does with a job.
 
-local acting = require("profd.acting")
 local advice = require("profd.advice")
 local annotation = require("profd.annotation")
 local daemon = require("profd.daemon")
 local forecast = require("profd.forecast")
+local head_start = require("profd.head_start")
 local job_reader = require("profd.job")
-local leeway = require("profd.leeway")
 local log = require("profd.log")
 local script_hash = require("profd.script_hash")
 local settings_file = require("profd.settings")
 
-local submission = { revise = acting.undo_if_changed }
+local submission = {}
 
 function submission.annotate(job_desc, part_list)
     local settings, problem = settings_file.read()
@@ -23,6 +22,9 @@ function submission.annotate(job_desc, part_list)
     local prediction, reason = forecast.ask(job, settings, function()
         return script_hash.of(job_desc)
     end)
+    if settings.act then
+        head_start.give(job_desc, job, prediction, settings)
+    end
     if not prediction then
         return log.error(reason)
     end
@@ -30,9 +32,6 @@ function submission.annotate(job_desc, part_list)
     local comment = annotation.append(job_desc.admin_comment, prediction, job)
     if comment then
         job_desc.admin_comment = comment
-    end
-    if settings.act then
-        acting.shorten(job_desc, job, prediction)
     end
 
     local line = settings.advise and advice.line(job, prediction, settings)
@@ -51,7 +50,7 @@ local function try_daemon(conversation)
 end
 
 -- The facts for `profctl slurm check`.
-function submission.describe(part_list, submit_uid)
+function submission.describe(submit_uid)
     local settings, problem = settings_file.read()
     if not settings then
         return { { "problem", problem } }
@@ -61,18 +60,22 @@ function submission.describe(part_list, submit_uid)
         daemon.end_pause()
     end
     local link, reason = daemon.talk(settings, try_daemon)
+    local scale = head_start.scale(settings)
     local facts = {
         link or { "unreachable", reason },
         { "template", settings.template },
         { "timeout_ms", settings.timeout_ms },
         { "pause_s", settings.pause_s },
         { "act", settings.act },
-        { "soft_limit", leeway.has_soft_limit() },
+        { "wanted_head_start_s", settings.head_start },
     }
-    for name in pairs(part_list) do
-        facts[#facts + 1] = { "over_time." .. name, leeway.over_time_minutes(name) }
-        local caveat = leeway.caveat(name)
-        facts[#facts + 1] = caveat and { "caveat." .. name, caveat }
+    if scale.obstacle then
+        table.insert(facts, { "obstacle", scale.obstacle })
+    else
+        table.insert(facts, { "weight_age", scale.weight })
+        table.insert(facts, { "max_age_s", scale.max_age_s })
+        table.insert(facts, { "head_start_s", scale.length_s })
+        table.insert(facts, { "points", scale.points })
     end
     return facts
 end

@@ -39,6 +39,7 @@ struct annotation annotation_parse(const char *admin_comment) {
 
     double confidence = figure_in(latest, "conf"), gpus = figure_in(latest, "gpus");
     struct annotation annotation = {
+        .time_s = figure_in(latest, "time"),
         .bound_s = figure_in(latest, "bound"),
         .bound_bytes = figure_in(latest, "mem"),
         .confidence = confidence >= 0.5 && confidence < 1 ? confidence : UNKNOWN,

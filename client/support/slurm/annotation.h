@@ -5,7 +5,7 @@
 
 /* What is absent or impossible is UNKNOWN or empty, since others write to that comment too. */
 struct annotation {
-    double bound_s, bound_bytes, confidence, requested_s, gpus;
+    double time_s, bound_s, bound_bytes, confidence, requested_s, gpus;
     char script_hash[MAX_SCRIPT_HASH_DIGITS + 1];
 };
 

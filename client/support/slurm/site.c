@@ -12,7 +12,7 @@
 static bool is_setting(const char *key) {
     static const char *const keys[] = {
         "template",      "socket", "confidence", "timeout_ms", "pause_s",
-        "cpus_per_core", "advise", "oversize",   "act",
+        "cpus_per_core", "advise", "oversize",   "act",        "head_start",
     };
 
     for (size_t i = 0; i < ELEMENTS(keys); i++)

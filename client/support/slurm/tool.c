@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define READ_BYTES 65536
+
 /* Its complaints go to our standard error. */
 static int run_into(const char *const *words, int output, struct error *error) {
     posix_spawn_file_actions_t actions;
@@ -41,4 +43,18 @@ int tool_output(const char *const *words, struct error *error) {
     }
     lseek(output, 0, SEEK_SET);
     return output;
+}
+
+int tool_text(const char *const *words, struct buffer *text, struct error *error) {
+    int fd = tool_output(words, error);
+    if (fd < 0)
+        return fd;
+
+    ssize_t length;
+    while ((length = read(fd, buffer_reserve(text, READ_BYTES), READ_BYTES)) > 0)
+        text->length += (size_t)length;
+    if (length < 0)
+        error_format(error, "cannot read what %s printed: %s", words[0], strerror(errno));
+    close(fd);
+    return length < 0 ? -EIO : 0;
 }

@@ -17,7 +17,10 @@ CONFIG = {
     "JobAcctGatherParams": "(null)",
     "JobAcctGatherType": "jobacct_gather/linux",
     "JobSubmitPlugins": "require_timelimit,lua",
-    "OverTimeLimit": "0 min",
+    "PriorityMaxAge": "7-00:00:00",
+    "PrioritySiteFactorPlugin": "(null)",
+    "PriorityType": "priority/multifactor",
+    "PriorityWeightAge": "1000",
     "SchedulerParameters": "(null)",
     "SchedulerType": "sched/backfill",
     "SelectType": "select/cons_tres",
@@ -36,15 +39,16 @@ HOOK = {
     "timeout_ms": 20,
     "pause_s": 30,
     "act": "false",
-    "soft_limit": "false",
-    "over_time.main": 0,
+    "wanted_head_start_s": 172800,
+    "head_start_s": 172800,
+    "weight_age": 1000,
+    "max_age_s": 604800,
+    "points": 285,
 }
 PARTITION = "PartitionName=main Default=YES OverSubscribe={} OverTimeLimit=NONE State=UP\n"
-SOFT = {"SchedulerParameters": "bf_continue,time_min_as_soft_limit"}
 NO_SHARED = {"JobAcctGatherParams": "NoShared"}
 LIMITED = {"TaskPlugin": "task/cgroup,task/affinity", "ConstrainRAMSpace": "yes"}
 ACT = {"act": "true"}
-ACT_SOFTLY = {**ACT, "soft_limit": "true"}
 
 
 def settings_text(settings):
@@ -128,15 +132,16 @@ def test_with_neither_slurm_nor_profd(daemon, directory):
         ({}, {"template": "{name}"}, "missing hook it names tasks {name}, but sync"),
         ({}, {"timeout_ms": 500}, "unsafe hook a hung profd would hold up the controller"),
         ({}, {"pause_s": 0}, "unsafe hook a hung profd would hold up every job"),
-        ({}, ACT, "missing acting it is on, but safe nowhere"),
-        (SOFT, ACT_SOFTLY, "ok acting time_min_as_soft_limit makes it safe"),
-        ({}, ACT_SOFTLY, "unsafe acting time_min_as_soft_limit is in slurm.conf but not"),
-        ({**SOFT, "SLURM_VERSION": "23.02.7"}, {}, "note acting Slurm 23.02.7 ignores"),
-        ({**SOFT, "SchedulerType": "sched/builtin"}, ACT_SOFTLY, "note acting it gains nothing"),
-        ({}, {**ACT, "over_time.main": 60}, "unsafe acting in partition main"),
-        ({}, {"over_time.main": 60}, "note acting in partition main the OverTimeLimit in force"),
-        ({"OverTimeLimit": "60 min"}, {"over_time.main": 60}, "could act on requests of up to"),
-        ({"OverTimeLimit": "UNLIMITED"}, {**ACT, "over_time.main": "inf"}, "acts on any request"),
+        ({}, {}, "ok acting a job of a minute would get a head start of 2d 00h"),
+        ({}, ACT, "gets a head start of 2d 00h over one of a day, as a site factor of 285"),
+        ({"PriorityType": "priority/basic"}, ACT, "missing acting it is on, but cannot work: set"),
+        ({"PriorityType": "priority/basic"}, {}, "note acting it could not work"),
+        ({}, {**ACT, "obstacle": "no weight"}, "missing acting it is on, but cannot work: no w"),
+        ({"PriorityWeightAge": "0"}, ACT, "unsafe acting the PriorityWeightAge"),
+        ({"PriorityMaxAge": "01:00:00"}, ACT, "unsafe acting the PriorityWeightAge"),
+        ({"PrioritySiteFactorPlugin": "site_factor/own"}, ACT, "unsafe acting the Priority"),
+        ({"PriorityWeightFairShare": "100000"}, ACT, "note acting that is under a hundredth"),
+        ({}, {**ACT, "wanted_head_start_s": 604800}, "note acting head_start is cut to half"),
     ],
 )
 def test_findings(check, synced, config, hook, finding):

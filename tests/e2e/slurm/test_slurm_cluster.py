@@ -7,16 +7,22 @@ import signal
 import time
 
 import pytest
-from cluster import PATIENT, USER, obstacle, running_cluster
+from cluster import AS_USER, PATIENT, USER, obstacle, running_cluster
 from harness import wait_until
 from hook import annotation, name_cases, stand_in, teach
 
 pytestmark = pytest.mark.skipif(bool(obstacle()), reason=str(obstacle()))
 
+SLURM_CONF = [
+    "PartitionName=one Nodes=small",
+    "PriorityType=priority/multifactor",
+    "PriorityWeightAge=7000",
+]
+
 
 @pytest.fixture(scope="module")
 def shared_cluster():
-    with running_cluster("PartitionName=soft Nodes=small OverTimeLimit=60") as cluster:
+    with running_cluster(*SLURM_CONF) as cluster:
         cluster.sync()
         teach(cluster.daemon, f"{USER}/known", node="small")
         yield cluster
@@ -143,52 +149,53 @@ def test_sbatch_succeeds_without_the_daemon(cluster, state):
     assert is_annotated(cluster, held(cluster))
 
 
-def time_min(cluster, job):
-    return cluster.run("scontrol", "show", "job", job).stdout.split("TimeMin=")[1].split()[0]
+def site_factor(cluster, *options):
+    """Of a job that waits for a node."""
+    job = cluster.sbatch("--begin=now+1hour", "--time=1-0", *options)[0]
+    shown = cluster.run("scontrol", "show", "job", job).stdout
+    assert "TimeMin=N/A" in shown
+    factor = int(cluster.job(job, "PriorityLong"))
+    cluster.run("scancel", job)
+    # With no other weight, the priority is the factor, or Slurm's least of 1.
+    return factor if factor > 1 else 0
 
 
-def test_it_acts_only_when_asked_and_where_the_job_cannot_be_killed(cluster):
-    assert time_min(cluster, held(cluster, "--partition=soft")) == "N/A"
+def test_short_jobs_get_a_head_start_only_when_asked_and_also_without_profd(cluster):
+    assert site_factor(cluster, "--job-name=known") == 0
     cluster.configure(**PATIENT, act="yes")
-    assert time_min(cluster, held(cluster, "--partition=soft")) == "00:02:00"
-    assert time_min(cluster, held(cluster, "--partition=soft", "--time=61")) == "N/A"
-    assert time_min(cluster, held(cluster, "--partition=soft,main")) == "N/A"
-    assert "not acting: in partition main a wrong prediction would kill" in cluster.log()
+    assert 1800 < site_factor(cluster, "--job-name=known") < 1900
+    cluster.configure(**PATIENT, act="yes", socket="/absent")
+    assert site_factor(cluster, "--job-name=known") == 0
+    assert site_factor(cluster, "--time=1") == 2000
 
 
-def test_it_does_not_act_before_maintenance(cluster):
+def test_the_head_start_adds_to_the_sites_own_factor(cluster):
     cluster.configure(**PATIENT, act="yes")
-    window = ["StartTime=now+2days", "Duration=60", "Nodes=ALL", "Users=root", "Flags=MAINT"]
-    cluster.run("scontrol", "create", "reservation", "Reservation=upgrade", *window)
-    job = held(cluster, "--partition=soft")
-    assert time_min(cluster, job) == "N/A" and "the maintenance upgrade" in cluster.log()
-
-    # Slurm shows scripts no change of reservations made in the second in which it last showed them.
-    second = int(time.time())
-    wait_until(lambda: time.time() > second + 1.1)
-    cluster.run("scontrol", "delete", "Reservation=upgrade")
-    assert time_min(cluster, held(cluster, "--partition=soft")) == "00:02:00"
+    own = "job_desc.site_factor = 50\n    -- Your own rules"
+    with site_script(cluster, lambda text: text.replace("-- Your own rules", own)):
+        assert site_factor(cluster, "--time=1") == 2050
 
 
-def test_a_soft_limit_counts_on_the_releases_that_have_it():
-    with running_cluster("SchedulerParameters=time_min_as_soft_limit") as cluster:
-        cluster.configure(**PATIENT, act="yes")
-        cluster.sync()
-        teach(cluster.daemon, f"{USER}/known", node="small")
-        release = cluster.run("sinfo", "--version").stdout.split()[1]
-        assert time_min(cluster, held(cluster)) == ("00:02:00" if release >= "23.11" else "N/A")
+def test_eta_tells_an_ordinary_user_of_running_and_waiting_jobs(cluster):
+    def submit(*options):
+        options = "--job-name=known", "--partition=one", "--time=60", *options
+        return cluster.sbatch(*options, script="sleep 100")[0]
 
+    running = submit()
+    wait_until(lambda: cluster.job(running, "State") == "RUNNING")
+    whole, held = submit("--exclusive"), submit("--hold", "--job-name=a|b\nc")
+    after = submit(f"--dependency=afterok:{whole}", "--array=1-2%1")
+    wait_until(lambda: cluster.job(whole, "Reason") == "Resources")
+    eta = [*AS_USER, "env", "SQUEUE_STATES=R", *cluster.users_profctl.split(), "slurm", "eta"]
+    result, table = json.loads(cluster.run(*eta, "--json").stdout), cluster.run(*eta, held).stdout
+    cluster.run("scancel", running, whole, held, after)
 
-@pytest.mark.parametrize(
-    "change, left", [("Partition=main", "N/A"), ("TimeLimit=600", "N/A"), ("Nice=1", "00:02:00")]
-)
-def test_a_change_that_could_make_it_unsafe_undoes_the_acting(cluster, change, left):
-    cluster.configure(**PATIENT, act="yes")
-    job = held(cluster, "--partition=soft")
-    update = ["scontrol", "update", f"JobId={job}", change]
-    # Newer releases refuse to change a job until slurmdbd has stored it.
-    wait_until(lambda: cluster.run(*update, status=None).returncode == 0)
-    assert time_min(cluster, job) == left
+    jobs = {job["id"]: job for job in result["jobs"]}
+    assert jobs[running]["end_at"] == pytest.approx(jobs[running]["start_at"] + 100, abs=10)
+    assert jobs[whole]["start_at"] == jobs[running]["end_at"]
+    assert jobs[f"{after}_1"]["start_at"] == jobs[whole]["end_at"] > jobs[whole]["start_at"]
+    assert jobs[f"{after}_2"]["start_at"] == jobs[f"{after}_1"]["end_at"]
+    assert jobs[held]["start_at"] is None and "cannot tell (JobHeldUser)" in table
 
 
 def test_check_passes_a_sound_site(cluster):
@@ -197,8 +204,7 @@ def test_check_passes_a_sound_site(cluster):
     done = wait_until(
         lambda: (done := cluster.ctl("slurm", "check", status=None)).returncode == 0 and done
     )
-    assert "in partition soft it acts on requests of up to 60 min" in done.stdout
-    assert "in partition main it refuses to act" in done.stdout
+    assert "a head start of 2d 00h over one of a day, as a site factor of 2000" in done.stdout
 
 
 def test_check_sees_that_slurms_user_cannot_open_the_socket(cluster):
@@ -210,12 +216,15 @@ def test_check_sees_that_slurms_user_cannot_open_the_socket(cluster):
     assert "permission denied" in found.lower()
 
 
-def test_check_sees_a_limit_that_was_lowered_behind_the_hooks_back(cluster):
+def test_check_sees_a_weight_that_is_not_in_force(cluster):
     cluster.configure(**PATIENT, act="yes")
-    cluster.run("scontrol", "update", "PartitionName=soft", "OverTimeLimit=5")
-    found = findings(cluster, 1)
-    cluster.run("scontrol", "update", "PartitionName=soft", "OverTimeLimit=60")
-    assert "unsafe acting: in partition soft the OverTimeLimit in force is 5 min" in found
+    path = cluster.home / "slurm.conf"
+    original = path.read_text()
+    path.write_text(original.replace("Age=7000", "Age=9000"))
+    try:
+        wait_until(lambda: "unsafe acting: the PriorityWeightAge" in findings(cluster, 1))
+    finally:
+        path.write_text(original)
 
 
 def test_jobs_pass_and_check_complains_once_profd_is_removed(cluster):

@@ -28,7 +28,7 @@ JOB = {
     "shared": 65534,
     "het_job_offset": UNSET,
     "time_limit": 60,
-    "time_min": UNSET,
+    "site_factor": UNSET,
 }
 PARTITION = {"max_time": UNLIMITED, "max_share": 1, "total_cpus": 32, "total_nodes": 4}
 
@@ -94,7 +94,6 @@ class Hook:
             name: {**PARTITION, "name": name, "flag_default": int(name == "main")}
             for name in ("main", "other")
         }
-        self.reservations = {}
         self.process = None
         self.configure()
 
@@ -121,7 +120,7 @@ class Hook:
             errors="surrogateescape",
         )
         job = {key: value for key, value in {**JOB, **fields}.items() if value is not None}
-        call = {"job": job, "partitions": self.partitions, "reservations": self.reservations}
+        call = {"job": job, "partitions": self.partitions}
         print(json.dumps(call, ensure_ascii=False), file=self.process.stdin, flush=True)
 
         reply = json.loads(self.process.stdout.readline())

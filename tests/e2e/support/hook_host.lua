@@ -17,16 +17,11 @@ rawset(_G, "slurm", {
 })
 
 local hook = dofile(arg[1])
--- As in slurmctld, the scheduler's plugin is loaded after the hook.
-if os.getenv("SCHEDULER_PLUGIN") then
-    package.loadlib(os.getenv("SCHEDULER_PLUGIN"), "none")
-end
 
 for line in io.lines() do
     local call = cjson.decode(line)
 
     said = {}
-    rawset(slurm, "reservations", call.reservations)
     local code = hook.submit(call.job, call.partitions, 1000)
     print(cjson.encode({ code = code, job = call.job, said = said }))
     io.stdout:flush()

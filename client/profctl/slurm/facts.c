@@ -1,12 +1,9 @@
-#include "client/profctl/slurm/check-facts.h"
+#include "client/profctl/slurm/facts.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "client/support/slurm/pairs.h"
 #include "client/support/slurm/tool.h"
-#include "client/support/sysfs.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
@@ -69,13 +66,9 @@ static int take_output(struct facts *facts, const char *const *words,
                        void (*take)(struct facts *facts, char *line), struct error *error) {
     CLEANUP(buffer_done) struct buffer output = {0};
 
-    int fd = tool_output(words, error);
-    if (fd < 0)
-        return fd;
-    int r = sysfs_read_descriptor(fd, &output);
-    close(fd);
+    int r = tool_text(words, &output, error);
     if (r < 0)
-        return error_set(error, -EIO, "cannot read what %s printed: %s", words[0], strerror(-r));
+        return r;
 
     for (char *rest = buffer_string(&output), *line; (line = strsep(&rest, "\n"));)
         if (text_is_utf8(line))
@@ -83,14 +76,11 @@ static int take_output(struct facts *facts, const char *const *words,
     return 0;
 }
 
-int facts_gather(struct facts *facts, struct error *error) {
+int facts_gather_cluster(struct facts *facts, struct error *error) {
     static const char *const config[] = {"scontrol", "--local", "show", "config", NULL};
     static const char *const partitions[] = {"scontrol", "--local",   "-ao",
                                              "show",     "partition", NULL};
     static const char *const nodes[] = {"scontrol", "--local", "-ao", "show", "node", NULL};
-    static const char *const federation[] = {"scontrol", "show", "federation", NULL};
-    static const char *const database[] = {"sacctmgr", "show", "config", NULL};
-    static const char *const trial[] = {"sh", "-c", TRIAL_JOB, NULL};
     struct error ignored;
 
     *facts = (struct facts){must(json_object()), must(json_object()), must(json_object()),
@@ -100,8 +90,22 @@ int facts_gather(struct facts *facts, struct error *error) {
     if (r < 0 || (r = take_output(facts, partitions, take_partition, error)) < 0)
         return r;
 
-    /* A site may keep these from ordinary users. The findings say what could not be checked. */
+    /* A site may keep them from ordinary users. */
     take_output(facts, nodes, take_node, &ignored);
+    return 0;
+}
+
+int facts_gather(struct facts *facts, struct error *error) {
+    static const char *const federation[] = {"scontrol", "show", "federation", NULL};
+    static const char *const database[] = {"sacctmgr", "show", "config", NULL};
+    static const char *const trial[] = {"sh", "-c", TRIAL_JOB, NULL};
+    struct error ignored;
+
+    int r = facts_gather_cluster(facts, error);
+    if (r < 0)
+        return r;
+
+    /* A site may keep these from ordinary users. The findings say what could not be checked. */
     take_output(facts, federation, take_federation, &ignored);
     if (facts_config_has(facts, "AccountingStorageType", "slurmdbd"))
         take_output(facts, database, take_database, &ignored);

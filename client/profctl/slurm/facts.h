@@ -14,7 +14,8 @@ struct facts {
     char *federation;   /* its name, or NULL */
 };
 
-/* facts_done() is due whatever the result. */
+/* facts_done() is due whatever the result. The first gives only what scontrol shows. */
+int facts_gather_cluster(struct facts *facts, struct error *error);
 int facts_gather(struct facts *facts, struct error *error);
 void facts_done(struct facts *facts);
 
