@@ -30,8 +30,8 @@ enum {
 };
 
 static const char *const queries[N_STATEMENTS] = {
-    [SWAP_REPLACE] = "INSERT INTO tasks VALUES (?1, ?2, ?3) "
-                     "ON CONFLICT (name) DO UPDATE SET sum = ?2, bytes = ?3",
+    [SWAP_REPLACE] = ("INSERT INTO tasks VALUES (?1, ?2, ?3) "
+                      "ON CONFLICT (name) DO UPDATE SET sum = ?2, bytes = ?3"),
     [SWAP_KEEP] = "INSERT OR IGNORE INTO tasks VALUES (?1, ?2, ?3)",
     [READ] = "SELECT name, sum, bytes FROM tasks WHERE name = ?",
     [SCAN] = "SELECT name, sum, bytes FROM tasks WHERE name > ? ORDER BY name",
