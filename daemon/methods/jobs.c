@@ -106,7 +106,9 @@ static void write_phases(struct writer *result, const struct run *so_far) {
     size_t count = result->out->length < MAX_BYTES_WITH_PHASES ? so_far->n_phases : 0;
 
     writer_begin_array(result, "phases");
-    for (const struct phase *phase = so_far->phases; phase < so_far->phases + count; phase++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct phase *phase = &so_far->phases[i];
+
         writer_begin_object(result, NULL);
         writer_string(result, "name", phase->name);
         writer_number(result, "duration_s", phase->measures.duration_s);

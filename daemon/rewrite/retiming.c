@@ -50,7 +50,9 @@ static void mend_retired_runs(const struct retiming *retiming, struct change *ch
     struct retired_runs *retired = &change->retired;
     struct writer writer = {body};
 
-    for (struct retired_run *run = retired->runs; run < retired->runs + retired->count; run++) {
+    for (size_t i = 0; i < retired->count; i++) {
+        struct retired_run *run = &retired->runs[i];
+
         run->stamp = MIN(run->stamp, retiming->previous);
         run->corrected_at = MIN(run->corrected_at, retiming->previous);
     }
