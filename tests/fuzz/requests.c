@@ -83,6 +83,16 @@ static void converse(struct service *service, const uint8_t *bytes, size_t lengt
     check_replies(&replies);
 }
 
+/* The next start would mend events from the future, and so change the log. */
+static void mend_times(struct service *service) {
+    while (service->clock_check.is_under_way)
+        await_threads(service);
+    service->clock_check.accepted = 0;
+    clock_check_log(service);
+    while (service->clock_check.is_under_way)
+        await_threads(service);
+}
+
 /* Leaves a snapshot for the next start. */
 static void check_restart(const char *directory, const struct holdings *before, bool has_snapshot) {
     CLEANUP(service_done) struct service service = {0};
@@ -113,6 +123,7 @@ int fuzz_requests(const uint8_t *bytes, size_t length) {
     const char *directory = must(mkdtemp(buffer_string(&path)));
     start(&service, directory);
     converse(&service, bytes, length);
+    mend_times(&service);
 
     struct holdings before = holdings_of(&service);
     service_done(&service);
