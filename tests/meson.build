@@ -28,6 +28,7 @@ endif
 
 subdir('mpi')
 subdir('bench')
+subdir('train')
 
 shared_module('shifted-clock', 'rigs/shifted-clock.c', name_prefix: '', override_options: 'b_sanitize=none')
 
@@ -52,6 +53,7 @@ foreach name : [
     'human',
     'library',
     'meter',
+    'mixture',
     'model',
     'power-filter',
     'predict',

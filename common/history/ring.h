@@ -19,7 +19,11 @@ double ring_mean_of_newest(const struct ring *ring, enum quantity quantity, size
 /* For a ring of one task's runs. NULL if it has none with that key. */
 struct sample *ring_find(const struct ring *ring, uint64_t id_key);
 
-/* A full ring loses its oldest. Returns false if that would be the sample itself. */
+/* The run that a full ring would lose for the sample, which may be that itself. It is the oldest,
+ * unless the sample's kind fills half of the ring: then the last few of each other kind stay. */
+struct sample *ring_choose_leaver(const struct ring *ring, struct sample *sample);
+
+/* Returns false if the sample itself is the one to leave. */
 bool ring_insert(struct ring *ring, struct sample *sample, size_t limit);
 
 /* Drops the task's run with that key, or all its runs if that is NULL. */

@@ -2,12 +2,43 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/base/alloc.h"
+#include "common/base/hash.h"
 #include "common/base/limits.h"
 
-/* A run that hit its limit is taken to have needed this many times as much. */
-#define CUT_SHORT_ALLOWANCE 1.5
+static uint32_t key_of(const char *text, size_t length) {
+    struct hash hash = HASH_INIT;
+
+    hash_add(&hash, text, length);
+    return (uint32_t)hash_fold(hash) | 1;
+}
+
+struct submission_keys submission_keys_of(const struct submission *submission) {
+    const char *account = submission->account, *folder = submission->work_dir;
+    struct submission_keys keys = {account ? key_of(account, strlen(account)) : 0};
+
+    if (folder) {
+        const char *slash = strrchr(folder, '/');
+
+        keys.folder = key_of(folder, strlen(folder));
+        keys.parent = key_of(folder, slash ? (size_t)(slash - folder) : 0);
+        keys.folder_stem = name_stem(folder, strlen(folder));
+    }
+    return keys;
+}
+
+uint32_t job_kind(const struct task_name *name, const union job_request *job_request) {
+    const double figures[] = {known_or(job_request->cores, 0), known_or(job_request->gpus, 0),
+                              known_or(job_request->node_count, 1),
+                              known_or(job_request->requested_s, 0)};
+    uint64_t kind = name->traits.stem;
+
+    for (size_t i = 0; i < ELEMENTS(figures); i++)
+        kind = hash_mix(kind + (uint64_t)figures[i]);
+    return (uint32_t)kind;
+}
 
 /* One allocation holds the phases and, behind them, their names. */
 static size_t size_of_phases(const struct phase *phases, size_t count) {
@@ -56,6 +87,10 @@ static double measured(const struct sample *sample, enum quantity quantity) {
 
 double sample_measurement(const struct sample *sample, enum quantity quantity) {
     return quantity_is_shown_by(quantity, sample->outcome) ? measured(sample, quantity) : UNKNOWN;
+}
+
+double sample_truth(const struct sample *sample, enum quantity quantity) {
+    return quantity_is_judged_on(quantity, sample->outcome) ? measured(sample, quantity) : UNKNOWN;
 }
 
 static double with_allowance(const struct sample *sample, enum quantity quantity) {
@@ -109,6 +144,19 @@ static bool can_do_without(const struct sample *sample, const struct sample_deta
            sample->outcome <= OUTCOME_OK;
 }
 
+static void fill_submission(struct sample *sample, struct submission_keys keys, double at) {
+    uint32_t account = sample->keys.account != 0 ? sample->keys.account : keys.account;
+
+    if (sample->keys.folder == 0)
+        sample->keys = keys;
+    sample->keys.account = account;
+    sample->submitted_at = known_or(sample->submitted_at, at);
+}
+
+void sample_inherit(struct sample *sample, const struct sample *other) {
+    fill_submission(sample, other->keys, other->submitted_at);
+}
+
 void sample_fill(struct sample *sample, const struct run *run, struct node_class *class) {
     struct sample_detail detail = sample->detail
                                       ? *sample->detail
@@ -118,6 +166,8 @@ void sample_fill(struct sample *sample, const struct run *run, struct node_class
 
     figures_fill(job_request.all, run->job_request.all, N_REQUEST_FIGURES);
     set_job_request(sample, &job_request);
+    sample->kind = job_kind(sample->name, &job_request);
+    fill_submission(sample, submission_keys_of(&run->submission), run->submission.submitted_at);
     sample->untrusted |= run->untrusted;
     if (!sample->class)
         sample->class = class;
@@ -147,18 +197,25 @@ void sample_fill(struct sample *sample, const struct run *run, struct node_class
     sample->detail->usage_revision = class_revision(class_resolve(sample->class));
 }
 
-struct sample *sample_new(uint64_t task_key, uint64_t id_key, const struct run *run,
+struct sample *sample_new(struct task_name *name, uint64_t id_key, const struct run *run,
                           struct node_class *class, double at) {
-    struct sample *sample = xcalloc(1, sizeof *sample);
+    size_t id_length = run->id && run->id_hash == 0 ? strnlen(run->id, UINT8_MAX) : 0;
+    struct sample *sample =
+        xcalloc(1, MAX(sizeof *sample, offsetof(struct sample, id) + id_length + 1));
 
     *sample = (struct sample){
-        .task_key = task_key,
+        .name = task_name_ref(name),
         .id_key = id_key,
         .at = at,
         .ended_at = run->ended_at,
+        .submitted_at = UNKNOWN,
         .cpu_s = UNKNOWN,
         .references = 1,
+        .id_length = (uint8_t)id_length,
     };
+    if (id_length > 0)
+        memcpy(sample->id, run->id, id_length);
+    sample->id[id_length] = '\0';
     figures_clear(sample->value, N_QUANTITIES);
     set_job_request(sample, &run->job_request);
     sample_fill(sample, run, class);
@@ -169,6 +226,8 @@ struct run sample_as_run(const struct sample *sample) {
     struct run run;
 
     run_init(&run);
+    run.id = sample->id;
+    run.submission.submitted_at = sample->submitted_at;
     run.script_key = sample_script_key(sample);
     run.outcome = sample->outcome;
     run.recorder = sample->recorder;
@@ -195,6 +254,7 @@ struct sample *sample_ref(struct sample *sample) {
 void sample_unref(struct sample *sample) {
     if (!sample || --sample->references > 0)
         return;
+    task_name_unref(sample->name);
     if (sample->detail) {
         free(sample->detail->phases);
         free(sample->detail->progress);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/base/alloc.h"
+#include "common/history/task-name.h"
 #include "common/nodes/usage.h"
 
 struct user;
@@ -25,15 +26,32 @@ struct sample_detail {
     field_set borrowed;
 };
 
+/* Hashes of what a job was submitted with, each 0 if that is not known. */
+struct submission_keys {
+    uint32_t account, folder;
+    uint32_t parent, folder_stem; /* of the folder */
+};
+
+struct submission_keys submission_keys_of(const struct submission *submission);
+
+/* A hash that jobs share if their names have one stem, and they ask for the same cores, GPUs, nodes
+ * and time. */
+uint32_t job_kind(const struct task_name *name, const union job_request *job_request);
+
+/* A run that hit its limit is taken to have needed this many times as much. */
+#define CUT_SHORT_ALLOWANCE 1.5
+
 #define UNKNOWN_COUNT (-1)
 
 /* Samples are most of the daemon's memory, hence the packing. */
 struct sample {
-    uint64_t task_key; /* a user's ring keeps a sample while its task is on disk */
+    struct task_name *name;
     struct user *user; /* whom the run names, or else who reported it; NULL if it never taught */
     uint64_t id_key;
-    double at;                /* its place in time */
-    double ended_at;          /* as reported, if it was */
+    double at;           /* its place in time */
+    double ended_at;     /* as reported, if it was */
+    double submitted_at; /* the same */
+    struct submission_keys keys;
     struct node_class *class; /* read it with sample_context() */
 
     /* What predictions learn from; UNKNOWN if the run says nothing of that quantity. */
@@ -47,6 +65,7 @@ struct sample {
     /* Read these with sample_job_request(). */
     double size, requested_s, requested_bytes;
     int32_t cores, gpus, node_count;
+    uint32_t kind; /* by job_kind() */
 
     uint8_t references;
     uint8_t weight_percent; /* that it has in its phases' averages */
@@ -55,9 +74,12 @@ struct sample {
     unsigned paired_with : 4; /* the predictor's own, for node speeds */
     bool has_taught_power : 1;
     bool untrusted : 1; /* an ordinary user reported some of it */
+
+    uint8_t id_length;
+    char id[]; /* empty if only its key is known */
 };
 
-struct sample *sample_new(uint64_t task_key, uint64_t id_key, const struct run *run,
+struct sample *sample_new(struct task_name *name, uint64_t id_key, const struct run *run,
                           struct node_class *class, double at);
 struct sample *sample_ref(struct sample *sample);
 void sample_unref(struct sample *sample);
@@ -65,11 +87,15 @@ void sample_unref(struct sample *sample);
 /* Takes from a second record whatever the sample lacks. */
 void sample_fill(struct sample *sample, const struct run *run, struct node_class *class);
 
+/* For a sample that was made from sample_as_run() of the other: takes what a run cannot carry. */
+void sample_inherit(struct sample *sample, const struct sample *other);
+
 /* What was reported, but for names and issued bounds. The phases are borrowed. */
 struct run sample_as_run(const struct sample *sample);
 
 static inline size_t sample_bytes(const struct sample *sample) {
-    return heap_bytes(sizeof *sample) + (sample->detail ? sample->detail->bytes : 0);
+    return heap_bytes(offsetof(struct sample, id) + sample->id_length + 1) +
+           (sample->detail ? sample->detail->bytes : 0);
 }
 
 static inline double count_as_figure(int32_t count) {
@@ -150,6 +176,9 @@ bool sample_is_cut_short(const struct sample *sample, enum quantity quantity);
 /* The value without the allowance for being cut short. */
 double sample_measurement(const struct sample *sample, enum quantity quantity);
 
+/* The same for a quantity that the run is judged on. */
+double sample_truth(const struct sample *sample, enum quantity quantity);
+
 /* For a sample with detail. */
 double sample_derive_need(const struct sample *sample, enum quantity quantity);
 
@@ -157,4 +186,12 @@ double sample_derive_need(const struct sample *sample, enum quantity quantity);
 static inline double sample_need(const struct sample *sample, enum quantity quantity) {
     return known(sample->value[quantity]) || !sample->detail ? sample->value[quantity]
                                                              : sample_derive_need(sample, quantity);
+}
+
+/* What the run tells a prediction of the quantity. A job that failed held its nodes too, so this is
+ * known more often than the value, which is what the fits and limits rest on. */
+static inline double sample_evidence(const struct sample *sample, enum quantity quantity) {
+    return known(sample->value[quantity]) || sample->outcome <= OUTCOME_OK
+               ? sample->value[quantity]
+               : sample_need(sample, quantity);
 }

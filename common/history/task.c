@@ -5,18 +5,19 @@
 #include "common/base/alloc.h"
 
 void task_init(struct task *task, const char *name) {
-    *task = (struct task){.entry.name = xstrdup(name), .key = id_key(name)};
+    *task = (struct task){.name = task_name_new(name)};
+    task->entry.name = task->name->text;
 }
 
 void task_done(struct task *task) {
     TASK_FOREACH_RING (ring, task)
         ring_done(ring);
     ids_done(&task->ids);
-    free(task->entry.name);
+    task_name_unref(task->name);
 }
 
 size_t task_bytes(const struct task *task) {
-    size_t bytes = heap_bytes(strlen(task->entry.name) + 1) + ids_bytes(&task->ids);
+    size_t bytes = task_name_bytes(task->name) + ids_bytes(&task->ids);
 
     TASK_FOREACH_RING (ring, task)
         bytes += ring_bytes(ring);
@@ -37,7 +38,8 @@ void task_prune_ring(const struct task *task, struct ring *ring) {
     for (size_t i = ring->count; i-- > 0;) {
         uint64_t key = ring->samples[i]->id_key;
 
-        if (ring->samples[i]->task_key == task->key && !id_is_live(ids_find(&task->ids, key)))
-            ring_drop(ring, task->key, &key);
+        if (ring->samples[i]->name->key == task->name->key &&
+            !id_is_live(ids_find(&task->ids, key)))
+            ring_drop(ring, task->name->key, &key);
     }
 }

@@ -20,8 +20,8 @@ struct residence {
 struct task {
     struct index_entry entry;
     struct residence residence;
-    uint64_t key;  /* the id_key() of its name */
-    uint64_t runs; /* of every outcome */
+    struct task_name *name; /* which `entry` points into */
+    uint64_t runs;          /* of every outcome */
     double last_ended_at;
     /* An ordinary user has reported to it, so it must not move what all share. */
     bool has_untrusted;

@@ -20,5 +20,5 @@ void user_add_sample(struct user *user, struct sample *sample) {
 
 void user_drop_sample(const struct sample *sample) {
     if (sample->user)
-        ring_drop(&sample->user->ring, sample->task_key, &(uint64_t){sample->id_key});
+        ring_drop(&sample->user->ring, sample->name->key, &(uint64_t){sample->id_key});
 }

@@ -3,7 +3,7 @@
 
 #include "common/history/ring.h"
 
-#define USER_RING_RUNS 32
+#define USER_RING_RUNS 64
 
 struct user {
     struct index_entry entry;

@@ -14,6 +14,7 @@ void model_done(struct model *model) {
         predictor_free_user(CONTAINER_OF(entry, struct user, entry));
     model_free_tasks(model);
     task_scores_done(&model->task_scores);
+    predictor_done(&model->predictor);
     fleet_done(&model->fleet);
     *model = (struct model){0};
 }
@@ -39,17 +40,26 @@ void model_catch_up(struct model *model, const char *name) {
         model_note_change(model, task);
 }
 
-struct evidence model_evidence(const struct model *model, const char *task, const char *user) {
-    return (struct evidence){
-        .task = model_task_named(model, task),
-        .user = model_user_named(model, user),
-        .predictor = &model->predictor,
-    };
+static struct user *owner_of(const struct model *model, const char *task) {
+    char name[LIMIT_NAME_BYTES + 1] = "";
+
+    memcpy(name, task, min_size(strcspn(task, "/"), LIMIT_NAME_BYTES));
+    return model_user_named(model, name);
+}
+
+struct evidence model_evidence(const struct model *model, const struct question *question) {
+    struct evidence evidence = {&model->predictor, model_task_named(model, question->task),
+                                model_user_named(model, question->user), !question->user};
+
+    if (!question->user && !(evidence.task && evidence.task->runs > 0))
+        evidence.user = strchr(question->task, '/') ? owner_of(model, question->task)
+                                                    : model_user_named(model, question->asker);
+    return evidence;
 }
 
 void model_predict(const struct model *model, const struct question *question,
                    struct prediction *prediction, struct phase_cost phases[static LIMIT_PHASES]) {
-    struct evidence evidence = model_evidence(model, question->task, question->user);
+    struct evidence evidence = model_evidence(model, question);
 
     predictor_predict(&evidence, question, prediction, phases);
 }
@@ -57,17 +67,17 @@ void model_predict(const struct model *model, const struct question *question,
 struct remaining_time model_remaining_time(const struct model *model,
                                            const struct question *question,
                                            const struct progress *so_far) {
-    struct evidence evidence = model_evidence(model, question->task, question->user);
+    struct evidence evidence = model_evidence(model, question);
 
     return predictor_remaining_time(&evidence, question, so_far);
 }
 
 double model_last_two(const struct model *model, const struct run *run, enum quantity quantity) {
-    struct evidence evidence = model_evidence(model, run->task, run->user);
+    const struct user *user = model_user_named(model, run->user);
+    const struct task *task = run->user ? NULL : model_task_named(model, run->task);
 
-    if (run->user)
-        return evidence.user ? ring_mean_of_newest(&evidence.user->ring, quantity, 2) : UNKNOWN;
-    return evidence.task ? ring_mean_of_newest(&evidence.task->ring, quantity, 2) : UNKNOWN;
+    return user || task ? ring_mean_of_newest(user ? &user->ring : &task->ring, quantity, 2)
+                        : UNKNOWN;
 }
 
 bool model_has_phases(const struct model *model, const char *name, const char *id) {
@@ -118,7 +128,7 @@ void model_prune_users(struct model *model, const struct task *task) {
 
 static uint64_t forget_whole(struct model *model, struct task *task) {
     INDEX_FOREACH (entry, &model->users)
-        ring_drop(&CONTAINER_OF(entry, struct user, entry)->ring, task->key, NULL);
+        ring_drop(&CONTAINER_OF(entry, struct user, entry)->ring, task->name->key, NULL);
     if (task->has_untrusted) {
         struct user *owner = model_ensure_owner(model, task);
 

@@ -38,8 +38,7 @@ const struct task *model_find_task_with_runs(const struct model *model, const ch
  * the result is the same whenever, and however often, this is called. */
 void model_catch_up(struct model *model, const char *name);
 
-/* `user` may be NULL. */
-struct evidence model_evidence(const struct model *model, const char *task, const char *user);
+struct evidence model_evidence(const struct model *model, const struct question *question);
 
 /* The prediction keeps its phases in `phases`. */
 void model_predict(const struct model *model, const struct question *question,

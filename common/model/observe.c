@@ -53,7 +53,7 @@ static bool is_superseded(const struct task *task, const struct sample *sample) 
 static void evaluate(struct model *model, struct task *task, const struct run *run,
                      const struct sample *sample, const struct sample *had, struct puller puller) {
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
-        if (!known(sample->value[quantity]) || (had && known(had->value[quantity])))
+        if (!known(sample_truth(sample, quantity)) || (had && known(sample_truth(had, quantity))))
             continue;
 
         struct scoreboard *board = task->has_untrusted ? NULL : &model->scoreboards[quantity];
@@ -93,9 +93,10 @@ static void amend_run(struct model *model, struct task *task, struct sample *sam
     struct puller puller = model_admit_puller(model, run);
     struct run had = sample_as_run(sample);
     struct sample *completed =
-        sample_new(task->key, sample->id_key, &had, sample->class, sample->at);
+        sample_new(task->name, sample->id_key, &had, sample->class, sample->at);
 
     /* On a copy, since a run must not count towards the bound that it is judged against. */
+    sample_inherit(completed, sample);
     sample_fill(completed, run, class);
     evaluate(model, task, run, completed, sample, puller);
     sample_unref(completed);
@@ -122,7 +123,7 @@ struct observation {
 
 static struct sample *make_sample(const struct observation *seen, const struct run *run,
                                   struct node_class *class, double at) {
-    struct sample *sample = sample_new(seen->task->key, seen->key, run, class, at);
+    struct sample *sample = sample_new(seen->task->name, seen->key, run, class, at);
 
     sample->weight_percent = model_weight_percent(seen->model);
     /* Only a migrated run names its class, and the class's curve was migrated with it. */
@@ -136,12 +137,25 @@ static bool awaits_scheduler(const struct observation *seen, const struct run *r
            seen->arrival.at < seen->model->scheduler_heard_at + SCHEDULER_SILENCE_S;
 }
 
+/* It teaches no fit and no limit, but it did hold its nodes. */
+static void note_failed_run(struct model *model, struct task *task, const struct run *run,
+                            struct sample *sample, const struct sample *had) {
+    if (!is_superseded(task, sample))
+        evaluate(model, task, run, sample, had, model_admit_puller(model, run));
+    predictor_add_unlearned_run(task, sample);
+    if (run->user || run->reporter)
+        add_to_user(model, run->user ? run->user : run->reporter, sample);
+}
+
+/* `had` is what the task had of the run, or NULL. */
 static void keep_sample(const struct observation *seen, const struct run *run,
-                        struct sample *sample) {
-    if (outcome_teaches(run->outcome) && !awaits_scheduler(seen, run))
-        learn_run(seen->model, seen->task, run, sample);
-    else
+                        struct sample *sample, const struct sample *had) {
+    if (!outcome_teaches(run->outcome))
+        note_failed_run(seen->model, seen->task, run, sample, had);
+    else if (awaits_scheduler(seen, run))
         predictor_add_unlearned_run(seen->task, sample);
+    else
+        learn_run(seen->model, seen->task, run, sample);
 }
 
 static void add_new_run(const struct observation *seen, const struct run *run) {
@@ -149,7 +163,7 @@ static void add_new_run(const struct observation *seen, const struct run *run) {
         make_sample(seen, run, seen->class, place_in_time(seen->task, run, seen->arrival));
 
     model_count_runs(seen->model, seen->task, 1);
-    keep_sample(seen, run, sample);
+    keep_sample(seen, run, sample, NULL);
     sample_unref(sample);
 }
 
@@ -175,11 +189,17 @@ static void revise_run(const struct observation *seen, struct run run, const str
     struct model *model = seen->model;
     struct task *task = seen->task;
     bool was_learned = ring_find(&task->ring, seen->key);
+    bool was_judged = was_learned || (old && !outcome_teaches(old->outcome));
     double at = old && !known(run.ended_at) ? old->at : place_in_time(task, &run, seen->arrival);
+
+    run.id = old ? old->id : seen->run->id;
+    run.submission = seen->run->submission;
+
     struct sample *sample = make_sample(seen, &run, class, at);
     const struct user *had_it = old ? old->user : NULL;
 
     if (old) {
+        sample_inherit(sample, old);
         sample->has_taught_power = old->has_taught_power;
         sample->paired_with = old->paired_with;
         user_drop_sample(old);
@@ -202,7 +222,7 @@ static void revise_run(const struct observation *seen, struct run run, const str
         if (is_older_than_ring(&task->ring, at))
             predictor_add_old_run(task, sample);
         else
-            keep_sample(seen, &run, sample);
+            keep_sample(seen, &run, sample, was_judged ? sample : NULL);
     }
     sample_unref(sample);
 }

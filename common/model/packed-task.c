@@ -15,14 +15,15 @@ struct node_class *serialize_class_link(struct serializer *serializer, const str
 
 /* What was reported of a run. The sample is made from that as it was the first time. */
 static struct sample *serialize_report(struct serializer *serializer, struct model *model,
-                                       uint64_t task_key, struct sample *sample) {
+                                       struct task_name *name, struct sample *sample) {
     struct sample kept = sample ? *sample : (struct sample){0};
     struct run run = sample_as_run(&kept);
     CLEANUP(freep) struct phase *phases = NULL;
 
+    run.id = serialize_text(serializer, sample ? sample->id : NULL);
     SERIALIZE_NUMBER(serializer, kept.id_key);
     SERIALIZE_UP_TO(serializer, run.outcome, OUTCOME_CANCELLED);
-    SERIALIZE_FIGURES(serializer, &kept.at, &run.ended_at);
+    SERIALIZE_FIGURES(serializer, &kept.at, &run.ended_at, &run.submission.submitted_at);
     kept.class = serialize_class_link(serializer, model, kept.class);
     serialize_figures(serializer, run.job_request.all, N_REQUEST_FIGURES);
     serialize_figures(serializer, run.measures.all, N_MEASURES);
@@ -44,7 +45,7 @@ static struct sample *serialize_report(struct serializer *serializer, struct mod
     SERIALIZE_NUMBER(serializer, run.script_key);
     SERIALIZE_NUMBER(serializer, run.borrowed);
     SERIALIZE_FIGURES(serializer, &run.least_memory_bytes);
-    return sample ? sample : sample_new(task_key, kept.id_key, &run, kept.class, kept.at);
+    return sample ? sample : sample_new(name, kept.id_key, &run, kept.class, kept.at);
 }
 
 /* A task and a user share the sample of a run. So the user's takes the place of one that is read.
@@ -55,7 +56,7 @@ static struct sample *share_with_user(struct sample *sample) {
     for (size_t i = ring->count; i-- > 0;) {
         struct sample *other = ring->samples[i];
 
-        if (other->task_key == sample->task_key && other->id_key == sample->id_key &&
+        if (other->name->key == sample->name->key && other->id_key == sample->id_key &&
             other->at == sample->at && other->references == 1) {
             sample_unref(sample);
             return sample_ref(other);
@@ -67,10 +68,14 @@ static struct sample *share_with_user(struct sample *sample) {
 /* What is read is a new reference. */
 static struct sample *serialize_sample(struct serializer *serializer, struct model *model,
                                        const struct task *task, struct sample *sample) {
-    uint64_t task_key =
-        task ? task->key : serialize_number(serializer, sample ? sample->task_key : 0, UINT64_MAX);
+    const char *text = task ? NULL : serialize_text(serializer, sample ? sample->name->text : NULL);
+    CLEANUP(task_name_unrefp) struct task_name *name = text && !sample ? task_name_new(text) : NULL;
 
-    sample = serialize_report(serializer, model, task_key, sample);
+    sample = serialize_report(serializer, model, task ? task->name : name, sample);
+    SERIALIZE_NUMBER(serializer, sample->keys.account);
+    SERIALIZE_NUMBER(serializer, sample->keys.folder);
+    SERIALIZE_NUMBER(serializer, sample->keys.parent);
+    SERIALIZE_NUMBER(serializer, sample->keys.folder_stem);
     sample->has_taught_power = serialize_number(serializer, sample->has_taught_power, true);
     sample->paired_with = serialize_number(serializer, sample->paired_with, 15) & 15;
     sample->untrusted = serialize_number(serializer, sample->untrusted, true);

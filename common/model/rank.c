@@ -193,7 +193,7 @@ bool worst_case_seek_slowest(struct worst_case *worst, const struct model *model
     if (!move_question(worst, model, group, &there))
         return true;
 
-    struct evidence evidence = model_evidence(model, question->task, question->user);
+    struct evidence evidence = model_evidence(model, question);
     struct estimate time = predictor_estimate_time(&evidence, &there);
     /* Where the request caps several, the one that overshoots it most. */
     double length_s = time.bound >= positive_or_unknown(question->job_request.requested_s)
@@ -225,7 +225,9 @@ bool worst_case_widen_limit(struct worst_case *worst, const struct model *model,
 
     worst->steps++;
     if (group != worst->slowest && move_question(worst, model, group, &there)) {
-        predictor_find_limits(model_find_task(model, question->task), &there, prediction, limits);
+        struct evidence evidence = model_evidence(model, &there);
+
+        predictor_find_limits(&evidence, &there, prediction, limits);
         worst->limit_s = wider(worst->limit_s, limits[QUANTITY_TIME]);
     }
     return true;

@@ -46,9 +46,9 @@ static void rank_task(struct task_scores *scores, struct group_scores *group,
                       const struct task *task, enum quantity quantity) {
     const struct scorecard *card = &task->cards[quantity][PREDICTOR_PROFD];
 
-    worst_candidates_update(&scores->worst[quantity], task->entry.name, task->key, card);
+    worst_candidates_update(&scores->worst[quantity], task->entry.name, task->name->key, card);
     if (group)
-        worst_candidates_update(&group->worst[quantity], task->entry.name, task->key, card);
+        worst_candidates_update(&group->worst[quantity], task->entry.name, task->name->key, card);
 }
 
 void task_scores_add(struct task_scores *scores, struct task *task, enum quantity quantity,

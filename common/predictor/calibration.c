@@ -1,7 +1,7 @@
 #include "common/predictor/calibration.h"
 
-double calibration_total(double site, double user, double task) {
-    return fmin(MAX_CALIBRATION, BASE_CALIBRATION + site + user + task);
+double calibration_total(enum quantity quantity, double site, double user, double task) {
+    return fmin(MAX_CALIBRATION, base_calibration[quantity] + site + user + task);
 }
 
 /* Sums to nothing where bounds are missed as often as they promise. */
@@ -10,7 +10,8 @@ static double push(double confidence, bool missed) {
 }
 
 double calibration_of_task(double before, double confidence, bool missed) {
-    return clamp(before + TASK_STEP * push(confidence, missed), 0, MAX_TASK_CALIBRATION);
+    return clamp(before + TASK_STEP * push(confidence, missed), MIN_TASK_CALIBRATION,
+                 MAX_TASK_CALIBRATION);
 }
 
 void calibrate_site(struct predictor *predictor, enum quantity quantity, struct puller puller,

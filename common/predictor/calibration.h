@@ -4,7 +4,7 @@
 
 #include "common/predictor/constants.h"
 
-double calibration_total(double site, double user, double task);
+double calibration_total(enum quantity quantity, double site, double user, double task);
 
 /* Returns the part after a bound of that confidence held or was missed. */
 double calibration_of_task(double before, double confidence, bool missed);

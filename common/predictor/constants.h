@@ -4,10 +4,14 @@
 
 #include "common/predictor/predictor.h"
 
-/* The weight of an earlier run (neighbours.c). */
+/* Choosing neighbours (neighbours.c). */
 
-/* How fast a run loses weight to newer ones like the question. A peak of memory stays relevant. */
-static const double ageing[N_QUANTITIES] = {[QUANTITY_TIME] = 1.25, [QUANTITY_MEMORY] = 0.03};
+/* Both are multiples of four. The cost of a question grows with them. */
+#define MAX_NEIGHBOURS 40
+#define MAX_OWN_NEIGHBOURS 24
+#define MAX_FAILED_NEIGHBOURS 12
+/* A run of another kind is chosen as if it were this many times as near. */
+#define OTHER_KIND_PROMISE 0.1
 
 /* A run's distance grows with how far it has to be rescaled: along the trend, in size itself,
  * between nodes, and for being on another class at all. Noise widens the kernel. */
@@ -15,48 +19,73 @@ static const double ageing[N_QUANTITIES] = {[QUANTITY_TIME] = 1.25, [QUANTITY_ME
 #define DISTANCE_SIZE 30.0
 #define DISTANCE_NODE 400.0
 #define DISTANCE_OTHER_CLASS 3.0
+#define DISTANCE_CORES 10.0
 #define NOISE_REACH 700.0
-
-/* Another request or core count hints at another kind of job under the same name. For the point,
- * the weight falls further with the difference. For the bound it does not. */
-#define OTHER_REQUEST_WEIGHT 0.14
-#define OTHER_CORES_WEIGHT 0.45
-#define MISMATCH_DISTANCE 0.4
-#define MISMATCH_BOUND_WEIGHT 0.25
-/* Nothing is rescaled by GPUs, so a run with another count matters only when there is no other. */
-#define OTHER_GPUS_WEIGHT 0.001
-
-/* Runs that overlapped in time met the same conditions, and so are not independent. */
-#define SAME_BATCH_WEIGHT 0.15
-/* A run that used its request is likelier to recur than one that died at the start. */
-#define USED_REQUEST_BONUS 1.8
+#define OTHER_GPUS_NEARNESS 0.001
+/* Of a run on another class that is off by that ratio from all on the one asked about. */
+#define FAR_CLASS_NEARNESS 0.001
+#define OTHER_CLASS_RATIO 2
+/* Among fewer runs, one outlier is within the share that a bound must cover. */
+#define RUNS_TO_DISMISS_OUTLIER 20
 /* Runs before a pause still show how the task scales, but newer ones soon outweigh them. */
 #define BEFORE_PAUSE_WEIGHT 0.1
-
-/* The user's other tasks count, with this weight, until the task has that many runs of its own. */
-#define USER_WEIGHT 0.4
-#define USER_COUNTS_BELOW_RUNS 8
-/* Whether a user's requests beat those other tasks is judged on about the last ten new names. */
-#define ADVANTAGE_WEIGHT_PERCENT 10
 
 /* If the query gives a size and this many runs have one, runs without a size are ignored. They
  * cannot be rescaled, and would look nearest of all. */
 #define ENOUGH_SIZED_RUNS 2
 
-/* The point and the bound (weighted-values.c, estimate.c). */
+/* The mixture (mixture.c, estimate.c). Widths are scales of the logistic distribution, on the
+ * logarithm. */
 
-/* Values within this ratio of the mode are averaged with it. */
-#define CLUSTER_RATIO 1.2
-/* Any job may run until its request, so that is one more value for the bound. */
-#define REQUEST_WEIGHT 0.05
+#define LEAST_WIDTH 0.004F
+#define MOST_SHIFT 3
+/* These shares of the two spreads are in the width of a task's own runs, whatever the network says.
+ */
+static const float noise_width[N_QUANTITIES] = {[QUANTITY_TIME] = 0.6F, [QUANTITY_MEMORY] = 0.3F};
+#define RESCALING_WIDTH 0.6F
+/* Training blurs each run by this, or runs that repeat exactly would take all of its attention. */
+#define BLUR 0.01F
+/* Expected accuracy falls by about this for each unit of width. */
+#define MODE_WIDTH_COST 1.2F
+
+/* Times the logit of the confidence. A few percent on a bound cost little, and spare most of the
+ * misses of a task whose runs nearly repeat. */
+static const double cheap_margin[N_QUANTITIES] = {[QUANTITY_TIME] = 0.01, [QUANTITY_MEMORY] = 0.01};
+
+/* Values this near the mode, as logarithms, are averaged with it. */
+#define CLUSTER_REACH 0.18F
+/* The level of steady runs replaces a point within this ratio of it. */
+#define STEADY_RATIO 1.35
 
 /* Values that a running job has passed are replaced by a short and a long overrun, much lighter. */
-#define SHORT_OVERRUN 1.3
-#define SHORT_OVERRUN_WEIGHT (1.0 / 50)
-#define LONG_OVERRUN 3.0
-#define LONG_OVERRUN_WEIGHT (1.0 / 200)
+#define SHORT_OVERRUN 1.3F
+#define SHORT_OVERRUN_WEIGHT (1.0F / 50)
+#define LONG_OVERRUN 3.0F
+#define LONG_OVERRUN_WEIGHT (1.0F / 200)
+#define OVERRUN_WIDTH 0.05F
 
-/* The margin on the bound is a standard deviation of the logarithm. Each of these adds to it. */
+/* Beside the likelihood, training minimises the quantile loss of the bound at this logit. For time
+ * that counts more the longer the bound is, up to a point. */
+#define TRAINED_LOGIT 3
+static const float quantile_loss_weight[N_QUANTITIES] = {
+    [QUANTITY_TIME] = 2, [QUANTITY_MEMORY] = 5};
+#define LONG_BOUND 9.2F
+#define LEAST_DENSITY 0.02F
+/* It also rewards the accuracy of the point. */
+#define ACCURACY_WEIGHT 6
+
+/* Training at a site (site-training.c). */
+
+#define BATCH_RUNS 32
+#define USER_RUNS_PER_BATCH 8
+#define MOST_GRADIENT 1.0F
+#define SITE_RATE 0.001F
+#define SITE_DECAY 0.001F
+
+/* Spreads (neighbours.c). */
+
+/* Each of these adds to a standard deviation of the logarithm. */
+#define OTHER_RUN_SPREAD 0.2
 #define SPREAD_FLOOR 0.01
 #define SPREAD_CORES 0.2
 #define VARIANCE_ONE_CLASS 0.002
@@ -78,22 +107,27 @@ static const struct margin {
 /* Below this many runs the spread has hardly been seen, and the answer says so. */
 #define FEW_RUNS 3
 
-/* Calibration (calibration.c). */
+/* Calibration (calibration.c, evaluate.c). */
 
-/* Below 1, since the margin already widens a bound beyond the quantile. */
-#define BASE_CALIBRATION 0.7
+/* A run that arrives after more of its successors is not judged: they would give it away. */
+#define MOST_LATER_RUNS 4
+
+static const double base_calibration[N_QUANTITIES] = {
+    [QUANTITY_TIME] = 1.1, [QUANTITY_MEMORY] = 1.08};
 #define MAX_CALIBRATION 3.0
 
-#define TASK_STEP 0.1
+#define TASK_STEP 0.05
+/* A task whose bounds keep holding sheds the caution that all begin with. */
+#define MIN_TASK_CALIBRATION (-0.1)
 #define MAX_TASK_CALIBRATION 2.0
 
 /* A burst of slow runs hits the whole site, while memory mostly varies by task. The site's part may
  * grow past what has any effect, so that a burst is remembered. */
-static const double site_step[N_QUANTITIES] = {[QUANTITY_TIME] = 0.02, [QUANTITY_MEMORY] = 0.01};
+static const double site_step[N_QUANTITIES] = {[QUANTITY_TIME] = 0.005, [QUANTITY_MEMORY] = 0.01};
 #define MAX_SITE_CALIBRATION 15.0
 /* How far one user can move the site's part. Further misses widen only that user's bounds. With
  * less reach upwards, a site whose users all have bursts falls short of its confidence. */
-#define WIDENING_REACH 1.0
+#define WIDENING_REACH 0.15
 #define NARROWING_REACH 0.1
 
 /* Scaling with size, cores and the request (scaling.c, trend.c). */
@@ -183,6 +217,8 @@ static const double prior_exponents[N_QUANTITIES] = {[QUANTITY_TIME] = 1, [QUANT
 
 /* The headroom that is left however many runs agree. */
 #define LEAST_HEADROOM 1.2
+/* Where the runs are of other names with the same stem. */
+#define OTHER_NAMES_HEADROOM 1.5
 /* For time on hardware where the task has not run, and that nothing compares with where it has. */
 #define UNKNOWN_SPEED_HEADROOM 2
 
@@ -209,6 +245,9 @@ static const struct headroom {
 #define KEPT_OF_EACH 3
 
 /* The remaining time of a running job (remaining-time.c). */
+
+/* Values within this ratio of the mode are averaged with it. */
+#define CLUSTER_RATIO 1.2
 
 /* With fewer steps a job is not iterative, and each may be most of its time. */
 #define MIN_STEPS 16

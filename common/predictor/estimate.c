@@ -1,187 +1,139 @@
 #include "common/predictor/estimate.h"
 
 #include "common/predictor/calibration.h"
-#include "common/predictor/neighbours.h"
+#include "common/predictor/site-training.h"
 
-/* Returns whether the job has run for longer than every value. */
-static bool condition_on_elapsed(struct weighted_values *values, double elapsed_s) {
-    double passed = weighted_values_drop_up_to(values, elapsed_s);
-    bool overdue = values->count == 0;
+void forecast_make(struct forecast *forecast, const struct evidence *evidence,
+                   enum quantity quantity, const struct job *job, double elapsed_s) {
+    const struct neighbours *neighbours = &forecast->neighbours;
+    struct outputs outputs;
 
-    weighted_values_add(values, SHORT_OVERRUN * elapsed_s, SHORT_OVERRUN_WEIGHT * passed);
-    weighted_values_add(values, LONG_OVERRUN * elapsed_s, LONG_OVERRUN_WEIGHT * passed);
-    return overdue;
+    neighbours_find(&forecast->neighbours, evidence, quantity, job);
+    if (neighbours->count == 0)
+        return;
+
+    features_of(&forecast->features, neighbours);
+    network_run(site_network(evidence->predictor, quantity), &forecast->features, &forecast->hidden,
+                &outputs);
+    mixture_of(&forecast->mixture, &forecast->features, &outputs);
+
+    forecast->elapsed_s = quantity == QUANTITY_TIME ? positive_or_unknown(elapsed_s) : UNKNOWN;
+    forecast->is_overdue =
+        known(forecast->elapsed_s) &&
+        mixture_rule_out_below(&forecast->mixture, neighbours->count, (float)log(elapsed_s));
+    forecast->calibration = calibration_total(
+        quantity, evidence->predictor->calibration[quantity],
+        neighbours->has_user && evidence->user
+            ? learned_of_user(evidence->user)->calibration[quantity]
+            : 0,
+        neighbours->own_runs > 0 ? learned_of(evidence->task)->calibration[quantity] : 0);
 }
 
-/* The logarithm of the factor by which the question's cores lie outside those of the runs. */
-static double cores_beyond(const struct neighbours *neighbours) {
-    double cores = neighbours->context->cores;
-    double ratio = fmax(cores / neighbours->most_cores, neighbours->least_cores / cores);
+/* In double precision, so that runs which agree give their exact value. */
+double forecast_value_of(const struct forecast *forecast, size_t neighbour) {
+    const struct neighbour *item = &forecast->neighbours.items[neighbour];
 
-    return ratio > 1 ? log(ratio) : 0;
+    return item->request_factor == 1
+               ? item->value
+               : item->value *
+                     pow(item->request_factor, forecast->mixture.request_power.at[neighbour]);
 }
 
-static double margin_spread(const struct neighbours *neighbours, const struct series *series) {
-    const struct margin *margin = &margins[neighbours->quantity];
-    const struct neighbours_sums *sums = &neighbours->sums;
-    double variance =
-        square(SPREAD_FLOOR) + square(margin->one_run / fmax(1, (double)neighbours->runs));
+/* UNKNOWN unless the job has a request that it can still keep to. */
+static double request_of(const struct forecast *forecast) {
+    const struct neighbours *neighbours = &forecast->neighbours;
+    double request = run_context_request(&neighbours->job->context, neighbours->quantity);
 
-    if (!isnormal(sums->squared_weight))
-        return sqrt(variance);
-
-    double unsure = 1 / (1 + series->freedom);
-    double noise = fmin(square(MAX_NOISE), series->squares * unsure);
-    double effective_runs = square(sums->weight) / sums->squared_weight;
-
-    variance += noise * (1 / effective_runs + margin->unsure_noise * unsure);
-    variance += (series->freedom > 0 ? margin->size : margin->size_untested) *
-                log1p(sums->size_gap / sums->weight);
-    variance += square(SPREAD_CORES * cores_beyond(neighbours));
-    variance += (neighbours->several_classes ? VARIANCE_SEVERAL_CLASSES : VARIANCE_ONE_CLASS) *
-                sums->other_class / sums->weight;
-    return sqrt(variance);
+    return request > known_or(forecast->elapsed_s, 0) ? request : UNKNOWN;
 }
 
-/* `reach` is the confidence in logits, times the calibration. */
-static double read_bound(const struct neighbours *neighbours, double reach, double margin) {
-    return fmax(weighted_values_quantile(&neighbours->values, 1 / (1 + exp(-reach))) * margin,
-                neighbours->cut_short_value);
+/* The mean of the narrow components around the mode. A mean of all would fall between a task's two
+ * kinds of run. */
+static double centre_of_cluster(const struct forecast *forecast, size_t mode, double cap) {
+    const struct mixture *mixture = &forecast->mixture;
+    double offset = 0, weight = 0;
+
+    if (mode >= forecast->neighbours.count)
+        return lesser(exp((double)mixture->centre.at[mode]), cap);
+
+    double value = lesser(forecast_value_of(forecast, mode), cap);
+    for (size_t i = 0; i < forecast->neighbours.count; i++)
+        if (fabsf(mixture->centre.at[i] - mixture->centre.at[mode]) <= CLUSTER_REACH) {
+            double share = mixture->weight.at[i];
+
+            offset += share * (mixture->centre.at[i] - mixture->centre.at[mode]);
+            weight += share;
+        }
+    return value == cap ? cap : lesser(value * exp(offset / weight), cap);
 }
 
-/* Where noise is all that sets runs apart, the newest is no better a guide than the rest. This is
- * their geometric mean if they are log-normal, without a logarithm for each. */
-static double steady_level(const struct neighbours *neighbours, const struct series *series) {
-    /* Conversions from several classes differ by more than noise, so they must be a minority. */
-    bool alike =
-        !neighbours->several_classes || 2 * neighbours->unconverted_runs > neighbours->runs;
+static double find_point(const struct forecast *forecast) {
+    const struct neighbours *neighbours = &forecast->neighbours;
+    double cap = neighbours->quantity == QUANTITY_TIME ? request_of(forecast) : UNKNOWN;
+    size_t mode =
+        mixture_mode(&forecast->mixture, known(cap) ? forecast->features.request : INFINITY);
+    double point = centre_of_cluster(forecast, mode, cap), level = neighbours->steady_level;
 
-    return series->steady && neighbours->runs > 1 && alike
-               ? sqrt(neighbours->sums.value / neighbours->sums.inverse)
-               : UNKNOWN;
+    /* Where noise is all that sets runs apart, the newest is no better a guide than the rest. */
+    bool is_steady = level < point * STEADY_RATIO && point < level * STEADY_RATIO &&
+                     !(forecast->elapsed_s * STEADY_RATIO > level);
+    return is_steady ? lesser(level, cap) : point;
 }
 
-static struct estimate read_neighbours(struct neighbours *neighbours, const struct series *series,
-                                       double calibration, double elapsed_s) {
-    struct estimate estimate = {
-        .point = UNKNOWN,
-        .bound = UNKNOWN,
-        .uncapped_bound = UNKNOWN,
-        .by_other_tasks = UNKNOWN,
-        .own_runs = neighbours->runs,
-        .newest_was_cut_short = neighbours->cut_short_value > 0,
-    };
-    double level = steady_level(neighbours, series);
+double forecast_quantile(const struct forecast *forecast, double share) {
+    double logit = forecast->calibration * log(share / (1 - share));
 
-    if (neighbours->values.count > 0 && elapsed_s >= neighbours->values.items[0].value) {
-        estimate.overdue = condition_on_elapsed(&neighbours->values, elapsed_s);
-        level = UNKNOWN;
-    }
-    if (neighbours->values.count == 0)
+    return exp(mixture_quantile(&forecast->mixture, (float)logit) +
+               greater(logit, 0) * cheap_margin[forecast->neighbours.quantity]);
+}
+
+struct estimate forecast_at_other_confidence(const struct forecast *forecast,
+                                             struct estimate estimate, double confidence) {
+    const struct neighbours *neighbours = &forecast->neighbours;
+
+    if (neighbours->count == 0)
         return estimate;
 
-    double reach = calibration * log(neighbours->confidence / (1 - neighbours->confidence));
-    double margin = exp(reach * margin_spread(neighbours, series));
-    double cap = neighbours->quantity == QUANTITY_TIME ? neighbours->context->requested_s : UNKNOWN;
-    bool capped = cap > known_or(elapsed_s, 0);
+    double request = request_of(forecast);
 
-    estimate.uncapped_bound = read_bound(neighbours, reach, margin);
-    if (capped) {
-        weighted_values_lower_to(&neighbours->values, cap);
-        weighted_values_add_split(&neighbours->values, cap, 0,
-                                  REQUEST_WEIGHT * neighbours->best_nearness);
-    }
-    estimate.point = isnormal(level) ? level : weighted_values_point(&neighbours->values);
-    estimate.bound = fmax(estimate.point,
-                          capped ? read_bound(neighbours, reach, margin) : estimate.uncapped_bound);
-    if (capped) {
-        estimate.passes_request = estimate.uncapped_bound > cap;
-        estimate.point = fmin(estimate.point, cap);
-        estimate.bound = fmin(estimate.bound, cap);
-    }
+    estimate.uncapped_bound = greater(forecast_quantile(forecast, confidence),
+                                      greater(neighbours->cut_short_value, estimate.point));
+    estimate.bound = estimate.uncapped_bound;
+
+    /* Any job might reach its request, but it takes runs that did to warn of that. */
+    estimate.passes_request =
+        estimate.bound > request &&
+        (neighbours->cut_short_value > request || estimate.point > request ||
+         mixture_narrow_share_below(&forecast->mixture, forecast->features.request) < confidence);
+    if (neighbours->quantity == QUANTITY_TIME || !estimate.passes_request)
+        estimate.bound = lesser(estimate.bound, request);
     return estimate;
 }
 
-/* False until there has been a comparison, since most requests are far too generous. */
-static bool requests_are_better(const struct user *user, enum quantity quantity) {
-    const struct weighted_average *advantage = &learned_of_user(user)->advantage[quantity];
+struct estimate forecast_estimate(const struct forecast *forecast, double confidence) {
+    const struct neighbours *neighbours = &forecast->neighbours;
+    struct estimate estimate = {.point = UNKNOWN, .bound = UNKNOWN, .uncapped_bound = UNKNOWN};
 
-    /* The request caps the other tasks' guess, so one that was far too high shows as a tie. */
-    return advantage->count > 0 && advantage->value <= 0;
-}
-
-static bool trusts_request(const struct evidence *evidence, const struct neighbours *neighbours,
-                           double elapsed_s) {
-    return evidence->user &&
-           run_context_request(neighbours->context, neighbours->quantity) >
-               known_or(elapsed_s, 0) &&
-           requests_are_better(evidence->user, neighbours->quantity);
-}
-
-static void find_neighbours(struct neighbours *neighbours, const struct evidence *evidence,
-                            double elapsed_s) {
-    if (evidence->task)
-        neighbours_add_task(neighbours, evidence->task);
-    if (evidence->user &&
-        neighbours->runs <
-            (trusts_request(evidence, neighbours, elapsed_s) ? 1 : USER_COUNTS_BELOW_RUNS))
-        neighbours_add_user(neighbours, &evidence->user->ring, evidence->task);
-}
-
-/* It changes the neighbours' values, so they cannot be read again. */
-static struct estimate conclude(struct neighbours *neighbours, const struct evidence *evidence,
-                                double elapsed_s) {
-    static const struct series no_series;
-    const struct task *task = evidence->task;
-    enum quantity quantity = neighbours->quantity;
-    double request = run_context_request(neighbours->context, neighbours->quantity);
-
-    double calibration = calibration_total(
-        evidence->predictor->calibration[quantity],
-        evidence->user ? learned_of_user(evidence->user)->calibration[quantity] : 0,
-        task && neighbours->runs > 0 ? learned_of(task)->calibration[quantity] : 0);
-    struct estimate estimate =
-        read_neighbours(neighbours, task ? &learned_of(task)->series[quantity] : &no_series,
-                        calibration, elapsed_s);
-    if (neighbours->runs > 0)
+    if (neighbours->count == 0)
         return estimate;
 
-    if (trusts_request(evidence, neighbours, elapsed_s))
-        return (struct estimate){request, request, request, .by_other_tasks = estimate.point};
-    estimate.by_other_tasks = estimate.point;
-    return estimate;
+    estimate.point = find_point(forecast);
+    estimate.own_runs = neighbours->own_runs;
+    estimate.newest_was_cut_short = neighbours->cut_short_value > 0;
+    estimate.overdue = forecast->is_overdue;
+    return forecast_at_other_confidence(forecast, estimate, confidence);
 }
 
-struct estimate estimate_quantity(const struct evidence *evidence, enum quantity quantity,
-                                  const struct run_context *context, double confidence,
-                                  double elapsed_s) {
-    struct neighbours neighbours;
-
-    if (quantity != QUANTITY_TIME)
-        elapsed_s = UNKNOWN;
-    neighbours_init(&neighbours, quantity, context, confidence);
-    find_neighbours(&neighbours, evidence, elapsed_s);
-    return conclude(&neighbours, evidence, elapsed_s);
-}
-
-void estimate_twice(const struct evidence *evidence, enum quantity quantity,
-                    const struct run_context *context, const double confidences[static 2],
-                    struct estimate estimates[static 2]) {
-    struct neighbours first, second;
-
-    neighbours_init(&first, quantity, context, confidences[0]);
-    find_neighbours(&first, evidence, UNKNOWN);
-    if (!neighbours_reuse(&second, &first, confidences[1]))
-        find_neighbours(&second, evidence, UNKNOWN);
-
-    estimates[0] = conclude(&first, evidence, UNKNOWN);
-    estimates[1] = conclude(&second, evidence, UNKNOWN);
+struct task_name *question_name(const struct task *task, const struct question *question) {
+    return task ? task_name_ref(task->name) : task_name_new(question->task);
 }
 
 struct estimate predictor_estimate_time(const struct evidence *evidence,
                                         const struct question *question) {
-    struct run_context context = run_context_of(&question->job_request, question->class);
+    CLEANUP(task_name_unrefp) struct task_name *name = question_name(evidence->task, question);
+    struct job job = job_of_question(name, question);
+    struct forecast forecast;
 
-    return estimate_quantity(evidence, QUANTITY_TIME, &context, question->confidence,
-                             question->elapsed_s);
+    forecast_make(&forecast, evidence, QUANTITY_TIME, &job, question->elapsed_s);
+    return forecast_estimate(&forecast, question->confidence);
 }

@@ -1,14 +1,34 @@
-/* The point and the bound for one quantity, from the weighted values of similar runs. */
+/* The point and the bound for one quantity, read from the mixture that the neighbours give. */
 #pragma once
 
-#include "common/predictor/learned.h"
+#include "common/predictor/mixture.h"
 
-/* `elapsed_s` may be UNKNOWN, and counts for time only. */
-struct estimate estimate_quantity(const struct evidence *evidence, enum quantity quantity,
-                                  const struct run_context *context, double confidence,
-                                  double elapsed_s);
+/* All that lies between the evidence and an estimate. With no neighbour, only those are set. */
+struct forecast {
+    struct neighbours neighbours;
+    struct features features;
+    struct activations hidden;
+    struct mixture mixture;
+    double calibration;
+    double elapsed_s; /* may be UNKNOWN */
+    bool is_overdue;
+};
 
-/* For two confidences, at little more than the cost of one. */
-void estimate_twice(const struct evidence *evidence, enum quantity quantity,
-                    const struct run_context *context, const double confidences[static 2],
-                    struct estimate estimates[static 2]);
+/* It borrows the job. `elapsed_s` may be UNKNOWN, and counts for time only. */
+void forecast_make(struct forecast *forecast, const struct evidence *evidence,
+                   enum quantity quantity, const struct job *job, double elapsed_s);
+
+struct estimate forecast_estimate(const struct forecast *forecast, double confidence);
+
+/* Calibrated, and not capped by the request. */
+double forecast_quantile(const struct forecast *forecast, double share);
+
+/* The same point, with the bound for another confidence. */
+struct estimate forecast_at_other_confidence(const struct forecast *forecast,
+                                             struct estimate estimate, double confidence);
+
+/* The neighbour's value as the mixture has it. */
+double forecast_value_of(const struct forecast *forecast, size_t neighbour);
+
+/* The name of the question's task: that of `task`, or else a new one. Unref it. */
+struct task_name *question_name(const struct task *task, const struct question *question);

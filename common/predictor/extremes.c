@@ -1,12 +1,9 @@
 #include "common/predictor/extremes.h"
 
-#include "common/records/generic-name.h"
-
 /* Whether a limit for one would count the other. */
 static bool is_same_kind(const struct task *task, const struct sample *a, const struct sample *b) {
     return a->cores == b->cores && a->gpus == b->gpus && a->node_count == b->node_count &&
-           (sample_script_key(a) == sample_script_key(b) ||
-            !task_name_is_generic(task->entry.name));
+           (sample_script_key(a) == sample_script_key(b) || !task->name->traits.is_generic);
 }
 
 static double plain_need(UNUSED const struct task *task, const struct sample *sample,
@@ -70,7 +67,7 @@ void extremes_offer(struct task *task, struct sample *sample) {
     for (size_t i = extremes->count; i-- > 0;)
         if (is_same_kind(task, extremes->samples[i], sample) &&
             !is_extreme(task, extremes->samples[i]))
-            ring_drop(extremes, task->key, &(uint64_t){extremes->samples[i]->id_key});
+            ring_drop(extremes, task->name->key, &(uint64_t){extremes->samples[i]->id_key});
     if (extremes->count > TASK_EXTREMES)
-        ring_drop(extremes, task->key, &(uint64_t){least_useful(task)});
+        ring_drop(extremes, task->name->key, &(uint64_t){least_useful(task)});
 }

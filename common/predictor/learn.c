@@ -85,7 +85,7 @@ static void refit_series(struct task *task) {
 
 static bool insert_retiring_oldest(struct task *task, struct ring *ring, struct sample *sample) {
     if (ring->count == TASK_RING_RUNS)
-        extremes_offer(task, sample->at < ring->samples[0]->at ? sample : ring->samples[0]);
+        extremes_offer(task, ring_choose_leaver(ring, sample));
     return ring_insert(ring, sample, TASK_RING_RUNS);
 }
 
@@ -164,7 +164,7 @@ static void exchange(struct task *task, const struct sample *old, struct sample 
     struct profile_change change =
         begin_change(task, class_resolve(old->class), class_resolve((new ? new : old)->class));
 
-    ring_drop(&task->ring, task->key, &(uint64_t){old->id_key});
+    ring_drop(&task->ring, task->name->key, &(uint64_t){old->id_key});
     if (new)
         ring_insert(&task->ring, new, TASK_RING_RUNS);
     refit_series(task);
@@ -180,8 +180,8 @@ void predictor_drop_run(struct task *task, uint64_t id_key) {
 
     if (sample)
         exchange(task, sample, NULL);
-    ring_drop(&task->unlearned, task->key, &id_key);
-    ring_drop(&task->extremes, task->key, &id_key);
+    ring_drop(&task->unlearned, task->name->key, &id_key);
+    ring_drop(&task->extremes, task->name->key, &id_key);
 }
 
 void predictor_relearn(struct task *task) {

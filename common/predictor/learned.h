@@ -14,9 +14,6 @@ struct learned_task {
 
 struct learned_user {
     struct user user;
-    /* How much more accurate the user's other tasks have lately been than the request, on the first
-     * run of a new name. */
-    struct weighted_average advantage[N_QUANTITIES];
     double calibration[N_QUANTITIES]; /* what the site's would not take of the user's misses */
 };
 

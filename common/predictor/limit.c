@@ -2,13 +2,14 @@
  *
  * A bound is a quantile, which some jobs are meant to pass. A limit starts from the most that any
  * like run needed, and no run is an outlier to it. */
-#include "common/predictor/learned.h"
+#include "common/predictor/estimate.h"
 
 /* What the like runs show of one quantity. Figures start as UNKNOWN. */
 struct needs {
     double most;     /* of all like runs, however they ended */
     double filled;   /* the largest limit that one of them filled */
     bool has_no_end; /* one was stopped at a limit that is not known */
+    bool has_other_names;
 
     /* Of those that teach. */
     double request; /* the largest */
@@ -132,11 +133,6 @@ FLATTEN static void gather_needs(const struct task *task, const struct question 
     context.requested_s = UNKNOWN;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
         places[quantity] = series_place(&learned_of(task)->series[quantity], context);
-        needs[quantity] = (struct needs){.most = UNKNOWN,
-                                         .filled = UNKNOWN,
-                                         .request = UNKNOWN,
-                                         .most_size = UNKNOWN,
-                                         .batch_began_at = UNKNOWN};
     }
 
     TASK_FOREACH_RING (ring, task)
@@ -148,6 +144,24 @@ FLATTEN static void gather_needs(const struct task *task, const struct question 
                 add_run(&needs[quantity], &learned_of(task)->series[quantity], quantity,
                         ring->samples[i], &places[quantity], ring == &task->ring);
         }
+}
+
+/* The next of a numbered series, such as align_17, is like the user's earlier ones. */
+static void add_like_named_runs(const struct user *user, const struct task_name *name,
+                                const struct question *question, enum quantity quantity,
+                                struct needs *needs) {
+    static const struct series no_scaling;
+    const struct place to = {run_context_of(&question->job_request, question->class),
+                             {UNKNOWN, UNKNOWN}};
+
+    for (size_t i = user->ring.count; i-- > 0;) {
+        const struct sample *sample = user->ring.samples[i];
+
+        if (sample->name->key != name->key && sample->name->traits.stem == name->traits.stem &&
+            is_like(question, false, sample))
+            add_run(needs, &no_scaling, quantity, sample, &to, outcome_teaches(sample->outcome));
+    }
+    needs->has_other_names = true;
 }
 
 /* For log-normal needs, the mean over the harmonic mean is the exponential of the variance. */
@@ -166,6 +180,8 @@ static double with_headroom(const struct needs *needs, enum quantity quantity) {
 
     if (quantity == QUANTITY_TIME && !needs->speed_is_known)
         factor *= UNKNOWN_SPEED_HEADROOM;
+    if (needs->has_other_names)
+        factor *= OTHER_NAMES_HEADROOM;
     return most * LEAST_HEADROOM * factor;
 }
 
@@ -207,22 +223,36 @@ static double find_limit(const struct needs *needs, enum quantity quantity, doub
     return was_enough && request < limit ? request : limit;
 }
 
-void predictor_find_limits(const struct task *task, const struct question *question,
+void predictor_find_limits(const struct evidence *evidence, const struct question *question,
                            const struct prediction *prediction,
                            double limits[static N_QUANTITIES]) {
+    CLEANUP(task_name_unrefp) struct task_name *name = question_name(evidence->task, question);
     struct run_context asked = run_context_of(&question->job_request, question->class);
-    bool is_generic = prediction->notes[NOTE_GENERIC_NAME];
+    bool is_generic = name->traits.is_generic;
+    bool may_borrow =
+        evidence->user && !evidence->user_is_assumed && !is_generic && name->traits.stem_is_telling;
     struct needs needs[N_QUANTITIES];
 
     figures_clear(limits, N_QUANTITIES);
-    if (!task || task->ring.count < LEAST_RUNS || (is_generic && question->script_key == 0))
+    if (is_generic && question->script_key == 0)
         return;
 
-    gather_needs(task, question, is_generic, needs);
-    needs[QUANTITY_TIME].most = greater(needs[QUANTITY_TIME].most, question->elapsed_s);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        needs[quantity] =
+            (struct needs){.most = quantity == QUANTITY_TIME ? question->elapsed_s : UNKNOWN,
+                           .filled = UNKNOWN,
+                           .request = UNKNOWN,
+                           .most_size = UNKNOWN,
+                           .batch_began_at = UNKNOWN};
+    if (evidence->task)
+        gather_needs(evidence->task, question, is_generic, needs);
+
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
+        if (needs[quantity].runs < LEAST_RUNS && may_borrow)
+            add_like_named_runs(evidence->user, name, question, quantity, &needs[quantity]);
         if (suffice(&needs[quantity], asked.size))
             limits[quantity] =
                 find_limit(&needs[quantity], quantity, run_context_request(&asked, quantity),
                            prediction->estimates[quantity].bound);
+    }
 }

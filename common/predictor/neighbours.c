@@ -3,172 +3,153 @@
 #include <assert.h>
 #include <string.h>
 
-static_assert(MAX_WEIGHTED_VALUES >= 2 * TASK_RING_RUNS + USER_RING_RUNS + OTHER_WEIGHTED_VALUES,
-              "room for every value");
-
-/* Sums over the runs that are newer than the one in hand. */
-struct newer {
-    double for_point, for_bound;
-    double batch_began_at;
-    const struct node_class *class;
+/* More than are taken. `promise` decides which are. */
+struct candidates {
+    size_t count;
+    struct neighbour items[TASK_RING_RUNS + MAX_FAILED_NEIGHBOURS];
+    double promise[TASK_RING_RUNS + MAX_FAILED_NEIGHBOURS];
 };
+
+static_assert(USER_RING_RUNS <= TASK_RING_RUNS, "a user's runs fit among the candidates");
+
+/* Sums over the task's own runs. */
+struct survey {
+    size_t runs, unconverted_runs;
+    double least_cores, most_cores;
+    const struct node_class *first_class;
+    bool several_classes;
+    const struct sample *only_run_on_class;
+    double weight, squared_weight, size_gap, other_class; /* with ageing */
+    double likeness, value, inverse;                      /* without */
+};
+
+struct job job_of_question(const struct task_name *name, const struct question *question) {
+    return (struct job){
+        .name = name,
+        .context = run_context_of(&question->job_request, question->class),
+        .kind = job_kind(name, &question->job_request),
+        .script_key = question->script_key,
+        .keys = submission_keys_of(&question->submission),
+        .submitted_at = question->submission.submitted_at,
+        .known_until = UNKNOWN,
+    };
+}
+
+struct job job_of_sample(const struct sample *sample) {
+    return (struct job){
+        .name = sample->name,
+        .context = sample_context(sample),
+        .kind = sample->kind,
+        .script_key = sample_script_key(sample),
+        .keys = sample->keys,
+        .submitted_at = sample->submitted_at,
+        .known_until = sample->submitted_at,
+    };
+}
 
 /* For near figures this is the squared logarithm of their ratio, without the cost of one. */
 static double gap(double a, double b) {
     return islessgreater(a, b) ? (a - b) / a * ((a - b) / b) : 0;
 }
 
-static double mismatch(double a, double b, double weight) {
-    return same_figure(a, b) ? 1 : weight / (1 + MISMATCH_DISTANCE * gap(a, b));
+/* A node's memory follows the cores that the job has on it. */
+static double width_gap(enum quantity quantity, const struct run_context *a,
+                        const struct run_context *b) {
+    return quantity == QUANTITY_TIME ? gap(a->cores, b->cores)
+                                     : gap(a->cores / a->node_count, b->cores / b->node_count);
 }
 
-static double gpu_match(const struct neighbours *neighbours, const struct sample *sample) {
-    return islessgreater(neighbours->context->gpus, sample_gpus(sample)) ? OTHER_GPUS_WEIGHT : 1;
+static bool was_known(const struct job *job, const struct sample *sample) {
+    return !(sample->ended_at > job->known_until);
 }
 
-static double match_for_point(const struct neighbours *neighbours, const struct run_context *run) {
-    const struct run_context *asked = neighbours->context;
+static struct neighbour rescale(const struct neighbours *neighbours, const struct sample *sample,
+                                const struct run_context *run, const struct move *move) {
+    const struct run_context *asked = &neighbours->job->context;
+    enum quantity quantity = neighbours->quantity;
+    double requests = run_context_request(asked, quantity) / run_context_request(run, quantity);
 
-    if (neighbours->quantity != QUANTITY_TIME)
-        return 1;
-    return mismatch(run->requested_s, asked->requested_s, OTHER_REQUEST_WEIGHT) *
-           mismatch(run->cores, asked->cores, OTHER_CORES_WEIGHT);
+    /* Nothing is rescaled by GPUs, so a run with another count matters only if there is no other.
+     */
+    return (struct neighbour){
+        .sample = sample,
+        .value = sample_evidence(sample, quantity) * move_factor(move),
+        .request_factor = known_or(requests / move->request, 1),
+        .step_down = 1,
+        .nearness = islessgreater(asked->gpus, sample_gpus(sample)) ? OTHER_GPUS_NEARNESS : 1,
+    };
 }
 
-/* Call it once for each run, newest first. */
-static double match_for_bound(const struct neighbours *neighbours, const struct sample *sample,
-                              const struct run_context *run, struct newer *newer) {
-    const struct run_context *asked = neighbours->context;
-
-    if (neighbours->quantity != QUANTITY_TIME)
-        return 1;
-
-    bool same_batch = sample->ended_at > newer->batch_began_at;
-    if (!same_batch)
-        newer->batch_began_at = sample->ended_at - sample_duration_s(sample);
-    return (same_batch ? SAME_BATCH_WEIGHT : 1) *
-           (same_figure(run->requested_s, asked->requested_s) ? 1 : MISMATCH_BOUND_WEIGHT) *
-           (same_figure(run->cores, asked->cores) ? 1 : MISMATCH_BOUND_WEIGHT);
-}
-
-/* A run ages only as newer ones like the question replace it. */
-static double aged(const struct neighbours *neighbours, double likeness, double *newer) {
-    double weight = likeness / (1 + ageing[neighbours->quantity] * *newer);
-
-    *newer += likeness;
-    return weight;
-}
-
-static double request_bonus(const struct neighbours *neighbours, double value) {
-    double used =
-        neighbours->quantity == QUANTITY_TIME ? value / neighbours->context->requested_s : UNKNOWN;
-
-    return known(used) ? 1 + USED_REQUEST_BONUS * sqrt(lesser(1, used)) : 1;
-}
-
-void neighbours_init(struct neighbours *neighbours, enum quantity quantity,
-                     const struct run_context *context, double confidence) {
-    neighbours->quantity = quantity;
-    neighbours->context = context;
-    neighbours->confidence = confidence;
-    neighbours->values.count = 0;
-    neighbours->runs = neighbours->unconverted_runs = 0;
-    neighbours->best_nearness = 1;
-    neighbours->cut_short_value = 0;
-    neighbours->least_cores = neighbours->most_cores = UNKNOWN;
-    neighbours->several_classes = neighbours->sized_runs_only = neighbours->depends_on_confidence =
-        false;
-    neighbours->sums = (struct neighbours_sums){0};
-}
-
-bool neighbours_reuse(struct neighbours *neighbours, const struct neighbours *held,
-                      double confidence) {
-    if (held->depends_on_confidence) {
-        neighbours_init(neighbours, held->quantity, held->context, confidence);
-        return false;
-    }
-
-    memcpy(neighbours, held,
-           offsetof(struct neighbours, values.items) +
-               held->values.count * sizeof(struct weighted_value));
-    neighbours->confidence = confidence;
-    return true;
-}
-
-static void add_values(struct weighted_values *values, double value, double step,
-                       double point_weight, double bound_weight) {
-    if (step >= 1) {
-        weighted_values_add_split(values, value, point_weight, bound_weight);
+static void offer(struct candidates *candidates, const struct neighbour *neighbour,
+                  double promise) {
+    if (!isnormal(neighbour->value) || !(neighbour->nearness > 0))
         return;
-    }
-
-    /* What has dropped may rise again, so the bound remembers the level before a step down. */
-    weighted_values_add_split(values, value, point_weight, 0);
-    weighted_values_add_split(values, value / step, 0, bound_weight);
+    candidates->items[candidates->count] = *neighbour;
+    candidates->promise[candidates->count++] = promise;
 }
 
-static void add_neighbour(struct neighbours *neighbours, const struct series *series,
-                          const struct place *to, const struct sample *sample,
-                          struct newer *newer) {
-    const struct place from = {sample_context(sample),
-                               sample_scaling(sample, neighbours->quantity)};
-    const struct run_context *run = &from.context, *asked = neighbours->context;
-    struct move move = series_move(series, neighbours->quantity, sample, &from, to);
-    size_t age = neighbours->runs++;
-    double value =
-        sample->value[neighbours->quantity] * move_factor(&move) * series_shift(series, age);
+/* A level shifted for runs like the newest. For another width that says nothing, unless the fits
+ * know how widths compare. */
+static bool follows_shifts(const struct series *series, const struct run_context *run) {
+    return series_compares_cores(series) || !islessgreater(run->cores, series->reference.cores);
+}
 
-    bool other_class = neighbours->quantity == QUANTITY_TIME && run->class && asked->class &&
-                       run->class != asked->class;
+static void offer_own_run(struct neighbours *neighbours, struct candidates *candidates,
+                          struct survey *survey, const struct place *to,
+                          const struct sample *sample, size_t age) {
+    const struct series *series = neighbours->series;
+    enum quantity quantity = neighbours->quantity;
+    const struct place from = {sample_context(sample), sample_scaling(sample, quantity)};
+    const struct run_context *run = &from.context, *asked = &to->context;
+    struct move move = series_move(series, quantity, sample, &from, to);
+    struct neighbour neighbour = rescale(neighbours, sample, run, &move);
+
+    /* The jobs of a generic name differ far more than nodes do. */
+    bool other_class = quantity == QUANTITY_TIME && run->class && asked->class &&
+                       run->class != asked->class && !sample->name->traits.is_generic;
     double size_gap = gap(asked->size, run->size);
     double distance = DISTANCE_TREND * gap(move.size, 1) + DISTANCE_SIZE * size_gap +
                       DISTANCE_NODE * gap(move.node, 1) + DISTANCE_OTHER_CLASS * other_class;
     double reach = 1 + NOISE_REACH * square(series->residual.deviation);
-    double nearness = square(reach / (reach + distance));
 
-    if (age == 0) {
-        neighbours->best_nearness = 0;
-        neighbours->cut_short_value = sample_is_cut_short(sample, neighbours->quantity) ? value : 0;
-        newer->class = run->class;
-    }
-    neighbours->least_cores = lesser(neighbours->least_cores, run->cores);
-    neighbours->most_cores = greater(neighbours->most_cores, run->cores);
-    neighbours->unconverted_runs += !other_class;
-    neighbours->several_classes |= run->class != newer->class;
-
-    if (neighbours->sized_runs_only && !known(run->size))
-        return;
-
-    double relevance = nearness * gpu_match(neighbours, sample) * series_relevance(series, age);
-
-    /* An outlier is ignored once it is rarer than the misses that the confidence allows. Until then
-     * it may only raise the bound, which would otherwise fall as confidence rises. */
-    if (series_is_outlier(series, age)) {
-        struct newer unaffected = *newer;
-
-        neighbours->depends_on_confidence = series->outlier_is_high;
-        if (series->outlier_is_high && series->runs * (1 - neighbours->confidence) < 1)
-            add_values(&neighbours->values, value, series_step(series, age), 0,
-                       aged(neighbours,
-                            relevance * match_for_bound(neighbours, sample, run, &unaffected),
-                            &unaffected.for_bound));
-        return;
+    /* Asking for less does not make the same work shorter, beyond what the fit has seen. */
+    if (!sample->name->traits.is_generic)
+        neighbour.request_factor = greater(neighbour.request_factor, 1);
+    neighbour.is_own = true;
+    neighbour.is_outlier = series_is_outlier(series, age) && sample != survey->only_run_on_class;
+    neighbour.nearness *= square(reach / (reach + distance));
+    neighbour.nearness /= 1 + DISTANCE_CORES * width_gap(quantity, asked, run);
+    if (follows_shifts(series, run)) {
+        neighbour.value *= series_shift(series, age);
+        neighbour.step_down = lesser(series_step(series, age), 1);
+        neighbour.nearness *= series_relevance(series, age);
     }
 
-    double likeness = relevance * match_for_point(neighbours, run);
-    double weight = aged(neighbours, relevance * match_for_bound(neighbours, sample, run, newer),
-                         &newer->for_bound);
-    add_values(&neighbours->values, value, series_step(series, age),
-               aged(neighbours, likeness, &newer->for_point) * request_bonus(neighbours, value),
-               weight);
+    if (survey->runs++ == 0) {
+        neighbours->cut_short_value = sample_is_cut_short(sample, quantity) ? neighbour.value : 0;
+        survey->first_class = run->class;
+    }
+    survey->least_cores = lesser(survey->least_cores, run->cores);
+    survey->most_cores = greater(survey->most_cores, run->cores);
+    survey->unconverted_runs += !other_class;
+    survey->several_classes |= run->class != survey->first_class;
 
-    neighbours->best_nearness = greater(neighbours->best_nearness, nearness);
-    neighbours->sums.weight += weight;
-    neighbours->sums.squared_weight += weight * weight;
-    neighbours->sums.size_gap += weight * size_gap;
-    neighbours->sums.other_class += weight * other_class;
-    neighbours->sums.value += likeness * value;
-    neighbours->sums.inverse += likeness / value;
+    /* A run ages only as newer ones like the job replace it. */
+    double likeness =
+        neighbour.nearness * (sample->kind == neighbours->job->kind ? 1 : OTHER_KIND_PROMISE);
+    double weight = likeness / (1 + survey->likeness);
+    if (!neighbour.is_outlier || series->runs < RUNS_TO_DISMISS_OUTLIER)
+        offer(candidates, &neighbour, weight);
+    if (neighbour.is_outlier)
+        return;
+
+    survey->weight += weight;
+    survey->squared_weight += weight * weight;
+    survey->size_gap += weight * size_gap;
+    survey->other_class += weight * other_class;
+    survey->likeness += likeness;
+    survey->value += likeness * neighbour.value;
+    survey->inverse += likeness / neighbour.value;
 }
 
 static bool has_enough_sized_runs(const struct ring *ring, enum quantity quantity) {
@@ -179,37 +160,260 @@ static bool has_enough_sized_runs(const struct ring *ring, enum quantity quantit
     return count == ENOUGH_SIZED_RUNS;
 }
 
-void neighbours_add_task(struct neighbours *neighbours, const struct task *task) {
-    const struct series *series = &learned_of(task)->series[neighbours->quantity];
-    const struct place to = series_place(series, *neighbours->context);
-    struct newer newer = {.batch_began_at = UNKNOWN};
+/* It is no outlier, however it differs from the runs elsewhere. */
+static const struct sample *only_run_on(const struct ring *ring, const struct node_class *class) {
+    const struct sample *found = NULL;
 
-    neighbours->sized_runs_only = known(neighbours->context->size) &&
-                                  has_enough_sized_runs(&task->ring, neighbours->quantity);
-    for (size_t i = task->ring.count; i-- > 0;)
-        if (known(task->ring.samples[i]->value[neighbours->quantity]))
-            add_neighbour(neighbours, series, &to, task->ring.samples[i], &newer);
+    for (size_t i = ring->count; class && i-- > 0;)
+        if (class_resolve(ring->samples[i]->class) == class) {
+            if (found)
+                return NULL;
+            found = ring->samples[i];
+        }
+    return found;
 }
 
-void neighbours_add_user(struct neighbours *neighbours, const struct ring *runs,
-                         const struct task *task) {
-    /* Another task's size, request and scaling say nothing about this one. */
-    static const struct series no_scaling;
-    const struct place to = series_place(&no_scaling, *neighbours->context);
-    double share = USER_WEIGHT * neighbours->best_nearness / (double)(1 + neighbours->runs),
-           newer = 0;
+/* Another class can have another build, or a speed that is not known. Its runs count little if they
+ * lie far from all of those on the job's own. */
+static void discount_other_classes(const struct neighbours *neighbours,
+                                   struct candidates *candidates) {
+    const struct run_context *asked = &neighbours->job->context;
+    bool is_time = neighbours->quantity == QUANTITY_TIME;
+    double least = UNKNOWN, most = UNKNOWN;
 
-    for (size_t i = runs->count; i-- > 0;) {
-        const struct sample *sample = runs->samples[i];
-        if ((task && sample->task_key == task->key) || !known(sample->value[neighbours->quantity]))
+    for (size_t i = 0; i < candidates->count; i++) {
+        const struct neighbour *run = &candidates->items[i];
+
+        if (class_resolve(run->sample->class) == asked->class &&
+            !(is_time && islessgreater(count_as_figure(run->sample->cores), asked->cores))) {
+            least = lesser(least, run->value);
+            most = greater(most, run->value);
+        }
+    }
+    for (size_t i = 0; i < candidates->count; i++) {
+        struct neighbour *run = &candidates->items[i];
+        const struct node_class *class = class_resolve(run->sample->class);
+        bool is_far =
+            run->value > most * OTHER_CLASS_RATIO || run->value < least / OTHER_CLASS_RATIO;
+
+        if (is_far && class && class != asked->class &&
+            !(is_time && class_speeds_compare(class, asked->class))) {
+            run->nearness *= FAR_CLASS_NEARNESS;
+            candidates->promise[i] *= FAR_CLASS_NEARNESS;
+        }
+    }
+}
+
+static void offer_own_runs(struct neighbours *neighbours, struct candidates *candidates,
+                           struct survey *survey, const struct ring *ring) {
+    const struct job *job = neighbours->job;
+    const struct place to = series_place(neighbours->series, job->context);
+    bool needs_size = known(job->context.size) && has_enough_sized_runs(ring, neighbours->quantity);
+    size_t age = 0;
+
+    if (neighbours->series->has_outlier)
+        survey->only_run_on_class = only_run_on(ring, job->context.class);
+    for (size_t i = ring->count; i-- > 0;) {
+        const struct sample *sample = ring->samples[i];
+
+        if (!known(sample->value[neighbours->quantity]))
+            continue;
+        if (was_known(job, sample) && (!needs_size || sample->size > 0))
+            offer_own_run(neighbours, candidates, survey, &to, sample, age);
+        age++;
+    }
+    neighbours->own_runs = survey->runs;
+    if (job->context.class && survey->several_classes && !job->name->traits.is_generic)
+        discount_other_classes(neighbours, candidates);
+}
+
+/* The fits are not made for a run that failed, nor for another task's. */
+static struct neighbour rescale_without_fits(const struct neighbours *neighbours,
+                                             const struct sample *sample) {
+    static const struct series no_scaling;
+    const struct place from = {sample_context(sample), {UNKNOWN, UNKNOWN}};
+    const struct place to = {neighbours->job->context, {UNKNOWN, UNKNOWN}};
+    struct move move = series_move(&no_scaling, neighbours->quantity, sample, &from, &to);
+
+    return rescale(neighbours, sample, &from.context, &move);
+}
+
+/* A run that was killed for memory is in the task's ring, with no value for its time. */
+static void offer_failed_runs(struct neighbours *neighbours, struct candidates *candidates,
+                              const struct task *task, double best_nearness) {
+    enum quantity quantity = neighbours->quantity;
+    size_t count = 0;
+
+    for (const struct ring *ring = &task->unlearned; ring >= &task->ring; ring--)
+        for (size_t i = ring->count; i-- > 0 && count < MAX_FAILED_NEIGHBOURS;) {
+            const struct sample *sample = ring->samples[i];
+
+            if (sample->outcome < OUTCOME_OOM ||
+                (ring == &task->ring && known(sample->value[quantity])) ||
+                !known(sample_evidence(sample, quantity)) || !was_known(neighbours->job, sample))
+                continue;
+
+            struct neighbour neighbour = rescale_without_fits(neighbours, sample);
+            neighbour.is_own = true;
+            neighbour.nearness *= best_nearness;
+            offer(candidates, &neighbour, neighbour.nearness / (double)++count);
+        }
+    neighbours->own_runs += count;
+}
+
+static double promise_of_other(const struct job *job, const struct sample *sample) {
+    bool has_same_folder = job->keys.folder != 0 && sample->keys.folder == job->keys.folder;
+    bool has_same_script = job->script_key != 0 && sample_script_key(sample) == job->script_key;
+
+    if (sample->kind == job->kind || has_same_script)
+        return 1;
+    return sample->name->traits.stem == job->name->traits.stem || has_same_folder
+               ? sqrt(OTHER_KIND_PROMISE)
+               : OTHER_KIND_PROMISE;
+}
+
+static void offer_users_runs(struct neighbours *neighbours, struct candidates *candidates,
+                             const struct evidence *evidence, double best_nearness) {
+    const struct ring *ring = &evidence->user->ring;
+    const struct job *job = neighbours->job;
+
+    for (size_t i = ring->count; i-- > 0;) {
+        const struct sample *sample = ring->samples[i];
+
+        if (sample->name->key == job->name->key || !was_known(job, sample) ||
+            !known(sample_evidence(sample, neighbours->quantity)) ||
+            (evidence->user_is_assumed && sample->name->traits.stem != job->name->traits.stem))
             continue;
 
-        struct place from = series_place(&no_scaling, sample_context(sample));
-        struct move move = series_move(&no_scaling, neighbours->quantity, sample, &from, &to);
-        double likeness =
-            gpu_match(neighbours, sample) * match_for_point(neighbours, &from.context);
-        weighted_values_add(&neighbours->values,
-                            sample->value[neighbours->quantity] * move_factor(&move),
-                            share * aged(neighbours, likeness, &newer));
+        struct neighbour neighbour = rescale_without_fits(neighbours, sample);
+        double promise = neighbour.nearness * promise_of_other(job, sample);
+
+        neighbour.nearness *= best_nearness;
+        offer(candidates, &neighbour, promise / (double)(1 + candidates->count));
     }
+}
+
+/* The least promise among the best `most`, by Hoare's selection. */
+static double least_promise(const struct candidates *candidates, size_t most) {
+    double promise[ELEMENTS(candidates->promise)];
+    size_t low = 0, high = candidates->count - 1;
+
+    memcpy(promise, candidates->promise, candidates->count * sizeof *promise);
+    while (low < high) {
+        double pivot = promise[most - 1];
+        size_t above = low, below = high + 1;
+
+        for (size_t i = low; i < below;) {
+            double value = promise[i];
+            size_t place = value > pivot ? above++ : value < pivot ? --below : i;
+
+            promise[i] = promise[place];
+            promise[place] = value;
+            i += value >= pivot;
+        }
+        if (most - 1 >= above && most - 1 < below)
+            break;
+        if (most - 1 < above)
+            high = above - 1;
+        else
+            low = below;
+    }
+    return promise[most - 1];
+}
+
+static void take_best(struct neighbours *neighbours, struct candidates *candidates, size_t most) {
+    double least = candidates->count > most ? least_promise(candidates, most) : 0;
+
+    for (size_t i = 0; i < candidates->count && most > 0; i++) {
+        const struct neighbour *taken = &candidates->items[i];
+
+        if (candidates->promise[i] < least)
+            continue;
+
+        struct neighbour *place = &neighbours->items[neighbours->count++];
+        for (; place > neighbours->items && place[-1].sample->at < taken->sample->at; place--)
+            *place = place[-1];
+        *place = *taken;
+        most--;
+    }
+    candidates->count = 0;
+}
+
+/* The logarithm of the factor by which the job's cores lie outside those of the runs. */
+static double cores_beyond(const struct survey *survey, double cores) {
+    double ratio = fmax(cores / survey->most_cores, survey->least_cores / cores);
+
+    return ratio > 1 ? log(ratio) : 0;
+}
+
+static void measure_spreads(struct neighbours *neighbours, const struct survey *survey) {
+    const struct margin *margin = &margins[neighbours->quantity];
+    const struct series *series = neighbours->series;
+    double noise = square(margin->one_run / fmax(1, (double)survey->runs)), rescaling = 0;
+
+    if (isnormal(survey->squared_weight)) {
+        double unsure = 1 / (1 + series->freedom);
+        double effective_runs = square(survey->weight) / survey->squared_weight;
+
+        noise += fmin(square(MAX_NOISE), series->squares * unsure) *
+                 (1 / effective_runs + margin->unsure_noise * unsure);
+        rescaling = (series->freedom > 0 ? margin->size : margin->size_untested) *
+                        log1p(survey->size_gap / survey->weight) +
+                    square(SPREAD_CORES * cores_beyond(survey, neighbours->job->context.cores)) +
+                    (survey->several_classes ? VARIANCE_SEVERAL_CLASSES : VARIANCE_ONE_CLASS) *
+                        survey->other_class / survey->weight;
+    }
+    neighbours->noise_spread = sqrt(square(SPREAD_FLOOR) + noise);
+    neighbours->rescaling_spread = sqrt(rescaling);
+}
+
+/* This is the runs' geometric mean if they are log-normal, without a logarithm for each. */
+static double steady_level(const struct series *series, const struct survey *survey) {
+    /* Conversions from several classes differ by more than noise, so they must be a minority. */
+    bool alike = !survey->several_classes || 2 * survey->unconverted_runs > survey->runs;
+
+    return series->steady && survey->runs > 1 && alike ? sqrt(survey->value / survey->inverse)
+                                                       : UNKNOWN;
+}
+
+static double best_nearness(const struct candidates *candidates) {
+    double best = 0;
+
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!candidates->items[i].is_outlier)
+            best = greater(best, candidates->items[i].nearness);
+    return best > 0 ? best : 1;
+}
+
+void neighbours_find(struct neighbours *neighbours, const struct evidence *evidence,
+                     enum quantity quantity, const struct job *job) {
+    static const struct series no_series;
+    const struct task *task = evidence->task;
+    struct survey survey = {.least_cores = UNKNOWN, .most_cores = UNKNOWN};
+    struct candidates candidates;
+
+    memset(neighbours, 0, offsetof(struct neighbours, items));
+    neighbours->quantity = quantity;
+    neighbours->job = job;
+    neighbours->series = task ? &learned_of(task)->series[quantity] : &no_series;
+    candidates.count = 0;
+
+    if (task)
+        offer_own_runs(neighbours, &candidates, &survey, &task->ring);
+
+    double best = best_nearness(&candidates);
+    if (task)
+        offer_failed_runs(neighbours, &candidates, task, best);
+    take_best(neighbours, &candidates, evidence->user ? MAX_OWN_NEIGHBOURS : MAX_NEIGHBOURS);
+
+    neighbours->has_user = !evidence->user_is_assumed || (evidence->user && neighbours->count == 0);
+    if (neighbours->has_user && evidence->user) {
+        offer_users_runs(neighbours, &candidates, evidence, best);
+        take_best(neighbours, &candidates, MAX_NEIGHBOURS - neighbours->count);
+    }
+
+    for (size_t i = 0; i < neighbours->count; i++)
+        neighbours->items[i].nearness = lesser(neighbours->items[i].nearness / best, 1);
+    measure_spreads(neighbours, &survey);
+    neighbours->steady_level = steady_level(neighbours->series, &survey);
 }

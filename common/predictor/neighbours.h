@@ -1,43 +1,49 @@
-/* Kernel-weighted nearest neighbours: the earlier runs, as weighted values of one quantity.
- *
- * Each run is rescaled to the question's size, node and cores. Its weight falls with its distance
- * from the question, and with the number of similar runs that came after it. */
+/* The earlier runs that a prediction of one quantity rests on, each rescaled by its task's fits to
+ * the size, node and cores of the job. */
 #pragma once
 
 #include "common/predictor/learned.h"
-#include "common/predictor/weighted-values.h"
+
+/* The job that is predicted. */
+struct job {
+    const struct task_name *name;
+    struct run_context context;
+    uint32_t kind;
+    uint64_t script_key;
+    struct submission_keys keys;
+    double submitted_at; /* may be UNKNOWN */
+    double known_until;  /* later runs are left out, unless it is UNKNOWN */
+};
+
+struct job job_of_question(const struct task_name *name, const struct question *question);
+/* As it was when it was submitted. */
+struct job job_of_sample(const struct sample *sample);
+
+struct neighbour {
+    const struct sample *sample;
+    double value;          /* rescaled */
+    double request_factor; /* what is left to rescale, if the value follows the request */
+    double step_down;      /* how far its task's level has fallen since, or 1 */
+    double nearness;       /* from 1 down, the further it had to be rescaled */
+    bool is_own, is_outlier;
+};
 
 struct neighbours {
     enum quantity quantity;
-    const struct run_context *context;
-    double confidence;
+    const struct job *job;
+    const struct series *series;
+    bool has_user;
 
-    /* These are about the task's own runs. */
-    size_t runs, unconverted_runs;
-    double best_nearness;   /* the highest kernel weight but an outlier's; 1 with no runs */
+    /* Of all the task's own runs. */
+    size_t own_runs;
     double cut_short_value; /* the newest run's, if it was cut short; else 0 */
-    double least_cores, most_cores;
-    bool several_classes, sized_runs_only;
-    bool depends_on_confidence;
-    struct neighbours_sums {
-        double weight, squared_weight, size_gap, other_class; /* by the weights for the bound */
-        double value, inverse;                                /* by likeness, whatever the age */
-    } sums;
+    double steady_level;    /* their mean, if only noise sets them apart; else UNKNOWN */
+    /* Standard deviations of the logarithm, for noise and few runs, and for the rescaling. */
+    double noise_spread, rescaling_spread;
 
-    struct weighted_values values; /* last, since only its beginning is in use */
+    size_t count;
+    struct neighbour items[MAX_NEIGHBOURS]; /* the newest first */
 };
 
-void neighbours_init(struct neighbours *neighbours, enum quantity quantity,
-                     const struct run_context *context, double confidence);
-
-/* Makes `neighbours` a copy for another confidence. If the weights would differ, it is left as
- * after neighbours_init() and the result is false. */
-bool neighbours_reuse(struct neighbours *neighbours, const struct neighbours *held,
-                      double confidence);
-
-void neighbours_add_task(struct neighbours *neighbours, const struct task *task);
-
-/* Adds a user's runs of tasks other than `task`, which may be NULL. Call it after
- * neighbours_add_task(). */
-void neighbours_add_user(struct neighbours *neighbours, const struct ring *runs,
-                         const struct task *task);
+void neighbours_find(struct neighbours *neighbours, const struct evidence *evidence,
+                     enum quantity quantity, const struct job *job);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/predictor/estimate.h"
-#include "common/records/generic-name.h"
 
 /* What the task's kept runs cover. */
 struct coverage {
@@ -185,7 +184,10 @@ static void predict_energy(const struct run_context *asked, struct prediction *p
 void predictor_predict(const struct evidence *evidence, const struct question *question,
                        struct prediction *prediction,
                        struct phase_cost phases[static LIMIT_PHASES]) {
-    struct run_context asked = run_context_of(&question->job_request, question->class);
+    CLEANUP(task_name_unrefp) struct task_name *name = question_name(evidence->task, question);
+    struct job job = job_of_question(name, question);
+    struct run_context asked = job.context;
+    struct forecast forecast;
 
     if (evidence->task)
         learned_prefetch(evidence->task);
@@ -193,9 +195,10 @@ void predictor_predict(const struct evidence *evidence, const struct question *q
     prediction->runs = evidence->task ? evidence->task->runs : 0;
     prediction->cores = known_or(asked.cores, asked.usable_cores);
     prediction->node_count = asked.node_count;
-    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        prediction->estimates[quantity] = estimate_quantity(
-            evidence, quantity, &asked, question->confidence, question->elapsed_s);
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
+        forecast_make(&forecast, evidence, quantity, &job, question->elapsed_s);
+        prediction->estimates[quantity] = forecast_estimate(&forecast, question->confidence);
+    }
 
     memset(prediction->notes, 0, sizeof prediction->notes);
     if (!known(prediction->time.point) && !known(prediction->memory.point))
@@ -206,8 +209,8 @@ void predictor_predict(const struct evidence *evidence, const struct question *q
         prediction->basis = BASIS_SIMILAR;
     judge_fit(question, &asked, prediction);
 
-    prediction->notes[NOTE_GENERIC_NAME] = task_name_is_generic(question->task);
-    predictor_find_limits(evidence->task, question, prediction, prediction->limits);
+    prediction->notes[NOTE_GENERIC_NAME] = name->traits.is_generic;
+    predictor_find_limits(evidence, question, prediction, prediction->limits);
     predict_phases(evidence->task, question, &asked, prediction);
     predict_energy(&asked, prediction);
 }

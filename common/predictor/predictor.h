@@ -18,7 +18,10 @@
 struct predictor {
     double calibration[N_QUANTITIES];
     struct pulls calibration_pulls[N_QUANTITIES];
+    struct site_training *training[N_QUANTITIES]; /* NULL until it begins */
 };
+
+void predictor_done(struct predictor *predictor);
 
 /* Tasks and users are made here, since each carries what has been learned of it. */
 struct task *predictor_new_task(const char *name);
@@ -33,12 +36,12 @@ size_t predictor_task_bytes(const struct task *task);
 
 struct question {
     const char *task;
-    const char *user;               /* may be NULL */
+    const char *user, *asker;       /* each may be NULL */
     uint64_t script_key;            /* as a run's */
     const struct node_class *class; /* may be NULL */
     const struct node_class *like;  /* of an imagined class; may be NULL */
     union job_request job_request;
-    struct submission submission; /* its time is that of asking */
+    struct submission submission; /* its time is that of asking, or UNKNOWN */
     double confidence;
     double elapsed_s;
 };
@@ -76,7 +79,6 @@ enum note {
 struct estimate {
     double point, bound;       /* UNKNOWN if no run bears on it */
     double uncapped_bound;     /* what the bound would be without the request */
-    double by_other_tasks;     /* for a new name: the point from the user's other tasks alone */
     size_t own_runs;           /* of the task, that were used */
     bool newest_was_cut_short; /* and so holds the bound up */
     bool passes_request;       /* the bound would, if the request did not cap it */
@@ -107,6 +109,9 @@ struct evidence {
     const struct predictor *predictor;
     const struct task *task; /* NULL if it has never run */
     const struct user *user; /* NULL if none was named, or an unknown one */
+    /* None was named, and this is the task's owner or the one who asks. Then only the runs of like
+     * names count, and only for a task that has none. */
+    bool user_is_assumed;
 };
 
 /* A question with everything absent and the default confidence. */
@@ -126,9 +131,34 @@ struct estimate predictor_estimate_time(const struct evidence *evidence,
                                         const struct question *question);
 
 /* The limits for a prediction that has its bounds and notes, on the question's class. One is
- * UNKNOWN where the evidence is too thin. `task` may be NULL. */
-void predictor_find_limits(const struct task *task, const struct question *question,
+ * UNKNOWN where the evidence is too thin. */
+void predictor_find_limits(const struct evidence *evidence, const struct question *question,
                            const struct prediction *prediction, double limits[static N_QUANTITIES]);
+
+#define MAX_WEIGHED_RUNS 64
+#define MAX_DISTRIBUTION_STEPS 16
+
+/* What lies behind an estimate. Its shares add up to 1. */
+struct explanation {
+    size_t n_runs;
+    struct weighed_run {
+        const struct sample *sample; /* borrowed from the model, until that next changes */
+        double moved;                /* its value, rescaled to the job */
+        double share;
+    } runs[MAX_WEIGHED_RUNS]; /* the heaviest first */
+    double request_share;     /* that rests on no run */
+    double overrun_share;     /* that a running job has taken from the runs it has outlasted */
+
+    size_t n_steps; /* 0 if there is no estimate */
+    struct distribution_step {
+        double up_to, probability;
+    } steps[MAX_DISTRIBUTION_STEPS]; /* of the cumulative distribution, rising */
+};
+
+/* The prediction must be the answer to that question from that evidence. */
+void predictor_explain(const struct evidence *evidence, const struct question *question,
+                       const struct prediction *prediction, enum quantity quantity,
+                       struct explanation *explanation);
 
 enum remaining_basis {
     REMAINING_NONE,

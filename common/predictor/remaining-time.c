@@ -1,5 +1,5 @@
 /* When a running job will end, from its elapsed time and from its steps so far. */
-#include "common/predictor/estimate.h"
+#include "common/predictor/learned.h"
 #include "common/predictor/weighted-values.h"
 
 struct comparison {
@@ -97,8 +97,7 @@ struct remaining_time predictor_remaining_time(const struct evidence *evidence,
                                                const struct progress *so_far) {
     struct run_context asked = run_context_of(&question->job_request, question->class);
     double confidence = question->confidence, elapsed_s = question->elapsed_s;
-    struct comparison comparison = {
-        so_far, estimate_quantity(evidence, QUANTITY_TIME, &asked, confidence, elapsed_s)};
+    struct comparison comparison = {so_far, predictor_estimate_time(evidence, question)};
     struct estimate total = comparison.prior;
     struct remaining_time remaining = {known(total.point) ? REMAINING_ELAPSED : REMAINING_NONE,
                                        .share_done = UNKNOWN};

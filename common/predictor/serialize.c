@@ -1,6 +1,6 @@
 /* What the predictor has learned, for snapshots. The form may change with any commit. */
 #include "common/base/alloc.h"
-#include "common/predictor/learned.h"
+#include "common/predictor/site-training.h"
 
 static void serialize_trend(struct serializer *serializer, struct trend *trend) {
     SERIALIZE_UP_TO(serializer, trend->form, TREND_PLATEAU);
@@ -52,7 +52,7 @@ static void serialize_phase_stats(struct serializer *serializer, struct phase_st
     serialize_figures(serializer, phase->latest_request.all, N_REQUEST_FIGURES);
     for (enum measure measure = 0; measure < N_MEASURES; measure++)
         if (serialize_number(serializer, phase->measures[measure] != NULL, true)) {
-            if (serializer_reads(serializer))
+            if (!phase->measures[measure])
                 phase->measures[measure] = xcalloc(1, sizeof(struct measure_stats));
             serialize_measure_stats(serializer, phase->measures[measure]);
         }
@@ -93,13 +93,13 @@ void predictor_serialize_task(struct serializer *serializer, struct task *task, 
 }
 
 void predictor_serialize_user(struct serializer *serializer, struct user *user) {
-    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
-        serialize_weighted_average(serializer, &learned_of_user(user)->advantage[quantity]);
     serialize_figures(serializer, learned_of_user(user)->calibration, N_QUANTITIES);
 }
 
 void predictor_serialize(struct serializer *serializer, struct predictor *predictor) {
     serialize_figures(serializer, predictor->calibration, N_QUANTITIES);
-    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
         serialize_pulls(serializer, &predictor->calibration_pulls[quantity]);
+        serialize_site_training(serializer, predictor, quantity);
+    }
 }

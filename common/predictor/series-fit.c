@@ -112,9 +112,11 @@ static size_t exclude_outliers(struct series *series, struct fit_input *input) {
     return count;
 }
 
-/* A move to another class of node would pass for a step, and so would sizes being left out. */
+/* Another class of node would pass for a step, and so would another width, or sizes left out. */
 static bool may_show_step(const struct series *series, const struct fit_input *input, size_t age) {
     return !series_is_outlier(series, age) &&
+           (series_compares_cores(series) ||
+            !islessgreater(input->runs[age].context.cores, input->runs[0].context.cores)) &&
            known(input->runs[age].context.size) == known(input->runs[0].context.size) &&
            (input->quantity != QUANTITY_TIME ||
             input->runs[age].context.class == input->runs[0].context.class);

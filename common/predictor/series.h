@@ -43,6 +43,10 @@ static inline bool series_is_outlier(const struct series *series, size_t age) {
     return series->has_outlier && age == series->outlier_age;
 }
 
+static inline bool series_compares_cores(const struct series *series) {
+    return series->per_core || series->parallel_share > 0;
+}
+
 static inline bool shift_applies_to(const struct shift *shift, size_t age) {
     return shift->age > 0 && age >= shift->age;
 }

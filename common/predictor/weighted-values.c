@@ -1,7 +1,7 @@
 #include "common/predictor/weighted-values.h"
 
 #include <assert.h>
-#include <string.h>
+#include <float.h>
 
 #include "common/predictor/constants.h"
 
@@ -9,23 +9,14 @@
 #define TIE_RATIO (1 + 1e-12)
 
 void weighted_values_add(struct weighted_values *values, double value, double weight) {
-    weighted_values_add_split(values, value, weight, weight);
-}
+    if (!(value >= DBL_MIN && value <= DBL_MAX && weight > 0))
+        return;
+    assert(values->count < ELEMENTS(values->items));
 
-double weighted_values_drop_up_to(struct weighted_values *values, double floor) {
-    double weight = 0;
-    size_t dropped = 0;
-
-    while (dropped < values->count && values->items[dropped].value <= floor)
-        weight += values->items[dropped++].quantile_weight;
-    values->count -= dropped;
-    memmove(values->items, values->items + dropped, values->count * sizeof *values->items);
-    return weight;
-}
-
-void weighted_values_lower_to(struct weighted_values *values, double cap) {
-    for (size_t i = 0; i < values->count; i++)
-        values->items[i].value = lesser(values->items[i].value, cap);
+    struct weighted_value *item = &values->items[values->count++];
+    for (; item > values->items && item[-1].value > value; item--)
+        *item = item[-1];
+    *item = (struct weighted_value){value, weight};
 }
 
 /* The value that has the best expected accuracy, which is the smaller over the larger. */
@@ -72,10 +63,10 @@ double weighted_values_quantile(const struct weighted_values *values, double sha
 
     double total = 0, so_far = 0;
     for (size_t i = 0; i < values->count; i++)
-        total += values->items[i].quantile_weight;
+        total += values->items[i].weight;
 
     for (size_t i = 0; i + 1 < values->count; i++) {
-        so_far += values->items[i].quantile_weight;
+        so_far += values->items[i].weight;
         if (so_far >= share * total)
             return values->items[i].value;
     }

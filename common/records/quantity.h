@@ -31,6 +31,12 @@ static inline bool quantity_is_shown_by(enum quantity quantity, enum outcome out
            (outcome_teaches(outcome) && quantities[quantity].is_peak);
 }
 
+/* Whether a prediction is judged on such a run. Time is how long a job holds its nodes, whatever
+ * ends it. */
+static inline bool quantity_is_judged_on(enum quantity quantity, enum outcome outcome) {
+    return !quantities[quantity].is_peak || quantity_is_shown_by(quantity, outcome);
+}
+
 /* What the run used, however it ended. UNKNOWN if that was not measured. */
 static inline double quantity_used(enum quantity quantity, const union measures *totals,
                                    const struct phase *phases, size_t n_phases,

@@ -24,7 +24,7 @@ struct judgement judgement_of_run(const struct run *run, enum quantity quantity)
         .bound = UNKNOWN,
         .confidence = UNKNOWN,
         .request = request,
-        .truth = quantity_is_shown_by(quantity, run->outcome) ? used : UNKNOWN,
+        .truth = quantity_is_judged_on(quantity, run->outcome) ? used : UNKNOWN,
         .duration_s = run->measures.duration_s,
         .cut_short = run->outcome == quantities[quantity].stopped_by,
     };

@@ -32,6 +32,11 @@ void scorecard_merge(struct scorecard *sum, const struct scorecard *card);
 /* Undoes that. */
 void scorecard_subtract(struct scorecard *sum, const struct scorecard *card);
 
+/* With few requests, their figures would be those of what stands in for them. */
+static inline bool scorecard_has_requests(const struct scorecard *card) {
+    return 2 * card->with_request >= card->runs;
+}
+
 /* What a scorecard comes to. Each is UNKNOWN if no run bears on it. */
 struct scores {
     double accuracy; /* mean of the smaller of point and truth over the larger */

@@ -88,9 +88,7 @@ static bool begin_quantity(struct writer *writer, enum quantity quantity,
 
     writer_begin_object(writer, quantities[quantity].name);
     for (enum predictor_kind predictor = 0; predictor < N_PREDICTORS; predictor++) {
-        /* With few requests, the figures would be those of what stands in for them. */
-        if (predictor == PREDICTOR_REQUESTS &&
-            2 * cards[predictor].with_request < cards[predictor].runs) {
+        if (predictor == PREDICTOR_REQUESTS && !scorecard_has_requests(&cards[predictor])) {
             writer_json(writer, predictor_names[predictor], NULL);
             continue;
         }

@@ -1,12 +1,12 @@
-/* What will it cost? `query` and `convert`. */
+/* What will it cost? `query`, `explain` and `convert`. */
 #include "common/base/system.h"
 #include "common/model/rank.h"
 #include "common/wire/answers.h"
+#include "common/wire/explanation.h"
 #include "daemon/methods/method.h"
 
 void request_prepare_question(struct request *request, struct question *question) {
-    if (!known(question->submission.submitted_at))
-        question->submission.submitted_at = system_time();
+    question->asker = request->caller.user;
     model_catch_up(request->model, question->task);
 }
 
@@ -57,7 +57,38 @@ static int predict_on_partition(struct request *request, struct query *query,
     return 0;
 }
 
-int method_query(struct request *request) {
+static struct hidden_runs hide_private_runs(const struct request *request, const struct task *task,
+                                            struct explanation *explanation) {
+    struct hidden_runs hidden = {0};
+
+    for (size_t i = 0; i < explanation->n_runs; i++) {
+        const struct weighed_run *run = &explanation->runs[i];
+
+        if (trust_may_see_run(request->config, &request->caller, task, run->sample))
+            explanation->runs[i - hidden.count] = *run;
+        else {
+            hidden.count++;
+            hidden.share += run->share;
+        }
+    }
+    explanation->n_runs -= hidden.count;
+    return hidden;
+}
+
+static void write_explanations(struct request *request, const struct question *question,
+                               const struct prediction *prediction) {
+    struct evidence evidence = model_evidence(request->model, question);
+    struct explanation explanation;
+
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
+        predictor_explain(&evidence, question, prediction, quantity, &explanation);
+
+        struct hidden_runs hidden = hide_private_runs(request, evidence.task, &explanation);
+        explanation_encode(&request->result, quantity, &explanation, hidden);
+    }
+}
+
+static int answer_query(struct request *request, bool explains) {
     struct phase_cost phases[LIMIT_PHASES];
     struct prediction prediction;
     struct query query;
@@ -71,9 +102,21 @@ int method_query(struct request *request) {
         r = predict_on_partition(request, &query, &prediction, phases);
     else
         model_predict(request->model, &query.question, &prediction, phases);
-    if (r == 0)
-        prediction_encode(&request->result, &query, &prediction);
-    return r;
+    if (r != 0)
+        return r;
+
+    prediction_encode(&request->result, &query, &prediction);
+    if (explains)
+        write_explanations(request, &query.question, &prediction);
+    return 0;
+}
+
+int method_query(struct request *request) {
+    return answer_query(request, false);
+}
+
+int method_explain(struct request *request) {
+    return answer_query(request, true);
 }
 
 struct conversion {

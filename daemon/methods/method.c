@@ -7,6 +7,7 @@
 
 static const struct method methods[] = {
     {"query", METHOD_READ, method_query},
+    {"explain", METHOD_READ, method_explain},
     {"observe", METHOD_WRITE, method_observe, FOR_OWNERS},
     {"rank", METHOD_READ, method_rank},
     {"accuracy", METHOD_READ, method_accuracy},

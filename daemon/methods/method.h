@@ -76,6 +76,7 @@ const char *method_name(size_t number);
 int request_await(struct request *request, struct background_task *background);
 
 int method_query(struct request *request);
+int method_explain(struct request *request);
 int method_rank(struct request *request);
 int method_convert(struct request *request);
 

@@ -145,7 +145,7 @@ static void add_run(void *context, uint64_t key) {
 }
 
 static int add_runs_of_task(void *set, const struct task *task) {
-    predictor_visit_needed_runs(task, add_run, &(struct task_runs){set, task->key});
+    predictor_visit_needed_runs(task, add_run, &(struct task_runs){set, task->name->key});
     return 0;
 }
 
@@ -153,7 +153,7 @@ static void add_runs_of_user(void *set, struct index_entry *entry) {
     const struct ring *ring = &CONTAINER_OF(entry, struct user, entry)->ring;
 
     for (size_t i = 0; i < ring->count; i++)
-        add_run(&(struct task_runs){set, ring->samples[i]->task_key}, ring->samples[i]->id_key);
+        add_run(&(struct task_runs){set, ring->samples[i]->name->key}, ring->samples[i]->id_key);
 }
 
 static void add_unfinished_job(void *set, struct index_entry *entry) {
@@ -230,7 +230,7 @@ static int summarize_task(void *context, const struct task *task) {
     struct id_record id;
 
     for (size_t cursor = 0; ids_next(&task->ids, &cursor, &id);)
-        if (intmap_get(&compaction->retired_runs, id_key_with_task_key(task->key, id.key)))
+        if (intmap_get(&compaction->retired_runs, id_key_with_task_key(task->name->key, id.key)))
             retired_runs_add(
                 &retired,
                 (struct retired_run){id.key, stamp_later(id.stamp, 1),

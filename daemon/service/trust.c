@@ -82,3 +82,17 @@ bool trust_may_see_job(const struct config *config, const struct caller *caller,
     return trust_sees_all(config, caller) || task_name_is_of(task, caller->user) ||
            (!strchr(task, '/') && !names_another_user(caller, params));
 }
+
+bool trust_may_see_run(const struct config *config, const struct caller *caller,
+                       const struct task *asked, const struct sample *sample) {
+    const char *task = sample->name->text;
+
+    if (trust_sees_all(config, caller) || strchr(task, '/'))
+        return trust_may_see(config, caller, task);
+    if (sample->user && strcmp(sample->user->entry.name, caller->user) == 0)
+        return true;
+
+    /* A run that named no user is kept with whoever reported it, and is nobody's. */
+    return asked && asked->name->key == sample->name->key &&
+           !(ids_find(&asked->ids, sample->id_key).fields & HAS_USER);
+}

@@ -25,3 +25,8 @@ bool trust_may_see(const struct config *config, const struct caller *caller, con
 /* For a running job, which also shows who runs it. `params` has its `task` and perhaps a `user`. */
 bool trust_may_see_job(const struct config *config, const struct caller *caller,
                        const json_t *params);
+
+/* The same for a run that has ended, among those behind an answer about `asked`, which may be NULL.
+ */
+bool trust_may_see_run(const struct config *config, const struct caller *caller,
+                       const struct task *asked, const struct sample *sample);

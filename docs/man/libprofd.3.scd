@@ -56,7 +56,7 @@ Compile and link with *pkg-config --cflags --libs libprofd*.
 	The library's release.
 
 The structs' members have the protocol's names. In *struct profd_question*, *submitted_at* is the
-time of asking, and may be left unset.
+job's time of submission. If it is left unset, the pause since earlier jobs does not count.
 
 What is absent or unknown is NULL or NaN, so test figures with *isnan*(3), and do not compile with
 *-ffast-math*. Start each struct that you fill from its macro: *PROFD_QUESTION_INIT*,

@@ -62,8 +62,13 @@ A bar chart then shows how often the bound held at seven confidences. A bar that
 as often as promised. A shorter bar promised too much, and a longer one reserved too much. The chart
 counts only runs that got an answer, and samples about 50,000 runs of a longer history.
 
-Last come the five tasks with the lowest accuracy. Tasks with fewer than five judged runs are listed
+Then come the five tasks with the lowest accuracy. Tasks with fewer than five judged runs are listed
 only if no task has that many.
+
+The report ends with a verdict. profd beats the requests on time or on memory if it is more accurate
+and leaves less reserved and unused. A second sentence counts the tasks for which the requests do
+better in either respect, and names the one where profd wastes most against them. Only tasks with
+five judged runs are compared, and only if at least half of those have a request.
 
 # METHOD
 
@@ -79,7 +84,8 @@ bounds that it gave, only when the run ends. So no answer sees the future. The q
 A run with a submission but no wait, start or end is taken to have started at once. Rows without any
 time are replayed last, one after another in the order of the file.
 
-The query has the task, user, node, size, cores, GPUs, node count, requests, account and directory.
+The query has the task, user, node, size, cores, GPUs, node count, requests, script hash, account
+and directory, and its time as *submitted_at*.
 *--without size* gives the figures for a site that does not know sizes, and *--without node* those
 for a scheduler that asks before it has chosen a node.
 
@@ -92,8 +98,8 @@ All three predictors are judged as a scheduler would use them:
   time limit does not grow past a request that was enough.
 - A run that timed out is a miss, unless the bound was its request or above its duration.
 - A run that ran out of memory is a miss, unless the bound was above both its request and its peak.
-  Its time is not judged.
-- Runs that are *failed* or *cancelled*, and figures of 0, are not judged.
+- Time is how long a job held its nodes, so it is judged whatever the outcome. The memory of runs
+  that are *failed* or *cancelled* is not judged, and neither are figures of 0.
 
 The queue is not simulated: shorter limits do not make any job start earlier.
 
@@ -114,6 +120,11 @@ The queue is not simulated: shorter limits do not make any job start earlier.
 	- *profd*, *last_two*, *requests*: scorecards. The last may be *null*.
 	- *curve*: *promised*, *coverage* and *runs* for each confidence.
 	- *worst*: scorecards with a *task*, whose *median_error* is *null*.
+
+*verdict*
+	Has *time* and *memory*. Each is *null* if too few runs have a request, or else an object with
+	the flags *more_accurate* and *wastes_less*, the counts *tasks_compared* and *tasks_lost*, and
+	*worst_task*, which may be *null*.
 
 A scorecard has the report's figures, with shares from 0 to 1, and *null* where no run contributes.
 It also has *promised*, the confidence, and the counts *runs* (judged), *unanswered*, *cut_short*

@@ -159,7 +159,7 @@ if it may. A job of which nothing is known goes by its time limit. Without profd
 It follows priorities, partitions and their tiers, cores, memory, GPUs, nodes that are down, begin
 times, arrays' throttles, and the dependencies afterok and afterany. It does not know of jobs that
 are submitted later, of priorities that change, or of requests for particular nodes or features. In
-replays of public logs, the range held the true start for 64 to 88% of jobs.
+replays of public logs, the range held the true start for 64 to 89% of jobs.
 
 A job that waits for anything else, such as a hold, a reservation or a limit of its QOS, gets Slurm's
 own estimate if there is one. So do all waiting jobs where *PrivateData=jobs* hides the queue.

@@ -47,6 +47,16 @@ options, for a name that starts with a dash.
 	*--with* asks about a node that differs from _NODE_ in an option of *node set*. Takes the
 	query options and the job options.
 
+*explain* _TASK_ [_NODE_] [*--with* _FIELD_=_VALUE_]...
+	Answer as *query* does. Then, for time and for memory, list the ten runs
+	that weigh most: each one's share of the weight, what it took, and what that became when moved
+	to this job's size, node, cores and request. Further lines give the rest of the weight, and
+	*--json* has every run. Other users' runs are only counted, unless you may see their jobs.
+	A chart gives the chance that the job ends up in each row's range, and up to that row in all.
+	It marks the expected value, the bound, the limit and the request. The rows rise by a constant
+	factor, except those that end at the limit or the request. Takes the query options and the job
+	options.
+
 *rank* _TASK_ [_NODES_]
 	Order the classes of nodes *--by* time, energy or edp (energy times time), and show the best
 	*--limit* _N_. Classes that would exceed *--deadline* _T_ or *--max-power* _W_ are excluded.
@@ -190,8 +200,8 @@ All but the first two need an admin. Queries are answered while they run.
 	The limits that its user asked for. Memory is per node.
 
 *--submitted-at* _TIME_, *--account* _NAME_, *--work-dir* _PATH_
-	When it was submitted, under which account, and in which directory. For *query* and *rank*,
-	*--submitted-at* is the time of asking, by default now.
+	When it was submitted, under which account, and in which directory. For *query*, *explain* and
+	*rank*, the pause since earlier jobs counts only if *--submitted-at* is given.
 
 *--script-hash* _TEXT_
 	Any text that identifies its script.
@@ -208,7 +218,7 @@ All but the first two need an admin. Queries are answered while they run.
 	How long the job has run already.
 
 *--user* _NAME_
-	Predict a new task from this user's other tasks.
+	Also draw on this user's other tasks, as far as they are alike.
 
 *--phases*, *--no-phases*
 	Whether to predict each phase too.

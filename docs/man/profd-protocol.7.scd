@@ -85,9 +85,9 @@ Runs and queries describe a job with any of these fields.
 	gets limits only from runs with the same hash.
 
 *submitted_at*, *account*, *work_dir*
-	When it was submitted in Unix time, under which account, and in which directory. In a query,
-	*submitted_at* is the time of asking, by default now. They are stored, and no prediction uses
-	them yet.
+	When it was submitted in Unix time, under which account, and in which directory. They help to
+	tell which runs a job is like. *submitted_at* has no default, so an answer does not drift with
+	the clock: the pause since earlier jobs counts only if a query gives it.
 
 ## Run
 
@@ -106,8 +106,8 @@ A run needs *task*, and *duration_s* or *phases*. It may have the fields of a jo
 
 *outcome*
 	*ok* is the default. With *timeout*, the duration is a lower bound. With *oom*, the run needed
-	more than *requested_bytes*. Predictions ignore *failed* and *cancelled* runs, but no limit is
-	below what those used.
+	more than *requested_bytes*. *failed* and *cancelled* runs count as far as they predict how long
+	a job holds its nodes, and never lower a limit.
 
 *duration_s*
 	By default the sum of the phases.
@@ -140,7 +140,7 @@ A run needs *task*, and *duration_s* or *phases*. It may have the fields of a jo
 *basis*
 	*measured*: the task has run on this class, or no node was named.++
 *converted*: it has only run on other classes.++
-*similar*: it has not run, so the answer comes from its user's other tasks or its request.++
+*similar*: it has not run, so the answer comes from its user's other tasks and its request.++
 *none*: nothing is known, and every figure is *null*.
 
 *runs*
@@ -186,6 +186,30 @@ A run needs *task*, and *duration_s* or *phases*. It may have the fields of a jo
 	- *package_power*: power and energy cover only the processors.
 	- *generic_name*: any job can have this name, so limits need a *script_hash*.
 
+## Explanation
+
+What an estimate rests on. Its shares add up to 1. For memory, *\_bytes* stands in place of *\_s*.
+
+*runs*
+	The runs that were weighed, heaviest first. Each has *task*, *id*, *outcome*, *ended_at*,
+	*took_s*, *moved_s* and *share*. *moved_s* is the run's figure rescaled to the job, with an
+	allowance if it was cut short. *id* is *null* for a run of which a migration kept only a hash.
+
+*hidden_runs*, *hidden_share*
+	The number and the share of the runs that are left out because they are other users'.
+
+*request_share*
+	The share that rests on no run: on the request alone, or without one on jobs in general.
+
+*overrun_share*
+	With *elapsed_s*, the share that has passed from runs that the job has outlasted to an overrun.
+
+*distribution*
+	Up to 16 rising points of the calibrated distribution, each with *up_to_s* and the *probability*
+	of a value up to that. One is at the bound, where the probability is the confidence, or more if
+	the bound was raised to the expected value or to a run that was cut short. A request that caps
+	the bound has the probability 1.
+
 ## Hostlist
 
 Hostlists are read as in Slurm: "rack[1-2]n[01-16,20] login". Commas and white space separate the
@@ -201,12 +225,16 @@ Optional parameters are in brackets.
 
 *query* task, [a job, node | partition, user, confidence, elapsed_s, phases]
 	Returns a prediction. *confidence* is from 0.5 to below 1 (0.95). *elapsed_s* is how long the
-	job has run already. *user* lets that user's other tasks stand in for a new one. "phases":false
+	job has run already. *user* lets that user's other tasks count, by their likeness. "phases":false
 	leaves out the phases. An unknown task has the basis *none*, and an unknown node is -32001.
 
 	A query with *partition* is answered for the class with the longest time bound, which *node*
 	then names. Its bounds and limits hold wherever the job lands. Classes with too few cores or
 	GPUs, or with less memory than was requested, are ignored unless no other is left.
+
+*explain* as query
+	Returns the prediction that *query* gives, and an explanation in each of *time* and *memory*.
+	That is *null* where there is no estimate.
 
 *rank* as query without node, [nodes, by, deadline_s, max_power_w, limit]
 	Orders the classes of the hostlist *nodes* (all) *by* *time*, *energy* or *edp* (energy times

@@ -33,7 +33,7 @@ follow their job.
   without a year, and those of SLURM_TIME_FORMAT=relative, are rejected.
 - A name may hold the delimiter or a newline. The row is rejected if that text could also belong to
   the comment beside it. A directory may hold them too, and is left out if it can be read in two
-  ways.
+  ways. So is a comment, unless the template has {comment}.
 - Without *User*, *--set* user=_NAME_ or *UID* stands in. With neither, the template's leading
   {user}/ is dropped. Without *JobName*, *--set* task=_NAME_ stands in.
 - Without *State* there is a warning. *ExitCode* and *End* still show failed and running jobs.
@@ -112,7 +112,7 @@ Rule 5 covers *sbatch --signal*, which Nextflow uses. A script that catches the 
 with 0 looks like one that finished just in time, and is *ok*.
 
 Rule 7 exists because a restart may have resumed from a checkpoint, so its time is not that of a
-whole run. Slurm records each run of a *scrontab* job as requeued, so no time is learned from those.
+whole run. Slurm records each run of a *scrontab* job as requeued, so those get no limits.
 
 ## Ids
 

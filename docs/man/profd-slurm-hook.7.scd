@@ -22,7 +22,7 @@ or have a mistake. The reason goes to slurmctld's log after "profd:", at most on
 
 The hook adds one word, profd:_key_=_value_,..., and keeps any other text in the comment. Sync reads
 the bounds back, so *profctl accuracy* judges the bounds that were really given. A job of which
-nothing is known gets only *gpus* and *script*, if it has them.
+nothing is known gets only *gpus*, *script* and *rule*, if it has them.
 
 *time*, *bound*
 	The expected time and its upper bound, in seconds. Neither exceeds the request.
@@ -45,6 +45,10 @@ nothing is known gets only *gpus* and *script*, if it has them.
 
 *script*
 	The hash of the script, if the job's name is generic.
+
+*rule*
+	The rule of a Snakemake job, which names its task. Slurm's accounting leaves out by default the
+	comment that it comes from.
 
 No node has been chosen at submission, so the prediction is for the slowest class in the job's
 partitions. Each limit is the largest over those partitions, and is absent if one of them has none.
@@ -98,6 +102,9 @@ Whole nodes
 
 Time
 	From *--time*, or else the partition's *DefaultTime*.
+
+Time of submission
+	The controller's clock.
 
 Account and directory
 	The job's account, or else its user's default one, and its working directory. One that is empty

@@ -20,7 +20,7 @@ reads Slurm's jobs, so both give a job the same task.
 
 The defaults are in parentheses.
 
-*template* = _TEXT_ ({user}/{name})
+*template* = _TEXT_ ({user}/{rule})
 	Names a job's task. See TASK NAMES.
 
 *socket* = _PATH_ (/run/profd/profd.sock)
@@ -55,6 +55,12 @@ The defaults are in parentheses.
 
 A template is text with these fields. Any other word in braces is an error.
 
+{rule}
+	The job's Snakemake rule or Nextflow process, and for any other job its {name}. A job with a
+	UUID in its name and the comment rule_align_wildcards_liver gives rule_align. The name
+	nf-ALIGN\_(liver) gives nf-ALIGN. The hook notes a rule in the admin comment, so Slurm need
+	not store comments. Only jobs that the hook has not annotated need that.
+
 {name}
 	The job's name, or *allocation* if it is empty.
 
@@ -63,8 +69,7 @@ A template is text with these fields. Any other word in braces is an error.
 	align, run7.sh becomes run.sh, and h2o stays as it is.
 
 {comment}
-	The job's comment, or its name if that is empty. {user}/{comment} suits a workflow manager that
-	names jobs with a UUID and puts the rule in the comment. Slurm stores comments only with
+	The job's comment, or its name if that is empty. Slurm stores comments only with
 	*AccountingStoreFlags=job_comment*, and *profctl* warns if it sees none.
 
 {user}, {account}, {partition}
@@ -74,7 +79,8 @@ A template is text with these fields. Any other word in braces is an error.
 Start the template with {user}/. Otherwise anyone's job named bob/x counts as a run of bob's task.
 
 A new template starts new tasks. To give them the history, run *profctl slurm sync --since*, and
-forget the old tasks.
+forget the old tasks. One change records no job twice, that from {name} to {rule}: a job stays in
+the task of its name if that has a run which ended no earlier.
 
 The exact rules are:
 
@@ -83,6 +89,9 @@ The exact rules are:
   characters becomes one space, or is dropped at either end.
 . {stem} loses every UUID, and then every sequence of digits that is not followed by an ASCII
   letter. Any spaces and characters of -\_.:# before those go too, and also at the start of the name.
+. If the name has a UUID and the comment starts with rule\_, {rule} is the comment up to any
+  \_wildcards\_, provided that has only ASCII letters, digits and the characters \_.- in it.
+  Otherwise it is the name, which is cut at the first \_( if it starts with nf-.
 . The result is cut to 255 bytes. Then each byte that is not part of a UTF-8 character becomes a
   question mark.
 

@@ -352,7 +352,7 @@ TEST(a_new_name_gets_whichever_guess_has_served_its_user) {
         CLEANUP(model_done) struct model honest = {0}, idle = {0};
 
         new_names_with_honest_requests(&honest, 0, names);
-        assert_close(ask(&honest, "'user':'u','requested_s':5000")->time.point, 5000, 0.1);
+        assert_close(ask(&honest, "'user':'u','requested_s':5000")->time.point, 5000 / 1.1, 0.1);
         new_names_with_idle_requests(&idle, 0, names);
         assert_close(ask(&idle, "'user':'u','requested_s':86400")->time.point, 100, 0.2);
 
@@ -360,16 +360,16 @@ TEST(a_new_name_gets_whichever_guess_has_served_its_user) {
         new_names_with_idle_requests(&honest, names, 20);
         assert_close(ask(&honest, "'user':'u','requested_s':86400")->time.point, 100, 0.2);
         new_names_with_honest_requests(&idle, names, 30);
-        assert_close(ask(&idle, "'user':'u','requested_s':5000")->time.point, 5000, 0.1);
+        assert_close(ask(&idle, "'user':'u','requested_s':5000")->time.point, 5000 / 1.1, 0.1);
     }
 }
 
-TEST(other_tasks_that_only_tie_with_the_request_are_not_heard) {
+TEST(a_user_who_uses_requests_up_gets_the_request_as_a_bound) {
     MODEL;
 
     observe(&model, "'task':'long','user':'u','requested_s':11000,'duration_s':10000");
     observe(&model, "'task':'short','user':'u','requested_s':11,'duration_s':10");
-    assert_close(ask(&model, "'user':'u','requested_s':50000")->time.point, 50000, 0.1);
+    assert_close(ask(&model, "'user':'u','requested_s':50000")->time.bound, 50000, 0.1);
 }
 
 TEST(a_wrong_score_is_corrected_within_twenty_pairs) {
@@ -425,14 +425,13 @@ TEST(a_timeout_at_the_issued_bound_is_a_miss) {
     double missed = calibration_after("'duration_s':121,'issued_bound_s':120");
 
     assert_true(missed > 0);
-    assert_within(calibration_after("'duration_s':120,'issued_bound_s':120"), 0, 0);
+    assert_true(calibration_after("'duration_s':120,'issued_bound_s':120") < 0);
     assert_within(calibration_after("'duration_s':120,'issued_bound_s':120,'outcome':'timeout'"),
                   missed, 0);
     assert_within(calibration_after("'duration_s':120,'issued_bound_s':120,'outcome':'timeout',"
                                     "'requested_s':120"),
                   missed, 0);
-    assert_within(calibration_after("'duration_s':110,'issued_bound_s':120,'outcome':'timeout'"), 0,
-                  0);
+    assert_true(calibration_after("'duration_s':110,'issued_bound_s':120,'outcome':'timeout'") < 0);
 }
 
 int main(void) {
@@ -450,7 +449,7 @@ int main(void) {
         T(an_archive_imported_late_does_not_displace_recent_runs),
         T(a_familiar_run_after_a_pause_is_no_new_level),
         T(a_new_name_gets_whichever_guess_has_served_its_user),
-        T(other_tasks_that_only_tie_with_the_request_are_not_heard),
+        T(a_user_who_uses_requests_up_gets_the_request_as_a_bound),
         T(a_wrong_score_is_corrected_within_twenty_pairs),
         T(a_wrong_score_is_blamed_on_the_newcomer), T(a_timeout_at_the_issued_bound_is_a_miss));
 }

@@ -1,6 +1,5 @@
 /* Points and bounds for small histories, with tolerances that any good method meets. The exact
  * answers of the present method are in tests/data/pinned-answers.jsonl. */
-#include "common/predictor/estimate.h"
 #include "tests/unit/support.h"
 
 /* The point is within `share` of the truth. The bound covers both, and is at most `widest` times
@@ -86,13 +85,25 @@ TEST(nothing_to_learn_from_gives_no_figures) {
     MODEL;
 
     assert_int_equal(ask(&model, "'user':'nobody'")->basis, BASIS_NONE);
-    observe(&model, "'duration_s':5,'outcome':'failed'");
-    observe(&model, "'duration_s':5,'outcome':'cancelled'");
+    observe(&model, "'task':'other','user':'u','duration_s':5");
 
-    const struct prediction *prediction = ask(&model, NOTHING);
+    const struct prediction *prediction = ask(&model, "'user':'nobody'");
     assert_int_equal(prediction->basis, BASIS_NONE);
-    assert_int_equal(prediction->runs, 2);
     assert_false(known(prediction->time.point) || known(prediction->memory.bound));
+}
+
+TEST(jobs_that_fail_predict_how_long_the_nodes_are_held_but_give_no_limit) {
+    MODEL;
+
+    repeat(&model, 10, "'user':'u','duration_s':5,'outcome':'failed'");
+    assert_close(ask(&model, "'user':'u'")->time.point, 5, 0.05);
+    assert_false(known(ask(&model, "'user':'u'")->limits[QUANTITY_TIME]));
+
+    repeat(&model, 10, "'user':'u','duration_s':3600,'ended_at':1e4");
+    double limit = ask(&model, "'user':'u'")->limits[QUANTITY_TIME];
+    repeat(&model, 70, "'user':'u','duration_s':5,'ended_at':2e4,'outcome':'failed'");
+    assert_close(ask(&model, "'user':'u'")->time.point, 5, 0.05);
+    assert_true(limit > 3600 && ask(&model, "'user':'u'")->limits[QUANTITY_TIME] > 3600);
 }
 
 TEST(steady_runs_at_any_scale) {
@@ -157,7 +168,6 @@ TEST(memory_kills_do_not_compound) {
     repeat(&model, 1, kill);
     assert_between(ask(&model, "'requested_bytes':1e9")->memory.point, 1.1e9, 2e9);
     assert_between(ask(&model, "'requested_bytes':1e9")->memory.bound, 1.2e9, 3e9);
-    assert_false(known(ask(&model, NOTHING)->time.point));
     repeat(&model, 19, kill);
     assert_between(ask(&model, NOTHING)->memory.bound, 1.2e9, 3e9);
     repeat(&model, 64, "'duration_s':1,'peak_memory_bytes':1.2e9");
@@ -214,40 +224,13 @@ TEST(a_nodes_speed_is_learned_from_other_tasks) {
     assert_predicts(ask(&model, "'node':'B'")->time, 200, 0.1, 3);
 }
 
-TEST(one_search_serves_two_confidences) {
-    MODEL;
-    size_t outliers = 0;
-
-    for (int i = 0; i < 400; i++) {
-        observe(&model, "'task':'t%zu','user':'u','size':%f,'duration_s':%f", (size_t)i % 12,
-                random_between(95, 105), random_between(9, 11) * (i == 120 ? 30 : 1));
-
-        struct evidence evidence = model_evidence(&model, "t0", "u");
-        struct run_context context = run_context_of(
-            &(union job_request){{100, UNKNOWN, UNKNOWN, 1, i % 2 ? 200 : UNKNOWN, UNKNOWN}}, NULL);
-        double confidences[] = {random_between(0.5, 0.999), random_between(0.9, 0.999)};
-        struct estimate both[2];
-
-        estimate_twice(&evidence, QUANTITY_TIME, &context, confidences, both);
-        for (size_t j = 0; j < 2; j++) {
-            struct estimate alone =
-                estimate_quantity(&evidence, QUANTITY_TIME, &context, confidences[j], UNKNOWN);
-
-            assert_true(same_figure(both[j].point, alone.point));
-            assert_true(same_figure(both[j].bound, alone.bound));
-        }
-        outliers += evidence.task && learned_of(evidence.task)->series[QUANTITY_TIME].has_outlier;
-    }
-    assert_true(outliers > 0);
-}
-
 int main(void) {
-    return RUN_TESTS(T(one_search_serves_two_confidences), T(three_plain_runs),
-                     T(across_sizes_and_nodes), T(one_users_jobs_with_requests),
-                     T(nothing_to_learn_from_gives_no_figures), T(steady_runs_at_any_scale),
-                     T(time_follows_size), T(timeouts_lift_the_bound_past_the_limit),
-                     T(memory_kills_do_not_compound), T(a_step_is_followed_within_five_runs),
-                     T(time_follows_amdahls_law),
+    return RUN_TESTS(T(three_plain_runs), T(across_sizes_and_nodes),
+                     T(one_users_jobs_with_requests), T(nothing_to_learn_from_gives_no_figures),
+                     T(jobs_that_fail_predict_how_long_the_nodes_are_held_but_give_no_limit),
+                     T(steady_runs_at_any_scale), T(time_follows_size),
+                     T(timeouts_lift_the_bound_past_the_limit), T(memory_kills_do_not_compound),
+                     T(a_step_is_followed_within_five_runs), T(time_follows_amdahls_law),
                      T(only_cpu_work_follows_the_processor_and_only_traffic_the_link),
                      T(a_nodes_speed_is_learned_from_other_tasks));
 }

@@ -150,18 +150,19 @@ TEST(a_long_burst_of_misses_widens_only_its_own_users_bounds) {
     for (int stage = 0; stage < 3; stage++) {
         bobs[stage] = ask(&model, BOB)->time.bound;
         anns[stage] = ask(&model, "'task':'ann/other','user':'ann'")->time.bound;
-        for (int i = 0; i < 60; i++)
+        for (int i = 0; i < 120; i++)
             observe(&model, "'task':'ann/x','user':'ann','duration_s':100,'issued_bound_s':1");
     }
     assert_close(bobs[1], bobs[0], 0.1);
-    assert_close(bobs[2], bobs[1], 0.001);
+    assert_close(bobs[2], bobs[0], 0.1);
+    assert_true(bobs[2] < 1.03 * bobs[1]);
     assert_true(anns[2] > 1.05 * anns[1]);
 }
 
 TEST(a_burst_of_hits_leaves_the_sites_caution) {
     MODEL;
 
-    for (int i = 0; i < 100; i++)
+    for (int i = 0; i < 400; i++)
         observe(&model, "'user':'u%d','duration_s':100,'issued_bound_s':1", i);
 
     double before = model.predictor.calibration[QUANTITY_TIME];

@@ -11,19 +11,10 @@
 /* The curve costs a question for each level. This many runs place a point to within 0.5%. */
 #define CURVE_RUNS 50000
 
-struct task_cards {
-    struct index_entry entry;
-    struct scorecard cards[N_QUANTITIES][N_PREDICTORS];
-};
-
 struct issued {
     bool has_been_asked;
     double bounds[N_QUANTITIES];
 };
-
-static struct task_cards *task_cards_at(struct index_entry *entry) {
-    return CONTAINER_OF(entry, struct task_cards, entry);
-}
 
 void replay_done(struct replay *replay) {
     model_done(&replay->model);
@@ -74,6 +65,7 @@ static struct issued ask(struct replay *replay, const struct run *run, double as
     question_init(&question);
     question.task = run->task;
     question.user = run->user;
+    question.script_key = run->script_key;
     question.class = run->node ? fleet_find_class(&replay->model.fleet, run->node) : NULL;
     question.job_request = run->job_request;
     question.submission = run->submission;

@@ -7,6 +7,15 @@
 #include "common/model/model.h"
 #include "common/wire/writer.h"
 
+struct task_cards {
+    struct index_entry entry;
+    struct scorecard cards[N_QUANTITIES][N_PREDICTORS];
+};
+
+static inline struct task_cards *task_cards_at(struct index_entry *entry) {
+    return CONTAINER_OF(entry, struct task_cards, entry);
+}
+
 /* Set `confidence`, declare any nodes in `model`, and zero the rest. */
 struct replay {
     double confidence;

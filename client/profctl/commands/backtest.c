@@ -1,6 +1,7 @@
 /* profctl backtest: how good the predictions would have been on a history, with no daemon. */
 #include "client/profctl/backtest/history.h"
 #include "client/profctl/backtest/replay.h"
+#include "client/profctl/backtest/verdict.h"
 #include "client/profctl/cli/scores.h"
 #include "client/profctl/commands/commands.h"
 #include "client/support/human/format.h"
@@ -41,6 +42,7 @@ static json_t *make_result(const struct backtest *backtest) {
     writer_number(&writer, "rejected", (double)backtest->history.rejected);
     writer_number(&writer, "confidence", backtest->replay.confidence);
     replay_encode(&writer, &backtest->replay);
+    verdict_encode(&writer, &backtest->replay);
     writer_end_object(&writer);
     return must(json_loadb(text.data, text.length, JSON_DECODE_INT_AS_REAL, NULL));
 }
@@ -60,12 +62,15 @@ static void show(const json_t *result) {
     scores_show(result);
     say_blank_line();
     if (!json_member(result, "time") && !json_member(result, "memory")) {
-        say("Nothing could be judged: every run failed, was cancelled or took no time.");
+        say("Nothing could be judged: no run took any time or memory.");
         return;
     }
     say("Accuracy is the smaller of prediction and truth over the larger. LAST TWO is the mean of");
     say("the user's last two runs, or else the task's. A run above its bound is lost, and is");
-    say("charged for trying again with twice as much.");
+    say("charged for trying again with twice as much. Time is how long a job held its nodes, so");
+    say("failed and cancelled jobs are judged on it too.");
+    say_blank_line();
+    verdict_show(json_member(result, "verdict"));
 }
 
 static int choose_confidence(struct invocation *invocation, double *confidence) {

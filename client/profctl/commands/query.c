@@ -1,5 +1,6 @@
-/* profctl query: the main job. */
+/* profctl query, the main job, and profctl explain, which adds what the answer rests on. */
 #include "client/profctl/cli/costs.h"
+#include "client/profctl/cli/explanation.h"
 #include "client/profctl/cli/table.h"
 #include "client/profctl/commands/commands.h"
 #include "client/profctl/report/advice.h"
@@ -141,9 +142,10 @@ static void show(const json_t *params, const json_t *result) {
     }
     show_limits(result);
     show_basis(params, result);
+    explanation_show(params, result);
 }
 
-static int run(struct invocation *invocation) {
+static int ask(struct invocation *invocation, const char *method) {
     json_auto_t *result = NULL;
 
     int r = command_name_operand(invocation, 0, "task");
@@ -152,7 +154,7 @@ static int run(struct invocation *invocation) {
     if (r == 0)
         r = costs_imagine_node(invocation, "node");
     if (r == 0)
-        r = command_call(invocation, "query", invocation->options, &result);
+        r = command_call(invocation, method, invocation->options, &result);
     if (r < 0)
         return r;
 
@@ -165,24 +167,46 @@ static int run(struct invocation *invocation) {
     return has_basis(result, "none") ? COMMAND_NO_PREDICTION : 0;
 }
 
+static int run_query(struct invocation *invocation) {
+    return ask(invocation, "query");
+}
+
+static int run_explain(struct invocation *invocation) {
+    return ask(invocation, "explain");
+}
+
+#define QUERY_HELP                                                                                 \
+    "  --partition NAME      in place of NODE: answer for its slowest class\n"                     \
+    "  --size N              the input's size, in the unit of the task's runs\n"                   \
+    "  --cores N, --gpus N   what it will be given in all\n"                                       \
+    "  --node-count N        how many nodes it will span (1)\n"                                    \
+    "  --requested-time T    its time limit, which the answer then never passes\n"                 \
+    "  --requested-memory B  its memory limit on each node\n"                                      \
+    "  --confidence P        how often the bounds are to hold (0.95)\n"                            \
+    "  --elapsed T           how long it has run already\n"                                        \
+    "  --user NAME           judge a new task by this user's others\n"                             \
+    "  --account NAME, --work-dir PATH\n"                                                          \
+    "  --submitted-at TIME   when it is submitted, so that the pause since earlier jobs counts\n"  \
+    "  --no-phases           leave out the phases\n" WITH_HELP
+
 const struct command command_query = {
     "query",
     "TASK [NODE]",
     "Predict a task's time, memory, power and energy",
-    "  --partition NAME      in place of NODE: answer for its slowest class\n"
-    "  --size N              the input's size, in the unit of the task's runs\n"
-    "  --cores N, --gpus N   what it will be given in all\n"
-    "  --node-count N        how many nodes it will span (1)\n"
-    "  --requested-time T    its time limit, which the answer then never passes\n"
-    "  --requested-memory B  its memory limit on each node\n"
-    "  --confidence P        how often the bounds are to hold (0.95)\n"
-    "  --elapsed T           how long it has run already\n"
-    "  --user NAME           judge a new task by this user's others\n"
-    "  --account NAME, --work-dir PATH\n"
-    "  --submitted-at TIME   the time of asking (now)\n"
-    "  --no-phases           leave out the phases\n" WITH_HELP,
+    QUERY_HELP,
     .min_operands = 1,
     .max_operands = 2,
     .options = {query_own_fields, request_fields, with_option},
-    .run = run,
+    .run = run_query,
+};
+
+const struct command command_explain = {
+    "explain",
+    "TASK [NODE]",
+    "Show the runs behind a prediction, and its distribution",
+    QUERY_HELP,
+    .min_operands = 1,
+    .max_operands = 2,
+    .options = {query_own_fields, request_fields, with_option},
+    .run = run_explain,
 };

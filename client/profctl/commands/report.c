@@ -8,7 +8,6 @@
 #include "client/support/human/format.h"
 #include "client/support/output.h"
 #include "common/base/alloc.h"
-#include "common/base/system.h"
 #include "common/wire/records.h"
 
 #define ROWS_IN_A_TABLE 20
@@ -94,7 +93,6 @@ static int predict_here(struct report *report, json_t *question, double *limits)
     int r = query_decode(question, &report->model.fleet, &query, &report->invocation->error);
     if (r < 0)
         return r;
-    query.question.submission.submitted_at = system_time();
     model_catch_up(&report->model, query.question.task);
     model_predict(&report->model, &query.question, &prediction, phases);
     memcpy(limits, prediction.limits, sizeof prediction.limits);

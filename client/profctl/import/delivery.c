@@ -11,6 +11,7 @@ void delivery_done(struct delivery *delivery) {
     progress_clear();
     backlog_done(&delivery->unsent);
     backlog_done(&delivery->slurms_nodes);
+    json_decref(delivery->former_tasks);
     attempts_done(&delivery->attempts);
     for (size_t i = 0; i < delivery->n_readings; i++) {
         delivery->counts->skipped += delivery->readings[i]->skipped;
@@ -47,6 +48,43 @@ static int send_record(struct delivery *delivery, json_t *record, struct sent_ro
                                                                     : 0;
 }
 
+static int await_all(struct delivery *delivery, struct error *error) {
+    int r = 0;
+
+    while (r == 0 && delivery->answered < delivery->sent)
+        r = await_reply(delivery, error);
+    return r;
+}
+
+static int look_up_former_task(struct delivery *delivery, const char *task, struct error *error) {
+    json_auto_t *question = must(json_pack("{ss}", "task", task)), *answer = NULL;
+
+    int r = await_all(delivery, error);
+    if (r == 0)
+        r = channel_call(delivery->channel, "task.get", question, &answer, error);
+    if (r < 0 && r != -ENOENT && r != -EPERM)
+        return r;
+    json_put(delivery->former_tasks, task,
+             json_pack("{sO*}", "last_ended_at", json_member(answer, "last_ended_at")));
+    return 0;
+}
+
+/* An id belongs to its task, so a job that was stored under its name would be stored again under
+ * its rule. It stays with that task unless it ended after the task's last run. */
+static int keep_former_task(struct delivery *delivery, const struct row *row, struct error *error) {
+    if (!delivery->former_tasks)
+        delivery->former_tasks = must(json_object());
+
+    int r = json_member(delivery->former_tasks, row->former_task)
+                ? 0
+                : look_up_former_task(delivery, row->former_task, error);
+    double last_ended_at =
+        json_figure(json_member(delivery->former_tasks, row->former_task), "last_ended_at");
+    if (known(last_ended_at) && !(json_figure(row->record, "ended_at") > last_ended_at))
+        json_put_text(row->record, "task", row->former_task);
+    return r;
+}
+
 /* Later runs weigh more in the daemon, so they are held back to go in the order in which they
  * ended. As long as none has had a time, there is nothing to put in order. */
 static int take_row(void *context, const struct row *row, struct error *error) {
@@ -60,6 +98,10 @@ static int take_row(void *context, const struct row *row, struct error *error) {
     }
     if (delivery->filter.wants && !delivery->filter.wants(delivery->filter.context, row))
         return 0;
+
+    int r = row->former_task ? keep_former_task(delivery, row, error) : 0;
+    if (r < 0)
+        return r;
     if (row->kind != RECORD_RUN || (!known(row->ended_at) && delivery->unsent.count == 0))
         return send_record(delivery, row->record, (struct sent_row){origin, row->line, row->kind},
                            error);
@@ -67,14 +109,6 @@ static int take_row(void *context, const struct row *row, struct error *error) {
     held.ended_at = known_or(json_figure(row->record, "ended_at"), row->ended_at);
     backlog_add(&delivery->unsent, &held, origin);
     return 0;
-}
-
-static int await_all(struct delivery *delivery, struct error *error) {
-    int r = 0;
-
-    while (r == 0 && delivery->answered < delivery->sent)
-        r = await_reply(delivery, error);
-    return r;
 }
 
 static int send_slurms_nodes(struct delivery *delivery, struct error *error) {

@@ -27,6 +27,7 @@ struct delivery {
         *readings; /* one for each file, kept for what the daemon says of its rows */
     size_t n_readings, capacity;
     struct attempts attempts;
+    json_t *former_tasks; /* what the daemon has said of each, or NULL */
     struct backlog unsent, slurms_nodes;
     struct sent_row {
         uint32_t origin; /* in `readings` */

@@ -32,6 +32,8 @@ struct row {
     json_t *id_values;
     struct queueing queueing;
     double machine_cores; /* by the header of its log, if above 0 */
+    /* The task that a workflow's job has by its name, if that is not the record's. Else NULL. */
+    const char *former_task;
 };
 
 #define ROW(kind, record, line) ((struct row){kind, record, line, UNKNOWN, UNKNOWN})

@@ -83,12 +83,6 @@ bool sacct_table_take_header(struct sacct_table *table, const char *line) {
     return true;
 }
 
-void sacct_table_ignore(struct sacct_table *table, enum sacct_column column) {
-    for (size_t i = 0; i < table->n_headings; i++)
-        if (table->headings[i].column == column)
-            table->headings[i].column = SACCT_UNUSED;
-}
-
 static size_t count_pieces(const struct sacct_table *table, const char *text) {
     size_t count = 1;
 
@@ -111,7 +105,7 @@ struct sharing {
     size_t surplus;
     unsigned allowed;                     /* a set of oddities */
     size_t before[MAX_SACCT_COLUMNS + 1]; /* how much of the surplus the earlier columns hold */
-    bool has_unclear_folder;
+    bool is_unclear[N_SACCT_COLUMNS];
 };
 
 static void append_cell(struct buffer *out, const struct sharing *sharing, size_t first_piece,
@@ -196,8 +190,8 @@ static int place_surplus(struct sharing *sharing, struct error *error) {
 
         if (memcmp(&sharing->before[i], &other.before[i], 2 * sizeof *other.before) == 0)
             continue;
-        if (column == SACCT_WORK_DIR)
-            sharing->has_unclear_folder = true;
+        if (column == SACCT_WORK_DIR || (column == SACCT_COMMENT && !table->needs_comment))
+            sharing->is_unclear[column] = true;
         else if (column != SACCT_UNUSED)
             return error_set(error, -ENOTUNIQ,
                              "a cell holds the delimiter, so %s can be read in two ways; give "
@@ -243,7 +237,7 @@ static int cut(struct sacct_table *table, const char *text, struct error *error)
 
     table->values.length = 0;
     for (size_t i = 0; i < table->n_headings; i++) {
-        if (table->headings[i].column != SACCT_WORK_DIR || !sharing.has_unclear_folder)
+        if (!sharing.is_unclear[table->headings[i].column])
             append_cell(&table->values, &sharing, i + sharing.before[i],
                         i + sharing.before[i + 1] + 1);
         buffer_append_char(&table->values, '\0');

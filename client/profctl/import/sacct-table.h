@@ -2,7 +2,7 @@
  *
  * sacct neither quotes nor escapes, so a name may hold the delimiter and newlines. A row is taken
  * only if the columns that matter can be read in just one way. A folder that can be read in two
- * is left empty. */
+ * is left empty, and so is a comment that is not needed. */
 #pragma once
 
 #include "client/profctl/import/cells.h"
@@ -17,6 +17,7 @@ struct sacct_table {
     struct sacct_heading headings[MAX_SACCT_COLUMNS];
     size_t n_headings;
     bool has[N_SACCT_COLUMNS];
+    bool needs_comment; /* set it after each header */
 
     /* The latest row. A column that the table lacks is "". */
     const char *cells[N_SACCT_COLUMNS];
@@ -30,9 +31,6 @@ void sacct_table_done(struct sacct_table *table);
 
 /* Returns whether the line is a header of sacct's, and only then changes the table. */
 bool sacct_table_take_header(struct sacct_table *table, const char *line);
-
-/* Its cells are no longer read, so they cannot make a row ambiguous. */
-void sacct_table_ignore(struct sacct_table *table, enum sacct_column column);
 
 enum {
     SACCT_ROW,

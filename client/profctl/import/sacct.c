@@ -31,10 +31,12 @@ struct accounts {
     struct buffer job_id;
     struct sacct_job job;
     struct row row;
+    char *former_task; /* the row's */
 };
 
 static void accounts_done(struct accounts *accounts) {
     free(accounts->site_pattern);
+    free(accounts->former_task);
     sacct_table_done(&accounts->table);
     buffer_done(&accounts->job_id);
     sacct_job_done(&accounts->job);
@@ -45,7 +47,7 @@ static void accounts_done(struct accounts *accounts) {
 static const enum sacct_column label_columns[N_JOB_LABELS] = {
     [LABEL_USER] = SACCT_USER,           [LABEL_NAME] = SACCT_NAME,
     [LABEL_COMMENT] = SACCT_COMMENT,     [LABEL_ACCOUNT] = SACCT_ACCOUNT,
-    [LABEL_PARTITION] = SACCT_PARTITION,
+    [LABEL_PARTITION] = SACCT_PARTITION, [LABEL_RULE] = SACCT_NAME,
 };
 
 int sacct_refuse(struct error *error, const char *why) {
@@ -80,8 +82,8 @@ static int choose_pattern(struct accounts *accounts, struct error *error) {
             return refuse_lack(error, label_columns[label]);
         accounts->pattern = NULL;
     }
-    if (!accounts->pattern || !template_uses(accounts->pattern, LABEL_COMMENT))
-        sacct_table_ignore(&accounts->table, SACCT_COMMENT);
+    accounts->table.needs_comment =
+        accounts->pattern && template_uses(accounts->pattern, LABEL_COMMENT);
     return 0;
 }
 
@@ -159,7 +161,23 @@ static void offer_text(json_t *record, const char *field, const char *text) {
         json_put_text(record, field, text);
 }
 
-static void put_names(struct accounts *accounts, json_t *record) {
+/* Slurm keeps the hook's note of a rule also where it keeps no comments. */
+static void put_task(struct accounts *accounts, const char *labels[static N_JOB_LABELS],
+                     const char *noted_rule, json_t *record) {
+    const char *comment = *labels[LABEL_COMMENT] ? labels[LABEL_COMMENT] : noted_rule;
+    CLEANUP(freep) char *rule = job_rule(labels[LABEL_NAME], comment);
+    CLEANUP(freep) char *by_name = template_fill(accounts->pattern, labels);
+
+    labels[LABEL_RULE] = rule;
+    CLEANUP(freep) char *task = template_fill(accounts->pattern, labels);
+    labels[LABEL_RULE] = labels[LABEL_NAME];
+
+    offer_text(record, "task", task);
+    if (strcmp(task, by_name) != 0)
+        accounts->former_task = TAKE(by_name);
+}
+
+static void put_names(struct accounts *accounts, const char *noted_rule, json_t *record) {
     const char *const *cells = accounts->table.cells;
     const char *labels[N_JOB_LABELS];
     CLEANUP(hostlist_done) struct hostlist nodes = {0};
@@ -173,8 +191,8 @@ static void put_names(struct accounts *accounts, json_t *record) {
     accounts->named_jobs++;
     accounts->commented_jobs += *labels[LABEL_COMMENT] != '\0';
 
-    CLEANUP(freep) char *task = accounts->pattern ? template_fill(accounts->pattern, labels) : NULL;
-    offer_text(record, "task", task);
+    if (accounts->pattern)
+        put_task(accounts, labels, noted_rule, record);
     offer_text(record, "user", labels[LABEL_USER]);
     if (!sacct_means_unknown(cells[SACCT_NODE_LIST]) &&
         hostlist_expand(&nodes, cells[SACCT_NODE_LIST], &ignored) == 0)
@@ -189,16 +207,14 @@ static void put_submission(const char *const *cells, json_t *record) {
     submission_offer_text(record, "work_dir", *folder == '/' ? folder : text_trim(folder));
 }
 
-static void put_annotation(const char *admin_comment, const struct sacct_entry *entry,
+static void put_annotation(const struct annotation *annotation, const struct sacct_entry *entry,
                            json_t *record) {
-    struct annotation annotation = annotation_parse(admin_comment);
-
-    record_offer_figure(record, "issued_bound_s", annotation.bound_s);
-    record_offer_figure(record, "issued_bound_bytes", annotation.bound_bytes);
-    record_offer_figure(record, "confidence", annotation.confidence);
-    record_offer_figure(record, "requested_s", sacct_real_limit_s(annotation.requested_s));
-    record_offer_figure(record, "gpus", known_or(entry->gpus, annotation.gpus));
-    offer_text(record, "script_hash", annotation.script_hash);
+    record_offer_figure(record, "issued_bound_s", annotation->bound_s);
+    record_offer_figure(record, "issued_bound_bytes", annotation->bound_bytes);
+    record_offer_figure(record, "confidence", annotation->confidence);
+    record_offer_figure(record, "requested_s", sacct_real_limit_s(annotation->requested_s));
+    record_offer_figure(record, "gpus", known_or(entry->gpus, annotation->gpus));
+    offer_text(record, "script_hash", annotation->script_hash);
 }
 
 static const char *id_of_row(const struct sacct_table *table) {
@@ -249,16 +265,18 @@ static int begin_job(struct accounts *accounts, size_t line, struct error *error
         return import_pass_over(import, line, "the job never started");
     settle_gpus(accounts);
 
+    struct annotation annotation = annotation_parse(accounts->table.cells[SACCT_ADMIN_COMMENT]);
     json_auto_t *record = must(json_object());
     json_put_text(record, "recorded_by", "scheduler");
-    put_names(accounts, record);
+    put_names(accounts, annotation.rule, record);
     put_submission(accounts->table.cells, record);
-    put_annotation(accounts->table.cells[SACCT_ADMIN_COMMENT], entry, record);
+    put_annotation(&annotation, entry, record);
     put_id(accounts, record);
     if (entry->state == STATE_RESIZED)
         return import_pass_over(import, line, "the job went on with another size");
     accounts->row = ROW(RECORD_RUN, TAKE(record), line);
     accounts->row.queueing.partition_key = hash_of_string(accounts->table.cells[SACCT_PARTITION]);
+    accounts->row.former_task = accounts->former_task;
     return 0;
 }
 
@@ -276,6 +294,7 @@ static int end_job(struct accounts *accounts, struct error *error) {
         r = import_emit(accounts->import, &accounts->row, error);
     }
     json_decref(TAKE(accounts->row.record));
+    free(TAKE(accounts->former_task));
     sacct_job_done(&accounts->job);
     accounts->job_id.length = 0;
     return r;

@@ -7,8 +7,9 @@
 extern const struct field import_options[];
 
 #define TEMPLATE_HELP                                                                              \
-    "  --template TEXT         names a Slurm job's task from {user}, {name}, {stem}, {comment},\n" \
-    "                          {account} and {partition} (the site's, else {user}/{name})\n"
+    "  --template TEXT         names a Slurm job's task from {user}, {rule}, {name}, {stem},\n"    \
+    "                          {comment}, {account} and {partition} (the site's, else "            \
+    "{user}/{rule})\n"
 
 #define IMPORT_HELP                                                                                \
     "  --map FIELD=COLUMN,...  where a table keeps a field: task=app,duration_s=elapsed:ms.\n"     \

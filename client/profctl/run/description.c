@@ -102,7 +102,6 @@ json_t *description_to_question(json_t *record) {
 
     json_object_del(question, "id");
     json_object_del(question, "recorded_by");
-    json_object_del(question, "submitted_at");
     json_object_del(question, "issued_bound_s");
     json_object_del(question, "issued_bound_bytes");
     json_put(question, "phases", json_false());

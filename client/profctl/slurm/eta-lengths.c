@@ -37,10 +37,11 @@ static json_t *make_question(const char *pattern, const struct squeue_job *job,
     const char *const *cells = job->cells;
     CLEANUP(freep)
     char *partition = must(strndup(cells[SQUEUE_PARTITION], strcspn(cells[SQUEUE_PARTITION], ",")));
+    CLEANUP(freep) char *rule = job_rule(cells[SQUEUE_NAME], cells[SQUEUE_COMMENT]);
     const char *labels[N_JOB_LABELS] = {
         [LABEL_USER] = cells[SQUEUE_USER],       [LABEL_NAME] = cells[SQUEUE_NAME],
         [LABEL_COMMENT] = cells[SQUEUE_COMMENT], [LABEL_ACCOUNT] = cells[SQUEUE_ACCOUNT],
-        [LABEL_PARTITION] = partition,
+        [LABEL_PARTITION] = partition,           [LABEL_RULE] = rule,
     };
     CLEANUP(freep) char *task = template_fill(pattern, labels);
     json_t *question = must(json_pack("{sb}", "phases", false));

@@ -1,5 +1,7 @@
 -- The word in a job's admin_comment, which `profctl slurm sync` reads back.
 
+local naming = require("profd.naming")
+
 local annotation = {}
 
 local function add_whole(items, key, value)
@@ -26,6 +28,9 @@ local function items_for(prediction, job)
     -- By default Slurm's accounting leaves GPUs out.
     add_whole(items, "gpus", job.gpus ~= 0 and job.gpus)
     items[#items + 1] = prediction.script_hash and "script=" .. prediction.script_hash
+    -- By default it leaves comments out too, and sync would not know the task.
+    local rule = naming.snakemake_rule(job)
+    items[#items + 1] = rule and "rule=" .. rule
     return items
 end
 

@@ -86,6 +86,7 @@ function forecast.ask(job, settings, hash_script)
         user = job.user,
         account = as_recorded(job.account, MAX_ACCOUNT_BYTES),
         work_dir = as_recorded(job.work_dir, MAX_WORK_DIR_BYTES),
+        submitted_at = os.time(),
         cores = job.cores,
         gpus = job.gpus,
         node_count = job.node_count,

@@ -30,7 +30,24 @@ local function stem_of(job)
     return stem ~= "" and stem or "-"
 end
 
+local function before(mark, text)
+    return text:sub(1, (text:find(mark, 1, true) or 0) - 1)
+end
+
+-- Snakemake names a job with a UUID, and has the rule in the comment. nil for any other job.
+function naming.snakemake_rule(job)
+    local comment = tidy(job.comment, "")
+    return comment:find("^rule_") and name_of(job):find(UUID)
+        and before("_wildcards_", comment):match("^[A-Za-z0-9_.-]+$")
+end
+
+local function rule_of(job)
+    local name = name_of(job)
+    return naming.snakemake_rule(job) or name:find("^nf%-") and before("_(", name) or name
+end
+
 local FIELDS = {
+    rule = rule_of,
     name = name_of,
     stem = stem_of,
     comment = function(job) return tidy(job.comment, name_of(job)) end,

@@ -24,9 +24,9 @@ end
 
 local KEYS = {
     template = {
-        default = "{user}/{name}",
+        default = "{user}/{rule}",
         parse = function(text) return naming.is_template(text) and text or nil end,
-        wanted = "text with {user}, {name}, {stem}, {comment}, {account} or {partition}",
+        wanted = "text with {user}, {rule}, {name}, {stem}, {comment}, {account} or {partition}",
     },
     socket = {
         default = "/run/profd/profd.sock",

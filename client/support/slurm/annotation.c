@@ -51,5 +51,8 @@ struct annotation annotation_parse(const char *admin_comment) {
     size_t length = strcspn(hash, ",");
     if (length <= MAX_SCRIPT_HASH_DIGITS && strspn(hash, "0123456789abcdefABCDEF") == length)
         memcpy(annotation.script_hash, hash, length);
+
+    const char *rule = value_in(latest, "rule");
+    memcpy(annotation.rule, rule, min_size(strcspn(rule, ","), MAX_LABEL_BYTES));
     return annotation;
 }

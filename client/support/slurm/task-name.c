@@ -7,14 +7,14 @@
 #include "common/base/limits.h"
 #include "common/base/text.h"
 
-/* Slurm's database cuts a name at 255 bytes, and the hook sees all of it. */
-#define MAX_LABEL_BYTES 200
 #define SEPARATORS "-_.:# "
+#define RULE_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
 #define FIELD_STEM N_JOB_LABELS
 
 static const char *const fields[] = {
     [LABEL_USER] = "{user}",       [LABEL_NAME] = "{name}",           [LABEL_COMMENT] = "{comment}",
-    [LABEL_ACCOUNT] = "{account}", [LABEL_PARTITION] = "{partition}", [FIELD_STEM] = "{stem}",
+    [LABEL_ACCOUNT] = "{account}", [LABEL_PARTITION] = "{partition}", [LABEL_RULE] = "{rule}",
+    [FIELD_STEM] = "{stem}",
 };
 
 static int field_at(const char *text) {
@@ -29,10 +29,11 @@ int template_check(const char *pattern, struct error *error) {
         return error_set(error, -EINVAL, "template is empty");
     for (const char *at = pattern; (at = strchr(at, '{')); at++)
         if (field_at(at) < 0)
-            return error_set(error, -EINVAL,
-                             "template has \"%.*s\"; its fields are {user}, {name}, {stem}, "
-                             "{comment}, {account} and {partition}",
-                             (int)strcspn(at, "}") + 1, at);
+            return error_set(
+                error, -EINVAL,
+                "template has \"%.*s\"; its fields are {user}, {rule}, {name}, {stem}, "
+                "{comment}, {account} and {partition}",
+                (int)strcspn(at, "}") + 1, at);
     return 0;
 }
 
@@ -86,6 +87,35 @@ static void strip_each(char *text, size_t (*length_at)(const char *text)) {
     *out = '\0';
 }
 
+static bool has_uuid(const char *text) {
+    while (*text && uuid_length(text) == 0)
+        text++;
+    return *text != '\0';
+}
+
+/* Cuts the text at the first `mark`, if it starts with the prefix. Returns whether it does. */
+static bool cut_if_prefixed(char *text, const char *prefix, const char *mark) {
+    if (strncmp(text, prefix, strlen(prefix)) != 0)
+        return false;
+
+    char *end = strstr(text, mark);
+    if (end)
+        *end = '\0';
+    return true;
+}
+
+char *job_rule(const char *name, const char *comment) {
+    char process[MAX_LABEL_BYTES + 1], rule[MAX_LABEL_BYTES + 1];
+
+    clean(name, process);
+    clean(comment, rule);
+    if (has_uuid(process) && cut_if_prefixed(rule, "rule_", "_wildcards_") &&
+        !rule[strspn(rule, RULE_CHARACTERS)])
+        return xstrdup(rule);
+    cut_if_prefixed(process, "nf-", "_(");
+    return xstrdup(process);
+}
+
 static void append_field(struct buffer *task, int field, const char *const *labels) {
     char text[MAX_LABEL_BYTES + 1];
     const char *start = text;
@@ -93,7 +123,7 @@ static void append_field(struct buffer *task, int field, const char *const *labe
     clean(labels[field == FIELD_STEM ? LABEL_NAME : field], text);
     if (!*text && field == LABEL_COMMENT)
         clean(labels[field = LABEL_NAME], text);
-    if (!*text && (field == LABEL_NAME || field == FIELD_STEM))
+    if (!*text && (field == LABEL_NAME || field == LABEL_RULE || field == FIELD_STEM))
         clean("allocation", text);
 
     if (field == FIELD_STEM) {

@@ -55,7 +55,8 @@ def ask_as_they_start(daemon, history):
         while running and running[0]["ended_at"] <= started_at(run):
             daemon.call("observe", **running.pop(0))
         known = "task", "user", "size", "requested_s", "requested_bytes"
-        answer = daemon.call("query", **{key: run[key] for key in known})
+        asked = {key: run[key] for key in known}
+        answer = daemon.call("query", **asked, submitted_at=started_at(run))
         issued = dict(
             issued_bound_s=answer["duration_bound_s"],
             issued_bound_bytes=answer["memory_bound_bytes"],
@@ -193,5 +194,42 @@ def test_a_bad_row_fails_the_command_and_a_bad_file_also_withholds_the_figures(d
     assert "found no runs" in backtest("task,duration\n", status=1).stderr
 
 
-def test_failed_runs_are_not_judged():
-    assert "Nothing could be judged" in backtest("task,duration,outcome\nt,5,failed\n").stdout
+def test_failed_and_cancelled_runs_are_judged_on_time_alone():
+    runs = [run_from(0, 5, outcome=o, peak_memory_bytes=GB) for o in ("failed", "cancelled")]
+    result = scores(table(runs))
+    assert (result["time"]["profd"]["runs"], result["memory"]) == (2, None)
+    assert "Nothing could be judged" in backtest("task,duration\nt,0\n").stdout
+
+
+def test_the_verdict_says_where_the_requests_do_better():
+    def verdict(runs):
+        return backtest(table(runs)).stdout.split("\n\n")[-1].splitlines()
+
+    def runs_of(task, times, **fields):
+        return [run_from(10**4 * n, time, task=task, **fields) for n, time in enumerate(times)]
+
+    assert verdict(runs_of("t", [100] * 9))[0].startswith("Too few runs have a request")
+
+    memory = dict(peak_memory_bytes=GB, requested_bytes=GB)
+    padded = runs_of("padded", [100] * 30, requested_s=9000, **memory)
+    exact = [
+        run | dict(requested_s=run["duration_s"], size=n + 1)
+        for n, run in enumerate(runs_of("exact", [10, 900, 30, 2000, 20, 4000], **memory))
+    ]
+    exact[0]["duration_s"] = 1
+    first, second = verdict(padded + exact)
+    assert "beats the requests on time, but not on memory, where it is no more accurate" in first
+    assert second.startswith("The requests do better on time for 1 of 2 tasks (worst: exact)")
+    assert "does not beat the requests on time" in verdict(exact)[0]
+
+
+def test_the_script_tells_apart_the_jobs_of_a_generic_name(rng):
+    runs = [
+        run_from(10**4 * n, time, task="ann/wrap", user="ann", script_hash=f"{time:x}")
+        for n, time in enumerate(rng.choices([60, 6000], k=60))
+    ]
+    with_script, without = (
+        scores(table(runs), *options)["time"]["profd"]["accuracy"]
+        for options in ([], ["--without=script_hash"])
+    )
+    assert with_script > without + 0.1

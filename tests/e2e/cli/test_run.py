@@ -16,7 +16,7 @@ BURN = "import time\nwhile time.process_time() < 0.2: pass"
 def test_input_output_and_status_pass_through(wrapper):
     done = wrapper.run("sh", "-c", "cat; echo $0 >&2; exit 3", "--json", input=b"in", status=3)
     assert (done.stdout, done.stderr) == ("in", "--json\n")
-    assert wrapper.daemon.call("query", task="t")["basis"] == "none"
+    assert wrapper.daemon.call("explain", task="t")["time"]["runs"][0]["outcome"] == "failed"
     assert wrapper.runs() == 1 and not wrapper.spool.exists()
 
 

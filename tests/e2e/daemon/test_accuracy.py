@@ -70,9 +70,16 @@ def test_the_bound_that_was_issued_is_the_one_judged(daemon):
     assert (card["runs"], card["misses"], card["cut_short"]) == (4, 2, 1)
 
 
-def test_repeats_failures_and_late_archives_are_not_judged(taught, history):
+def test_a_failed_run_is_judged_on_time_but_not_on_memory(taught):
     before = taught.call("accuracy")
-    taught.call("observe", task="task1", duration_s=5, outcome="failed")
+    taught.call("observe", task="task1", duration_s=5, peak_memory_bytes=9, outcome="failed")
+    after = taught.call("accuracy")
+    assert after["time"]["profd"]["runs"] == before["time"]["profd"]["runs"] + 1
+    assert after["memory"] == before["memory"]
+
+
+def test_repeats_and_late_archives_are_not_judged(taught, history):
+    before = taught.call("accuracy")
     taught.call("observe", task="task1", duration_s=5, ended_at=1_600_000_000)
     assert taught.call("accuracy") == before
 

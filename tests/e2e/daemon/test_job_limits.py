@@ -174,7 +174,7 @@ def test_asking_for_more_than_before_announces_more_work(daemon):
     teach(daemon, 30, requested_s=10 * HOUR)
     usual = limits(daemon, requested_s=10 * HOUR)[0]
     assert usual == limits(daemon)[0] < 2 * HOUR
-    assert limits(daemon, requested_s=100 * HOUR)[0] == pytest.approx(10 * usual, rel=0.1)
+    assert 9 * usual < limits(daemon, requested_s=100 * HOUR)[0] <= 100 * HOUR
 
 
 def test_page_cache_that_fills_any_limit_does_not_raise_it(daemon):

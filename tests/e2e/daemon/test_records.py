@@ -268,7 +268,8 @@ def test_replace_changes_whether_a_run_teaches(daemon, before, after):
     daemon.call("observe", task="t", id="1", duration_s=5, outcome=before)
     daemon.call("observe", task="t", id="1", duration_s=7, outcome=after, replace=True)
     assert state(daemon, "t")["runs"] == 1
-    assert state(daemon, "t")["point"] == (predicted(7) if after == "ok" else None)
+    assert state(daemon, "t")["point"] == predicted(7)
+    assert bool(daemon.call("task.get", task="t")["phases"]) == (after == "ok")
 
 
 def test_replace_needs_an_id_and_revives_nothing(daemon):

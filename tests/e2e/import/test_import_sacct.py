@@ -200,9 +200,9 @@ def test_timeouts_raise_the_time_bound_and_leave_the_memory_bound(daemon):
     assert 100 * MIB <= after["memory_bound_bytes"] <= before["memory_bound_bytes"]
 
 
-def test_memory_kills_raise_the_bound_once_and_teach_no_time(daemon):
+def test_memory_kills_raise_the_bound_once_and_hold_their_nodes(daemon):
     killed = learn(daemon, [*series(1, 20, 4, "204K", State="OUT_OF_MEMORY", ReqMem="1000M")])
-    assert killed["memory_bound_bytes"] > 1000 * MIB and killed["duration_s"] is None
+    assert killed["memory_bound_bytes"] > 1000 * MIB and killed["duration_s"] == 4
     later = learn(daemon, [*series(21, 20, 60, "1200M", ReqMem="2G")])
     assert 1200 * MIB <= later["memory_bound_bytes"] < 2048 * MIB
 

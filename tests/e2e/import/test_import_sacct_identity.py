@@ -18,7 +18,7 @@ COLUMNS = dict(
 
 
 def tasks(sent):
-    return [run["task"] for run in sent.records]
+    return [run["task"] for run in sent.records if "id" in run]
 
 
 def ids(*rows):

@@ -47,11 +47,12 @@ def test_a_node_with_more_than_its_share_is_not_taken_to_be_above_the_limit():
     assert only_run(job(State="FAILED", AllocTRES="mem=40G,node=2"), killed)["outcome"] == "failed"
 
 
-def test_the_last_attempt_of_a_requeued_job_teaches_no_time(daemon):
+def test_the_last_attempt_of_a_requeued_job_lowers_no_bound(daemon):
     runs = send(sample("requeued")).records
     assert figures(runs, "outcome", "duration_s") == {("cancelled", 3 * HOUR), ("cancelled", 600)}
     daemon.ctl("import", sample("requeued"))
-    assert (daemon.call("query", task="ann/train")["duration_s"] or 3 * HOUR) >= 3 * HOUR
+    answer = daemon.call("query", task="ann/train")
+    assert answer["duration_bound_s"] >= 3 * HOUR and answer["limit_s"] is None
 
 
 @pytest.mark.parametrize(

@@ -202,12 +202,19 @@ def test_a_settings_file_that_is_named_must_exist(hook):
     assert f"{hook.settings}: No such file" in outcome.log and not outcome.changes
 
 
+def test_it_asks_with_the_time_of_submission(hook, server):
+    began = int(time.time())
+    hook.submit()
+    assert began <= server.questions[0]["submitted_at"] <= time.time()
+
+
 def test_the_example_settings_are_valid_and_the_defaults(hook, server):
     example = (ROOT / "client/slurm-hook/slurm.conf").read_text()
     hook.submit()
     hook.settings.write_text(re.sub(r"(?m)^#(?=\w)", "", example) + hook.settings.read_text())
     assert not hook.submit().log
-    assert server.questions[0] == server.questions[1]
+    before, after = (question | {"submitted_at": None} for question in server.questions)
+    assert before == after
 
 
 def test_without_its_libraries_it_still_loads_and_accepts(hook, directory):

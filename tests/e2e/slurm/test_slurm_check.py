@@ -35,7 +35,7 @@ DATABASE = {
     "SlurmUser": "slurm(64030)",
 }
 HOOK = {
-    "template": "{user}/{name}",
+    "template": "{user}/{rule}",
     "timeout_ms": 20,
     "pause_s": 30,
     "act": "false",
@@ -61,7 +61,7 @@ def nodes(*changes):
 
 @pytest.fixture
 def check(directory, daemon):
-    def run(status, config={}, hook={}, template="{user}/{name}", database={}, **files):
+    def run(status, config={}, hook={}, template="{user}/{rule}", database={}, **files):
         hook = {**HOOK, "store": daemon.call("status")["store_origin"], **hook}
         files = {
             "config": settings_text({**CONFIG, **config}),

@@ -46,7 +46,7 @@ def name_cases():
 def annotation(comment):
     (word,) = (word for word in comment.split() if word.startswith("profd:"))
     items = (item.split("=") for item in word[6:].split(","))
-    return {key: value if key == "script" else float(value) for key, value in items}
+    return {key: value if key in ("script", "rule") else float(value) for key, value in items}
 
 
 def time_option(seconds):

@@ -130,7 +130,7 @@ def history(rng, runs, prefix=""):
     return [
         request("node.set", {"name": "a,b,spare", "cores": 8, "mhz": 2000}),
         # It teaches nothing, so a rebuild has nothing to unlearn.
-        request("observe", {"task": "gone", "id": "0", "duration_s": 1, "outcome": "failed"}),
+        request("observe", {"task": "gone", "id": "0", "duration_s": 0, "outcome": "failed"}),
         *writes,
         request("task.forget", {"task": "gone"}),
         request("node.remove", {"name": "spare"}),

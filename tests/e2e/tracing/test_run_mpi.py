@@ -46,7 +46,8 @@ def test_a_whole_trace_waits_and_is_not_learned_if_the_command_then_fails(wrappe
     verdicts = [wrapper.daemon.stream(rank, **NAMES, wrapped=True) for rank in RANKS]
     assert verdicts[1]["held"] and wrapper.runs() == 0
     wrapper.daemon.call("job.end", **{**RECORD, "outcome": "failed"})
-    assert wrapper.runs() == 1 and wrapper.daemon.call("query", task="t")["basis"] == "none"
+    phases = wrapper.daemon.call("query", task="t")["phases"]
+    assert wrapper.runs() == 1 and [phase["name"] for phase in phases] == ["run"]
 
 
 def test_the_record_stands_alone_if_the_trace_broke(wrapper):

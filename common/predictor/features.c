@@ -1,0 +1,297 @@
+#include "common/predictor/features.h"
+
+/* Values within this of each other, as logarithms, are a crowd. */
+#define CROWD_REACH 0.1F
+#define SCATTER_RUNS 6
+
+/* Logarithms of usual values, which bring the features near 0. */
+static const float usual_level[N_QUANTITIES] = {[QUANTITY_TIME] = 6, [QUANTITY_MEMORY] = 21};
+#define USUAL_PAUSE 8
+
+#define PAIR(feature) (features->pair[feature].at[i])
+#define PAIRS(feature) (features->pair[feature].by4[i])
+
+/* Far beyond any real value, and within a float's range. */
+static float positive_float(double value) {
+    return (float)lesser(greater(value, 1e-30), 1e30);
+}
+
+static float log_of(double value) {
+    return float4_log(float4_of(positive_float(value)))[0];
+}
+
+static float flag(bool holds) {
+    return holds;
+}
+
+static float log_count(float count) {
+    return log_of(1 + count) / 2;
+}
+
+static void compare_names(struct features *features, size_t i, const struct job *job,
+                          const struct neighbour *neighbour) {
+    const struct task_name *name = neighbour->sample->name;
+    uint64_t script_key = sample_script_key(neighbour->sample);
+    bool scripts_tell = script_key != 0 && job->script_key != 0;
+    bool is_same = scripts_tell ? script_key == job->script_key : neighbour->is_own;
+    bool has_same_name = is_same || neighbour->is_own;
+    bool has_same_stem = has_same_name || name->traits.stem == job->name->traits.stem;
+
+    PAIR(SAME_TASK) = is_same;
+    PAIR(SAME_STEM) = has_same_stem;
+    PAIR(SHARED_TRIGRAMS) = has_same_name ? 1 : task_names_share_trigrams(name, job->name);
+    PAIR(SHARED_PREFIX) = has_same_name ? 1 : task_names_share_prefix(name, job->name);
+    PAIR(NEAR_NUMBER) = has_same_stem && !has_same_name
+                            ? 4 / (4 + fabsf(name->traits.number - job->name->traits.number))
+                            : 0;
+}
+
+static void compare_submissions(struct features *features, size_t i, const struct job *job,
+                                const struct sample *sample) {
+    const struct submission_keys *keys = &sample->keys, *asked = &job->keys;
+
+    PAIR(OTHER_FOLDER) =
+        flag(asked->folder != 0 && keys->folder != 0 && keys->folder != asked->folder);
+    PAIR(LIKE_FOLDER) = flag(PAIR(OTHER_FOLDER) > 0 && (keys->parent == asked->parent ||
+                                                        keys->folder_stem == asked->folder_stem));
+    PAIR(OTHER_ACCOUNT) =
+        flag(asked->account != 0 && keys->account != 0 && keys->account != asked->account);
+}
+
+/* Features that are logarithms get their argument here. */
+static void describe_pair(struct features *features, size_t i,
+                          const struct neighbours *neighbours) {
+    const struct neighbour *neighbour = &neighbours->items[i];
+    const struct sample *sample = neighbour->sample;
+    const struct job *job = neighbours->job;
+    const struct run_context *asked = &job->context;
+    enum quantity quantity = neighbours->quantity;
+    bool is_time = quantity == QUANTITY_TIME;
+    double request = positive_or_unknown(sample_request(sample, quantity));
+    double cores = count_as_figure(sample->cores);
+    bool same_seconds =
+        !islessgreater(positive_or_unknown(sample->requested_s), asked->requested_s);
+    bool same_bytes =
+        !islessgreater(positive_or_unknown(sample->requested_bytes), asked->requested_bytes);
+
+    compare_names(features, i, job, neighbour);
+    compare_submissions(features, i, job, sample);
+    PAIR(SAME_REQUEST) = flag(is_time ? same_seconds : same_bytes);
+    PAIR(OTHER_SECOND_REQUEST) = flag(!(is_time ? same_bytes : same_seconds));
+    PAIR(SAME_WIDTH) = flag(!islessgreater(cores, asked->cores) &&
+                            !islessgreater(count_as_figure(sample->node_count), asked->node_count));
+    PAIR(SAME_KIND) = PAIR(SAME_STEM) * PAIR(SAME_REQUEST) * PAIR(SAME_WIDTH);
+    PAIR(IS_TWIN) = PAIR(SAME_TASK) * PAIR(SAME_KIND);
+    PAIR(WAS_CUT_SHORT) = sample_is_cut_short(sample, quantity);
+    PAIR(HAS_FAILED) =
+        flag(sample->outcome >= OUTCOME_OOM && !sample_is_cut_short(sample, quantity));
+    PAIR(WAS_CANCELLED) = flag(sample->outcome == OUTCOME_CANCELLED);
+    PAIR(IS_OUTLIER) = neighbour->is_outlier;
+
+    PAIR(REQUEST_RATIO) =
+        positive_float(known_or(run_context_request(asked, quantity) / request, 1));
+    PAIR(CORES_RATIO) = positive_float(known_or(asked->cores / cores, 1));
+    PAIR(SHARE_OF_OWN_REQUEST) =
+        positive_float(known_or(sample_evidence(sample, quantity) / request, 1));
+    PAIR(SINCE_END) = positive_float(1 + greater(job->submitted_at - sample->at, 0));
+    PAIR(SINCE_SUBMISSION) = positive_float(
+        1 + greater(job->submitted_at - known_or(sample->submitted_at, sample->at), 0));
+
+    features->value.at[i] = positive_float(neighbour->value);
+    features->request_factor.at[i] = positive_float(neighbour->request_factor);
+    features->step_down.at[i] = positive_float(neighbour->step_down);
+    features->nearness.at[i] = positive_float(neighbour->nearness);
+    features->is_own.at[i] = flag(neighbour->is_own && PAIR(HAS_FAILED) == 0);
+    features->noise_spread.at[i] =
+        (float)(features->is_own.at[i] > 0 ? neighbours->noise_spread : OTHER_RUN_SPREAD);
+}
+
+static void count_newer_runs(struct features *features) {
+    float all = 1, of_kind = 1;
+
+    for (size_t i = 0; i < features->count; i++) {
+        PAIR(NEWER_RUNS) = all;
+        PAIR(NEWER_OF_KIND) = of_kind;
+        all += features->nearness.at[i];
+        of_kind += features->nearness.at[i] * PAIR(SAME_KIND);
+    }
+}
+
+/* The last four may have room to spare, which is filled with the last neighbour. */
+static void pad(struct features *features, const struct neighbours *neighbours) {
+    size_t last = neighbours->count - 1;
+
+    for (size_t i = last + 1; i % 4 != 0; i++) {
+        for (size_t feature = 0; feature <= SHARE_OF_OWN_REQUEST; feature++)
+            PAIR(feature) = 1;
+        features->value.at[i] = features->value.at[last];
+        features->request_factor.at[i] = features->step_down.at[i] = 1;
+        features->nearness.at[i] = features->noise_spread.at[i] = 1;
+        features->is_own.at[i] = 0;
+    }
+}
+
+static void take_logarithms(struct features *features, enum quantity quantity) {
+    float has_times = features->job[JOB_HAS_TIMES], has_user = features->has_user;
+
+    for (size_t i = 0; i < features_fours(features); i++) {
+        float4 value = features->value.by4[i] = float4_log(features->value.by4[i]);
+
+        features->request_factor.by4[i] = float4_log(features->request_factor.by4[i]);
+        features->step_down.by4[i] = float4_log(features->step_down.by4[i]);
+        features->nearness.by4[i] = float4_log(features->nearness.by4[i]);
+
+        PAIRS(STEP_DOWN) = float4_clamp(-features->step_down.by4[i], 0, 2);
+        PAIRS(DISTANCE) = float4_clamp(features->nearness.by4[i] / -4, 0, 2);
+        PAIRS(REQUEST_RATIO) = float4_clamp(float4_log(PAIRS(REQUEST_RATIO)) / 2, -2, 2);
+        PAIRS(REQUEST_GAP) = float4_abs(PAIRS(REQUEST_RATIO));
+        PAIRS(CORES_RATIO) = float4_clamp(float4_log(PAIRS(CORES_RATIO)) / 2, -2, 2);
+        PAIRS(CORES_GAP) = float4_abs(PAIRS(CORES_RATIO));
+        PAIRS(NEWER_RUNS) = float4_log(PAIRS(NEWER_RUNS)) / 2;
+        PAIRS(NEWER_OF_KIND) = float4_log(PAIRS(NEWER_OF_KIND)) / 2;
+        PAIRS(SINCE_END) =
+            has_times * float4_clamp((float4_log(PAIRS(SINCE_END)) - USUAL_PAUSE) / 4, -2, 2);
+        PAIRS(SINCE_SUBMISSION) =
+            has_times *
+            float4_clamp((float4_log(PAIRS(SINCE_SUBMISSION)) - USUAL_PAUSE) / 4, -2, 2);
+        PAIRS(LEVEL) = has_user * float4_clamp((value - usual_level[quantity]) / 4, -2, 2);
+        PAIRS(SHARE_OF_OWN_REQUEST) =
+            float4_clamp(float4_log(PAIRS(SHARE_OF_OWN_REQUEST)) / 4, -2, 0.5F);
+        PAIRS(SHARE_OF_REQUEST) =
+            (float)features->has_request * float4_clamp(value - features->request, -1, 1);
+    }
+}
+
+static void measure_crowds(struct features *features) {
+    for (size_t i = 0; i < features_fours(features); i++) {
+        float4 value = features->value.by4[i], followed = value + features->request_factor.by4[i];
+        int4 crowd = {0}, by_request = {0}, above = {0};
+
+        for (size_t other = 0; other < features->count; other++) {
+            float its = features->value.at[other];
+
+            above -= its > value;
+            crowd -= float4_abs(value - its) < CROWD_REACH;
+            by_request -=
+                float4_abs(followed - (its + features->request_factor.at[other])) < CROWD_REACH;
+        }
+        PAIRS(RANK) = float4_log(1 + __builtin_convertvector(above, float4)) / 2;
+        PAIRS(CROWD) = float4_log(1 + __builtin_convertvector(crowd, float4)) / 2;
+        PAIRS(CROWD_BY_REQUEST) = float4_log(1 + __builtin_convertvector(by_request, float4)) / 2;
+    }
+}
+
+static float total(const struct features *features, enum pair_feature feature) {
+    float sum = 0;
+
+    for (size_t i = 0; i < features->count; i++)
+        sum += PAIR(feature);
+    return sum;
+}
+
+/* The narrowest group that has any neighbour. N_PAIR_FEATURES stands for all of them. */
+static enum pair_feature closest_group(const struct features *features) {
+    static const enum pair_feature groups[] = {IS_TWIN, SAME_KIND, SAME_STEM};
+
+    for (size_t i = 0; i < ELEMENTS(groups); i++)
+        if (total(features, groups[i]) > 0)
+            return groups[i];
+    return N_PAIR_FEATURES;
+}
+
+static bool is_in_group(const struct features *features, size_t i, enum pair_feature group) {
+    return group == N_PAIR_FEATURES || PAIR(group) > 0;
+}
+
+static void measure_scatter(struct features *features, enum pair_feature group) {
+    float newest = 0, gaps = 0, rises = 0, count = 0;
+
+    for (size_t i = 0; i < features->count && count < SCATTER_RUNS; i++)
+        if (is_in_group(features, i, group)) {
+            newest = count++ == 0 ? features->value.at[i] : newest;
+            gaps += fabsf(newest - features->value.at[i]);
+            rises += newest - features->value.at[i];
+        }
+    features->job[JOB_SCATTER] = count > 1 ? log_of(0.02 + gaps / (count - 1)) / 3 : 0;
+    features->job[JOB_TREND] = rises / (0.1F + gaps);
+    for (size_t i = 0; i < features_fours(features); i++)
+        PAIRS(GAP_TO_NEWEST) = float4_log(1 + 10 * float4_abs(features->value.by4[i] - newest)) / 2;
+}
+
+static void measure_batches(struct features *features, const struct neighbours *neighbours,
+                            enum pair_feature group) {
+    double began_at = UNKNOWN, first_submitted_at = UNKNOWN, longest_s = 0;
+    float batches = 0;
+
+    for (size_t i = 0; i < features->count; i++) {
+        const struct sample *sample = neighbours->items[i].sample;
+
+        if (!is_in_group(features, i, group))
+            continue;
+
+        double duration_s = known(sample->value[QUANTITY_TIME]) ? sample->value[QUANTITY_TIME]
+                                                                : sample_duration_s(sample);
+        if (!(sample->ended_at > began_at)) {
+            batches++;
+            began_at = known_or(sample->submitted_at, sample->ended_at - duration_s);
+        }
+        first_submitted_at = lesser(first_submitted_at, sample->submitted_at);
+        longest_s = greater(longest_s, duration_s);
+    }
+
+    double shown = (neighbours->job->submitted_at - first_submitted_at) / longest_s;
+    features->job[JOB_BATCHES] = log_count(batches);
+    features->job[JOB_TIME_SHOWN] = shown > 0 ? (float)(4 / (2 + shown)) : 0;
+}
+
+static void describe_job(struct features *features, const struct neighbours *neighbours) {
+    const struct job *job = neighbours->job;
+    const struct series *series = neighbours->series;
+    double request = run_context_request(&job->context, neighbours->quantity);
+    float *feature = features->job;
+
+    features->quantity = neighbours->quantity;
+    features->count = neighbours->count;
+    features->has_user = neighbours->has_user;
+    features->may_be_other_work = neighbours->has_user || neighbours->quantity != QUANTITY_TIME;
+    features->has_request = known(request);
+    features->request = log_of(known(request) ? request : neighbours->items[0].value);
+    features->fixed_width = (float)(RESCALING_WIDTH * neighbours->rescaling_spread +
+                                    noise_width[neighbours->quantity] * neighbours->noise_spread);
+
+    feature[JOB_ALWAYS] = 1;
+    feature[JOB_HAS_USER] = features->has_user;
+    feature[JOB_HAS_REQUEST] = features->has_request;
+    feature[JOB_HAS_SIZE] = known(job->context.size);
+    feature[JOB_HAS_TIMES] =
+        flag(known(job->submitted_at) && known(neighbours->items[0].sample->submitted_at));
+    feature[JOB_IS_GENERIC] = flag(job->name->traits.is_generic && job->script_key == 0);
+    feature[JOB_REQUEST] =
+        known(request)
+            ? (float)clamp((features->request - usual_level[neighbours->quantity] - 2) / 3, -2, 2)
+            : 0;
+    feature[JOB_CORES] = log_of(known_or(job->context.cores, 1)) / 4;
+    feature[JOB_COMPARES_CORES] = series_compares_cores(series);
+    feature[JOB_NOISE] = series->freedom > 0
+                             ? log_of(0.0004 + lesser(series->squares / series->freedom, 100)) / 6
+                             : 0;
+}
+
+void features_of(struct features *features, const struct neighbours *neighbours) {
+    describe_job(features, neighbours);
+    for (size_t i = 0; i < features->count; i++)
+        describe_pair(features, i, neighbours);
+    count_newer_runs(features);
+    pad(features, neighbours);
+    take_logarithms(features, neighbours->quantity);
+    measure_crowds(features);
+
+    enum pair_feature group = closest_group(features);
+    measure_scatter(features, group);
+    measure_batches(features, neighbours, group);
+
+    features->job[JOB_NEIGHBOURS] = log_count((float)features->count);
+    features->job[JOB_OWN_NEIGHBOURS] = log_count(total(features, SAME_TASK));
+    features->job[JOB_OF_ITS_KIND] = log_count(total(features, SAME_KIND));
+    features->job[JOB_TWINS] = log_count(total(features, IS_TWIN));
+}

@@ -1,0 +1,64 @@
+/* A mixture density network with one hidden layer. For each neighbour it gives the weights, shifts
+ * and widths of two components, and for the job alone those of four more. */
+#pragma once
+
+#include <assert.h>
+
+#include "common/predictor/features.h"
+
+#define HIDDEN_UNITS 16
+#define JOB_COMPONENTS 4
+
+enum pair_output {
+    NARROW_WEIGHT,
+    NARROW_WIDTH,
+    WIDE_WEIGHT,
+    WIDE_WIDTH,
+    WIDE_SHIFT,
+    REQUEST_POWER, /* how far the neighbour's value follows the request */
+    N_PAIR_OUTPUTS,
+};
+
+enum job_output {
+    JOB_WEIGHT,
+    JOB_WIDTH,
+    JOB_SHIFT,
+    N_JOB_OUTPUTS,
+};
+
+struct layers {
+    float pair_in[HIDDEN_UNITS][N_PAIR_FEATURES], pair_bias[HIDDEN_UNITS][N_JOB_FEATURES];
+    float pair_out[N_PAIR_OUTPUTS][HIDDEN_UNITS + 1];
+    float job_in[HIDDEN_UNITS][N_JOB_FEATURES];
+    float job_out[HIDDEN_UNITS + 1][N_JOB_OUTPUTS][JOB_COMPONENTS];
+};
+
+#define N_WEIGHTS (sizeof(struct layers) / sizeof(float))
+
+/* Also a gradient. */
+union network {
+    float weights[N_WEIGHTS];
+    struct layers layers;
+};
+
+/* From the public logs, by `./dev train`. */
+extern const union network trained_networks[N_QUANTITIES];
+
+/* Also the gradient of a loss in them. */
+struct outputs {
+    FLOATS(MAX_NEIGHBOURS) pair[N_PAIR_OUTPUTS];
+    float4 job[N_JOB_OUTPUTS];
+};
+
+struct activations {
+    float4 pair[MAX_NEIGHBOURS / 4][HIDDEN_UNITS];
+    float job[HIDDEN_UNITS];
+};
+
+void network_run(const union network *network, const struct features *features,
+                 struct activations *hidden, struct outputs *outputs);
+
+/* Backpropagation. It adds to `gradient`. */
+void network_add_gradient(const union network *network, const struct features *features,
+                          const struct activations *hidden, const struct outputs *slopes,
+                          union network *gradient);
