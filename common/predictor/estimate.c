@@ -87,6 +87,12 @@ double forecast_quantile(const struct forecast *forecast, double share) {
                greater(logit, 0) * cheap_margin[forecast->neighbours.quantity]);
 }
 
+double forecast_cap(const struct forecast *forecast, const struct estimate *estimate) {
+    bool caps = forecast->neighbours.quantity == QUANTITY_TIME || !estimate->passes_request;
+
+    return caps ? request_of(forecast) : UNKNOWN;
+}
+
 struct estimate forecast_at_other_confidence(const struct forecast *forecast,
                                              struct estimate estimate, double confidence) {
     const struct neighbours *neighbours = &forecast->neighbours;
@@ -105,8 +111,7 @@ struct estimate forecast_at_other_confidence(const struct forecast *forecast,
         estimate.bound > request &&
         (neighbours->cut_short_value > request || estimate.point > request ||
          mixture_narrow_share_below(&forecast->mixture, forecast->features.request) < confidence);
-    if (neighbours->quantity == QUANTITY_TIME || !estimate.passes_request)
-        estimate.bound = lesser(estimate.bound, request);
+    estimate.bound = lesser(estimate.bound, forecast_cap(forecast, &estimate));
     return estimate;
 }
 

@@ -23,6 +23,9 @@ struct estimate forecast_estimate(const struct forecast *forecast, double confid
 /* Calibrated, and not capped by the request. */
 double forecast_quantile(const struct forecast *forecast, double share);
 
+/* The request, where it caps the bound. Otherwise UNKNOWN. */
+double forecast_cap(const struct forecast *forecast, const struct estimate *estimate);
+
 /* The same point, with the bound for another confidence. */
 struct estimate forecast_at_other_confidence(const struct forecast *forecast,
                                              struct estimate estimate, double confidence);

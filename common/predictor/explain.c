@@ -71,15 +71,6 @@ static double calibrated_share_below(const struct forecast *forecast, double val
     return 1 / (1 + exp(-high / forecast->calibration));
 }
 
-/* The request, where it caps the bound. Otherwise UNKNOWN. */
-static double cap_of(const struct forecast *forecast, const struct estimate *estimate) {
-    enum quantity quantity = forecast->neighbours.quantity;
-    double request = run_context_request(&forecast->neighbours.job->context, quantity);
-    bool caps = quantity == QUANTITY_TIME || !estimate->passes_request;
-
-    return caps && request > known_or(forecast->elapsed_s, 0) ? request : UNKNOWN;
-}
-
 /* Only if the value lies beyond the steps so far. */
 static void add_step(const struct forecast *forecast, double value, double cap,
                      struct explanation *explanation) {
@@ -97,7 +88,7 @@ static void trace_distribution(const struct forecast *forecast, const struct est
                                double limit, struct explanation *explanation) {
     const struct neighbours *neighbours = &forecast->neighbours;
     double request = run_context_request(&neighbours->job->context, neighbours->quantity);
-    double cap = cap_of(forecast, estimate), tail = (1 - COVERED_SHARE) / 2;
+    double cap = forecast_cap(forecast, estimate), tail = (1 - COVERED_SHARE) / 2;
     double low = lesser(forecast_quantile(forecast, tail), estimate->point);
     double high = lesser(greater(forecast_quantile(forecast, 1 - tail), estimate->bound), cap);
     double step = greater(log(high / low) / STEPS_IN_RANGE, LEAST_STEP);
