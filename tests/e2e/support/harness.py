@@ -24,6 +24,9 @@ CLIENT_BUILD = Path(os.environ.get("PROFD_CLIENT_BUILD", BUILD)).resolve()
 MPIEXEC = os.environ.get("PROFD_MPIEXEC", "mpiexec.mpich").split()
 PATIENCE_S = 60
 
+# Open MPI's packages bring hwloc's plugins, with which every MPI would look for X servers and GPUs.
+os.environ["HWLOC_PLUGINS_PATH"] = os.devnull
+
 
 def wait_until(condition):
     deadline = time.monotonic() + PATIENCE_S
