@@ -27,12 +27,13 @@ struct profd_question {
     const char *script_hash;
     double submitted_at;
     const char *account, *work_dir;
+    double mhz;
 };
 
 #define PROFD_QUESTION_INIT                                                                        \
     {                                                                                              \
         sizeof(struct profd_question), NULL, NULL, NULL, NULL, NAN, NAN, NAN, NAN, NAN, NAN, NAN,  \
-            NAN, NULL, NAN, NULL, NULL                                                             \
+            NAN, NULL, NAN, NULL, NULL, NAN                                                        \
     }
 
 struct profd_predicted_phase {
@@ -106,14 +107,15 @@ struct profd_run {
     const char *recorded_by; /* "scheduler" or "wrapper" */
     const char *script_hash;
     double submitted_at;
-    const char *account, *work_dir;
+    const char *account, *work_dir, *partition;
+    double mhz, gpu_s;
 };
 
 #define PROFD_RUN_INIT                                                                             \
     {                                                                                              \
         sizeof(struct profd_run), NULL, NULL, NULL, NULL, NULL, NULL, 0, NAN, NAN, NAN, NAN, NAN,  \
             NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NULL, NULL, NAN,      \
-            NULL, NULL                                                                             \
+            NULL, NULL, NULL, NAN, NAN                                                             \
     }
 
 struct profd_receipt {

@@ -10,23 +10,15 @@
 
 #define QUESTION(name) MEMBER(struct profd_question, name)
 static const struct member question_members[] = {
-    QUESTION(task),
-    QUESTION(node),
-    QUESTION(partition),
-    QUESTION(user),
-    QUESTION(size),
-    QUESTION(cores),
-    QUESTION(gpus),
-    QUESTION(node_count),
-    QUESTION(requested_s),
-    QUESTION(requested_bytes),
-    QUESTION(confidence),
-    QUESTION(elapsed_s),
-    QUESTION(script_hash),
-    QUESTION(submitted_at),
-    QUESTION(account),
-    QUESTION(work_dir),
-    {0},
+    QUESTION(task),        QUESTION(node),
+    QUESTION(partition),   QUESTION(user),
+    QUESTION(size),        QUESTION(cores),
+    QUESTION(gpus),        QUESTION(node_count),
+    QUESTION(requested_s), QUESTION(requested_bytes),
+    QUESTION(confidence),  QUESTION(elapsed_s),
+    QUESTION(script_hash), QUESTION(submitted_at),
+    QUESTION(account),     QUESTION(work_dir),
+    QUESTION(mhz),         {0},
 };
 
 #define OPTION(name) MEMBER(struct profd_rank_options, name)
@@ -73,6 +65,9 @@ static const struct member run_members[] = {
     RUN(submitted_at),
     RUN(account),
     RUN(work_dir),
+    RUN(partition),
+    RUN(mhz),
+    RUN(gpu_s),
     {0},
 };
 

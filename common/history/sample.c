@@ -120,6 +120,7 @@ static void set_job_request(struct sample *sample, const union job_request *job_
 
 static void fill_detail(struct sample_detail *detail, const struct run *run) {
     figures_fill(detail->measures.all, run->measures.all, N_MEASURES);
+    detail->mhz = known_or(detail->mhz, run->job_request.mhz);
     detail->least_memory_bytes = fmax(detail->least_memory_bytes, run->least_memory_bytes);
     detail->borrowed |= run->borrowed;
     if (detail->script_key == 0)
@@ -140,7 +141,7 @@ static bool can_do_without(const struct sample *sample, const struct sample_deta
 
     return figures_equal(kept.all, detail->measures.all, N_MEASURES) && detail->n_phases == 0 &&
            !detail->progress && detail->script_key == 0 && detail->borrowed == 0 &&
-           !known(detail->least_memory_bytes) && known(kept.duration_s) &&
+           !known(detail->mhz) && !known(detail->least_memory_bytes) && known(kept.duration_s) &&
            sample->outcome <= OUTCOME_OK;
 }
 
@@ -160,7 +161,8 @@ void sample_inherit(struct sample *sample, const struct sample *other) {
 void sample_fill(struct sample *sample, const struct run *run, struct node_class *class) {
     struct sample_detail detail = sample->detail
                                       ? *sample->detail
-                                      : (struct sample_detail){.measures = sample_measures(sample),
+                                      : (struct sample_detail){.mhz = UNKNOWN,
+                                                               .measures = sample_measures(sample),
                                                                .least_memory_bytes = UNKNOWN};
     union job_request job_request = sample_job_request(sample);
 

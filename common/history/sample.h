@@ -15,6 +15,7 @@ struct sample_detail {
     /* A question reads these and the duration, so they lie together. */
     struct usage usage; /* valid while the class has this revision */
     uint64_t usage_revision;
+    double mhz;
 
     size_t bytes; /* of memory, with the phases and the progress */
     union measures measures;
@@ -102,10 +103,14 @@ static inline double count_as_figure(int32_t count) {
     return count == UNKNOWN_COUNT ? UNKNOWN : count;
 }
 
+static inline double sample_mhz(const struct sample *sample) {
+    return sample->detail ? sample->detail->mhz : UNKNOWN;
+}
+
 static inline union job_request sample_job_request(const struct sample *sample) {
     return (union job_request){{sample->size, count_as_figure(sample->cores),
                                 count_as_figure(sample->gpus), count_as_figure(sample->node_count),
-                                sample->requested_s, sample->requested_bytes}};
+                                sample->requested_s, sample->requested_bytes, sample_mhz(sample)}};
 }
 
 /* No count means none, except from a scheduler, whose accounting may leave GPUs out. */

@@ -14,6 +14,7 @@ static bool teach(const struct sample *sample, const union measures *measures,
         .load =
             clamp((usage->busy_cores + usage->polling_cores) / (nodes * class->spec.cores), 0, 1),
         .power_w = measures->energy_j / measures->duration_s / nodes,
+        .mhz = sample_mhz(sample),
         .at = sample->at,
         .is_of_work = true,
         .puller = puller,

@@ -8,6 +8,7 @@
 struct power_reading {
     enum power_scope scope;
     double load, power_w;
+    double mhz; /* the clock or cap in force; UNKNOWN for the node's own */
     double at;
     bool is_of_work;      /* of a run, so the node was awake however low its load */
     struct puller puller; /* whose run */

@@ -11,7 +11,7 @@
 #define TIME_FIELDS                                                                                \
     ((HAS_MEASURES & ~HAS_MEASURE(MEASURE_PEAK_MEMORY) & ~HAS_MEASURE(MEASURE_ENERGY)) |           \
      HAS_REQUEST(size) | HAS_REQUEST(cores) | HAS_REQUEST(node_count) | HAS_REQUEST(requested_s) | \
-     HAS_NODE | HAS_OUTCOME | HAS_PHASES)
+     HAS_REQUEST(gpus) | HAS_REQUEST(mhz) | HAS_NODE | HAS_OUTCOME | HAS_PHASES)
 #define PROFILE_LAYOUT_FIELDS (HAS_REQUEST(size) | HAS_NODE | HAS_OUTCOME | HAS_PHASES)
 
 struct task *predictor_new_task(const char *name) {

@@ -21,6 +21,7 @@
     ROW(MEASURE_MPI,         mpi_s,             UNIT_SECONDS, 0, MAX_CPU_SECONDS) \
     ROW(MEASURE_SENT,        sent_bytes,        UNIT_BYTES,   0, MAX_BYTES) \
     ROW(MEASURE_RECEIVED,    received_bytes,    UNIT_BYTES,   0, MAX_BYTES) \
+    ROW(MEASURE_GPU,         gpu_s,             UNIT_SECONDS, 0, MAX_CPU_SECONDS) \
     ROW(MEASURE_ENERGY,      energy_j,          UNIT_JOULES,  0, MAX_JOULES) \
     ROW(MEASURE_PEAK_MEMORY, peak_memory_bytes, UNIT_BYTES,   0, MAX_BYTES) \
     ROW(MEASURE_THREADS,     threads,           UNIT_COUNT,   1, MAX_COUNT)
@@ -31,6 +32,7 @@
 #define SUBMISSION_FIELDS(NUMBER, TEXT) \
     NUMBER(submitted_at, UNIT_UNIX_TIME, 0, MAX_UNIX_TIME) \
     TEXT(account,        UNIT_NAME,      255,  true) \
+    TEXT(partition,      UNIT_NAME,      255,  false) \
     TEXT(work_dir,       UNIT_TEXT,      4096, true)
 
 // clang-format on

@@ -69,12 +69,13 @@ struct submission {
 #define AS_UNKNOWN_MEMBER(name, ...) .name = UNKNOWN,
 #define NO_SUBMISSION ((struct submission){SUBMISSION_FIELDS(AS_UNKNOWN_MEMBER, SKIP_ROW)})
 
-#define N_REQUEST_FIGURES 6
+#define N_REQUEST_FIGURES 7
 
 /* How much work a job has and what it asks for: the figures by which runs are compared. */
 union job_request {
     struct {
         double size, cores, gpus, node_count, requested_s, requested_bytes;
+        double mhz; /* the clock or cap that it runs at; by default its node's */
     };
     double all[N_REQUEST_FIGURES];
 };

@@ -5,12 +5,13 @@
 
 /* Watts at loads 0, 0.1 and so on to 1. */
 #define POWER_KNOTS 11
-#define N_SPEC_FIGURES (11 + POWER_KNOTS)
+#define N_SPEC_FIGURES (12 + POWER_KNOTS)
 
 union spec {
     struct {
         double cores, gpus, mhz, cpu_score, memory_bytes, net_bytes_per_s;
         double idle_w, peak_w, chips, tdp_w, year;
+        double gpu_w; /* that one GPU adds to the curve while it is busy */
         double power_curve_w[POWER_KNOTS];
     };
     double all[N_SPEC_FIGURES];

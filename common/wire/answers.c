@@ -79,8 +79,8 @@ void prediction_encode(struct writer *writer, const struct query *query,
                        const struct prediction *prediction) {
     writer_string(writer, "task", query->question.task);
     writer_string(writer, "node", query->target.name);
-    if (query->partition)
-        writer_string(writer, "partition", query->partition);
+    if (query->question.submission.partition)
+        writer_string(writer, "partition", query->question.submission.partition);
     writer_string(writer, "basis", basis_names[prediction->basis]);
     writer_number(writer, "runs", (double)prediction->runs);
     writer_number(writer, "confidence", query->question.confidence);

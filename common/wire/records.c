@@ -35,6 +35,7 @@ const struct field request_fields[] = {
     {REQUEST(node_count), UNIT_COUNT, 1, MAX_COUNT},
     {REQUEST(requested_s), UNIT_SECONDS, 0, MAX_SECONDS},
     {REQUEST(requested_bytes), UNIT_BYTES, 0, MAX_BYTES},
+    {REQUEST(mhz), UNIT_MHZ, TINY, MAX_MHZ},
     {0},
 };
 
@@ -52,6 +53,7 @@ const struct field spec_fields[] = {
     {SPEC(chips), UNIT_COUNT, 1, MAX_COUNT},
     {SPEC(tdp_w), UNIT_WATTS, TINY, MAX_WATTS},
     {SPEC(year), UNIT_COUNT, 1950, 2200},
+    {SPEC(gpu_w), UNIT_WATTS, 0, MAX_WATTS},
     {0},
 };
 
@@ -420,7 +422,6 @@ int target_decode(const char *field, json_t *json, const struct fleet *fleet, st
 const struct field query_own_fields[] = {
     {"task", QUERY(question.task), UNIT_NAME},
     {"node", QUERY(node), UNIT_JSON},
-    {"partition", QUERY(partition), UNIT_NAME},
     {"user", QUERY(question.user), UNIT_NAME},
     {"script_hash", QUERY(script_hash), UNIT_NAME},
     {"confidence", QUERY(question.confidence), UNIT_SHARE, 0.5, 1},
@@ -433,7 +434,6 @@ const struct field query_own_fields[] = {
 void query_init(struct query *query) {
     question_init(&query->question);
     query->node = NULL;
-    query->partition = NULL;
     query->script_hash = NULL;
     query->phases = true;
 }
@@ -456,7 +456,7 @@ int query_decode(json_t *json, const struct fleet *fleet, struct query *query,
                           {request_fields, &question->job_request});
     if (r == 0)
         r = query_complete(query, error);
-    if (r == 0 && query->node && query->partition)
+    if (r == 0 && query->node && question->submission.partition)
         r = error_set(error, -EINVAL, "give node or partition, not both");
     if (r == 0)
         r = target_decode("node", query->node, fleet, &query->target, error);
@@ -496,12 +496,14 @@ int reading_record_decode(json_t *json, struct reading_record *record, struct er
     static const struct field fields[] = {
         {"node", offsetof(struct reading_record, node), UNIT_NAME},
         {"power_w", offsetof(struct reading_record, reading.power_w), UNIT_WATTS, 0, MAX_BOUND},
+        {"mhz", offsetof(struct reading_record, reading.mhz), UNIT_MHZ, TINY, MAX_MHZ},
         {0},
     };
     static const struct field scope_field[] = {{"scope", 0, UNIT_WORD}, {0}};
     const char *scope = power_scope_names[POWER_OF_NODE];
 
-    *record = (struct reading_record){.reading = {.load = UNKNOWN, .power_w = UNKNOWN}};
+    *record =
+        (struct reading_record){.reading = {.load = UNKNOWN, .power_w = UNKNOWN, .mhz = UNKNOWN}};
     int r = FIELDS_DECODE(json, error, {fields, record}, {load_field, &record->reading.load},
                           {scope_field, &scope});
     if (r < 0)

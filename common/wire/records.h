@@ -93,7 +93,6 @@ struct query {
     struct question question;
     struct target target;
     json_t *node;
-    const char *partition; /* for the caller to find */
     const char *script_hash;
     bool phases;
 };

@@ -22,8 +22,9 @@ static void partition_work_done(struct sliced_work *work) {
 static int begin_partition(struct request *request, const struct query *query) {
     struct selection *selection;
 
-    int r = selections_find(request->selections, &request->model->fleet, query->partition, NULL,
-                            &selection, &request->error);
+    int r =
+        selections_find(request->selections, &request->model->fleet,
+                        query->question.submission.partition, NULL, &selection, &request->error);
     if (r < 0)
         return r;
 
@@ -98,7 +99,7 @@ static int answer_query(struct request *request, bool explains) {
         return r;
 
     request_prepare_question(request, &query.question);
-    if (query.partition)
+    if (query.question.submission.partition)
         r = predict_on_partition(request, &query, &prediction, phases);
     else
         model_predict(request->model, &query.question, &prediction, phases);

@@ -15,8 +15,9 @@ static void ranking_work_done(struct sliced_work *work) {
 static int begin_ranking(struct request *request, const struct rank_query *asked) {
     struct selection *selection;
 
-    int r = selections_find(request->selections, &request->model->fleet, asked->query.partition,
-                            asked->nodes, &selection, &request->error);
+    int r = selections_find(request->selections, &request->model->fleet,
+                            asked->query.question.submission.partition, asked->nodes, &selection,
+                            &request->error);
     if (r < 0)
         return r;
 

@@ -68,8 +68,8 @@ be repeated. A run is recognised by:
 In the last case, a row becomes a new run if you edit it, or import it with another *--map*, *--set*
 or *--without*. To replace a task's runs, run *profctl forget* _TASK_ first.
 
-*submitted_at*, *account* and *work_dir* play no part in recognising a run. If stored runs lack
-them, importing the file again adds them, and counts the rows as duplicates.
+*submitted_at*, *account*, *partition*, *work_dir*, *mhz* and *gpu_s* play no part in recognising a
+run. If stored runs lack them, importing the file again adds them, and counts the rows as duplicates.
 
 ## Files that are being written
 

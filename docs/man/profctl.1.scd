@@ -119,7 +119,7 @@ options, for a name that starts with a dash.
 *node set* _NODES_ [*--class* _NAME_] [*--partitions* _A_,_B_]
 	Declare nodes, or change their *--cores*, *--gpus*, *--memory*, *--net*, *--cpu-score* or
 	*--mhz*. For power give *--power-curve*, or *--idle* and *--peak*, or *--chips*, *--tdp* and
-	*--year*. *--name* stands for _NODES_.
+	*--year*, and *--gpu-w* for each busy GPU. *--name* stands for _NODES_.
 
 *node probe* [_NODE_]
 	Describe this machine and register it. See *profctl-node-probe*(1).
@@ -199,6 +199,12 @@ All but the first two need an admin. Queries are answered while they run.
 *--requested-time* _T_, *--requested-memory* _B_
 	The limits that its user asked for. Memory is per node.
 
+*--mhz* _CLOCK_
+	The clock or cap that it runs at, such as 2GHz. By default it is the node's.
+
+*--partition* _NAME_
+	Where it was submitted.
+
 *--submitted-at* _TIME_, *--account* _NAME_, *--work-dir* _PATH_
 	When it was submitted, under which account, and in which directory. For *query*, *explain* and
 	*rank*, the pause since earlier jobs counts only if *--submitted-at* is given.
@@ -238,8 +244,8 @@ All but the first two need an admin. Queries are answered while they run.
 *--duration* _T_, *--cpu-time* _T_, *--mpi-time* _T_, *--threads* _N_
 	Its time. CPU and MPI time are summed over its threads.
 
-*--memory* _B_, *--sent* _B_, *--received* _B_, *--energy* _E_
-	Its peak memory, traffic and energy.
+*--memory* _B_, *--sent* _B_, *--received* _B_, *--energy* _E_, *--gpu-s* _T_
+	Its peak memory, traffic and energy, and the time that its GPUs were busy, summed over them.
 
 *--issued-bound-s* _T_, *--issued-bound-bytes* _B_, *--confidence* _P_
 	The bounds that profd gave for it.

@@ -58,6 +58,9 @@ power are per node. Cores, GPUs, CPU time, traffic and energy are totals.
 *chips*, *tdp_w*, *year*
 	The spec sheet, used if no watts are given. *tdp_w* is per chip.
 
+*gpu_w*
+	The watts that one GPU adds while it is busy. The other watts are then those with idle GPUs.
+
 A run on an unknown node creates that node, with no figures. When a node first gets a named class,
 its runs move to that class, unless the figures show that it is other hardware. From then on, runs
 stay with the class that they ran on. Setting a figure of a node sets it for the whole class, so
@@ -79,6 +82,12 @@ Runs and queries describe a job with any of these fields.
 
 *requested_s*, *requested_bytes*
 	The limits that its user asked for.
+
+*mhz*
+	The clock or cap that the job runs at. By default it is the node's.
+
+*partition*
+	Where it was submitted. A run keeps it for reports.
 
 *script_hash*
 	Any text that is equal for jobs with the same script. A task with a generic name, such as bash,
@@ -117,6 +126,9 @@ A run needs *task*, and *duration_s* or *phases*. It may have the fields of a jo
 
 *mpi_s*
 	Time inside MPI calls, summed over threads.
+
+*gpu_s*
+	Time that its GPUs were busy, summed over them.
 
 *energy_j*
 	The energy of its whole nodes. Give it only if the run had them to itself.
@@ -307,9 +319,9 @@ Only admins may call the first three.
 *node.remove* name
 	Removes the nodes of that hostlist, and returns their *count*.
 
-*power.observe* node, load, power_w, [scope]
+*power.observe* node, load, power_w, [scope, mhz]
 	Records a power reading of the *scope* *node* or *package*, and returns whether it was
-	*accepted*. An unknown node is created.
+	*accepted*. *mhz* is a cap on the clock that was in force. An unknown node is created.
 
 *node.get* name
 	Returns the fields of a node or a class, and *class_nodes*, *power_basis* and *learned_speed*.

@@ -81,7 +81,8 @@ void column_clues_add(struct column_clues *clues, const char *heading) {
     clues->name |= is_field(of_node, "name") && !of_run;
     clues->node |= is_field(of_run, "node");
     clues->hardware |= of_node && !is_field(of_node, "name");
-    clues->not_of_run |= of_node && !is_field(of_node, "name") && !of_run;
+    clues->not_of_run |=
+        of_node && !is_field(of_node, "name") && (!of_run || is_field(of_node, "mhz"));
     clues->foreign |= !of_node && *heading;
 }
 

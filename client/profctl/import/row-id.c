@@ -14,6 +14,11 @@ static int compare_keys(const void *a, const void *b) {
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* Ids are in users' stores, so a column that is read only now must not change them. */
+static bool counts_for_id(const char *key) {
+    return !submission_has_field(key) && strcmp(key, "mhz") != 0 && strcmp(key, "gpu_s") != 0;
+}
+
 /* The members that are text or figures, by rising name. */
 static void hash_members(struct hash *hash, json_t *object) {
     CLEANUP(freep) const char **keys = xcalloc(json_object_size(object) + 1, sizeof *keys);
@@ -22,7 +27,7 @@ static void hash_members(struct hash *hash, json_t *object) {
     json_t *value;
 
     json_object_foreach (object, key, value)
-        if ((json_is_string(value) || json_is_number(value)) && !submission_has_field(key))
+        if ((json_is_string(value) || json_is_number(value)) && counts_for_id(key))
             keys[count++] = key;
     qsort(keys, count, sizeof *keys, compare_keys);
 

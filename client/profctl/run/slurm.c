@@ -72,6 +72,7 @@ void slurm_fill_json(json_t *record) {
         .requested_s = limit_s > 0 && limit_s < UNLIMITED_S ? limit_s : UNKNOWN,
         .requested_bytes = MIB * known_or(positive("SLURM_MEM_PER_NODE"),
                                           positive("SLURM_MEM_PER_CPU") * node_cpus),
+        .mhz = UNKNOWN,
     }};
 
     /* Started by srun, this is one task, which has only its share of the job. */
