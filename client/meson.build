@@ -181,6 +181,7 @@ client = declare_dependency(
         'profctl/verify/wal-index.c',
         'support/channel.c',
         'support/hardware/class-name.c',
+        'support/hardware/clock-cap.c',
         'support/hardware/hardware.c',
         'support/hardware/links.c',
         'support/human/dates.c',

@@ -13,7 +13,7 @@ profctl-power-meter - measure this machine's power for the curve of its class
 The meter reads this machine's load and power, and sends them to the daemon. It needs an admin's
 rights, and the daemon's socket on this machine. _NODE_ defaults to $SLURMD_NODENAME, or else the
 short host name. Each reading that is sent is also printed. With *--json* it has *node*, *load*,
-*power_w*, *scope* and *accepted*.
+*power_w*, *scope* and *accepted*, and *mhz* if the clock is capped.
 
 # OPTIONS
 
@@ -58,11 +58,16 @@ A reading is the mean load and power over the interval, sampled at least 6 times
 interval to one after. So a node whose load never holds still gives no readings. After a change of
 load, the meter also waits for the sensor: for hwmon's averaging interval, or 5 s for a command.
 
+The clock is capped if cpufreq holds at least half of the CPUs below their highest setting, through
+*scaling_max_freq* or the governor *userspace*. Slurm's *--cpu-freq* and *cpupower frequency-set* do
+that. The reading then has their mean cap as *mhz*. A change of the cap starts the interval again.
+
 An energy counter may wrap between two samples. The sample is dropped if there was time for a whole
 turn at 1,000 W, or if the counter was reset.
 
 The daemon stores every reading, so the meter holds back those that add nothing. A steady node sends
-8 readings on its first day, and 2 a day after that. For each tenth of the load's range:
+8 readings on its first day, and 2 a day after that. For each tenth of the load's range, with a
+cap and without:
 
 - The first reading is sent at once. So is one that follows a rejected reading, up to three times.
 - A reading within 15% of the last one sent waits 10 minutes. This pause doubles each time, up to 12

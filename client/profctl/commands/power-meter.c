@@ -47,7 +47,7 @@ struct meter {
     struct settings settings;
     struct sampler sampler;
     struct plateau plateau;
-    struct reading_filter filter;
+    struct reading_filter free_filter, capped_filter;
     double n_sent;
     unsigned n_rejected; /* in a row */
     size_t steps_since_reading;
@@ -60,6 +60,10 @@ static void meter_done(struct meter *meter) {
 
 static bool runs_for_ever(const struct meter *meter) {
     return isinf(meter->settings.count);
+}
+
+static struct reading_filter *filter_for(struct meter *meter, struct power_step reading) {
+    return known(reading.mhz) ? &meter->capped_filter : &meter->free_filter;
 }
 
 static int decode_settings(struct invocation *invocation, struct settings *settings) {
@@ -118,6 +122,9 @@ static int send_reading(struct meter *meter, struct power_step reading) {
         "{sssfsfss}", "node", meter->settings.node, "load", round(reading.load * 1e4) / 1e4,
         "power_w", round(reading.power_w * 100) / 100, "scope", meter->sampler.sensor->scope));
 
+    if (known(reading.mhz))
+        json_put_figure(params, "mhz", reading.mhz);
+
     /* Readings are hours apart, and a kept connection would not outlive a daemon's restart. */
     int r = command_call(invocation, "power.observe", params, &result);
     channel_close(&invocation->channel);
@@ -127,14 +134,16 @@ static int send_reading(struct meter *meter, struct power_step reading) {
     meter->n_sent++;
     meter->n_rejected = json_is_true(json_member(result, "accepted")) ? 0 : meter->n_rejected + 1;
     if (meter->n_rejected == 0 || meter->n_rejected > PROMPT_REPEATS)
-        reading_filter_note_sent(&meter->filter, meter->sampler.now_s, reading.load,
+        reading_filter_note_sent(filter_for(meter, reading), meter->sampler.now_s, reading.load,
                                  reading.power_w);
     json_object_update(params, result);
     if (invocation->json)
         say_json(params);
     else
-        say("%s at %s load%s", format_figure(UNIT_WATTS, reading.power_w).text,
+        say("%s at %s load%s%s%s", format_figure(UNIT_WATTS, reading.power_w).text,
             format_figure(UNIT_SHARE, reading.load).text,
+            known(reading.mhz) ? " and a cap of " : "",
+            known(reading.mhz) ? format_figure(UNIT_MHZ, reading.mhz).text : "",
             json_is_true(json_member(result, "accepted")) ? "" : ": too far off the curve to use");
     return 0;
 }
@@ -150,7 +159,7 @@ static int outlast(struct meter *meter, int result, bool *is_failing) {
 }
 
 static int take_step(struct meter *meter) {
-    struct power_step step = {UNKNOWN, UNKNOWN, UNKNOWN}, reading;
+    struct power_step step = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN}, reading;
 
     int r = sampler_step(&meter->sampler, &step, &meter->invocation->error);
     if (stop_is_requested())
@@ -167,7 +176,8 @@ static int take_step(struct meter *meter) {
 
     meter->steps_since_reading = 0;
     if (runs_for_ever(meter) &&
-        !reading_filter_wants(&meter->filter, meter->sampler.now_s, reading.load, reading.power_w))
+        !reading_filter_wants(filter_for(meter, reading), meter->sampler.now_s, reading.load,
+                              reading.power_w))
         return 0;
 
     r = send_reading(meter, reading);

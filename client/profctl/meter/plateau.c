@@ -5,9 +5,10 @@
 /* A longer step means that the meter was suspended, and hides what the load did. */
 #define LONGEST_STEP_S 120
 
-static bool continues(const struct plateau_state *state, double load) {
-    return state->has_begun &&
-           fmax(state->most_load, load) - fmin(state->least_load, load) <= STEADY_LOAD_RANGE;
+static bool continues(const struct plateau_state *state, struct power_step step) {
+    return state->has_begun && known_or(state->mhz, 0) == known_or(step.mhz, 0) &&
+           fmax(state->most_load, step.load) - fmin(state->least_load, step.load) <=
+               STEADY_LOAD_RANGE;
 }
 
 static void count_step(struct plateau_state *state, struct power_step step) {
@@ -21,9 +22,9 @@ bool plateau_add(struct plateau *plateau, struct power_step step, struct power_s
     struct plateau_state *state = &plateau->state;
     bool is_usable = known(step.load) && step.duration_s > 0 && step.duration_s <= LONGEST_STEP_S;
 
-    if (!is_usable || !continues(state, step.load)) {
-        *state =
-            (struct plateau_state){is_usable, step.load, step.load, .unconfirmed.power_w = UNKNOWN};
+    if (!is_usable || !continues(state, step)) {
+        *state = (struct plateau_state){is_usable, step.load, step.load, step.mhz,
+                                        .unconfirmed.power_w = UNKNOWN};
         return false;
     }
 
@@ -38,7 +39,7 @@ bool plateau_add(struct plateau *plateau, struct power_step step, struct power_s
 
     struct power_step sum = state->sum;
     *ret_reading = (struct power_step){sum.duration_s, sum.load / sum.duration_s,
-                                       sum.power_w / sum.duration_s};
+                                       sum.power_w / sum.duration_s, state->mhz};
     state->sum = (struct power_step){0};
     state->n_steps = 0;
     return true;

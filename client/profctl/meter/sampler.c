@@ -1,5 +1,6 @@
 #include "client/profctl/meter/sampler.h"
 
+#include "client/support/hardware/clock-cap.h"
 #include "client/support/sysfs.h"
 
 void sampler_done(struct sampler *sampler) {
@@ -23,6 +24,6 @@ int sampler_step(struct sampler *sampler, struct power_step *ret, struct error *
         return r;
 
     *ret = (struct power_step){sampler->now_s - before_s, load_between(&before, &sampler->ticks),
-                               power_w};
+                               power_w, clock_cap_mhz(sampler->root, CPUS_OF_NODE)};
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Reads the load, the clock and the sensor together. */
+/* Reads the load, the time, the clock's cap and the sensor together. */
 #pragma once
 
 #include "client/profctl/meter/load.h"

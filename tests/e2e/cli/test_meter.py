@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, PATIENCE_S, wait_until
-from kernel_tree import RANGE_UJ, STEP_S, Kernel, add_hwmon, add_zone, put
+from kernel_tree import RANGE_UJ, STEP_S, Kernel, add_cpufreq, add_hwmon, add_zone, put
 
 IPMITOOL_REPORT = """
     Instantaneous power reading:                   220 Watts
@@ -101,6 +101,42 @@ def test_a_core_is_busy_if_any_of_its_threads_is(daemon, root):
 
     done = measure(daemon, root, "--once", "--sensor", sensor, behave=lambda _: shares)
     assert figures(done.stdout) == [(0.75, 250, "node")]
+
+
+# With acpi-cpufreq on AMD, the boost clock is above every setting.
+P_STATES = {"scaling_available_frequencies": "2250000 2000000 1500000 "}
+
+
+@pytest.mark.parametrize(
+    "cpus, mhz",
+    [
+        ([{}, {}], None),
+        ([{"scaling_max_freq": 2000000}] * 2, 2000),
+        ([{"scaling_max_freq": 2000000}, {"scaling_max_freq": 1000000}], 1500),
+        ([{"scaling_setspeed": 1800000}, {}], 1800),
+        ([{"scaling_setspeed": 1800000}, {}, {}], None),
+        ([{"scaling_max_freq": 2250000, "scaling_setspeed": 2250000, **P_STATES}] * 2, None),
+        ([{"scaling_max_freq": 2250000, "scaling_setspeed": 2000000, **P_STATES}] * 2, 2000),
+    ],
+)
+def test_a_reading_has_the_cap_that_is_in_force(daemon, root, cpus, mhz):
+    add_hwmon(root, 0, "power_meter", 250)
+    for cpu, files in enumerate(cpus):
+        add_cpufreq(root, cpu, **files)
+
+    assert json.loads(measure(daemon, root, "--once").stdout).get("mhz") == mhz
+    assert daemon.call("events")["events"][-1]["body"].get("mhz") == mhz
+
+
+def test_a_reading_does_not_span_a_change_of_the_cap(daemon, root):
+    def behave(step):
+        add_cpufreq(root, 0, scaling_max_freq=3000000 if step < 5 else 1500000)
+        add_hwmon(root, 0, "power_meter", 300 if step < 5 else 200)
+        return [1]
+
+    behave(0)
+    reading = json.loads(measure(daemon, root, "--once", behave=behave).stdout)
+    assert (reading["mhz"], reading["power_w"]) == (1500, 200)
 
 
 def test_a_reading_waits_until_the_load_is_steady_and_the_average_has_caught_up(daemon, root):

@@ -19,6 +19,13 @@ def add_hwmon(root, number, name, watts, below=".", **files):
     return put(directory, name=name, power1_average=int(watts * 1e6), **files)
 
 
+def add_cpufreq(root, cpu, **files):
+    """A CPU of 3 GHz that is not capped, unless `files` say so."""
+    usual = {"cpuinfo_max_freq": 3000000, "scaling_max_freq": 3000000}
+    usual["scaling_setspeed"] = "<unsupported>"
+    return put(root / f"sys/devices/system/cpu/cpu{cpu}/cpufreq", **usual | files)
+
+
 def add_zone(root, zone, name):
     """Subzones lie in their parent, and every zone is linked from the class."""
     control, *numbers = zone.split(":")
