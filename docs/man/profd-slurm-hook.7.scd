@@ -34,8 +34,9 @@ nothing is known gets only *gpus*, *script* and *rule*, if it has them.
 	The safe limits, in seconds and in bytes per node. They are absent if the evidence is too thin.
 
 *guess*
-	1 if the task has never run, so that *time* comes from other tasks. A guess has no bounds and no
-	limits: profd:time=4,guess=1,req=600.
+	1 if the task has never run, so that *time* comes from other tasks. A guess has no bounds:
+	profd:time=4,guess=1,req=600. It has limits only if the user has run jobs of like names, as
+	align_17 follows align_16.
 
 *req*
 	The time that the user requested, in seconds.
@@ -102,6 +103,10 @@ Whole nodes
 
 Time
 	From *--time*, or else the partition's *DefaultTime*.
+
+Clock
+	The frequency of *--cpu-freq*, or the top of its range. What low and medium stand for depends on
+	the node, so such a job gets no time limit.
 
 Time of submission
 	The controller's clock.

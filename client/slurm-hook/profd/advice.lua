@@ -58,6 +58,7 @@ function advice.line(job, prediction, settings)
 
     -- The count is of all runs under the name, whatever their script.
     local basis = prediction.script_hash and "earlier runs of this script"
+        or prediction.basis == "similar" and "your earlier jobs of like names"
         or ("%.0f runs of this job"):format(prediction.runs or 0)
     return remarks[1] and ("profd: going by %s, %s"):format(basis, table.concat(remarks, ", and "))
 end

@@ -21,9 +21,9 @@ local function items_for(prediction, job)
         add_whole(items, "bound", prediction.duration_bound_s)
         add_whole(items, "mem", prediction.memory_bound_bytes)
         items[#items + 1] = ("conf=%g"):format(prediction.confidence)
-        add_whole(items, "limit", prediction.limit_s)
-        add_whole(items, "mem_limit", prediction.limit_bytes)
     end
+    add_whole(items, "limit", prediction.limit_s)
+    add_whole(items, "mem_limit", prediction.limit_bytes)
     add_whole(items, "req", items[1] and job.own_limit_s)
     -- By default Slurm's accounting leaves GPUs out.
     add_whole(items, "gpus", job.gpus ~= 0 and job.gpus)

@@ -90,6 +90,7 @@ function forecast.ask(job, settings, hash_script)
         cores = job.cores,
         gpus = job.gpus,
         node_count = job.node_count,
+        mhz = job.mhz,
         requested_s = job.requested_s,
         requested_bytes = job.requested_bytes,
         confidence = settings.confidence,
@@ -115,6 +116,9 @@ function forecast.ask(job, settings, hash_script)
             return nil, "a question was refused: " .. tostring(refusal.message)
         end
         prediction.script_hash = question.script_hash
+        if job.has_unknown_cap then
+            prediction.limit_s = nil
+        end
         return limits_apply(job) and prediction or without_limits(prediction)
     end)
 end

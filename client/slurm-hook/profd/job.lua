@@ -3,6 +3,12 @@
 local allocation = require("profd.allocation")
 local field = require("profd.field")
 
+-- --cpu-freq is in kHz, or one of Slurm's codes for its keywords.
+local KEYWORD_FLAG = 0x80000000
+local FREQUENCY_LOW, FREQUENCY_MEDIUM = KEYWORD_FLAG + 1, KEYWORD_FLAG + 2
+-- As in client/profctl/import/sacct-entry.c.
+local LEAST_MHZ, MOST_MHZ = 200, 10000
+
 local job = {}
 
 -- Slurm's records of those that the job may run in, with its first choice first.
@@ -46,6 +52,12 @@ local function is_session(job_desc)
         or (job_desc.work_dir or ""):find("/batch_connect/", 1, true) ~= nil
 end
 
+-- A single frequency and the top of a range both arrive as the maximum.
+local function mhz_of(job_desc)
+    local mhz = math.floor((job_desc.cpu_freq_max or 0) / 1000 + 0.5)
+    return mhz >= LEAST_MHZ and mhz <= MOST_MHZ and mhz or nil
+end
+
 function job.read(job_desc, part_list, settings)
     local partitions = partitions_of(job_desc, part_list)
     local account = job_desc.account or job_desc.default_account
@@ -59,6 +71,9 @@ function job.read(job_desc, part_list, settings)
     result.partition = partitions[1] and partitions[1].name
     result.partitions = partitions
     result.own_limit_s = field.uint32(job_desc.time_limit) and job_desc.time_limit * 60
+    result.mhz = mhz_of(job_desc)
+    result.has_unknown_cap = job_desc.cpu_freq_max == FREQUENCY_LOW
+        or job_desc.cpu_freq_max == FREQUENCY_MEDIUM
     result.is_session = is_session(job_desc)
     return result
 end

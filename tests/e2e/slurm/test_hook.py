@@ -44,6 +44,28 @@ def test_a_guess_from_other_tasks_is_marked_and_has_no_bound(hook, daemon):
     assert not outcome.told
 
 
+def test_the_next_of_a_numbered_series_gets_the_limits_that_a_query_gives(hook, daemon):
+    for number in range(1, 9):
+        teach(daemon, f"alice/align_{number}", runs=1)
+    hook.configure(advise="yes")
+    outcome = hook.submit(name="align_9", time_limit=600)
+
+    job = {"task": "alice/align_9", "user": "alice", "cores": 1, "requested_s": 36000}
+    answer = daemon.call("query", partition="main", **job)
+    word = annotation(outcome.changes["admin_comment"])
+    assert word["guess"] == 1 and "bound" not in word
+    assert (word["limit"], word["mem_limit"]) == (answer["limit_s"], answer["limit_bytes"])
+    (line,) = outcome.told
+    assert "jobs of like names" in line and time_option(answer["limit_s"]) in line
+
+
+@pytest.mark.parametrize("keyword, has_limit", [(1, False), (2, False), (3, True)])
+def test_a_low_or_medium_clock_has_no_time_limit(hook, daemon, keyword, has_limit):
+    teach(daemon)
+    word = annotation(hook.submit(cpu_freq_max=0x80000000 + keyword).changes["admin_comment"])
+    assert ("limit" in word) == has_limit and "mem_limit" in word
+
+
 def test_the_sites_comment_is_kept_and_an_older_word_is_not(hook, daemon):
     teach(daemon)
     comment = hook.submit(admin_comment="100% profd:time=1 billed").changes["admin_comment"]

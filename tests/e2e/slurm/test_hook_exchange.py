@@ -226,3 +226,11 @@ def test_without_its_libraries_it_still_loads_and_accepts(hook, directory):
 
 def test_an_error_in_the_hook_is_logged_and_the_job_accepted(hook):
     assert "the hook failed" in hook.submit(min_cpus="many").log
+
+
+@pytest.mark.parametrize(
+    "khz, mhz", [(2250000, 2250), (UNSET, None), (0, None), (2000, None), (0x80000001, None)]
+)
+def test_the_question_has_the_clock_of_cpu_freq(hook, server, khz, mhz):
+    hook.submit(cpu_freq_max=khz)
+    assert server.questions[-1].get("mhz") == mhz
