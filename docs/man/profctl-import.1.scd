@@ -102,9 +102,8 @@ and *duration_s* (or *duration*). Nodes need *name* (or *node*) and one more fie
 spaces and punctuation in a heading do not matter. Other columns are ignored with a warning. Cells
 take the units of *profctl*(1), so 30:00 is 30 minutes, and a time without a zone is in UTC.
 
-Three more columns are understood. *started_at* gives *duration_s* from *ended_at*, or the reverse.
-*cpu_percent* gives *cpu_s*, where 100 is one busy core. *partition* is only for
-*profctl-simulate*(1). *--map* and *--without* take them too.
+Two more columns are understood. *started_at* gives *duration_s* from *ended_at*, or the reverse.
+*cpu_percent* gives *cpu_s*, where 100 is one busy core. *--map* and *--without* take them too.
 
 *submitted_at* may also be headed submit, submitted, submit_time, time_submit or submission_time,
 but a time before 1985 under such a heading is left out. *work_dir* may also be headed cwd,

@@ -15,7 +15,8 @@ SLURM_TIME_FORMAT=%s sacct -a -D -P -S now-90days -o \\
 Cluster,JobID,User,Account,Partition,WorkDir,State,Submit,Start,End,\\
 Elapsed,AdminComment,JobIDRaw,ExitCode,DerivedExitCode,Comment,\\
 Timelimit,NNodes,NCPUS,NTasks,NodeList,TotalCPU,ReqMem,AllocTRES,\\
-MaxRSS,AveRSS,JobName >jobs.txt
+MaxRSS,AveRSS,TRESUsageInTot,ReqCPUFreqMax,AveCPUFreq,\\
+ConsumedEnergyRaw,JobName >jobs.txt
 ```
 
 *sacct* escapes nothing, so a user can give a job a name that reads as further rows. Sync prevents
@@ -73,13 +74,39 @@ Each task of an array, and each part of a heterogeneous job, is a run. Its *reco
 	*TotalCPU*, but only for jobs that ended well, since a killed step's figure leaves out its child
 	processes.
 
-*submitted_at*, *account*, *work_dir*
-	*Submit*, *Account* and *WorkDir*.
+*mhz*
+	*ReqCPUFreqMax*: the frequency of *--cpu-freq*, or the top of its range. For low, medium and
+	highm1 it is *AveCPUFreq*, if that is a possible clock. High and the governors are no cap. Slurm
+	applies the option to the steps of *srun*, so those must cover half of the job's time. Several
+	clocks are averaged by time.
+
+*gpu_s*
+	*gres/gpuutil* in *TRESUsageInTot*, times each step's length, and at most all the job's GPUs for
+	all its time. *TRESUsageInAve* or *TRESUsageInMax* stands in, times *NTasks*. Slurm keeps single
+	samples and no mean over time, so this is a rough figure. It needs Slurm 23.02,
+	*AccountingStorageTRES=gres/gpu* and *AutoDetect*. 0 counts only if *gres/gpumem* shows that the
+	GPUs were sampled.
+
+*submitted_at*, *account*, *partition*, *work_dir*
+	*Submit*, *Account*, *Partition* and *WorkDir*.
 
 *issued_bound_s*, *issued_bound_bytes*, *confidence*, *script_hash*
 	*bound*, *mem*, *conf* and *script* in the hook's comment, which is in *AdminComment*.
 
-Energy is not read, since Slurm charges each job on a shared node with all that the node drew.
+## Energy
+
+Slurm charges each job with all that its nodes drew. So a job gets *energy_j* only if it was given
+every CPU of its nodes, and was never suspended. The nodes' CPUs are those that *scontrol* shows
+earlier in the same command, as in a sync, or else the daemon's *cores* for nodes that were not
+probed. Jobs that share CPUs through *OverSubscribe* cannot be told from such jobs.
+
+The figure is *ConsumedEnergyRaw*, *ConsumedEnergy*, or *energy* in *AllocTRES*, from the first of:
+
+. the job's own row, unless steps of *srun* have figures, which Slurm adds up even if they overlap;
+. a step that held all the nodes for the whole job;
+. the mean power of steps that held all the nodes for 90% of the job.
+
+With *acct_gather_energy/rapl*, Slurm counts only processors and memory, and so does *energy_j*.
 
 ## Memory
 

@@ -38,7 +38,12 @@ struct sync {
     struct import_settings import;
     struct delivery_counts counts;
     double now, since;
+    json_t *node_cpus;
 };
+
+static void sync_done(struct sync *sync) {
+    json_decref(sync->node_cpus);
+}
 
 static int parse_since(struct sync *sync) {
     const char *text = sync->settings.since;
@@ -59,7 +64,9 @@ static int send_nodes(struct sync *sync) {
     CLEANUP(delivery_done)
     struct delivery delivery = {&sync->invocation->channel, &sync->import, &sync->counts};
 
-    return sync_nodes(&delivery, &sync->invocation->error);
+    int r = sync_nodes(&delivery, &sync->invocation->error);
+    sync->node_cpus = json_incref(delivery.node_cpus);
+    return r;
 }
 
 /* The bookmark is the latest end that Slurm's database has shown, not the clock: after an outage
@@ -75,6 +82,7 @@ static int send_jobs(struct sync *sync, struct bookmark *bookmark) {
         .until = from,
         .sent = bookmark->sent,
         .sends_again = known(sync->since),
+        .node_cpus = sync->node_cpus,
         .first_gpu_start = bookmark->first_gpu_start,
     };
     double span_s = WINDOW_S;
@@ -101,6 +109,7 @@ static int send_jobs(struct sync *sync, struct bookmark *bookmark) {
 }
 
 static int run(struct invocation *invocation) {
+    CLEANUP(sync_done)
     struct sync sync = {
         invocation,
         {.state = DEFAULT_STATE, .overlap_s = OVERLAP_S, .nodes = true},

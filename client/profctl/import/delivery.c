@@ -3,14 +3,18 @@
 #include <stdlib.h>
 
 #include "client/profctl/import/reconcile.h"
+#include "client/support/hardware/class-name.h"
 #include "client/support/human/format.h"
 #include "client/support/output.h"
+#include "client/support/slurm/node-class.h"
 #include "common/base/alloc.h"
 
 void delivery_done(struct delivery *delivery) {
     progress_clear();
     backlog_done(&delivery->unsent);
     backlog_done(&delivery->slurms_nodes);
+    json_decref(delivery->node_cpus);
+    json_decref(delivery->registered_cpus);
     json_decref(delivery->former_tasks);
     attempts_done(&delivery->attempts);
     for (size_t i = 0; i < delivery->n_readings; i++) {
@@ -85,6 +89,37 @@ static int keep_former_task(struct delivery *delivery, const struct row *row, st
     return r;
 }
 
+/* A probe counts cores where Slurm may count their threads, so its figure is passed over. */
+static int look_up_cpus(struct delivery *delivery, struct error *error) {
+    json_auto_t *nodes = must(json_array());
+    const json_t *node;
+    size_t i;
+
+    int r = await_all(delivery, error);
+    if (r < 0 ||
+        (r = command_collect(delivery->channel, "node.list", NULL, "nodes", nodes, error)) < 0)
+        return r;
+
+    delivery->registered_cpus = must(json_object());
+    json_array_foreach (nodes, i, node) {
+        const char *class = json_word(node, "class");
+
+        if (slurm_class_hardware(class) || !class_name_is_generated(class))
+            json_object_set(delivery->registered_cpus, json_word(node, "name"),
+                            json_member(node, "cores"));
+    }
+    return 0;
+}
+
+static int find_node_cpus(void *context, const char *name, double *ret, struct error *error) {
+    struct delivery *delivery = context;
+    double cpus = json_figure(delivery->node_cpus, name);
+
+    int r = known(cpus) || delivery->registered_cpus ? 0 : look_up_cpus(delivery, error);
+    *ret = known_or(cpus, json_figure(delivery->registered_cpus, name));
+    return r;
+}
+
 /* Later runs weigh more in the daemon, so they are held back to go in the order in which they
  * ended. As long as none has had a time, there is nothing to put in order. */
 static int take_row(void *context, const struct row *row, struct error *error) {
@@ -93,6 +128,9 @@ static int take_row(void *context, const struct row *row, struct error *error) {
     struct row held = *row;
 
     if (row->is_slurms_view) {
+        if (!delivery->node_cpus)
+            delivery->node_cpus = must(json_object());
+        json_put_figure(delivery->node_cpus, json_word(row->record, "name"), row->cpus_for_jobs);
         backlog_add(&delivery->slurms_nodes, row, origin);
         return 0;
     }
@@ -155,7 +193,7 @@ int delivery_read(struct delivery *delivery, const char *name, int fd, struct er
     delivery->readings[delivery->n_readings++] = import;
     *import = (struct import_file){name,
                                    delivery->settings,
-                                   {take_row, delivery},
+                                   {take_row, delivery, find_node_cpus},
                                    &delivery->attempts,
                                    .is_stored = true,
                                    .hides_omissions = delivery->filter.wants != NULL};

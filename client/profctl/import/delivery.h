@@ -27,7 +27,9 @@ struct delivery {
         *readings; /* one for each file, kept for what the daemon says of its rows */
     size_t n_readings, capacity;
     struct attempts attempts;
-    json_t *former_tasks; /* what the daemon has said of each, or NULL */
+    json_t *node_cpus;       /* by name, as Slurm has described them; may be NULL */
+    json_t *registered_cpus; /* the same by the daemon; NULL until that is asked */
+    json_t *former_tasks;    /* what the daemon has said of each, or NULL */
     struct backlog unsent, slurms_nodes;
     struct sent_row {
         uint32_t origin; /* in `readings` */

@@ -6,7 +6,6 @@ const struct field *derived_find(const char *name) {
     static const struct field fields[] = {
         {"started_at", 0, UNIT_UNIX_TIME},
         {"cpu_percent", 0, UNIT_SHARE},
-        {"partition", 0, UNIT_TEXT},
         {0},
     };
 
@@ -42,8 +41,6 @@ int derived_apply(struct row *row, struct error *error) {
     double busy_cores = record_take_figure(record, "cpu_percent");
     double span_s = to_the_millisecond(json_figure(record, "ended_at") - started_at);
 
-    row->queueing.partition_key = hash_of_string(json_word(record, "partition"));
-    json_object_del(record, "partition");
     if (span_s < 0 && !json_member(record, "duration_s"))
         return error_set(error, -EINVAL, "it ends %g s before it starts", -span_s);
     record_offer_figure(record, "duration_s", span_s);

@@ -3,7 +3,7 @@
 
 #include "client/profctl/import/import-file.h"
 
-/* started_at, partition, or cpu_percent, which is read as a share of one core. Else NULL. */
+/* started_at, or cpu_percent, which is read as a share of one core. Else NULL. */
 const struct field *derived_find(const char *name);
 
 /* Takes these out of a run's record, and fills in what they show and it lacks. */

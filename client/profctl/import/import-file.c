@@ -112,6 +112,7 @@ static void name_column(const struct import_file *import, struct error *error) {
 int import_emit(struct import_file *import, struct row *row, struct error *error) {
     progress_show("rows read", ++import->rows, source_share_passed(&import->source));
     mapping_apply(&import->settings->mapping, row->kind, row->record);
+    row->queueing.partition_key = hash_of_string(json_word(row->record, "partition"));
     if (submission_drop_invalid(row->record, error) < 0)
         import_note_dropped(import, row->line, error);
     if (check(row, error) < 0) {

@@ -26,7 +26,8 @@ struct row {
     /* When a scheduler would have asked about the run, and when it was over. They may be on the
      * file's own clock, so they are not in the record. */
     double decided_at, ended_at;
-    bool is_slurms_view; /* of a node, so it gives way to what a probe or a person has said */
+    bool is_slurms_view;  /* of a node, so it gives way to what a probe or a person has said */
+    double cpus_for_jobs; /* of such a node */
     /* What a run with no id gets one from, unless it is NULL or empty: then that is the record.
      * It lets a reader improve a record without changing an id that is in users' stores. */
     json_t *id_values;
@@ -48,6 +49,8 @@ static inline json_t *row_id_values(const struct row *row) {
 struct record_sink {
     int (*take)(void *context, const struct row *row, struct error *error);
     void *context;
+    /* How many a scheduler can give to jobs there, or UNKNOWN. May be NULL. */
+    int (*find_node_cpus)(void *context, const char *name, double *ret, struct error *error);
 };
 
 /* Where an export's events go, and what became of them. */
@@ -77,7 +80,8 @@ struct import_file {
     struct {
         size_t rows, first_line, last_line;
         struct error first_cause;
-    } dropped; /* values of the submission's fields */
+    } dropped;                    /* values of the submission's fields */
+    size_t jobs_on_unknown_nodes; /* whose energy is therefore left out */
     size_t rows, skipped, rejected;
 };
 

@@ -8,7 +8,8 @@
 #define SACCT_FORMAT                                                                               \
     "Cluster,JobID,User,Account,Partition,WorkDir,State,Submit,Start,End,Elapsed,AdminComment,"    \
     "JobIDRaw,ExitCode,DerivedExitCode,Comment,Timelimit,NNodes,NCPUS,NTasks,NodeList,TotalCPU,"   \
-    "ReqMem,AllocTRES,MaxRSS,AveRSS,JobName"
+    "ReqMem,AllocTRES,MaxRSS,AveRSS,TRESUsageInTot,ReqCPUFreqMax,AveCPUFreq,ConsumedEnergyRaw,"    \
+    "JobName"
 #define SACCT_COMMAND "SLURM_TIME_FORMAT=%s sacct -a -D -P -S now-90days -o " SACCT_FORMAT
 
 enum sacct_column {
@@ -17,6 +18,7 @@ enum sacct_column {
     SACCT_ADMIN_COMMENT,
     SACCT_ALLOC_GRES,
     SACCT_ALLOC_TRES,
+    SACCT_AVE_FREQUENCY,
     SACCT_AVE_RSS,
     SACCT_CLUSTER,
     SACCT_COMMENT,
@@ -25,6 +27,8 @@ enum sacct_column {
     SACCT_ELAPSED,
     SACCT_ELAPSED_RAW,
     SACCT_END,
+    SACCT_ENERGY,
+    SACCT_ENERGY_RAW,
     SACCT_EXIT_CODE,
     SACCT_ID,
     SACCT_ID_RAW,
@@ -34,6 +38,7 @@ enum sacct_column {
     SACCT_NODES,
     SACCT_PARTITION,
     SACCT_REQ_CPUS,
+    SACCT_REQ_FREQUENCY,
     SACCT_REQ_MEM,
     SACCT_REQ_TRES,
     SACCT_RESTARTS,
@@ -47,6 +52,7 @@ enum sacct_column {
     SACCT_TIMELIMIT_RAW,
     SACCT_TOTAL_CPU,
     SACCT_UID,
+    SACCT_USAGE_AVE,
     SACCT_USAGE_MAX,
     SACCT_USAGE_TOTAL,
     SACCT_USER,

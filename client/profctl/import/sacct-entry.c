@@ -11,6 +11,9 @@
 
 /* Slurm schedules a job with no limit as if it had this one. */
 #define YEAR_S (365 * 86400.0)
+/* Outside these, a figure is no CPU's clock. Some releases show AveCPUFreq 1,000 times too low. */
+#define LEAST_MHZ 200
+#define MOST_MHZ 10000
 
 /* After a failure every figure is UNKNOWN, so that only the first is reported. */
 struct parser {
@@ -191,6 +194,59 @@ static void parse_peak(struct parser *parser, struct sacct_entry *entry) {
         known(largest) && !known(tasks) && !known(total) && !(entry->cores <= nodes);
 }
 
+/* Hertz and joules have decimal prefixes, unlike Slurm's other figures. */
+static double parse_decimal(const char *text, double plain_unit) {
+    static const char prefixes[] = "KMGTP";
+    char *end;
+    double value = strtod(text, &end);
+    const char *prefix = *end ? strchr(prefixes, toupper((unsigned char)*end)) : NULL;
+
+    if (prefix && !end[1])
+        return positive(value * pow(1000, (double)(prefix - prefixes + 1)));
+    return *end ? UNKNOWN : positive(value * plain_unit);
+}
+
+/* A plain number is in kHz. */
+static double parse_mhz(const char *text) {
+    double mhz = round(parse_decimal(text, 1e3) / 1e6);
+
+    return mhz >= LEAST_MHZ && mhz <= MOST_MHZ ? mhz : UNKNOWN;
+}
+
+/* A single frequency and the top of a range both show as the maximum. What a keyword stands for
+ * depends on the node, so there the measured clock stands in. High is no cap. */
+static double parse_clock(const char *const *cells) {
+    static const char *const caps[] = {"Low", "Medium", "Highm1"};
+
+    for (size_t i = 0; i < ELEMENTS(caps); i++)
+        if (strcasecmp(cells[SACCT_REQ_FREQUENCY], caps[i]) == 0)
+            return parse_mhz(cells[SACCT_AVE_FREQUENCY]);
+    return parse_mhz(cells[SACCT_REQ_FREQUENCY]);
+}
+
+static double parse_energy(const char *const *cells) {
+    return known_or(
+        known_or(parse_decimal(cells[SACCT_ENERGY_RAW], 1), parse_decimal(cells[SACCT_ENERGY], 1)),
+        positive(tres_amount(cells[SACCT_ALLOC_TRES], "energy")));
+}
+
+/* gres/gpuutil is in percent of one GPU. Where Slurm cannot sample the GPUs it shows 0, and then it
+ * shows no use of their memory either. */
+static double busy_gpus_in(const char *usage) {
+    double percent = tres_amount(usage, "gres/gpuutil");
+
+    return percent > 0 || tres_amount(usage, "gres/gpumem") > 0 ? percent / 100 : UNKNOWN;
+}
+
+static double parse_busy_gpus(struct parser *parser) {
+    const char *const *cells = parser->table->cells;
+    double of_task =
+        known_or(busy_gpus_in(cells[SACCT_USAGE_AVE]), busy_gpus_in(cells[SACCT_USAGE_MAX]));
+
+    return known_or(busy_gpus_in(cells[SACCT_USAGE_TOTAL]),
+                    of_task * known_or(parse_count(parser, SACCT_TASKS), 1));
+}
+
 double sacct_real_limit_s(double limit_s) {
     return limit_s < YEAR_S ? positive(limit_s) : UNKNOWN;
 }
@@ -211,6 +267,9 @@ int sacct_entry_parse(const struct sacct_table *table, struct spelling *spelling
                                                      parse_minutes(&parser, SACCT_TIMELIMIT)));
     parse_memory_limit(&parser, entry);
     parse_peak(&parser, entry);
+    entry->mhz = parse_clock(table->cells);
+    entry->energy_j = parse_energy(table->cells);
+    entry->busy_gpus = parse_busy_gpus(&parser);
 
     double parts_s = parse_cell(&parser, SACCT_USER_CPU, UNIT_SECONDS) +
                      known_or(parse_cell(&parser, SACCT_SYSTEM_CPU, UNIT_SECONDS), 0);

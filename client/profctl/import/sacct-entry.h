@@ -30,6 +30,9 @@ struct sacct_entry {
     double submitted_at, started_at, ended_at, elapsed_s;
     double restarts, cores, nodes, gpus;
     double requested_s, cpu_s;
+    double mhz;       /* the clock or cap that it asked for */
+    double energy_j;  /* of its whole nodes */
+    double busy_gpus; /* by samples, over all its tasks; may be 0 */
 
     /* Per node. They differ with --exclusive, --mincpus or --mem=0, and the first is the limit. */
     double allocated_bytes, requested_bytes;

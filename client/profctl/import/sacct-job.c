@@ -50,6 +50,7 @@ void sacct_job_add_step(struct sacct_job *job, const char *name, const struct sa
     if (was_killed)
         job->largest_killed_step_bytes = fmax(job->largest_killed_step_bytes, step->peak_bytes);
     sacct_memory_add_step(&job->memory, step, is_sruns);
+    sacct_power_add_step(&job->power, &job->entry, step, is_sruns);
 }
 
 /* Without cgroups, Slurm cancels a step that it finds above the limit, and does not say why. */
@@ -139,6 +140,8 @@ void sacct_job_to_row(struct sacct_job *job, struct row *row) {
     record_offer_figure(record, "cores", entry->cores);
     record_offer_figure(record, "gpus", entry->gpus);
     record_offer_figure(record, "node_count", entry->nodes);
+    record_offer_figure(record, "mhz", sacct_power_mhz(&job->power, entry));
+    record_offer_figure(record, "gpu_s", sacct_power_gpu_s(&job->power, entry));
     record_offer_figure(record, "requested_s", entry->requested_s);
     record_offer_figure(record, "requested_bytes", limit_bytes(job));
     record_offer_figure(record, "peak_memory_bytes", sacct_memory_peak_bytes(&job->memory, entry));

@@ -1,6 +1,7 @@
 /* What `sacct --parsable` prints: a row for each attempt of a job, followed by its steps. */
 #include "client/profctl/import/attempts.h"
 #include "client/profctl/import/derived.h"
+#include "client/profctl/import/node-energy.h"
 #include "client/profctl/import/sacct-job.h"
 #include "client/support/human/format.h"
 #include "client/support/output.h"
@@ -28,7 +29,7 @@ struct accounts {
     json_t *first_gpu_starts;   /* by cluster */
 
     /* The job whose steps are being read. It has no record if it is left out. */
-    struct buffer job_id;
+    struct buffer job_id, node_list;
     struct sacct_job job;
     struct row row;
     char *former_task; /* the row's */
@@ -39,6 +40,7 @@ static void accounts_done(struct accounts *accounts) {
     free(accounts->former_task);
     sacct_table_done(&accounts->table);
     buffer_done(&accounts->job_id);
+    buffer_done(&accounts->node_list);
     sacct_job_done(&accounts->job);
     json_decref(accounts->row.record);
     json_decref(accounts->first_gpu_starts);
@@ -204,6 +206,7 @@ static void put_submission(const char *const *cells, json_t *record) {
     CLEANUP(freep) char *folder = xstrdup(cells[SACCT_WORK_DIR]);
 
     submission_offer_text(record, "account", cells[SACCT_ACCOUNT]);
+    submission_offer_text(record, "partition", cells[SACCT_PARTITION]);
     submission_offer_text(record, "work_dir", *folder == '/' ? folder : text_trim(folder));
 }
 
@@ -275,7 +278,7 @@ static int begin_job(struct accounts *accounts, size_t line, struct error *error
     if (entry->state == STATE_RESIZED)
         return import_pass_over(import, line, "the job went on with another size");
     accounts->row = ROW(RECORD_RUN, TAKE(record), line);
-    accounts->row.queueing.partition_key = hash_of_string(accounts->table.cells[SACCT_PARTITION]);
+    buffer_append_string(&accounts->node_list, accounts->table.cells[SACCT_NODE_LIST]);
     accounts->row.former_task = accounts->former_task;
     return 0;
 }
@@ -291,12 +294,16 @@ static int end_job(struct accounts *accounts, struct error *error) {
             accounts->jobs_without_peak++;
         }
         sacct_job_to_row(&accounts->job, &accounts->row);
-        r = import_emit(accounts->import, &accounts->row, error);
+        r = node_energy_offer(
+            accounts->import, accounts->row.record, buffer_string(&accounts->node_list),
+            sacct_power_node_energy_j(&accounts->job.power, &accounts->job.entry), error);
+        if (r == 0)
+            r = import_emit(accounts->import, &accounts->row, error);
     }
     json_decref(TAKE(accounts->row.record));
     free(TAKE(accounts->former_task));
     sacct_job_done(&accounts->job);
-    accounts->job_id.length = 0;
+    accounts->job_id.length = accounts->node_list.length = 0;
     return r;
 }
 
@@ -371,5 +378,6 @@ int read_sacct(struct import_file *import, struct error *error) {
     if (r == 0)
         r = end_job(&accounts, error);
     warn_of_losses(&accounts);
+    node_energy_warn(import);
     return r;
 }

@@ -64,6 +64,9 @@ static int take_node(struct import_file *import, size_t first_line, struct error
     struct row row = ROW(RECORD_NODE, record, first_line);
 
     row.is_slurms_view = true;
+    /* The first leaves out the cores that are kept for the system. */
+    row.cpus_for_jobs =
+        known_or(scontrol_figure(pairs, "CPUEfctv"), scontrol_figure(pairs, "CPUTot"));
     if (describe(pairs, record, error) == 0)
         return import_emit(import, &row, error);
     import_reject(import, first_line, error);

@@ -135,7 +135,11 @@ int sync_jobs(struct channel *channel, const struct import_settings *given,
     struct import_settings settings = *given;
     struct selection selection = {window, counts};
     CLEANUP(delivery_done)
-    struct delivery delivery = {channel, &settings, counts, {wants_run, &selection}};
+    struct delivery delivery = {channel,
+                                &settings,
+                                counts,
+                                {wants_run, &selection},
+                                .node_cpus = json_incref(window->node_cpus)};
     CLEANUP(buffer_done) struct buffer ids = {0};
     CLEANUP(intmap_done) struct intmap listed = {0};
     int r = 0;

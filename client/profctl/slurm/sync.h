@@ -8,8 +8,9 @@ int sync_nodes(struct delivery *delivery, struct error *error);
 /* The jobs that ended in a period. */
 struct window {
     double from, until;
-    json_t *sent;     /* as a bookmark has it; is added to */
-    bool sends_again; /* even what is in `sent` */
+    json_t *sent;      /* as a bookmark has it; is added to */
+    bool sends_again;  /* even what is in `sent` */
+    json_t *node_cpus; /* as the delivery of the nodes had them; may be NULL */
 
     /* Of the jobs that were listed. Both start as UNKNOWN, or as what is known already. */
     double latest_end, first_gpu_start;

@@ -34,6 +34,7 @@ JOBS = {
     "two_steps": ("-wlarge --mem=500", f"{holding(100)} & srun {holding(150)}; wait"),
     "step_left": ("-wlarge --mincpus=4", f"srun {holding(200)} & sleep 4"),
     "step_killed": ("-wlarge --mem=50", f"srun {holding(200)}; true"),
+    "capped": ("-wlarge --cpu-freq=1200000-2250000", "srun sleep 4"),
     "gpu": ("--partition=gpu --gres=gpu:2", "true"),
 }
 
@@ -82,6 +83,12 @@ def cluster():
 def test_the_limit_is_what_was_allocated(cluster, name, mib):
     (run,) = runs_of(cluster, name)
     assert (run["outcome"], run["requested_bytes"]) == ("ok", mib * MIB)
+
+
+def test_a_job_has_its_partition_and_the_top_of_its_clocks_range(cluster):
+    wait_until(lambda: runs_of(cluster, "capped")[0].get("mhz") == 2250)
+    assert runs_of(cluster, "capped")[0]["partition"] == "main"
+    assert "mhz" not in runs_of(cluster, "two_steps")[0]
 
 
 def test_a_script_and_its_step_are_each_counted_once(cluster):
