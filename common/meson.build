@@ -102,6 +102,7 @@ common = declare_dependency(
         'wire/json.c',
         'wire/measured-curve.c',
         'wire/number.c',
+        'wire/query-columns.c',
         'wire/ranking.c',
         'wire/records.c',
         'wire/rpc.c',

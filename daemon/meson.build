@@ -23,6 +23,8 @@ daemon = declare_dependency(
         'methods/metrics.c',
         'methods/nodes.c',
         'methods/power.c',
+        'methods/predicting.c',
+        'methods/query-many.c',
         'methods/rank.c',
         'methods/relay.c',
         'methods/runs.c',

@@ -3,6 +3,7 @@
 #include "client/libprofd/json-text.h"
 #include "client/libprofd/member.h"
 #include "client/libprofd/result.h"
+#include "common/wire/rpc.h"
 
 #define PHASE(name) MEMBER(struct profd_predicted_phase, name)
 static const struct member phase_members[] = {
@@ -138,23 +139,51 @@ struct profd_prediction *answer_prediction(json_t *json) {
     return prediction && add_lists(prediction, prediction, json) ? prediction : discard(prediction);
 }
 
+static void add_error(struct profd_prediction *prediction, const json_t *refusal) {
+    if (!json_is_object(refusal))
+        return;
+    prediction->error =
+        rpc_code_to_errno((int)json_integer_value(json_object_get(refusal, "code")));
+    prediction->error_message = json_string_value(json_object_get(refusal, "message"));
+}
+
+/* NULL for want of memory. */
+static const struct profd_prediction *const *list_predictions(void *result, const json_t *array,
+                                                              size_t *ret_count) {
+    struct profd_prediction **predictions =
+        list_structs(result, array, prediction_members, sizeof **predictions, ret_count);
+
+    for (size_t i = 0; predictions && i < json_array_size(array); i++) {
+        const json_t *json = json_array_get(array, i);
+
+        add_error(predictions[i], json_object_get(json, "error"));
+        if (!add_lists(result, predictions[i], json))
+            return NULL;
+    }
+    return (const struct profd_prediction *const *)predictions;
+}
+
+struct profd_predictions *answer_predictions(json_t *answers) {
+    struct profd_predictions *all = result_new(sizeof *all, answers);
+
+    if (!all)
+        return NULL;
+
+    all->predictions = list_predictions(all, answers, &all->n_predictions);
+    return all->predictions ? all : discard(all);
+}
+
 struct profd_ranking *answer_ranking(json_t *json) {
     struct profd_ranking *ranking = new_struct(json, ranking_members, sizeof *ranking);
-    const json_t *ranked = json_object_get(json, "ranking");
 
     if (!ranking)
         return NULL;
 
-    struct profd_prediction **predictions = list_structs(ranking, ranked, prediction_members,
-                                                         sizeof **predictions, &ranking->n_ranking);
-    ranking->ranking = (const struct profd_prediction *const *)predictions;
+    ranking->ranking =
+        list_predictions(ranking, json_object_get(json, "ranking"), &ranking->n_ranking);
     ranking->excluded = list_structs(ranking, json_object_get(json, "excluded"), exclusion_members,
                                      sizeof **ranking->excluded, &ranking->n_excluded);
-
-    bool is_whole = predictions && ranking->excluded;
-    for (size_t i = 0; is_whole && i < ranking->n_ranking; i++)
-        is_whole = add_lists(ranking, predictions[i], json_array_get(ranked, i));
-    return is_whole ? ranking : discard(ranking);
+    return ranking->ranking && ranking->excluded ? ranking : discard(ranking);
 }
 
 struct profd_receipt *answer_receipt(json_t *json) {

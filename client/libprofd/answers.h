@@ -9,6 +9,7 @@
 #include "client/libprofd/profd.h"
 
 struct profd_prediction *answer_prediction(json_t *json);
+struct profd_predictions *answer_predictions(json_t *answers); /* an array */
 struct profd_ranking *answer_ranking(json_t *json);
 struct profd_receipt *answer_receipt(json_t *json);
 char *answer_text(const json_t *json);

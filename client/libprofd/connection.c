@@ -128,7 +128,8 @@ int connection_result(struct connection *connection, double deadline_s, json_t *
 static bool is_harmless_twice(const char *method, const json_t *params) {
     if (strcmp(method, "observe") == 0)
         return json_is_string(json_object_get(params, "id"));
-    return strcmp(method, "query") == 0 || strcmp(method, "rank") == 0;
+    return strcmp(method, "query") == 0 || strcmp(method, "query.many") == 0 ||
+           strcmp(method, "rank") == 0;
 }
 
 static int exchange(struct connection *connection, const char *method, json_t *params,

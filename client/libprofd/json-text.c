@@ -68,11 +68,21 @@ size_t json_text_write(const json_t *json, char *text, size_t size) {
     return json_dumpb(json, text, size, JSON_COMPACT);
 }
 
-int json_text_set_string(json_t *object, const char *key, const char *text, struct error *error) {
+int json_text_new_string(const char *what, const char *text, json_t **ret, struct error *error) {
     json_error_t cause;
     json_t *string = json_pack_ex(&cause, 0, "s", text);
 
     if (!string && cause.text[0] && json_error_code(&cause) == json_error_invalid_utf8)
-        return error_set(error, -EINVAL, "%s is not UTF-8", key);
-    return json_object_set_new(object, key, string) < 0 ? out_of_memory(error) : 0;
+        return error_set(error, -EINVAL, "%s is not UTF-8", what);
+    if (!string)
+        return out_of_memory(error);
+    *ret = string;
+    return 0;
+}
+
+int json_text_set_string(json_t *object, const char *key, const char *text, struct error *error) {
+    json_t *string;
+
+    int r = json_text_new_string(key, text, &string, error);
+    return r == 0 && json_object_set_new(object, key, string) < 0 ? out_of_memory(error) : r;
 }

@@ -13,3 +13,6 @@ size_t json_text_write(const json_t *json, char *text, size_t size);
 
 /* Sets a member to a string that has yet to prove UTF-8. */
 int json_text_set_string(json_t *object, const char *key, const char *text, struct error *error);
+
+/* `what` names the text in a refusal. */
+int json_text_new_string(const char *what, const char *text, json_t **ret, struct error *error);

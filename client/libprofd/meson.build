@@ -2,6 +2,7 @@
 libprofd_core = static_library(
     'profd-core',
     'answers.c',
+    'columns.c',
     'connection.c',
     'json-text.c',
     'profd.c',
@@ -19,7 +20,7 @@ libprofd = shared_library(
     link_depends: 'libprofd.map',
     dependencies: common,
     # The first number is the soname's, and stays. The second rises when the interface grows.
-    version: '1.1.0',
+    version: '1.2.0',
     install: true,
 )
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "client/libprofd/answers.h"
+#include "client/libprofd/columns.h"
 #include "client/libprofd/connection.h"
 #include "client/libprofd/json-text.h"
 #include "client/libprofd/requests.h"
@@ -91,6 +92,35 @@ int profd_query(struct profd *profd, const struct profd_question *question,
     if (r == 0)
         r = call(profd, "query", params, &result);
     return r < 0 || !ret ? r : HAND_OVER(profd, answer_prediction(result), ret);
+}
+
+/* Several requests within one timeout. */
+struct long_call {
+    struct connection *connection;
+    double deadline_s;
+};
+
+static int send_columns(void *context, json_t *params, json_t **ret, struct error *error) {
+    const struct long_call *whole = context;
+
+    return connection_call(whole->connection, "query.many", params, whole->deadline_s, ret, error);
+}
+
+int profd_query_many(struct profd *profd, const struct profd_question *questions,
+                     size_t n_questions, const char *const *members,
+                     struct profd_predictions **ret) {
+    struct long_call whole = {&profd->connection, system_uptime_s() + profd->timeout_s};
+    json_auto_t *asked = NULL;
+    json_auto_t *names = NULL;
+    json_auto_t *answers = NULL;
+
+    int r = request_list_questions(questions, n_questions, &asked, &profd->error);
+    if (r == 0 && members)
+        r = request_list_members(members, &names, &profd->error);
+    if (r == 0)
+        r = conclude(profd,
+                     columns_query(asked, names, send_columns, &whole, &answers, &profd->error));
+    return r < 0 || !ret ? r : HAND_OVER(profd, answer_predictions(answers), ret);
 }
 
 int profd_rank(struct profd *profd, const struct profd_question *question,

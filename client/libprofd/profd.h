@@ -59,6 +59,15 @@ struct profd_prediction {
     double node_total;
 
     double limit_s, limit_bytes; /* at which the job can be killed */
+
+    /* Only from profd_query_many() with the member "error": why the job has no answer. */
+    int error; /* a negative errno, or 0 */
+    const char *error_message;
+};
+
+struct profd_predictions {
+    const struct profd_prediction *const *predictions; /* in the order of the questions */
+    size_t n_predictions;
 };
 
 struct profd_rank_options {
@@ -137,6 +146,12 @@ const char *profd_error(const struct profd *profd);
 
 int profd_query(struct profd *profd, const struct profd_question *question,
                 struct profd_prediction **ret);
+
+/* `members` names the members to fill in, and NULL ends it. If it is NULL, all but the phases are.
+ */
+int profd_query_many(struct profd *profd, const struct profd_question *questions,
+                     size_t n_questions, const char *const *members,
+                     struct profd_predictions **ret);
 
 /* `options` may be NULL. */
 int profd_rank(struct profd *profd, const struct profd_question *question,

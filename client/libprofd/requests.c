@@ -123,9 +123,56 @@ static int add_struct(json_t *params, const struct layout *layout, const void *s
     return r;
 }
 
+/* The array's stride is the size that its structs had when the caller was built. */
+static int append_structs(json_t *list, const char *name, const struct layout *layout,
+                          const void *structs, size_t count, struct error *error) {
+    const char *next = structs;
+
+    for (size_t i = 0; i < count; i++, next += *(const size_t *)structs) {
+        json_auto_t *item = json_object();
+
+        if (json_array_append(list, item) < 0)
+            return out_of_memory(error);
+
+        int r = add_struct(item, layout, next, error);
+        if (r < 0)
+            return error_prefix(error, r, "%s[%zu]: ", name, i);
+    }
+    return 0;
+}
+
 int request_add_question(json_t *params, const struct profd_question *question,
                          struct error *error) {
     return add_struct(params, &question_layout, question, error);
+}
+
+int request_list_questions(const struct profd_question *questions, size_t count, json_t **ret,
+                           struct error *error) {
+    json_auto_t *list = json_array();
+
+    int r = list ? append_structs(list, "jobs", &question_layout, questions, count, error)
+                 : out_of_memory(error);
+    if (r == 0)
+        *ret = TAKE(list);
+    return r;
+}
+
+int request_list_members(const char *const *members, json_t **ret, struct error *error) {
+    json_auto_t *list = json_array();
+
+    if (!list)
+        return out_of_memory(error);
+    for (; *members; members++) {
+        json_auto_t *name = NULL;
+
+        int r = json_text_new_string("a member's name", *members, &name, error);
+        if (r < 0)
+            return r;
+        if (json_array_append(list, name) < 0)
+            return out_of_memory(error);
+    }
+    *ret = TAKE(list);
+    return 0;
 }
 
 int request_add_rank_options(json_t *params, const struct profd_rank_options *options,
@@ -134,25 +181,12 @@ int request_add_rank_options(json_t *params, const struct profd_rank_options *op
 }
 
 static int add_phases(json_t *params, const struct profd_run *run, struct error *error) {
-    const char *phase = (const char *)run->phases;
-
     if (run->n_phases > LIMIT_PHASES)
         return error_set(error, -E2BIG, "n_phases is over the limit of %d", LIMIT_PHASES);
     if (json_object_set_new(params, "phases", json_array()) < 0)
         return out_of_memory(error);
-
-    /* The array's stride is the size that a phase had when the caller was built. */
-    for (size_t i = 0; i < run->n_phases; i++, phase += run->phases->struct_size) {
-        json_auto_t *item = json_object();
-
-        if (json_array_append(json_object_get(params, "phases"), item) < 0)
-            return out_of_memory(error);
-
-        int r = add_struct(item, &phase_layout, phase, error);
-        if (r < 0)
-            return error_prefix(error, r, "phases[%zu]: ", i);
-    }
-    return 0;
+    return append_structs(json_object_get(params, "phases"), "phases", &phase_layout, run->phases,
+                          run->n_phases, error);
 }
 
 /* Without random bytes the run stays without an id, and so is sent only once. */

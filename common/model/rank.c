@@ -170,7 +170,8 @@ void worst_case_init(struct worst_case *worst, struct selection *selection,
 }
 
 void worst_case_done(struct worst_case *worst) {
-    selection_unref(worst->selection);
+    if (worst->selection)
+        selection_unref(worst->selection);
 }
 
 /* Puts the question to the group's class, and returns whether the job may land there. */

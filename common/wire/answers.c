@@ -1,5 +1,7 @@
 #include "common/wire/answers.h"
 
+#include "common/wire/rpc.h"
+
 static const char *const basis_names[] = {
     [BASIS_NONE] = "none",
     [BASIS_SIMILAR] = "similar",
@@ -55,9 +57,16 @@ const char *power_basis_name(enum power_basis basis) {
     return names[basis];
 }
 
-void phase_costs_encode(struct writer *writer, const struct phase_cost *phases, size_t count,
-                        bool with_bounds) {
-    writer_begin_array(writer, "phases");
+void refusal_encode(struct writer *writer, const char *key, int code, const struct error *error) {
+    writer_begin_object(writer, key);
+    writer_number(writer, "code", rpc_code_from_errno(code));
+    writer_string(writer, "message", error->message);
+    writer_end_object(writer);
+}
+
+void phase_costs_encode(struct writer *writer, const char *key, const struct phase_cost *phases,
+                        size_t count, bool with_bounds) {
+    writer_begin_array(writer, key);
     for (const struct phase_cost *phase = phases; phase < phases + count; phase++) {
         writer_begin_object(writer, NULL);
         writer_string(writer, "name", phase->name);
@@ -75,35 +84,46 @@ void phase_costs_encode(struct writer *writer, const struct phase_cost *phases, 
     writer_end_array(writer);
 }
 
-void prediction_encode(struct writer *writer, const struct query *query,
-                       const struct prediction *prediction) {
-    writer_string(writer, "task", query->question.task);
-    writer_string(writer, "node", query->target.name);
-    if (query->question.submission.partition)
-        writer_string(writer, "partition", query->question.submission.partition);
-    writer_string(writer, "basis", basis_names[prediction->basis]);
-    writer_number(writer, "runs", (double)prediction->runs);
-    writer_number(writer, "confidence", query->question.confidence);
-    writer_number(writer, "cores", prediction->cores);
-    writer_number(writer, "node_count", prediction->node_count);
-    writer_number(writer, "duration_s", prediction->time.point);
-    writer_number(writer, "duration_bound_s", prediction->time.bound);
-    writer_number(writer, "memory_bytes", prediction->memory.point);
-    writer_number(writer, "memory_bound_bytes", prediction->memory.bound);
-    writer_number(writer, "limit_s", prediction->limits[QUANTITY_TIME]);
-    writer_number(writer, "limit_bytes", prediction->limits[QUANTITY_MEMORY]);
-    writer_number(writer, "busy_cores", prediction->busy_cores);
-    writer_number(writer, "load", prediction->load);
-    writer_number(writer, "power_w", prediction->power_w);
-    writer_string(writer, "power_basis", power_basis_name(prediction->power_basis));
-    writer_number(writer, "energy_j", prediction->energy_j);
-    writer_number(writer, "added_energy_j", prediction->added_energy_j);
-    if (query->phases)
-        phase_costs_encode(writer, prediction->phases, prediction->n_phases, true);
+/* An object has it only if it was asked for. */
+static void write_partition(struct writer *writer, const char *key, const char *partition) {
+    if (partition || !key)
+        writer_string(writer, key, partition);
+}
 
-    writer_begin_array(writer, "notes");
+static void write_phases(struct writer *writer, const char *key,
+                         const struct prediction *prediction) {
+    if (prediction)
+        phase_costs_encode(writer, key, prediction->phases, prediction->n_phases, true);
+}
+
+static void write_notes(struct writer *writer, const char *key, const bool *notes) {
+    writer_begin_array(writer, key);
     for (enum note note = 0; note < N_NOTES; note++)
-        if (prediction->notes[note])
+        if (notes[note])
             writer_string(writer, NULL, note_texts[note].word);
     writer_end_array(writer);
+}
+
+#define NAME(name, ...) #name,
+const char *const answer_member_names[N_ANSWER_MEMBERS] = {ANSWER_MEMBERS(NAME)};
+
+void answer_member_encode(struct writer *writer, enum answer_member member,
+                          const struct query *query, const struct prediction *prediction) {
+#define WRITE_ITEM(name, write, value)                                                             \
+    case ANSWER_##name:                                                                            \
+        write(writer, NULL, value);                                                                \
+        break;
+
+    switch (member) {
+        ANSWER_MEMBERS(WRITE_ITEM)
+    case N_ANSWER_MEMBERS:
+        break;
+    }
+}
+
+void prediction_encode(struct writer *writer, const struct query *query,
+                       const struct prediction *prediction) {
+#define WRITE_MEMBER(name, write, value) write(writer, #name, value);
+
+    ANSWER_MEMBERS(WRITE_MEMBER)
 }

@@ -8,9 +8,47 @@ const char *note_meaning(const char *word);
 
 const char *power_basis_name(enum power_basis basis);
 
-/* Writes the member "phases". */
-void phase_costs_encode(struct writer *writer, const struct phase_cost *phases, size_t count,
-                        bool with_bounds);
+/* A refusal: its code in the protocol, and its message. */
+void refusal_encode(struct writer *writer, const char *key, int code, const struct error *error);
+
+void phase_costs_encode(struct writer *writer, const char *key, const struct phase_cost *phases,
+                        size_t count, bool with_bounds);
+
+/* The members of a prediction: the name, the function that writes it, and what that is given. */
+#define ANSWER_MEMBERS(MEMBER)                                                                     \
+    MEMBER(task, writer_string, query->question.task)                                              \
+    MEMBER(node, writer_string, query->target.name)                                                \
+    MEMBER(partition, write_partition, query->question.submission.partition)                       \
+    MEMBER(basis, writer_string, basis_names[prediction->basis])                                   \
+    MEMBER(runs, writer_number, (double)prediction->runs)                                          \
+    MEMBER(confidence, writer_number, query->question.confidence)                                  \
+    MEMBER(cores, writer_number, prediction->cores)                                                \
+    MEMBER(node_count, writer_number, prediction->node_count)                                      \
+    MEMBER(duration_s, writer_number, prediction->time.point)                                      \
+    MEMBER(duration_bound_s, writer_number, prediction->time.bound)                                \
+    MEMBER(memory_bytes, writer_number, prediction->memory.point)                                  \
+    MEMBER(memory_bound_bytes, writer_number, prediction->memory.bound)                            \
+    MEMBER(limit_s, writer_number, prediction->limits[QUANTITY_TIME])                              \
+    MEMBER(limit_bytes, writer_number, prediction->limits[QUANTITY_MEMORY])                        \
+    MEMBER(busy_cores, writer_number, prediction->busy_cores)                                      \
+    MEMBER(load, writer_number, prediction->load)                                                  \
+    MEMBER(power_w, writer_number, prediction->power_w)                                            \
+    MEMBER(power_basis, writer_string, power_basis_name(prediction->power_basis))                  \
+    MEMBER(energy_j, writer_number, prediction->energy_j)                                          \
+    MEMBER(added_energy_j, writer_number, prediction->added_energy_j)                              \
+    MEMBER(phases, write_phases, query->phases ? prediction : NULL)                                \
+    MEMBER(notes, write_notes, prediction->notes)
+
+#define ANSWER_CONSTANT(name, ...) ANSWER_##name,
+enum answer_member {
+    ANSWER_MEMBERS(ANSWER_CONSTANT) N_ANSWER_MEMBERS
+};
+
+extern const char *const answer_member_names[N_ANSWER_MEMBERS];
+
+/* Writes one member's value, as an item of an array. */
+void answer_member_encode(struct writer *writer, enum answer_member member,
+                          const struct query *query, const struct prediction *prediction);
 
 /* Writes the members of a prediction. */
 void prediction_encode(struct writer *writer, const struct query *query,

@@ -93,8 +93,10 @@ static int decode_curve(const struct field *field, const json_t *json, double *w
     return 0;
 }
 
-static int decode_field(const struct field *field, json_t *json, void *target,
-                        struct error *error) {
+int field_decode(const struct field *field, json_t *json, void *target, struct error *error) {
+    if (json_is_null(json))
+        return 0;
+
     switch (field->unit) {
     case UNIT_NAME:
     case UNIT_WORD:
@@ -122,12 +124,10 @@ static int decode_member(const char *name, json_t *json, const struct binding *b
     for (size_t i = 0; i < n_bindings; i++) {
         const struct field *field = field_find(bindings[i].table, name);
 
-        if (field && json_is_null(json))
-            return 0;
         if (field)
-            return decode_field(field, json, (char *)bindings[i].target + field->offset, error);
+            return field_decode(field, json, (char *)bindings[i].target + field->offset, error);
     }
-    return error_set(error, -EINVAL, "unknown parameter \"%.100s\"", name);
+    return field_unknown(error, name);
 }
 
 int fields_decode(json_t *object, const struct binding *bindings, size_t n_bindings,
@@ -159,9 +159,7 @@ int fields_decode_row(json_t *row, struct binding binding, struct error *error) 
         if (!field->name)
             return error_set(error, -EINVAL, "expected at most %zu items", i);
 
-        int r = json_is_null(item)
-                    ? 0
-                    : decode_field(field, item, (char *)binding.target + field->offset, error);
+        int r = field_decode(field, item, (char *)binding.target + field->offset, error);
         if (r < 0)
             return r;
     }

@@ -55,6 +55,9 @@ static inline const double *field_figures(const struct field *field, const void 
     return (const void *)((const char *)source + field->offset);
 }
 
+/* Stores one value where `target` points, unless it is null. */
+int field_decode(const struct field *field, json_t *json, void *target, struct error *error);
+
 /* Stores each member of the object, which may be NULL, and refuses one that no table has. Absent
  * and null members leave their targets alone. Strings and JSON are borrowed from the object. */
 int fields_decode(json_t *object, const struct binding *bindings, size_t n_bindings,
@@ -68,6 +71,7 @@ int fields_decode_row(json_t *row, struct binding binding, struct error *error);
                   ELEMENTS(((struct binding[]){__VA_ARGS__})), error)
 
 #define field_missing(error, name) error_set(error, -EINVAL, "%s is required", name)
+#define field_unknown(error, name) error_set(error, -EINVAL, "unknown parameter \"%.100s\"", name)
 
 /* Finds `word` among the choices, of which any may be NULL, and returns its position. */
 int field_choose(const char *name, const char *word, const char *const *choices, size_t n_choices,

@@ -446,16 +446,10 @@ int query_complete(struct query *query, struct error *error) {
                           : field_missing(error, "task");
 }
 
-int query_decode(json_t *json, const struct fleet *fleet, struct query *query,
-                 struct error *error) {
+int query_resolve(struct query *query, const struct fleet *fleet, struct error *error) {
     struct question *question = &query->question;
 
-    query_init(query);
-
-    int r = FIELDS_DECODE(json, error, {query_own_fields, query},
-                          {request_fields, &question->job_request});
-    if (r == 0)
-        r = query_complete(query, error);
+    int r = query_complete(query, error);
     if (r == 0 && query->node && question->submission.partition)
         r = error_set(error, -EINVAL, "give node or partition, not both");
     if (r == 0)
@@ -466,6 +460,15 @@ int query_decode(json_t *json, const struct fleet *fleet, struct query *query,
     question->class = query->target.class;
     question->like = query->target.like;
     return 0;
+}
+
+int query_decode(json_t *json, const struct fleet *fleet, struct query *query,
+                 struct error *error) {
+    query_init(query);
+
+    int r = FIELDS_DECODE(json, error, {query_own_fields, query},
+                          {request_fields, &query->question.job_request});
+    return r < 0 ? r : query_resolve(query, fleet, error);
 }
 
 const struct field load_field[] = {{"load", 0, UNIT_SHARE, 0, 1}, {0}};

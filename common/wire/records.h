@@ -91,15 +91,17 @@ extern const struct field query_own_fields[];
 
 struct query {
     struct question question;
-    struct target target;
     json_t *node;
     const char *script_hash;
     bool phases;
+    struct target target; /* last, since all before it may be copied */
 };
 
 void query_init(struct query *query);
 /* Checks the decoded fields, and gives the question what follows from them. */
 int query_complete(struct query *query, struct error *error);
+/* The same, and finds the node. */
+int query_resolve(struct query *query, const struct fleet *fleet, struct error *error);
 int query_decode(json_t *json, const struct fleet *fleet, struct query *query, struct error *error);
 
 /* Refuses what is not an array of at most LIMIT_PHASES items. */

@@ -7,6 +7,9 @@
 
 #define DEFAULT_SOCKET "/run/profd/profd.sock"
 
+/* Of the arrays that answer a `query.many`. */
+#define LIMIT_ANSWERS_BYTES ((size_t)16 << 20)
+
 enum rpc_code {
     RPC_PARSE_ERROR = -32700,
     RPC_INVALID_REQUEST = -32600,

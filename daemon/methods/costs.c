@@ -1,14 +1,7 @@
 /* What will it cost? `query`, `explain` and `convert`. */
-#include "common/base/system.h"
-#include "common/model/rank.h"
 #include "common/wire/answers.h"
 #include "common/wire/explanation.h"
-#include "daemon/methods/method.h"
-
-void request_prepare_question(struct request *request, struct question *question) {
-    question->asker = request->caller.user;
-    model_catch_up(request->model, question->task);
-}
+#include "daemon/methods/predicting.h"
 
 struct partition_work {
     struct sliced_work work;
@@ -19,43 +12,11 @@ static void partition_work_done(struct sliced_work *work) {
     worst_case_done(&((struct partition_work *)work)->worst);
 }
 
-static int begin_partition(struct request *request, const struct query *query) {
-    struct selection *selection;
-
-    int r =
-        selections_find(request->selections, &request->model->fleet,
-                        query->question.submission.partition, NULL, &selection, &request->error);
-    if (r < 0)
-        return r;
-
-    struct partition_work *own = request_begin_work(request, sizeof *own, partition_work_done);
-    worst_case_init(&own->worst, selection, request->model, &query->question);
-    return 0;
-}
-
-static int predict_on_partition(struct request *request, struct query *query,
-                                struct prediction *prediction,
-                                struct phase_cost phases[static LIMIT_PHASES]) {
-    const struct model *model = request->model;
-
-    int r = request->work ? 0 : begin_partition(request, query);
-    if (r < 0)
-        return r;
-
-    struct worst_case *worst = &((struct partition_work *)request->work)->worst;
-    while (worst_case_seek_slowest(worst, model, &query->question))
-        if (request_turn_is_over(request))
-            return REQUEST_PAUSED;
-
-    query->target.name = worst->slowest->class_name;
-    query->question.class = fleet_find_any_class(&model->fleet, query->target.name);
-    model_predict(model, &query->question, prediction, phases);
-
-    while (worst_case_widen_limit(worst, model, &query->question, prediction))
-        if (request_turn_is_over(request))
-            return REQUEST_PAUSED;
-    prediction->limits[QUANTITY_TIME] = worst->limit_s;
-    return 0;
+/* NULL unless the query is about a partition. */
+static struct worst_case *worst_case_of(struct request *request, const struct query *query) {
+    if (query->question.submission.partition && !request->work)
+        request_begin_work(request, sizeof(struct partition_work), partition_work_done);
+    return request->work ? &((struct partition_work *)request->work)->worst : NULL;
 }
 
 static struct hidden_runs hide_private_runs(const struct request *request, const struct task *task,
@@ -95,14 +56,8 @@ static int answer_query(struct request *request, bool explains) {
     struct query query;
 
     int r = query_decode(request->params, &request->model->fleet, &query, &request->error);
-    if (r < 0)
-        return r;
-
-    request_prepare_question(request, &query.question);
-    if (query.question.submission.partition)
-        r = predict_on_partition(request, &query, &prediction, phases);
-    else
-        model_predict(request->model, &query.question, &prediction, phases);
+    if (r == 0)
+        r = request_predict(request, &query, worst_case_of(request, &query), &prediction, phases);
     if (r != 0)
         return r;
 
@@ -195,6 +150,6 @@ int method_convert(struct request *request) {
     writer_number(result, "power_w", total.power_w);
     writer_string(result, "power_basis", power_basis_name(to.class->power.basis));
     writer_number(result, "energy_j", total.energy_j);
-    phase_costs_encode(result, costs, json_array_size(asked.phases), false);
+    phase_costs_encode(result, "phases", costs, json_array_size(asked.phases), false);
     return 0;
 }

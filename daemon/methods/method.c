@@ -7,6 +7,7 @@
 
 static const struct method methods[] = {
     {"query", METHOD_READ, method_query},
+    {"query.many", METHOD_READ, method_query_many},
     {"explain", METHOD_READ, method_explain},
     {"observe", METHOD_WRITE, method_observe, FOR_OWNERS},
     {"rank", METHOD_READ, method_rank},
@@ -99,12 +100,9 @@ int method_call(const struct method *method, struct request *request) {
     return r < 0 ? r : method->handle(request);
 }
 
-/* The task that the parameters name, and the caller's own of that name. */
-static struct background_task *fetch_named_task(const struct request *request) {
+struct background_task *request_fetch_task(const struct request *request, const char *task,
+                                           const char *user) {
     const struct caller *caller = &request->caller;
-    const json_t *params = request->params, *event_body = json_member(params, "body");
-    const char *task = json_word(event_body ? event_body : params, "task");
-    const char *user = caller->trusted ? json_text(params, "as_user") : caller->user;
     bool is_urgent = caller->trusted || caller->is_scheduler;
 
     if (!*task || !trust_may_see(request->config, caller, task))
@@ -119,10 +117,18 @@ static struct background_task *fetch_named_task(const struct request *request) {
     return pager_fetch(request->service, buffer_string(&own), is_urgent);
 }
 
-/* A request waits twice at most. If its task has left again by then, the loop reads the swap. */
+static struct background_task *fetch_named_task(const struct request *request) {
+    const struct caller *caller = &request->caller;
+    const json_t *params = request->params, *event_body = json_member(params, "body");
+
+    return request_fetch_task(request, json_word(event_body ? event_body : params, "task"),
+                              caller->trusted ? json_text(params, "as_user") : caller->user);
+}
+
 static struct background_task *prepare(const struct method *method, const struct request *request,
                                        unsigned times_waited) {
-    struct background_task *awaited = times_waited < 2 ? fetch_named_task(request) : NULL;
+    struct background_task *awaited =
+        times_waited < MOST_WAITS_FOR_TASK ? fetch_named_task(request) : NULL;
 
     if (!awaited && times_waited == 0 && method->kind != METHOD_READ)
         awaited = pager_await_room(request->service);

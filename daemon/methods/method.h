@@ -75,7 +75,16 @@ const char *method_name(size_t number);
 /* For a handler to return, once it has started the background task. */
 int request_await(struct request *request, struct background_task *background);
 
+/* If a task has left again after so many, the loop reads the swap. */
+#define MOST_WAITS_FOR_TASK 2
+
+/* Starts to read the task from the swap, or else that user's own of that name. NULL if there is no
+ * need. `user` may be NULL. */
+struct background_task *request_fetch_task(const struct request *request, const char *task,
+                                           const char *user);
+
 int method_query(struct request *request);
+int method_query_many(struct request *request);
 int method_explain(struct request *request);
 int method_rank(struct request *request);
 int method_convert(struct request *request);

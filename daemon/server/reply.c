@@ -1,6 +1,6 @@
 #include "daemon/server/reply.h"
 
-#include "common/wire/rpc.h"
+#include "common/wire/answers.h"
 
 static struct writer begin_envelope(struct buffer *out) {
     buffer_append_string(out, "{\"jsonrpc\":\"2.0\"");
@@ -20,18 +20,11 @@ void reply_end(struct writer *result) {
     writer_end_object(result);
 }
 
-static void write_error(struct writer *writer, int code, const struct error *error) {
-    writer_begin_object(writer, "error");
-    writer_number(writer, "code", rpc_code_from_errno(code));
-    writer_string(writer, "message", error->message);
-    writer_end_object(writer);
-}
-
 void reply_error(struct buffer *out, json_t *id, int code, const struct error *error) {
     struct writer writer = begin_envelope(out);
 
     writer_json(&writer, "id", id);
-    write_error(&writer, code, error);
+    refusal_encode(&writer, "error", code, error);
     writer_end_object(&writer);
 }
 
@@ -52,6 +45,6 @@ void reply_trace_done(struct buffer *out, struct verdict verdict, int code,
     if (verdict.held)
         writer_bool(&writer, "held", true);
     if (code < 0)
-        write_error(&writer, code, error);
+        refusal_encode(&writer, "error", code, error);
     reply_end(&writer);
 }

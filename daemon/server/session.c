@@ -184,7 +184,7 @@ static int call(struct session *session, const struct envelope *envelope, struct
     int r = method_serve(envelope->method, &request);
     session->work = request.work;
     follow_background_task(session, request.awaited);
-    if (r == REQUEST_PAUSED)
+    if (is_unfinished(r) && request.work)
         keep_draft(session, &request, out, start);
     if (is_unfinished(r))
         return r;

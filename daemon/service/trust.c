@@ -50,20 +50,31 @@ int trust_confine_write(const struct caller *caller, json_t *params, struct erro
     return 0;
 }
 
+int trust_confine_asked(const struct config *config, const struct caller *caller,
+                        const struct model *model, const char **task, const char *user,
+                        char own[static OWN_TASK_SIZE], struct error *error) {
+    if (caller->trusted)
+        return 0;
+    if (!trust_may_see(config, caller, *task) ||
+        (!trust_sees_all(config, caller) && user && strcmp(user, caller->user) != 0))
+        return error_set(error, -EPERM, "on this site, other users' tasks are private");
+    if (**task && !strchr(*task, '/') &&
+        snprintf(own, OWN_TASK_SIZE, "%s/%s", caller->user, *task) < OWN_TASK_SIZE &&
+        model_find_task_with_runs(model, own))
+        *task = own;
+    return 0;
+}
+
 int trust_confine_question(const struct config *config, const struct caller *caller,
                            const struct model *model, json_t *params, struct error *error) {
     const char *task = json_word(params, "task");
+    char own[OWN_TASK_SIZE];
 
-    if (!trust_may_see(config, caller, task) ||
-        (!trust_sees_all(config, caller) && names_another_user(caller, params)))
-        return error_set(error, -EPERM, "on this site, other users' tasks are private");
-    if (!*task || strchr(task, '/'))
-        return 0;
-
-    json_auto_t *own = own_task(caller, task);
-    if (model_find_task_with_runs(model, json_string_value(own)))
-        json_put(params, "task", TAKE(own));
-    return 0;
+    int r =
+        trust_confine_asked(config, caller, model, &task, json_text(params, "user"), own, error);
+    if (task == own)
+        json_put_text(params, "task", own);
+    return r;
 }
 
 bool trust_sees_all(const struct config *config, const struct caller *caller) {

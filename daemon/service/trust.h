@@ -17,6 +17,13 @@ int trust_confine_write(const struct caller *caller, json_t *params, struct erro
 int trust_confine_question(const struct config *config, const struct caller *caller,
                            const struct model *model, json_t *params, struct error *error);
 
+#define OWN_TASK_SIZE (LIMIT_NAME_BYTES + 1)
+
+/* The same for a question that is decoded already. `*task` may come to point to `own`. */
+int trust_confine_asked(const struct config *config, const struct caller *caller,
+                        const struct model *model, const char **task, const char *user,
+                        char own[static OWN_TASK_SIZE], struct error *error);
+
 /* Whether nothing is hidden from the caller. */
 bool trust_sees_all(const struct config *config, const struct caller *caller);
 

@@ -16,6 +16,9 @@ int profd_set_timeout(struct profd *profd, double timeout_s);
 int profd_query(struct profd *profd,
         const struct profd_question *question,
         struct profd_prediction **ret);
+int profd_query_many(struct profd *profd,
+        const struct profd_question *questions, size_t n_questions,
+        const char *const *members, struct profd_predictions **ret);
 int profd_rank(struct profd *profd,
         const struct profd_question *question,
         const struct profd_rank_options *options,
@@ -41,6 +44,13 @@ Compile and link with *pkg-config --cflags --libs libprofd*.
 *profd_query*, *profd_rank*, *profd_observe*
 	Call the methods of those names in *profd-protocol*(7). A task that has never run is not an
 	error: its *basis* is "none".
+
+*profd_query_many*
+	Answer an array of questions of any length through *query.many*, in as many requests as its
+	limits call for. _members_ lists the names of the members to fill in and ends with NULL. If it
+	is NULL itself, all but the phases are filled in. A bad question fails the call, and
+	*profd_error* gives its place. If _members_ has "error", a question that the daemon refuses
+	gets a negative errno in *error* and a sentence in *error_message*, and the others are answered.
 
 *profd_call*
 	Call any method but *trace.stream*, with parameters and result as JSON text. Use it also to ask
@@ -87,8 +97,8 @@ The timeout covers a whole call: connecting, sending, waiting and any second try
 up closes its connection, so a late reply cannot reach the next call. A call connects again if the
 daemon has restarted, or if the process has forked or changed its user.
 
-If the connection breaks during *query*, *rank* or *observe*, the request is sent once more. To make
-that safe, *profd_observe* gives a random id to a run that has none. Other methods, and an *observe*
+If the connection breaks during *query*, *query.many*, *rank* or *observe*, the request is sent once
+more. To make that safe, *profd_observe* gives a random id to a run that has none. Other methods, and an *observe*
 without an id through *profd_call*, are never sent twice. To retry a failed *profd_observe*
 yourself, give the run an *id*, such as the job's.
 

@@ -244,6 +244,22 @@ Optional parameters are in brackets.
 	then names. Its bounds and limits hold wherever the job lands. Classes with too few cores or
 	GPUs, or with less memory than was requested, are ignored unless no other is left.
 
+*query.many* as query with arrays, [members]
+	Answers for many jobs in one request, with the values that *query* gives for each. A parameter
+	is an array with an entry for each job, or one value that stands for all of them. The arrays
+	must have one length, and an entry may be *null*.
+
+	The result has an array for each of the prediction's members that *members* names, in the order
+	of the jobs. By default it has all but *phases*, which "phases":true adds. Fewer members take
+	less work, and the time alone takes least.
+
+	A bad entry fails the request, and the message begins with the job's place, counted from 0:
+	"jobs[3]: size must be a number, got a string". If *members* names *error*, the other jobs are
+	answered all the same. That array then has *null* for a good job, and *code* and *message* for a
+	bad one, whose other members are *null*.
+
+	Other clients are served meanwhile, so a later job may see runs that an earlier one did not.
+
 *explain* as query
 	Returns the prediction that *query* gives, and an explanation in each of *time* and *memory*.
 	That is *null* where there is no estimate.
@@ -637,6 +653,8 @@ A refused request changes nothing. The message names the field, line or offset a
 - Values in a line: 100,000. Requests in a batch: 10,000. Items in a page: 1,000.
 - Connections: the descriptor limit less 24, and at most 65,536. Unfinished requests and unread
   replies of all connections: 64 MiB. Beyond either, the heaviest user loses a connection.
+- The answer to *query.many*: 16 MiB. A job takes about 250 bytes by default, and a phase 200. The
+  limits of a line allow 10,000 jobs with up to nine arrays.
 - The answer to *jobs*: after 2 MiB, the remaining jobs have empty *phases*.
 - A relay's *position*: 4,096 bytes.
 - *missing* ranges of an origin in an answer: the latest 16,384.
@@ -673,6 +691,11 @@ A refused request changes nothing. The message names the field, line or offset a
 ```
 echo '{"jsonrpc":"2.0","id":1,"method":"query",' \\
      '"params":{"task":"align","node":"n01"}}' |
+    socat - UNIX-CONNECT:/run/profd/profd.sock
+
+echo '{"jsonrpc":"2.0","id":1,"method":"query.many","params":' \\
+     '{"task":["align","sort"],"size":[40,7],"node":"n01",' \\
+     '"members":["duration_s","duration_bound_s"]}}' |
     socat - UNIX-CONNECT:/run/profd/profd.sock
 
 { echo '{"jsonrpc":"2.0","id":1,"method":"trace.stream",' \\

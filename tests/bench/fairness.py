@@ -71,6 +71,7 @@ def loads() -> dict[str, Load]:
         "rank, nested hostlist": Load(rpc("rank", {"task": "t", "nodes": nested_list})),
         "query over a partition": Load(rpc("query", {"task": "wide", "partition": "all"})),
         "query, 64 uids x 64": Load(rpc("query", {"task": "wide"}) * 8, 8, 64, 64),
+        "query.many": Load(rpc("query.many", {"task": "wide", "size": [1] * 90000})),
         "convert": Load(
             rpc("convert", {"phases": run_of("", PHASES)["phases"], "from": node, "to": node})
         ),

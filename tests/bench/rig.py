@@ -133,6 +133,10 @@ class Profd(Server):
         requests = [rpc("query", question) for question in questions]
         return self.loader(requests, '"basis":"converted"', **load)
 
+    def query_many(self, questions: list[Json], **params: object) -> Command:
+        columns = {key: [question[key] for question in questions] for key in questions[0]}
+        return self.loader([rpc("query.many", columns | params)], '"duration_bound_s":[')
+
     def observes(self, runs: list[Json], **load: int) -> Command:
         return self.loader([rpc("observe", run) for run in runs], '"duplicate":false', **load)
 

@@ -10,7 +10,14 @@ from made_up import Json
 from rig import ROUNDS, Command, Echo, Profd, Redis, Server, column, interleaved, show_ratio
 
 TASKS = 2000
-NO_TARGETS = [""] * 4
+QUEUE = 10000
+TIME = ["duration_s", "duration_bound_s"]
+MEMBERS = {
+    "time": TIME,
+    "time and memory": TIME + ["memory_bytes", "memory_bound_bytes"],
+    "all members": None,
+}
+NO_TARGETS = [""] * 5
 BUSY = {"clients": 50, "depth": 16}
 
 
@@ -43,6 +50,20 @@ def ask(servers: Sequence[Server], targets: list[str], **options: Any) -> None:
     show_ratio("    Redis's", peer, floor)
 
 
+def ask_many(profd: Profd, redis: Redis, target: str) -> None:
+    """Every parameter is an array, also where one value would do."""
+    jobs = made_up.questions(TASKS, count=QUEUE, phases=False)
+    questions = [{key: job[key] for key in ("task", "node", "size")} for job in jobs]
+    peer, *own = compare(
+        "cpu_s",
+        (redis, redis.queries(jobs, **BUSY)),
+        *((profd, profd.query_many(questions, members=members)) for members in MEMBERS.values()),
+    )
+    for label, whole in zip(MEMBERS, own):
+        per_job = [cpu_s / QUEUE for cpu_s in whole]
+        show_ratio(f"  query.many's jobs over Redis's 16 deep: {label}", peer, per_job, target)
+
+
 def write_once(
     server_type: type[Profd | Redis], form: str, history: list[Json], more: list[Json]
 ) -> float:
@@ -71,9 +92,10 @@ def measure(each: int, phases: int, targets: list[str]) -> None:
         fill(profd, history)
         fill(redis, history[: 4 * TASKS])
         ask((profd, redis, echo), targets)
+        ask_many(profd, redis, targets[4])
         print("The same, asked with phases: false")
         ask((profd, redis, echo), NO_TARGETS, phases=False)
 
 
-measure(16, 0, ["at least 2", "at least 3", "at most 2", "at least 1"])
-measure(64, 8, NO_TARGETS)
+measure(16, 0, ["at least 2", "at least 3", "at most 2", "at least 1", "at least 5"])
+measure(64, 8, ["at least 1", "at least 1.2", "", "at least 0.6", ""])

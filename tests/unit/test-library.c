@@ -16,6 +16,7 @@
 /* jansson's token buffer starts at 16 bytes, and these tokens end where it has to grow. */
 static const char reply[] =
     "{\"id\":1,\"result\":{\"added_energy_j\":1.2345678901234,\"notes\":[\"few_runs\"],"
+    "\"runs\":[3,4],"
     "\"id\":\"7\",\"ranking\":[{\"phases\":[{\"name\":\"run\"}]}],\"excluded\":[{\"needed\":2}]}}"
     "\n";
 
@@ -73,6 +74,18 @@ static int query(struct profd *profd) {
     return r;
 }
 
+static int query_many(struct profd *profd) {
+    struct profd_question questions[] = {PROFD_QUESTION_INIT, PROFD_QUESTION_INIT};
+    struct profd_predictions *all = NULL;
+
+    questions[1].size = 5;
+    int r = profd_query_many(profd, questions, 2, (const char *[]){"runs", NULL}, &all);
+    if (r == 0)
+        assert_within(all->predictions[1]->runs, 4, 0);
+    profd_result_free(all);
+    return r;
+}
+
 static int rank(struct profd *profd) {
     struct profd_question question = PROFD_QUESTION_INIT;
     struct profd_ranking *ranking = NULL;
@@ -126,6 +139,7 @@ TEST(short_of_memory_a_call_fails_and_leaks_nothing) {
 
     json_set_alloc_funcs(allocate_within_budget, release_to_budget);
     succeeds_or_lacks_memory(query);
+    succeeds_or_lacks_memory(query_many);
     succeeds_or_lacks_memory(rank);
     succeeds_or_lacks_memory(observe_phases);
     succeeds_or_lacks_memory(call_raw);

@@ -177,7 +177,6 @@ static void show(const struct listing *listing) {
 }
 
 static int forecast_wanted(struct listing *listing, struct invocation *invocation) {
-    CLEANUP(length_source_done) struct length_source lengths = {invocation};
     CLEANUP(facts_done) struct facts facts;
 
     int r = facts_gather_cluster(&facts, &invocation->error);
@@ -185,7 +184,9 @@ static int forecast_wanted(struct listing *listing, struct invocation *invocatio
         return r;
     if (eta_queue_is_hidden(&facts, &listing->squeue))
         complain("Slurm hides other users' jobs, so start times are its own estimates");
-    listing->etas = eta_find(&facts, &listing->squeue, listing->wanted, &lengths, listing->now);
+
+    CLEANUP(freep) struct length *lengths = eta_find_lengths(invocation, &listing->squeue);
+    listing->etas = eta_find(&facts, &listing->squeue, listing->wanted, lengths, listing->now);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "client/libprofd/columns.h"
 #include "client/support/output.h"
 #include "client/support/slurm/annotation.h"
 #include "client/support/slurm/resources.h"
@@ -11,16 +12,12 @@
 #include "client/support/submission.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
+#include "common/wire/rpc.h"
 
 /* A second or so of the daemon's time. */
-#define MOST_ASKED_OF_OTHERS 5000
+#define MOST_ASKED_OF_OTHERS 50000
 
-#define NO_LENGTH ((struct length){UNKNOWN, UNKNOWN, UNKNOWN})
-
-void length_source_done(struct length_source *source) {
-    free(source->pattern);
-    json_decref(source->last_question);
-}
+#define NOT_ASKED SIZE_MAX
 
 static void offer_figure(json_t *question, const char *key, double value) {
     if (value > 0)
@@ -44,7 +41,7 @@ static json_t *make_question(const char *pattern, const struct squeue_job *job,
         [LABEL_PARTITION] = partition,           [LABEL_RULE] = rule,
     };
     CLEANUP(freep) char *task = template_fill(pattern, labels);
-    json_t *question = must(json_pack("{sb}", "phases", false));
+    json_t *question = must(json_object());
     double nodes = squeue_number(job, SQUEUE_NODES);
 
     offer_text(question, "task", task);
@@ -66,63 +63,107 @@ static json_t *make_question(const char *pattern, const struct squeue_job *job,
     return question;
 }
 
-static int ask(struct invocation *invocation, json_t *question, struct length *ret) {
-    json_auto_t *answer = NULL;
+static int send_columns(void *invocation, json_t *params, json_t **ret,
+                        UNUSED struct error *error) {
+    return command_call(invocation, "query.many", params, ret);
+}
 
-    int r = command_call(invocation, "query", question, &answer);
-    if (r == -ENOENT) {
-        json_auto_t *anywhere = must(json_copy(question));
+static int ask(struct invocation *invocation, const json_t *questions, json_t **ret) {
+    json_auto_t *members =
+        must(json_pack("[ssss]", "duration_s", "duration_bound_s", "confidence", "error"));
 
-        json_object_del(anywhere, "partition");
-        json_object_del(anywhere, "node");
-        r = command_call(invocation, "query", anywhere, &answer);
-    }
-    if (r == 0)
-        *ret = (struct length){json_figure(answer, "duration_s"),
-                               json_figure(answer, "duration_bound_s"),
-                               json_figure(answer, "confidence")};
+    return columns_query(questions, members, send_columns, invocation, ret, &invocation->error);
+}
+
+static bool has_unknown_place(const json_t *answer) {
+    return json_figure(json_member(answer, "error"), "code") == RPC_NOT_FOUND;
+}
+
+/* Asks again without the nodes and partitions that profd does not know. */
+static int ask_anywhere(struct invocation *invocation, const json_t *questions, json_t *answers) {
+    json_auto_t *again = must(json_array());
+    json_auto_t *better = NULL;
+
+    for (size_t i = 0; i < json_array_size(answers); i++)
+        if (has_unknown_place(json_array_get(answers, i))) {
+            json_t *question = json_array_get(questions, i);
+
+            json_object_del(question, "partition");
+            json_object_del(question, "node");
+            json_push(again, json_incref(question));
+        }
+
+    int r = ask(invocation, again, &better);
+    for (size_t i = 0, taken = 0; taken < json_array_size(better); i++)
+        if (has_unknown_place(json_array_get(answers, i)))
+            json_array_set(answers, i, json_array_get(better, taken++));
     return r;
 }
 
-static void give_up(struct length_source *source) {
-    complain("%s; going by the predictions made at submission, or else the requests",
-             source->invocation->error.message);
-    source->is_off = true;
+struct survey {
+    const struct squeue *squeue;
+    struct length *lengths;
+    size_t *places; /* of each job's question, or NOT_ASKED */
+    json_t *questions;
+};
+
+static int list_questions(struct survey *survey, struct error *error) {
+    CLEANUP(freep) char *pattern = NULL;
+    size_t n_asked_of_others = 0;
+
+    for (size_t i = 0; i < survey->squeue->count; i++) {
+        const struct squeue_job *job = &survey->squeue->jobs[i];
+        bool is_own = squeue_number(job, SQUEUE_UID) == getuid();
+
+        if (!is_own &&
+            (known(survey->lengths[i].point_s) || n_asked_of_others >= MOST_ASKED_OF_OTHERS))
+            continue;
+
+        int r = pattern ? 0 : site_template(NULL, &pattern, error);
+        if (r < 0)
+            return r;
+
+        struct annotation annotation = annotation_parse(job->cells[SQUEUE_ADMIN_COMMENT]);
+        json_auto_t *question = make_question(pattern, job, &annotation);
+        size_t count = json_array_size(survey->questions);
+
+        /* The tasks of an array ask alike. */
+        if (count == 0 || !json_equal(question, json_array_get(survey->questions, count - 1))) {
+            json_push(survey->questions, TAKE(question));
+            n_asked_of_others += !is_own;
+        }
+        survey->places[i] = json_array_size(survey->questions) - 1;
+    }
+    return 0;
 }
 
-static struct length ask_daemon(struct length_source *source, const struct squeue_job *job,
-                                const struct annotation *annotation, bool is_own) {
-    if (!source->pattern && site_template(NULL, &source->pattern, &source->invocation->error) < 0) {
-        give_up(source);
-        return NO_LENGTH;
+struct length *eta_find_lengths(struct invocation *invocation, const struct squeue *squeue) {
+    struct length *lengths = xcalloc(squeue->count + 1, sizeof *lengths);
+    CLEANUP(freep) size_t *places = xcalloc(squeue->count + 1, sizeof *places);
+    json_auto_t *questions = must(json_array());
+    json_auto_t *answers = NULL;
+
+    for (size_t i = 0; i < squeue->count; i++) {
+        struct annotation noted = annotation_parse(squeue->jobs[i].cells[SQUEUE_ADMIN_COMMENT]);
+
+        lengths[i] = (struct length){noted.time_s, noted.bound_s, noted.confidence};
+        places[i] = NOT_ASKED;
     }
 
-    json_auto_t *question = make_question(source->pattern, job, annotation);
-    if (json_equal(question, source->last_question))
-        return source->last_answer;
+    if (list_questions(&(struct survey){squeue, lengths, places, questions}, &invocation->error) <
+            0 ||
+        ask(invocation, questions, &answers) < 0 ||
+        ask_anywhere(invocation, questions, answers) < 0)
+        complain("%s; going by the predictions made at submission, or else the requests",
+                 invocation->error.message);
 
-    json_decref(source->last_question);
-    source->last_question = json_incref(question);
-    source->last_answer = NO_LENGTH;
-    source->n_asked_of_others += !is_own;
+    for (size_t i = 0; i < squeue->count; i++) {
+        const json_t *answer = json_array_get(answers, places[i]);
 
-    int r = ask(source->invocation, question, &source->last_answer);
-    if (r == -ENOTCONN)
-        give_up(source);
-    source->refuses_others |= r == -EPERM && !is_own;
-    return source->last_answer;
-}
-
-struct length length_source_find(struct length_source *source, const struct squeue_job *job) {
-    struct annotation annotation = annotation_parse(job->cells[SQUEUE_ADMIN_COMMENT]);
-    struct length noted = {annotation.time_s, annotation.bound_s, annotation.confidence};
-    bool is_own = squeue_number(job, SQUEUE_UID) == getuid();
-    bool may_ask = is_own || (!known(noted.point_s) && !source->refuses_others &&
-                              source->n_asked_of_others < MOST_ASKED_OF_OTHERS);
-
-    if (source->is_off || !may_ask)
-        return noted;
-
-    struct length fresh = ask_daemon(source, job, &annotation, is_own);
-    return known(fresh.point_s) ? fresh : noted;
+        if (known(json_figure(answer, "duration_s")))
+            lengths[i] = (struct length){json_figure(answer, "duration_s"),
+                                         json_figure(answer, "duration_bound_s"),
+                                         json_figure(answer, "confidence")};
+    }
+    return lengths;
 }

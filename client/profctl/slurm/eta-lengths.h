@@ -8,17 +8,6 @@
 #include "client/profctl/queue/length.h"
 #include "client/profctl/slurm/squeue.h"
 
-/* Set the first, and zero the rest. */
-struct length_source {
-    struct invocation *invocation;
-    char *pattern;
-    bool is_off, refuses_others;
-    size_t n_asked_of_others;
-    json_t *last_question; /* the tasks of an array ask alike */
-    struct length last_answer;
-};
-
-void length_source_done(struct length_source *source);
-
-/* If profd cannot be asked, this says so once and goes on without it. */
-struct length length_source_find(struct length_source *source, const struct squeue_job *job);
+/* A length for each of squeue's jobs. Free them. If profd cannot be asked, this says so and goes on
+ * without it. */
+struct length *eta_find_lengths(struct invocation *invocation, const struct squeue *squeue);

@@ -168,7 +168,7 @@ static struct eta conclude(const struct forecast_job *job, const struct squeue_j
 }
 
 struct eta *eta_find(const struct facts *facts, const struct squeue *squeue, const bool *wanted,
-                     struct length_source *lengths, double now) {
+                     const struct length *lengths, double now) {
     CLEANUP(machine_done) struct machine machine = {0};
     CLEANUP(queue_forecast_done)
     struct queue_forecast forecast = {
@@ -187,7 +187,7 @@ struct eta *eta_find(const struct facts *facts, const struct squeue *squeue, con
         struct forecast_job *job = &forecast.jobs[i];
 
         describe_job(job, listed, facts, &forecast);
-        job->length = length_source_find(lengths, listed);
+        job->length = lengths[i];
         job->is_wanted = wanted[i];
         if (squeue_is_waiting(listed) && is_hidden)
             job->eligible_at = INFINITY;

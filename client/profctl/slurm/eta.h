@@ -15,7 +15,7 @@ struct eta {
 /* Gives a result for each of squeue's jobs, of which only the wanted ones are filled in. Free it.
  */
 struct eta *eta_find(const struct facts *facts, const struct squeue *squeue, const bool *wanted,
-                     struct length_source *lengths, double now);
+                     const struct length *lengths, double now);
 
 /* Whether Slurm keeps other users' jobs from the caller, so that the queue cannot be played. */
 bool eta_queue_is_hidden(const struct facts *facts, const struct squeue *squeue);

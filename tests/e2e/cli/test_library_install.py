@@ -117,6 +117,44 @@ def test_a_program_built_today_sends_the_submission(tree, directory):
     assert server.questions == [submission, submission | dict(id="1")]
 
 
+def test_a_program_asks_about_more_jobs_than_fit_a_request(tree, daemon, directory):
+    source = """
+        #include <profd.h>
+        #include <stdio.h>
+        #include <string.h>
+        #define JOBS 1500
+        int main(void) {
+            static struct profd_question jobs[JOBS];
+            static char folder[4000];
+            const char *members[] = {"duration_s", "error", NULL};
+            struct profd *profd = profd_new(NULL, 60);
+            struct profd_predictions *all;
+
+            memset(folder, 1, sizeof folder - 1);
+            for (int i = 0; i < JOBS; i++) {
+                jobs[i] = (struct profd_question)PROFD_QUESTION_INIT;
+                jobs[i].task = i % 2 ? "odd" : "even";
+                jobs[i].work_dir = i < 100 ? folder : NULL;
+            }
+            jobs[1234].node = "gone";
+            printf("%d\\n", profd_query_many(profd, jobs, JOBS, NULL, &all));
+            puts(profd_error(profd));
+            if (profd_query_many(profd, jobs, JOBS, members, &all) < 0)
+                return 1;
+            for (size_t i = 0; i < all->n_predictions; i++)
+                printf("%g %d\\n", all->predictions[i]->duration_s, all->predictions[i]->error);
+            puts(all->predictions[1234]->error_message);
+        }
+    """
+    daemon.call("observe", task="even", duration_s=2)
+    daemon.call("observe", task="odd", duration_s=1)
+    answers, unknown = ["2 0", "1 0"] * 750, 'no node or class is named "gone"'
+    answers[1234] = "nan -2"
+
+    said = tree.run(tree.compile("cc -xc", source, directory / "program"), socket=daemon.socket)
+    assert said.splitlines() == ["-2", f"jobs[1234]: {unknown}", *answers, unknown]
+
+
 def test_only_the_headers_functions_are_exported(tree):
     exported = [s for s in tree.symbols("-D", "--defined-only") if not s.startswith("PROFD_")]
     assert {symbol.split("@@PROFD_")[0] for symbol in exported} == set(interface(tree.header)[1])

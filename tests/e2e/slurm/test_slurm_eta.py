@@ -82,6 +82,20 @@ def test_own_jobs_go_by_what_profd_knows_now(eta, daemon):
     assert times(done, "end_at") == {"1": approx(900, rel=0.1)} and not done.stderr
 
 
+def test_each_job_of_a_long_queue_gets_its_own_length(eta, daemon):
+    teach(daemon, "ann/short", duration_s=500, cores=4)
+    teach(daemon, "ann/long", duration_s=2000, cores=4)
+    daemon.call("node.set", name="n", partitions=["main"])
+    names = ["short", "short", "long"] * 300
+    jobs = [
+        running(id, Name=name, BatchHost="n" if id % 7 else "gone", **takes(1000))
+        for id, name in enumerate(names)
+    ]
+    done = eta(jobs, "--json", socket=daemon.socket)
+    left_s = {str(id): {"short": 400, "long": 1900}[name] for id, name in enumerate(names)}
+    assert times(done, "end_at") == approx(left_s, rel=0.2) and not done.stderr
+
+
 def test_priority_decides_and_nodes_that_are_down_do_not_count(eta):
     jobs = [running(1), waiting(2), waiting(3, PriorityLong=101)]
     nodes = node("a", " ", CPUTot=4, State="IDLE+POWERED_DOWN") + node("b", " ", State="IDLE+DRAIN")
