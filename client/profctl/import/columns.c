@@ -18,13 +18,22 @@ static const char *skip_punctuation(const char *text) {
     return text;
 }
 
-bool column_is_named(const char *heading, const char *name) {
+/* Only this punctuation tells gpu_s from gpus. */
+static bool sets_s_apart(const char *text) {
+    return strcasestr(text, "gpu") && !strcasestr(text, "gpus");
+}
+
+static bool has_same_letters(const char *heading, const char *name) {
     for (;; heading++, name++) {
         heading = skip_punctuation(heading);
         name = skip_punctuation(name);
         if (!*name || tolower((unsigned char)*heading) != tolower((unsigned char)*name))
             return !*heading && !*name;
     }
+}
+
+bool column_is_named(const char *heading, const char *name) {
+    return has_same_letters(heading, name) && sets_s_apart(heading) == sets_s_apart(name);
 }
 
 const struct field *column_find(enum record_kind kind, const char *heading) {

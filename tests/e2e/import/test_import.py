@@ -224,3 +224,9 @@ def test_a_databases_null_is_no_id_and_a_commented_row_no_run(daemon, load):
     rows = "task,duration_s,id,node,outcome\nt,1,NULL,NA,-\nt,2,NULL,NA,-\n#t,3,,,\n"
     assert load(rows) == counts(imported=2, skipped=1)
     assert daemon.call("status")["nodes"] == 0
+
+
+@pytest.mark.parametrize("count, time", [("gpus", "gpu_s"), ("GPUs", "GPU (s)")])
+def test_the_number_of_gpus_is_not_their_time(count, time):
+    (record,) = send_text(f"task,duration_s,{count},{time}\nt,60,2,90\n").records
+    assert (record["gpus"], record["gpu_s"]) == (2, 90)
