@@ -1,5 +1,17 @@
 common_needs = [cc.find_library('m'), dependency('jansson', version: '>= 2.14')]
 
+# base/vector.h says what these must keep to.
+vector_sources = files('predictor/mixture.c', 'predictor/network.c')
+vector_paths = []
+if host_machine.cpu_family() == 'x86_64'
+    vector_paths += static_library(
+        'avx2',
+        vector_sources,
+        c_args: ['-mavx2', '-DVECTOR_PATH_AVX2'],
+        include_directories: root,
+    )
+endif
+
 common = declare_dependency(
     link_with: static_library(
         'common',
@@ -48,9 +60,7 @@ common = declare_dependency(
         'predictor/features.c',
         'predictor/learn.c',
         'predictor/limit.c',
-        'predictor/mixture.c',
         'predictor/neighbours.c',
-        'predictor/network.c',
         'predictor/node-speed.c',
         'predictor/optimizer.c',
         'predictor/predict.c',
@@ -109,6 +119,8 @@ common = declare_dependency(
         'wire/scores.c',
         'wire/unused-requests.c',
         'wire/writer.c',
+        vector_sources,
+        link_whole: vector_paths,
         include_directories: root,
         dependencies: common_needs,
     ),

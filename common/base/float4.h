@@ -4,19 +4,12 @@
 
 #include <stdint.h>
 
-#include "common/base/macros.h"
+#include "common/base/vector.h"
 
 typedef float float4 __attribute__((vector_size(16)));
 typedef int32_t int4 __attribute__((vector_size(16)));
 
 #define FLOAT4_INLINE static inline ALWAYS_INLINE
-
-/* An array that can also be taken four at a time. The count must be a multiple of four. */
-#define FLOATS(count)                                                                              \
-    union {                                                                                        \
-        float at[count];                                                                           \
-        float4 by4[(count) / 4];                                                                   \
-    }
 
 FLOAT4_INLINE float4 float4_of(float x) {
     return (float4){x, x, x, x};

@@ -38,8 +38,8 @@ static void insert_by_share(struct explanation *explanation, struct weighed_run 
 static void share_out(const struct forecast *forecast, struct explanation *explanation) {
     static_assert(MAX_NEIGHBOURS <= MAX_WEIGHED_RUNS, "an explanation has room for every run");
     const struct mixture *mixture = &forecast->mixture;
-    size_t wide = 4 * mixture->fours_of_neighbours, job = 2 * wide;
-    size_t overruns = job + JOB_COMPONENTS, end = 4 * mixture->fours;
+    size_t wide = mixture->n_narrow, job = 2 * wide;
+    size_t overruns = job + JOB_COMPONENTS, end = mixture->count;
     double total = weight_left_in(mixture, 0, end);
 
     for (size_t i = 0; i < forecast->neighbours.count; i++) {

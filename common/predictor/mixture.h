@@ -10,9 +10,11 @@
 #define OVERRUN_COMPONENTS 4
 #define MAX_COMPONENTS (2 * MAX_NEIGHBOURS + JOB_COMPONENTS + OVERRUN_COMPONENTS)
 
-/* In fours: the narrow components, the wide ones, the job's, and any overruns. */
+static_assert(JOB_COMPONENTS + OVERRUN_COMPONENTS == MOST_LANES, "they need no padding");
+
+/* The narrow components, the wide ones, the job's, and the overruns. Padding has no weight. */
 struct mixture {
-    size_t fours_of_neighbours, fours;
+    size_t n_narrow, count;                       /* padded */
     FLOATS(MAX_COMPONENTS) weight, centre, width; /* the weights add up to 1 */
     FLOATS(MAX_NEIGHBOURS) request_power, wide_shift;
     float floor; /* what is below it has been ruled out; -INFINITY at first */

@@ -2,131 +2,156 @@
 
 #include <string.h>
 
-/* Units that are summed side by side, so that each feature is loaded once for them. */
+#define UNIT_VECTORS (HIDDEN_UNITS / LANES)
+/* Units that are summed side by side, so that no sum waits for the one before. */
 #define UNITS_AT_ONCE 8
+static_assert(N_PAIR_OUTPUTS <= UNITS_AT_ONCE, "so are the outputs");
 
-static float4 load(const float *four) {
-    float4 loaded;
+/* Adds each row times its factor. */
+VECTOR_INLINE void add_products(hidden_units *sum, const float *factors, const hidden_units *rows,
+                                size_t count) {
+    vfloat sums[UNIT_VECTORS];
 
-    memcpy(&loaded, four, sizeof loaded);
-    return loaded;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < UNIT_VECTORS; i++)
+        sums[i] = sum->v[i];
+    for (size_t row = 0; row < count; row++)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < UNIT_VECTORS; i++)
+            sums[i] += factors[row] * rows[row].v[i];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < UNIT_VECTORS; i++)
+        sum->v[i] = sums[i];
 }
 
-static float weigh_job(const float *weights, const struct features *features) {
-    float sum = 0;
-
-    for (size_t feature = 0; feature < N_JOB_FEATURES; feature++)
-        sum += weights[feature] * features->job[feature];
-    return sum;
+/* Leaves the values of the units that are active, and makes the others 0. */
+VECTOR_INLINE void keep_active(hidden_units *values, const hidden_units *units) {
+    for (size_t i = 0; i < UNIT_VECTORS; i++)
+        values->v[i] = vfloat_if(units->v[i] > 0, values->v[i]);
 }
 
+/* For the ith vector of neighbours. */
 static void run_pairs(const struct layers *layers, const struct features *features, size_t i,
-                      const float *biases, float4 *hidden, struct outputs *outputs) {
-    for (size_t first = 0; first < HIDDEN_UNITS; first += UNITS_AT_ONCE) {
-        float4 sums[UNITS_AT_ONCE];
+                      const hidden_units *biases, struct activations *hidden,
+                      struct outputs *outputs) {
+    vint in_use = vector_in_use(i, features->count);
+    vfloat sums[UNITS_AT_ONCE];
 
+    for (size_t first = 0; first < HIDDEN_UNITS; first += UNITS_AT_ONCE) {
 #pragma GCC unroll 8
         for (size_t unit = 0; unit < UNITS_AT_ONCE; unit++)
-            sums[unit] = float4_of(biases[first + unit]);
+            sums[unit] = vfloat_of(biases->at[first + unit]);
         for (size_t feature = 0; feature < N_PAIR_FEATURES; feature++) {
-            float4 input = features->pair[feature].by4[i];
+            vfloat input = features->pair[feature].v[i];
 
 #pragma GCC unroll 8
             for (size_t unit = 0; unit < UNITS_AT_ONCE; unit++)
-                sums[unit] += layers->pair_in[first + unit][feature] * input;
+                sums[unit] += layers->pair_in[feature].at[first + unit] * input;
         }
 #pragma GCC unroll 8
         for (size_t unit = 0; unit < UNITS_AT_ONCE; unit++)
-            hidden[first + unit] = float4_if(sums[unit] > 0, sums[unit]);
+            hidden->pair[first + unit].v[i] = vfloat_if(in_use & (sums[unit] > 0), sums[unit]);
     }
 
-    for (size_t output = 0; output < N_PAIR_OUTPUTS; output++) {
-        float4 sum = float4_of(layers->pair_out[output][HIDDEN_UNITS]);
-
-        for (size_t unit = 0; unit < HIDDEN_UNITS; unit++)
-            sum += layers->pair_out[output][unit] * hidden[unit];
-        outputs->pair[output].by4[i] = sum;
-    }
-}
-
-void network_run(const union network *network, const struct features *features,
-                 struct activations *hidden, struct outputs *outputs) {
-    const struct layers *layers = &network->layers;
-    float biases[HIDDEN_UNITS];
-
-    for (size_t unit = 0; unit < HIDDEN_UNITS; unit++) {
-        biases[unit] = weigh_job(layers->pair_bias[unit], features);
-        hidden->job[unit] = fmaxf(0, weigh_job(layers->job_in[unit], features));
-    }
-    for (size_t i = 0; i < features_fours(features); i++)
-        run_pairs(layers, features, i, biases, hidden->pair[i], outputs);
-
-    for (size_t output = 0; output < N_JOB_OUTPUTS; output++) {
-        outputs->job[output] = load(layers->job_out[HIDDEN_UNITS][output]);
-        for (size_t unit = 0; unit < HIDDEN_UNITS; unit++)
-            outputs->job[output] += hidden->job[unit] * load(layers->job_out[unit][output]);
-    }
-}
-
-static void add_to_job_weights(float *weights, const struct features *features, float slope) {
-    for (size_t feature = 0; feature < N_JOB_FEATURES; feature++)
-        weights[feature] += slope * features->job[feature];
-}
-
-static void add_pair_unit(const struct layers *layers, const struct features *features,
-                          const struct activations *hidden, const struct outputs *slopes,
-                          size_t unit, struct layers *gradient) {
-    float4 at_unit[MAX_NEIGHBOURS / 4], at_bias = {0}, at_outputs[N_PAIR_OUTPUTS] = {0};
-    size_t fours = features_fours(features);
-
-    for (size_t i = 0; i < fours; i++) {
-        float4 active = hidden->pair[i][unit], sum = {0};
-
-        for (size_t output = 0; output < N_PAIR_OUTPUTS; output++) {
-            sum += layers->pair_out[output][unit] * slopes->pair[output].by4[i];
-            at_outputs[output] += active * slopes->pair[output].by4[i];
-        }
-        at_bias += at_unit[i] = float4_if(active > 0, sum);
-    }
-
+#pragma GCC unroll 8
     for (size_t output = 0; output < N_PAIR_OUTPUTS; output++)
-        gradient->pair_out[output][unit] += float4_sum(at_outputs[output]);
-    add_to_job_weights(gradient->pair_bias[unit], features, float4_sum(at_bias));
-    for (size_t feature = 0; feature < N_PAIR_FEATURES; feature++) {
-        float4 sum = {0};
-
-        for (size_t i = 0; i < fours; i++)
-            sum += at_unit[i] * features->pair[feature].by4[i];
-        gradient->pair_in[unit][feature] += float4_sum(sum);
-    }
-}
-
-/* The last unit is the bias, which is always 1. */
-static void add_job_unit(const struct layers *layers, const struct features *features,
-                         const struct activations *hidden, const struct outputs *slopes,
-                         size_t unit, struct layers *gradient) {
-    float active = unit < HIDDEN_UNITS ? hidden->job[unit] : 1, at_unit = 0;
-
-    if (active == 0)
-        return;
-    for (size_t output = 0; output < N_JOB_OUTPUTS; output++) {
-        at_unit += float4_sum(load(layers->job_out[unit][output]) * slopes->job[output]);
-        for (size_t i = 0; i < JOB_COMPONENTS; i++)
-            gradient->job_out[unit][output][i] += active * slopes->job[output][i];
-    }
-    if (unit < HIDDEN_UNITS)
-        add_to_job_weights(gradient->job_in[unit], features, at_unit);
-}
-
-void network_add_gradient(const union network *network, const struct features *features,
-                          const struct activations *hidden, const struct outputs *slopes,
-                          union network *gradient) {
+        sums[output] = vfloat_of(layers->pair_out_bias[output]);
     for (size_t unit = 0; unit < HIDDEN_UNITS; unit++)
-        add_pair_unit(&network->layers, features, hidden, slopes, unit, &gradient->layers);
+#pragma GCC unroll 8
+        for (size_t output = 0; output < N_PAIR_OUTPUTS; output++)
+            sums[output] += layers->pair_out[output].at[unit] * hidden->pair[unit].v[i];
+#pragma GCC unroll 8
     for (size_t output = 0; output < N_PAIR_OUTPUTS; output++)
-        for (size_t i = 0; i < features_fours(features); i++)
-            gradient->layers.pair_out[output][HIDDEN_UNITS] +=
-                float4_sum(slopes->pair[output].by4[i]);
-    for (size_t unit = 0; unit <= HIDDEN_UNITS; unit++)
-        add_job_unit(&network->layers, features, hidden, slopes, unit, &gradient->layers);
+        outputs->pair[output].v[i] = sums[output];
+}
+
+static void run_job(const struct layers *layers, const struct features *features,
+                    hidden_units *hidden, struct outputs *outputs) {
+    *hidden = (hidden_units){0};
+    add_products(hidden, features->job, layers->job_in, N_JOB_FEATURES);
+    keep_active(hidden, hidden);
+
+    memset(outputs->job, 0, sizeof outputs->job);
+    for (size_t output = 0; output < N_JOB_OUTPUTS; output++)
+        for (size_t i = 0; i < JOB_COMPONENTS; i++) {
+            vsum sum = {0};
+
+            for (size_t j = 0; j < UNIT_VECTORS; j++)
+                vsum_add(&sum, layers->job_out[output][i].v[j] * hidden->v[j]);
+            outputs->job[output].at[i] = layers->job_out_bias[output][i] + vsum_total(sum);
+        }
+}
+
+VECTOR_FUNCTION(void, network_run,
+                (const union network *network, const struct features *features,
+                 struct activations *hidden, struct outputs *outputs),
+                (network, features, hidden, outputs)) {
+    hidden_units biases = {0};
+
+    add_products(&biases, features->job, network->layers.pair_bias, N_JOB_FEATURES);
+    run_job(&network->layers, features, &hidden->job, outputs);
+    for (size_t i = 0; i < padded(features->count) / LANES; i++)
+        run_pairs(&network->layers, features, i, &biases, hidden, outputs);
+}
+
+static void add_to_job_weights(hidden_units *weights, const struct features *features,
+                               const hidden_units *slopes) {
+    for (size_t feature = 0; feature < N_JOB_FEATURES; feature++)
+        add_products(&weights[feature], &features->job[feature], slopes, 1);
+}
+
+/* Here the units lie side by side, so that the sums over the neighbours stay within their lanes. */
+static void add_pairs_gradient(const struct layers *layers, const struct features *features,
+                               const struct activations *hidden, const struct outputs *slopes,
+                               struct layers *gradient) {
+    hidden_units active[MAX_NEIGHBOURS], at_units[MAX_NEIGHBOURS], at_biases = {0};
+    size_t count = features->count;
+
+    for (size_t i = 0; i < count; i++)
+#pragma GCC unroll 16
+        for (size_t unit = 0; unit < HIDDEN_UNITS; unit++)
+            active[i].at[unit] = hidden->pair[unit].at[i];
+
+    for (size_t i = 0; i < count; i++) {
+        float at_outputs[N_PAIR_OUTPUTS];
+
+        for (size_t output = 0; output < N_PAIR_OUTPUTS; output++)
+            gradient->pair_out_bias[output] += at_outputs[output] = slopes->pair[output].at[i];
+        at_units[i] = (hidden_units){0};
+        add_products(&at_units[i], at_outputs, layers->pair_out, N_PAIR_OUTPUTS);
+        keep_active(&at_units[i], &active[i]);
+        add_products(&at_biases, &(float){1}, &at_units[i], 1);
+    }
+
+    for (size_t output = 0; output < N_PAIR_OUTPUTS; output++)
+        add_products(&gradient->pair_out[output], slopes->pair[output].at, active, count);
+    for (size_t feature = 0; feature < N_PAIR_FEATURES; feature++)
+        add_products(&gradient->pair_in[feature], features->pair[feature].at, at_units, count);
+    add_to_job_weights(gradient->pair_bias, features, &at_biases);
+}
+
+static void add_job_gradient(const struct layers *layers, const struct features *features,
+                             const hidden_units *active, const struct outputs *slopes,
+                             struct layers *gradient) {
+    hidden_units at_units = {0};
+
+    for (size_t output = 0; output < N_JOB_OUTPUTS; output++)
+        for (size_t i = 0; i < JOB_COMPONENTS; i++) {
+            float slope = slopes->job[output].at[i];
+
+            add_products(&at_units, &slope, &layers->job_out[output][i], 1);
+            add_products(&gradient->job_out[output][i], &slope, active, 1);
+            gradient->job_out_bias[output][i] += slope;
+        }
+    keep_active(&at_units, active);
+    add_to_job_weights(gradient->job_in, features, &at_units);
+}
+
+VECTOR_FUNCTION(void, network_add_gradient,
+                (const union network *network, const struct features *features,
+                 const struct activations *hidden, const struct outputs *slopes,
+                 union network *gradient),
+                (network, features, hidden, slopes, gradient)) {
+    add_pairs_gradient(&network->layers, features, hidden, slopes, &gradient->layers);
+    add_job_gradient(&network->layers, features, &hidden->job, slopes, &gradient->layers);
 }

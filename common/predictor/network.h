@@ -26,11 +26,13 @@ enum job_output {
     N_JOB_OUTPUTS,
 };
 
+/* A weight or a value for each hidden unit. */
+typedef FLOATS(HIDDEN_UNITS) hidden_units;
+
 struct layers {
-    float pair_in[HIDDEN_UNITS][N_PAIR_FEATURES], pair_bias[HIDDEN_UNITS][N_JOB_FEATURES];
-    float pair_out[N_PAIR_OUTPUTS][HIDDEN_UNITS + 1];
-    float job_in[HIDDEN_UNITS][N_JOB_FEATURES];
-    float job_out[HIDDEN_UNITS + 1][N_JOB_OUTPUTS][JOB_COMPONENTS];
+    hidden_units pair_in[N_PAIR_FEATURES], pair_bias[N_JOB_FEATURES], pair_out[N_PAIR_OUTPUTS];
+    hidden_units job_in[N_JOB_FEATURES], job_out[N_JOB_OUTPUTS][JOB_COMPONENTS];
+    float job_out_bias[N_JOB_OUTPUTS][JOB_COMPONENTS], pair_out_bias[N_PAIR_OUTPUTS];
 };
 
 #define N_WEIGHTS (sizeof(struct layers) / sizeof(float))
@@ -47,12 +49,12 @@ extern const union network trained_networks[N_QUANTITIES];
 /* Also the gradient of a loss in them. */
 struct outputs {
     FLOATS(MAX_NEIGHBOURS) pair[N_PAIR_OUTPUTS];
-    float4 job[N_JOB_OUTPUTS];
+    FLOATS(MOST_LANES) job[N_JOB_OUTPUTS]; /* with padding */
 };
 
 struct activations {
-    float4 pair[MAX_NEIGHBOURS / 4][HIDDEN_UNITS];
-    float job[HIDDEN_UNITS];
+    FLOATS(MAX_NEIGHBOURS) pair[HIDDEN_UNITS];
+    hidden_units job;
 };
 
 void network_run(const union network *network, const struct features *features,

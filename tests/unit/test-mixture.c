@@ -34,8 +34,8 @@ TEST(the_vector_functions_agree_with_libm) {
     for (int i = 0; i < 10000; i++) {
         float x = any(30), power = expf(x);
 
-        assert_close(float4_exp(float4_of(x))[i % 4], power, 1e-4);
-        assert_true(fabsf(float4_log(float4_of(power))[i % 4] - x) < 1e-4F);
+        assert_close(vfloat_exp(vfloat_of(x))[i % LANES], power, 1e-4);
+        assert_true(fabsf(vfloat_log(vfloat_of(power))[i % LANES] - x) < 1e-4F);
     }
 }
 
@@ -71,7 +71,8 @@ static double linear_loss(const union network *network, const struct features *f
         for (size_t i = 0; i < features->count; i++)
             loss += outputs.pair[output].at[i] * slopes->pair[output].at[i];
     for (size_t output = 0; output < N_JOB_OUTPUTS; output++)
-        loss += float4_sum(outputs.job[output] * slopes->job[output]);
+        for (size_t i = 0; i < JOB_COMPONENTS; i++)
+            loss += outputs.job[output].at[i] * slopes->job[output].at[i];
     return loss;
 }
 
@@ -89,7 +90,8 @@ TEST(backpropagation_agrees_with_finite_differences) {
         for (size_t i = 0; i < features.count; i++)
             slopes.pair[output].at[i] = any(1);
     for (size_t output = 0; output < N_JOB_OUTPUTS; output++)
-        slopes.job[output] = (float4){any(1), any(1), any(1), any(1)};
+        for (size_t i = 0; i < JOB_COMPONENTS; i++)
+            slopes.job[output].at[i] = any(1);
     network_run(&network, &features, &hidden, &outputs);
     network_add_gradient(&network, &features, &hidden, &slopes, &gradient);
 
