@@ -28,6 +28,7 @@ daemon = declare_dependency(
         'methods/rank.c',
         'methods/relay.c',
         'methods/runs.c',
+        'methods/scale.c',
         'methods/slices.c',
         'methods/status.c',
         'methods/task-list.c',

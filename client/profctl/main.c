@@ -18,19 +18,16 @@ enum {
 #define SYNOPSIS_WIDTH 22
 
 static const struct command *const commands[] = {
-    &command_query,       &command_explain,    &command_rank,
-    &command_convert,     &command_power,      &command_power_meter,
-    &command_observe,     &command_run,        &command_phase,
-    &command_deliver,     &command_ingest,     &command_follow,
-    &command_import,      &command_backtest,   &command_simulate,
-    &command_report,      &command_slurm_sync, &command_slurm_check,
-    &command_slurm_eta,   &command_trace,      &command_jobs,
-    &command_tasks,       &command_show,       &command_forget,
-    &command_node_set,    &command_node_show,  &command_node_list,
-    &command_node_remove, &command_node_probe, &command_accuracy,
-    &command_status,      &command_metrics,    &command_reload,
-    &command_backup,      &command_verify,     &command_export,
-    &command_rebuild,     &command_user_erase, NULL,
+    &command_query,       &command_explain,    &command_rank,        &command_scale,
+    &command_convert,     &command_power,      &command_power_meter, &command_observe,
+    &command_run,         &command_phase,      &command_deliver,     &command_ingest,
+    &command_follow,      &command_import,     &command_backtest,    &command_simulate,
+    &command_report,      &command_slurm_sync, &command_slurm_check, &command_slurm_eta,
+    &command_trace,       &command_jobs,       &command_tasks,       &command_show,
+    &command_forget,      &command_node_set,   &command_node_show,   &command_node_list,
+    &command_node_remove, &command_node_probe, &command_accuracy,    &command_status,
+    &command_metrics,     &command_reload,     &command_backup,      &command_verify,
+    &command_export,      &command_rebuild,    &command_user_erase,  NULL,
 };
 
 static void show_help(void) {

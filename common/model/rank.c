@@ -4,105 +4,16 @@
 
 #include "common/base/alloc.h"
 
-/* Reasons not to take a figure at its face value, from the least grave. */
-enum doubt {
-    DOUBT_PACKAGE_POWER = 1 << 0, /* it looks thriftier for counting less */
-    DOUBT_SPEED = 1 << 1,
-    DOUBT_POWER_CAP = 1 << 2, /* nothing shows that it stays below */
-    DOUBT_TIMES_OUT = 1 << 3, /* it looks quicker for being stopped */
-    DOUBT_NO_FIGURE = 1 << 4,
-};
-
 static const struct node_class *class_of(const struct model *model,
                                          const struct node_group *group) {
     return fleet_find_any_class(&model->fleet, group->class_name);
 }
 
-struct power_range {
-    double least, most;
-};
-
-/* Of the hungriest phase. One whose load is unknown may draw anything from idle to peak. */
-static struct power_range peak_power(const struct prediction *prediction,
-                                     const struct power_curve *curve) {
-    struct power_range range = {power_at(curve, 0), power_at(curve, prediction->n_phases == 0)};
-
-    for (size_t i = 0; i < prediction->n_phases; i++)
-        if (prediction->phases[i].duration_s > 0) {
-            range.least = fmax(range.least, prediction->phases[i].power_w);
-            range.most =
-                fmax(range.most, known_or(prediction->phases[i].power_w, power_at(curve, 1)));
-        }
-    if (curve->scope != POWER_OF_NODE)
-        range.most = UNKNOWN;
-    return range;
-}
-
-static void check_needs(struct candidate *candidate, const struct question *question,
-                        const struct rank_criteria *criteria, double least_power_w) {
-    const struct prediction *prediction = &candidate->prediction;
-    const union spec *spec = &question->class->spec;
-    const struct {
-        double needed, available;
-    } needs[N_EXCLUSIONS] = {
-        [EXCLUDED_FOR_CORES] = {question->job_request.cores, prediction->node_count * spec->cores},
-        [EXCLUDED_FOR_GPUS] = {question->job_request.gpus,
-                               prediction->node_count * spec_gpus(spec)},
-        [EXCLUDED_FOR_MEMORY] = {known_or(prediction->memory.bound,
-                                          question->job_request.requested_bytes),
-                                 spec->memory_bytes},
-        [EXCLUDED_BY_DEADLINE] = {prediction->time.bound, criteria->deadline_s},
-        [EXCLUDED_BY_POWER_CAP] = {least_power_w, criteria->max_power_w},
-    };
-
-    for (enum exclusion exclusion = 0; exclusion < N_EXCLUSIONS; exclusion++)
-        if (needs[exclusion].needed > needs[exclusion].available) {
-            candidate->exclusion = exclusion;
-            candidate->needed = needs[exclusion].needed;
-            candidate->available = needs[exclusion].available;
-            return;
-        }
-}
-
-static void judge(struct candidate *candidate, const struct question *question,
-                  const struct rank_criteria *criteria) {
-    const struct prediction *prediction = &candidate->prediction;
-    struct power_range power = peak_power(prediction, &question->class->power);
-    double time_s = prediction->time.point;
-
-    check_needs(candidate, question, criteria, power.least);
-    candidate->figure = criteria->by == BY_TIME     ? time_s
-                        : criteria->by == BY_ENERGY ? prediction->energy_j
-                                                    : prediction->energy_j * time_s;
-
-    if (criteria->by != BY_TIME && prediction->notes[NOTE_PACKAGE_POWER])
-        candidate->doubts |= DOUBT_PACKAGE_POWER;
-    if (prediction->notes[NOTE_UNKNOWN_SPEED])
-        candidate->doubts |= DOUBT_SPEED;
-    if (known(criteria->max_power_w) && !(power.most <= criteria->max_power_w))
-        candidate->doubts |= DOUBT_POWER_CAP;
-    if (prediction->time.passes_request && time_s >= question->job_request.requested_s)
-        candidate->doubts |= DOUBT_TIMES_OUT;
-    if (!known(candidate->figure))
-        candidate->doubts |= DOUBT_NO_FIGURE;
-}
-
-static int compare_figures(double a, double b) {
-    return (a > b) - (a < b);
-}
-
 static int compare_candidates(const void *left, const void *right) {
     const struct candidate *a = *(const struct candidate *const *)left;
     const struct candidate *b = *(const struct candidate *const *)right;
-    int order = (a->exclusion != NOT_EXCLUDED) - (b->exclusion != NOT_EXCLUDED);
+    int order = candidate_compare(a, b);
 
-    if (order == 0)
-        order = compare_figures(a->doubts, b->doubts);
-    if (order == 0)
-        order = compare_figures(a->figure, b->figure);
-    if (order == 0)
-        order = compare_figures(known_or(a->prediction.time.uncapped_bound, INFINITY),
-                                known_or(b->prediction.time.uncapped_bound, INFINITY));
     return order != 0 ? order : (a->group > b->group) - (a->group < b->group);
 }
 
@@ -120,35 +31,99 @@ void ranking_done(struct ranking *ranking) {
 
 static void sort_candidates(struct ranking *ranking) {
     ranking->order = xcalloc(ranking->count + 1, sizeof(struct candidate *));
-    for (size_t i = 0; i < ranking->count; i++)
+    for (size_t i = 0; i < ranking->count; i++) {
         ranking->order[i] = &ranking->candidates[i];
+        ranking->n_excluded += ranking->candidates[i].exclusion != NOT_EXCLUDED;
+    }
     qsort(ranking->order, ranking->count, sizeof(struct candidate *), compare_candidates);
+}
+
+static void drop_far_widths(struct widths *widths) {
+    size_t kept = 0;
+
+    for (size_t i = 0; i < widths->count; i++)
+        if (widths->all[i].support != SUPPORT_FAR)
+            widths->all[kept++] = widths->all[i];
+    widths->count = kept;
+}
+
+static void search_begin(struct search *search, const struct model *model, struct question question,
+                         const struct node_group *group, const struct rank_criteria *criteria) {
+    union job_request *asked = &question.job_request;
+    struct widths *widths = &search->widths;
+
+    asked->size = known_or(asked->size, choices_size(model, question.task));
+    *search = (struct search){.clocks = {known_or(asked->mhz, choices_mhz(model, &question))},
+                              .size = asked->size,
+                              .n_clocks = 1};
+    if (criteria->chooses_clock)
+        search->n_clocks = choices_find_clocks(model, &question, search->clocks);
+
+    choices_find_widths(model, &question, widths);
+    drop_far_widths(widths);
+    if (!criteria->chooses_width) {
+        widths->count = 0;
+        widths->most_nodes = INFINITY;
+    } else if (group->n_nodes < question.class->n_nodes)
+        widths->most_nodes = (double)group->n_nodes;
+    search->count = search->n_clocks * (widths->count > 0 ? widths->count : 1);
+}
+
+static void search_step(struct search *search, const struct model *model, struct question question,
+                        const struct rank_criteria *criteria, struct candidate *candidate) {
+    const struct width *width = &search->widths.all[search->next / search->n_clocks];
+    bool has_width = search->widths.count > 0;
+
+    question.job_request.size = search->size;
+    question.job_request.mhz = search->clocks[search->next++ % search->n_clocks];
+    if (has_width)
+        question_set_width(&question, width);
+    candidate_weigh_choice(candidate, model, &question, criteria,
+                           has_width ? width->support : SUPPORT_INTERPOLATED,
+                           search->widths.most_nodes);
+    candidate->is_distributed = search->widths.is_distributed;
+}
+
+/* Of two that are excluded, the one that came closer tells more. */
+static bool is_better_choice(const struct candidate *a, const struct candidate *b) {
+    if (a->exclusion == NOT_EXCLUDED || b->exclusion == NOT_EXCLUDED)
+        return candidate_compare(a, b) < 0;
+    return a->exclusion != b->exclusion ? a->exclusion > b->exclusion
+                                        : a->needed * b->available < b->needed * a->available;
 }
 
 bool ranking_advance(struct ranking *ranking, const struct model *model,
                      const struct question *question, const struct rank_criteria *criteria) {
-    if (ranking->next == ranking->selection->n_groups) {
+    struct search *search = &ranking->search;
+    bool begins_class = search->next == search->count;
+
+    if (begins_class && ranking->next == ranking->selection->n_groups) {
         if (!ranking->order)
             sort_candidates(ranking);
         return false;
     }
 
-    const struct node_group *group = &ranking->selection->groups[ranking->next++];
+    ranking->next += begins_class;
+    struct candidate candidate = {&ranking->selection->groups[ranking->next - 1]};
     struct question there = *question;
-    if (!(there.class = class_of(model, group)))
+    if (!(there.class = class_of(model, candidate.group))) {
+        search->next = search->count;
         return true;
+    }
 
-    struct candidate *candidate = &ranking->candidates[ranking->count++];
-    struct prediction *prediction = &candidate->prediction;
-    struct phase_cost phases[LIMIT_PHASES];
+    if (!criteria->chooses_width && !criteria->chooses_clock)
+        candidate_weigh(&candidate, model, &there, criteria);
+    else {
+        if (begins_class)
+            search_begin(search, model, there, candidate.group, criteria);
+        search_step(search, model, there, criteria, &candidate);
+    }
+    candidate.prediction.notes[NOTE_TOO_FEW_NODES] =
+        candidate.prediction.node_count > (double)candidate.group->n_nodes;
 
-    candidate->group = group;
-    model_predict(model, &there, prediction, phases);
-    prediction->notes[NOTE_TOO_FEW_NODES] = prediction->node_count > (double)group->n_nodes;
-    judge(candidate, &there, criteria);
-    prediction->phases = NULL;
-    prediction->n_phases = 0;
-    ranking->n_excluded += candidate->exclusion != NOT_EXCLUDED;
+    ranking->count += begins_class;
+    if (begins_class || is_better_choice(&candidate, &ranking->candidates[ranking->count - 1]))
+        ranking->candidates[ranking->count - 1] = candidate;
     return true;
 }
 

@@ -2,49 +2,23 @@
  * any of them. */
 #pragma once
 
-#include "common/model/model.h"
-#include "common/nodes/selection.h"
+#include "common/model/candidate.h"
 
-enum criterion {
-    BY_TIME,
-    BY_ENERGY,
-    BY_ENERGY_DELAY,
-    N_CRITERIA,
+/* Both kinds of work go one prediction at a time, and the model may change between two. A class
+ * that has gone by then is left out. The question's own class is ignored. */
+
+/* The widths and clocks of the class whose turn it is. */
+struct search {
+    struct widths widths; /* none leaves the question's own */
+    double clocks[MAX_CLOCKS], size;
+    size_t n_clocks, next, count; /* the last two count pairs of a width and a clock */
 };
-
-struct rank_criteria {
-    enum criterion by;
-    double deadline_s, max_power_w; /* may be UNKNOWN */
-};
-
-enum exclusion {
-    NOT_EXCLUDED,
-    EXCLUDED_FOR_CORES,
-    EXCLUDED_FOR_GPUS,
-    EXCLUDED_FOR_MEMORY,
-    EXCLUDED_BY_DEADLINE,
-    EXCLUDED_BY_POWER_CAP,
-    N_EXCLUSIONS,
-};
-
-struct candidate {
-    const struct node_group *group;
-    struct prediction prediction; /* without phases */
-
-    enum exclusion exclusion;
-    double needed, available; /* of what it was excluded for */
-
-    unsigned doubts; /* the figure counts only among candidates with the same */
-    double figure;
-};
-
-/* Both kinds of work go one class at a time, and the model may change between two. A class that has
- * gone by then is left out. The question's own class is ignored. */
 
 struct ranking {
     struct selection *selection;
     size_t next; /* of its groups */
-    struct candidate *candidates;
+    struct search search;
+    struct candidate *candidates;   /* the best of each class */
     const struct candidate **order; /* once it is finished: best first, and the excluded last */
     size_t count, n_excluded;
 };

@@ -11,6 +11,7 @@ static const struct method methods[] = {
     {"explain", METHOD_READ, method_explain},
     {"observe", METHOD_WRITE, method_observe, FOR_OWNERS},
     {"rank", METHOD_READ, method_rank},
+    {"scale", METHOD_READ, method_scale},
     {"accuracy", METHOD_READ, method_accuracy},
     {"convert", METHOD_READ, method_convert},
     {"power", METHOD_READ, method_power},

@@ -87,6 +87,7 @@ int method_query(struct request *request);
 int method_query_many(struct request *request);
 int method_explain(struct request *request);
 int method_rank(struct request *request);
+int method_scale(struct request *request);
 int method_convert(struct request *request);
 
 int method_power(struct request *request);

@@ -11,6 +11,7 @@ pages = [
     'profctl-power-meter.1',
     'profctl-report.1',
     'profctl-run.1',
+    'profctl-scale.1',
     'profctl-simulate.1',
     'profctl-slurm.1',
     'profctl-trace.1',

@@ -61,7 +61,11 @@ options, for a name that starts with a dash.
 	Order the classes of nodes *--by* time, energy or edp (energy times time), and show the best
 	*--limit* _N_. Classes that would exceed *--deadline* _T_ or *--max-power* _W_ are excluded.
 	*--nodes* stands for _NODES_. Exits 3 if no class is left that has the figure. Takes the query
-	options and the job options.
+	options and the job options. With *--choose* width,clock it also finds each class's best width
+	or clock, and prints the options for *sbatch*. See *profctl-scale*(1).
+
+*scale* _TASK_ [_NODE_]
+	Show what each number of cores would cost, and recommend one. See *profctl-scale*(1).
 
 *convert* _FILE_ [*--from* _NODE_] [*--to* _NODE_] [*--with* _FIELD_=_VALUE_]...
 	Convert measured phases to *--node-count* _N_ nodes of other hardware, by *--model* learned
@@ -119,7 +123,7 @@ options, for a name that starts with a dash.
 *node set* _NODES_ [*--class* _NAME_] [*--partitions* _A_,_B_]
 	Declare nodes, or change their *--cores*, *--gpus*, *--memory*, *--net*, *--cpu-score* or
 	*--mhz*. For power give *--power-curve*, or *--idle* and *--peak*, or *--chips*, *--tdp* and
-	*--year*, and *--gpu-w* for each busy GPU. *--name* stands for _NODES_.
+	*--year*, and *--gpu-power* for each busy GPU. *--name* stands for _NODES_.
 
 *node probe* [_NODE_]
 	Describe this machine and register it. See *profctl-node-probe*(1).
@@ -244,7 +248,7 @@ All but the first two need an admin. Queries are answered while they run.
 *--duration* _T_, *--cpu-time* _T_, *--mpi-time* _T_, *--threads* _N_
 	Its time. CPU and MPI time are summed over its threads.
 
-*--memory* _B_, *--sent* _B_, *--received* _B_, *--energy* _E_, *--gpu-s* _T_
+*--memory* _B_, *--sent* _B_, *--received* _B_, *--energy* _E_, *--gpu-time* _T_
 	Its peak memory, traffic and energy, and the time that its GPUs were busy, summed over them.
 
 *--issued-bound-s* _T_, *--issued-bound-bytes* _B_, *--confidence* _P_

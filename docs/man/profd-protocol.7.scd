@@ -264,9 +264,12 @@ Optional parameters are in brackets.
 	Returns the prediction that *query* gives, and an explanation in each of *time* and *memory*.
 	That is *null* where there is no estimate.
 
-*rank* as query without node, [nodes, by, deadline_s, max_power_w, limit]
+*rank* as query without node, [nodes, by, deadline_s, max_power_w, choose, limit]
 	Orders the classes of the hostlist *nodes* (all) *by* *time*, *energy* or *edp* (energy times
 	time). See RANKING.
+
+*scale* as query, [efficiency, deadline_s]
+	Predicts the task at many widths on one class, and recommends one. See SCALING.
 
 *convert* phases, from, to, [node_count, model]
 	Converts a run's or a prediction's phases to another node, by the *model* *learned* or
@@ -451,6 +454,9 @@ An item of *excluded* has *node*, what was *needed* and *available*, and a *reas
 *too_few_cores*, *too_few_gpus*
 	*node_count* nodes have fewer than the job takes. A node with *cores* and no *gpus* has no GPUs.
 
+*too_few_nodes*
+	The class has fewer nodes than a width that profd chose.
+
 *too_little_memory*
 	A node has less than the memory bound, or than the request if there is no bound.
 
@@ -469,7 +475,48 @@ class, but puts it behind the classes without that doubt. The doubts are, from t
 . The job is expected to reach *requested_s*, so it looks cheap only because it would be killed.
 . There is a power cap, and nothing shows that the class stays under it.
 . Nothing compares the class's speed with the classes where the task has run.
+. A chosen width is beyond those that have run.
 . The ranking needs energy, and the class has only package power.
+
+*choose* is a list of *width*, *clock* or both. Each class is then ranked at its best width or
+clock, of those that *profctl-scale*(1) describes, and is excluded only if all of them are. With
+*width*, the parameters *cores*, *node_count*, *requested_s*, *requested_bytes* and *elapsed_s* are
+refused, and with *clock* so is *mhz*. An item of *ranking* then also has:
+
+*size*, *gpus*, *mhz*
+	What it was predicted for, with *cores* and *node_count*. *mhz* is *null* for no cap.
+
+*measured*, *measured_runs*
+	Whether, and how many of, the task's kept runs completed on the class at that width, size and
+	clock.
+
+*extrapolated*
+	The width is outside those that have run.
+
+*distributed*
+	The task has used MPI or several nodes.
+
+# SCALING
+
+*profctl-scale*(1) gives the rules of *scale*. *cores* and *node_count* add a width, and
+*requested_s*, *requested_bytes* and *elapsed_s* are refused. The result has *task*, *node*, *size*,
+*mhz*, *efficiency* and *deadline_s* as they were applied, and:
+
+*widths*
+	The narrowest first. Each is a prediction without phases, with the members that *choose* adds,
+	and *speedup*, *efficiency*, *core_hours*, *recommended* (true or false) and *excluded*, which
+	is *null* or a reason as in RANKING.
+
+*recommended*
+	The recommended item of *widths*, or *null*.
+
+*reason*
+	*fastest*: of those that reach *efficiency*.++
+*cheapest*: of those that meet *deadline_s*.++
+*most_efficient*: none that suits reaches *efficiency*.++
+*one_width*: nothing shows how the task scales.++
+*none_suits*: each width is excluded, or too far from those that have run.++
+*no_width*: no run has completed whose cores are known, so *widths* is empty.
 
 # ACCURACY
 

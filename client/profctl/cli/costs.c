@@ -2,6 +2,7 @@
 
 #include "client/profctl/cli/options.h"
 #include "client/profctl/cli/table.h"
+#include "client/support/human/format.h"
 #include "client/support/human/values.h"
 #include "common/base/alloc.h"
 #include "common/wire/records.h"
@@ -51,6 +52,18 @@ void costs_describe_node(struct buffer *out, const json_t *node) {
         buffer_printf(out, "a node like %s", json_text(node, "like"));
     else
         buffer_append_string(out, "the node described");
+}
+
+void costs_describe_width(struct buffer *out, const json_t *choice) {
+    double cores = json_figure(choice, "cores"), gpus = json_figure(choice, "gpus");
+
+    buffer_append_string(out, known(cores) ? format_count(cores, "core").text : "the usual cores");
+    if (gpus > 0)
+        buffer_printf(out, " and %s", format_count(gpus, "GPU").text);
+    if (json_figure(choice, "node_count") > 1)
+        buffer_printf(out, " on %.0f nodes", json_figure(choice, "node_count"));
+    if (json_member(choice, "mhz"))
+        buffer_printf(out, " at %s", format_figure(UNIT_MHZ, json_figure(choice, "mhz")).text);
 }
 
 const char *costs_explain_power(const char *basis) {

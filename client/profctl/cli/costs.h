@@ -16,6 +16,9 @@ int costs_imagine_node(struct invocation *invocation, const char *option);
 /* Such as "nodeB" or "a node like nodeB". `node` is a parameter as sent, and may be NULL. */
 void costs_describe_node(struct buffer *out, const json_t *node);
 
+/* Such as "128 cores and 8 GPUs on 2 nodes at 2 GHz", from what the object has of those. */
+void costs_describe_width(struct buffer *out, const json_t *choice);
+
 /* Where watts come from, or for "none" what to do about it. */
 const char *costs_explain_power(const char *basis);
 

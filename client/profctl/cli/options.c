@@ -23,6 +23,8 @@ static const struct {
     {"duration", "duration_s"},
     {"elapsed", "elapsed_s"},
     {"energy", "energy_j"},
+    {"gpu-power", "gpu_w"},
+    {"gpu-time", "gpu_s"},
     {"idle", "idle_w"},
     {"max-power", "max_power_w"},
     {"memory", "memory_bytes"},

@@ -10,6 +10,8 @@ extern const struct command command_accuracy, command_backtest, command_convert,
     command_report, command_run, command_show, command_simulate, command_slurm_check,
     command_slurm_eta, command_slurm_sync, command_status, command_tasks, command_trace;
 
+extern const struct command command_scale;
+
 /* For operating the daemon. */
 extern const struct command command_backup, command_export, command_metrics, command_rebuild,
     command_reload, command_user_erase, command_verify;

@@ -28,12 +28,14 @@ const struct command command_node_set = {
     "  --partitions A,B\n"
     "  --cores N, --gpus N, --memory B\n"
     "  --cpu-score N         one core's speed on any benchmark; higher is faster\n"
-    "  --mhz F               stands in for a score\n"
+    "  --mhz F               its clock, such as 2.4GHz; also stands in for a score\n"
     "  --net RATE            the link, such as 10Gbit\n"
     "For power, the best of:\n"
     "  --power-curve W,W,... 11 values, from idle to full load\n"
     "  --idle W, --peak W\n"
     "  --chips N, --tdp W, --year N\n"
+    "and with any of them:\n"
+    "  --gpu-power W         what each GPU adds while it is busy\n"
     "\n"
     "NODES is a name or a hostlist such as 'n[01-16]'. What is left out keeps its value.\n",
     .min_operands = 1,
@@ -53,6 +55,7 @@ static const struct column columns[] = {
     {"LINK", "net_bytes_per_s", UNIT_BYTES_PER_S},
     {"IDLE", "idle_w", UNIT_WATTS},
     {"PEAK", "peak_w", UNIT_WATTS},
+    {"PER GPU", "gpu_w", UNIT_WATTS},
     {"POWER", "power_basis", UNIT_NAME},
     {"PARTITIONS", "partitions", UNIT_NAMES},
 };

@@ -64,13 +64,16 @@ const struct command command_observe = {
     "  --size N              the input's size, in any unit that the task keeps to\n"
     "  --cores N, --gpus N, --node-count N, --threads N\n"
     "  --cpu-time T          summed over its threads; power and energy need it\n"
+    "  --gpu-time T          that its GPUs were busy, summed over them\n"
+    "  --mhz F               the cap on its clock, such as 2GHz\n"
     "  --memory B            its peak, on the fullest node\n"
     "  --mpi-time T, --sent B, --received B, --energy E\n"
     "  --requested-time T, --requested-memory B\n"
     "  --outcome WORD        ok (the default), timeout, oom, failed or cancelled\n"
     "  --id ID               a second record with this id only fills in what is absent\n"
     "  --replace             correct the run with that id; give all of its fields\n"
-    "  --user NAME, --account NAME, --work-dir PATH, --submitted-at TIME, --ended-at TIME\n"
+    "  --user NAME, --account NAME, --partition NAME, --work-dir PATH\n"
+    "  --submitted-at TIME, --ended-at TIME\n"
     "  --issued-bound-s T, --issued-bound-bytes B, --confidence P\n"
     "                        the bounds that profd gave for it, for calibration\n",
     .min_operands = 1,

@@ -38,6 +38,10 @@ static void show_heading(const json_t *params, const json_t *result) {
         buffer_printf(&line, ", %s", format_count(json_figure(params, "cores"), "core").text);
     if (json_figure(result, "node_count") > 1)
         buffer_printf(&line, " over %.0f nodes", json_figure(result, "node_count"));
+    if (json_figure(params, "gpus") > 0)
+        buffer_printf(&line, ", %s", format_count(json_figure(params, "gpus"), "GPU").text);
+    if (json_member(params, "mhz"))
+        buffer_printf(&line, ", at %s", figure(params, "mhz", UNIT_MHZ).text);
     say("%s", buffer_string(&line));
 }
 
@@ -180,6 +184,7 @@ static int run_explain(struct invocation *invocation) {
     "  --size N              the input's size, in the unit of the task's runs\n"                   \
     "  --cores N, --gpus N   what it will be given in all\n"                                       \
     "  --node-count N        how many nodes it will span (1)\n"                                    \
+    "  --mhz F               a cap on its clock, such as 2GHz (the node's own clock)\n"            \
     "  --requested-time T    its time limit, which the answer then never passes\n"                 \
     "  --requested-memory B  its memory limit on each node\n"                                      \
     "  --confidence P        how often the bounds are to hold (0.95)\n"                            \

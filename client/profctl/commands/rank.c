@@ -1,6 +1,8 @@
 /* profctl rank: where a task should run. */
+#include "client/profctl/cli/costs.h"
 #include "client/profctl/cli/table.h"
 #include "client/profctl/commands/commands.h"
+#include "client/profctl/slurm/sbatch.h"
 #include "client/support/human/format.h"
 #include "client/support/output.h"
 #include "common/wire/ranking.h"
@@ -9,10 +11,15 @@
 #define MAX_SHOWN_HOSTLIST 32
 
 static const struct column columns[] = {
-    {"CLASS", "node", UNIT_NAME},         {"NODES", NULL, UNIT_NAME},
-    {"TIME", "duration_s", UNIT_SECONDS}, {"AT MOST", "duration_bound_s", UNIT_SECONDS},
-    {"POWER", "power_w", UNIT_WATTS},     {"ENERGY", "energy_j", UNIT_JOULES},
-    {"TIME IS", "basis", UNIT_NAME},      {"POWER IS", "power_basis", UNIT_NAME},
+    {"CLASS", "node", UNIT_NAME},
+    {"NODES", NULL, UNIT_NAME},
+    {"ASK FOR", NULL, UNIT_TEXT},
+    {"TIME", "duration_s", UNIT_SECONDS},
+    {"AT MOST", "duration_bound_s", UNIT_SECONDS},
+    {"POWER", "power_w", UNIT_WATTS},
+    {"ENERGY", "energy_j", UNIT_JOULES},
+    {"TIME IS", "basis", UNIT_NAME},
+    {"POWER IS", "power_basis", UNIT_NAME},
     {"NOTES", "notes", UNIT_NAMES},
 };
 
@@ -22,6 +29,7 @@ static const struct {
 } reasons[] = {
     {"too_few_cores", "too few cores: the job takes", "and there are", UNIT_COUNT},
     {"too_few_gpus", "too few GPUs: the job takes", "and there are", UNIT_COUNT},
+    {"too_few_nodes", "too few nodes: the job takes", "and there are", UNIT_COUNT},
     {"too_little_memory", "too little memory: the job may need", "and a node has", UNIT_BYTES},
     {"past_deadline", "too slow: the job may take", "and the deadline is", UNIT_SECONDS},
     {"over_power_cap", "too hungry: a node would draw", "and the cap is", UNIT_WATTS},
@@ -36,6 +44,13 @@ static void add_nodes(struct table *table, const json_t *class) {
                                                                  : hostlist);
 }
 
+static void add_choice(struct table *table, const json_t *class) {
+    CLEANUP(buffer_done) struct buffer text = {0};
+
+    costs_describe_width(&text, class);
+    table_add(table, "%s", json_member(class, "measured") ? buffer_string(&text) : "-");
+}
+
 static void show_ranking(const json_t *ranking) {
     CLEANUP(table_done) struct table table = TABLE_OF(columns);
     json_t *class;
@@ -45,8 +60,10 @@ static void show_ranking(const json_t *ranking) {
         for (const struct column *column = columns; column < columns + ELEMENTS(columns); column++)
             if (column->key)
                 table_add_json(&table, column->unit, json_member(class, column->key));
-            else
+            else if (column->unit == UNIT_NAME)
                 add_nodes(&table, class);
+            else
+                add_choice(&table, class);
     table_print(&table);
 }
 
@@ -104,6 +121,13 @@ static void show_heading(const json_t *result) {
         say("No nodes yet. Declare them with 'profctl node probe' or 'profctl node set'.");
 }
 
+static void show_choice(const json_t *best) {
+    say_blank_line();
+    say("  sbatch %s", json_word(best, "sbatch"));
+    if (!json_is_true(json_member(best, "measured")))
+        say("No run has had this class, width, size and clock, so try one before you rely on it.");
+}
+
 static void show(const json_t *result) {
     const json_t *ranking = json_member(result, "ranking");
     const json_t *excluded = json_member(result, "excluded");
@@ -117,6 +141,8 @@ static void show(const json_t *result) {
         say_blank_line();
         show_excluded(excluded);
     }
+    if (json_member(json_array_get(ranking, 0), "sbatch"))
+        show_choice(json_array_get(ranking, 0));
 }
 
 static int run(struct invocation *invocation) {
@@ -130,6 +156,9 @@ static int run(struct invocation *invocation) {
     if (r < 0)
         return r;
 
+    if (json_member(invocation->options, "choose") && has_winner(result) &&
+        (r = sbatch_put_options(invocation, json_array_get(json_member(result, "ranking"), 0))) < 0)
+        return r;
     if (invocation->json)
         say_json(result);
     else
@@ -144,11 +173,13 @@ const struct command command_rank = {
     "  --by time|energy|edp  what to keep low; edp is energy times time (time)\n"
     "  --deadline T          leave out classes whose time bound is longer\n"
     "  --max-power W         leave out classes where a node would draw more in any phase\n"
+    "  --choose width,clock  also find each class's best, and print the options for sbatch\n"
     "  --partition NAME      only the nodes in it\n"
     "  --limit N             only the best N classes\n"
     "\n"
     "NODES is a hostlist of nodes or classes (all). The options of 'profctl query' describe the "
-    "job.\n",
+    "job.\n"
+    "The least energy that ends within 6 h: --by energy --deadline 6h --choose width,clock\n",
     .min_operands = 1,
     .max_operands = 2,
     .options = {rank_own_fields, query_own_fields, request_fields},

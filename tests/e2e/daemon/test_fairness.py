@@ -60,8 +60,12 @@ def test_a_task_on_many_classes_is_shown_whole(daemon):
     assert len(shown) == len(set(shown)) == 30 * 200
 
 
-@pytest.mark.parametrize("method", ["rank", "query"])
-def test_the_model_may_change_under_a_long_request(wide, method):
+@pytest.mark.parametrize(
+    "method, params",
+    [("rank", {}), ("rank", {"choose": ["width", "clock"]}), ("query", {}), ("scale", {})],
+)
+def test_the_model_may_change_under_a_long_request(wide, method, params):
+    wide.call("observe", task="t", node="n0500", cores=2, duration_s=1900)
     changes = [
         request("node.remove", dict(name="n[0000-0999]")),
         request("rebuild"),
@@ -70,7 +74,7 @@ def test_the_model_may_change_under_a_long_request(wide, method):
     ]
     with wide.connect() as asking, wide.connect() as changing:
         for change in changes:
-            asking.send(*[request(method, dict(task="t", partition="all"))] * 3)
+            asking.send(*[request(method, dict(task="t", partition="all", **params))] * 3)
             assert "result" in changing.exchange(change)
             assert all("result" in asking.receive() for _ in range(3))
 

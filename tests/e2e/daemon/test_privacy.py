@@ -14,7 +14,7 @@ pytestmark = needs_root
 
 NOT_ALLOWED = -32002
 TRACE = (TRACES / "jacobi_n256_p1.clog2").read_bytes()
-QUESTIONS = "query", "explain", "rank", "task.get", "accuracy", "jobs"
+QUESTIONS = "query", "explain", "rank", "scale", "task.get", "accuracy", "jobs"
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_other_users_tasks_are_refused_and_left_out_of_lists(daemon, nobody):
         assert nobody.refusal(method, task="bob/t") == nobody.refusal(method, task="bob/none")
         assert nobody.refusal(method, task="bob/t")["code"] == NOT_ALLOWED
         assert daemon.refusal(method, task="bob/t", as_user="nobody")["code"] == NOT_ALLOWED
-    for method in "query", "explain", "rank":
+    for method in "query", "explain", "rank", "scale":
         assert nobody.refusal(method, task="new", user="bob")["code"] == NOT_ALLOWED
 
 
