@@ -225,3 +225,4 @@ endif
 
 subdir('tracer')
 subdir('slurm-hook')
+subdir('python')

@@ -1,0 +1,151 @@
+"""Gives the jobs of a rule their resources, at first from profd and then by how they failed."""
+
+from __future__ import annotations
+
+import copy
+import math
+from pathlib import Path
+from typing import Any, Iterable, Mapping
+
+from . import _slurm, _versions
+from ._attempts import EXHAUSTED_BY, MEMORY, TIME, UNITS, Amounts, Attempts, first_amount, within
+from ._context import Context
+from ._notes import Note
+
+
+class Sizer:
+    """Is called in place of the rule's expand_resources."""
+
+    def __init__(self, context: Context, rule: Any) -> None:
+        self._context, self._workflow, self._rule = context, context.workflow, rule
+        self._attempts: dict[Path, Attempts] = {}
+
+    def __call__(
+        self, wildcards: Mapping[str, object], input: Any, attempt: int, **options: Any
+    ) -> Any:
+        def expand(attempt: int, changes: Amounts) -> Any:
+            """Snakemake's own function applies --resources, and derives the other units."""
+            rule = self._rule_with(changes)
+            return type(rule).expand_resources(rule, wildcards, input, attempt, **options)
+
+        file = self._context.note_file(self._rule, wildcards)
+        if not _versions.is_scheduling(self._workflow):
+            note = file.read()
+            return expand(note.attempt or attempt, note.given)
+        # Until then Snakemake is working out which jobs are to run.
+        if self._workflow.scheduler is None:
+            return expand(attempt, {})
+
+        attempts = self._attempts.setdefault(file.path, Attempts())
+        attempt -= attempts.uncounted
+        own = expand(attempt, {})
+        changes = self._choose(attempts, input, own)
+        resources = expand(attempt, changes) if changes else own
+
+        try:
+            if self._workflow.scheduler.dryrun:
+                pass
+            elif changes or attempts.uncounted:
+                file.write(Note(attempt, changes))
+            else:
+                file.remove()
+        except OSError as error:
+            self._context.warn("rules keep their own resources", error)
+            resources = own
+        attempts.given = {name: resources.get(name) for name in attempts.own}
+        return resources
+
+    def _rule_with(self, changes: Amounts) -> Any:
+        if not changes:
+            return self._rule
+
+        rule = copy.copy(self._rule)
+        rule.resources = copy.deepcopy(rule.resources)
+        for name, amount in changes.items():
+            rule.resources[name] = amount
+        if memory := changes.get(MEMORY):
+            others = {"mem": f"{memory}MB", "mem_mib": math.ceil(memory * 1e6 / UNITS[MEMORY])}
+            for name in others.keys() & rule.resources.keys():
+                rule.resources[name] = others[name]
+        return rule
+
+    def _is_sent(self) -> bool:
+        return _versions.submits_jobs(self._workflow) and not self._workflow.is_local(self._rule)
+
+    def _choose(self, attempts: Attempts, input: Iterable[str], resources: Any) -> Amounts:
+        """The amounts that differ from the rule's own."""
+        own = attempts.own = self._own_amounts(resources)
+        wanted = attempts.retry() if attempts.last_failed else self._advise(input, resources, own)
+        changes = {name: amount for name, amount in wanted.items() if amount != own[name]}
+
+        if changes and self._is_sent():
+            partition = resources.get("slurm_partition") or resources.get("partition")
+            most = _slurm.most_allowed(str(partition) if partition else None)
+            changes = {name: within(most[name], wanted[name], own[name]) for name in changes}
+        return changes
+
+    def _own_amounts(self, resources: Any) -> Amounts:
+        """Of the resources that may be changed."""
+        rule, names = self._rule, [MEMORY, TIME]
+
+        if self._is_sent() and (cause := _versions.why_a_kill_is_final(self._workflow)):
+            self._context.warn("rules keep their own resources", cause)
+            return {}
+        if _versions.reruns_when_resources_change(rule):
+            cause = "Snakemake 7 would run its jobs again whenever that changes their params"
+            self._context.warn(f"rule {rule.name} keeps its own resources", cause)
+            return {}
+        if rule.is_handover:
+            return {}
+
+        is_in_mib = resources.get("mem_mib") and not resources.get(MEMORY)
+        if resources.get("mem_mb_per_cpu") or resources.get("mpi") or is_in_mib:
+            names.remove(MEMORY)
+        if getattr(rule.benchmark, "flags", {}).get("repeat"):
+            names.remove(TIME)
+        # Slurm takes 0 for no limit, and Snakemake has a text for what it cannot tell yet.
+        return {
+            name: amount
+            for name in names
+            if (amount := resources.get(name)) is None or (isinstance(amount, int) and amount > 0)
+        }
+
+    def _advise(self, input: Iterable[str], resources: Any, own: Amounts) -> Amounts:
+        job = self._context.describe(self._rule, input, resources)
+        prediction = own and job["size"] is not None and self._context.history.predict(job)
+        if not prediction:
+            return own
+
+        def amount(name: str, figure: float | None) -> int | None:
+            overhead = self._context.overhead[name] if self._is_sent() else 0
+            return None if figure is None else math.ceil((figure + overhead) / UNITS[name])
+
+        limits = {MEMORY: prediction["limit_bytes"], TIME: prediction["limit_s"]}
+        expected = {MEMORY: prediction["memory_bytes"], TIME: prediction["duration_s"]}
+        return {
+            name: first_amount(own[name], amount(name, limits[name]), amount(name, expected[name]))
+            for name in own
+        }
+
+    def note_failure(self, job: Any) -> int:
+        """Records the job's failure. Returns how many of its attempts do not count."""
+        file = self._context.note_file(self._rule, job.wildcards_dict)
+        attempts = self._attempts.get(file.path)
+        if not attempts or attempts.last_failed == job.attempt:
+            return attempts.uncounted if attempts else 0
+
+        note, before = file.read(), attempts.uncounted
+        file.remove()
+        run = {**(note.run or {}), **(_slurm.ending(note.slurm_job) if note.slurm_job else {})}
+        if "duration_s" in run:
+            self._context.history.record(run)
+
+        outcome = run.get("outcome", "failed")
+        attempts.fail(job.attempt, outcome)
+        if attempts.uncounted > before:
+            cause = f"ran out of {EXHAUSTED_BY[outcome]}" if outcome in EXHAUSTED_BY else "failed"
+            self._context.log(
+                f"job {job.jobid} of rule {self._rule.name} {cause} with resources from profd, "
+                "so it gets another attempt"
+            )
+        return attempts.uncounted
