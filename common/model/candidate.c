@@ -34,10 +34,9 @@ static struct power_range peak_power(const struct prediction *prediction,
 }
 
 static void check_needs(struct candidate *candidate, const struct question *question,
-                        const struct rank_criteria *criteria, double least_power_w,
-                        double most_nodes) {
+                        const union spec *spec, const struct rank_criteria *criteria,
+                        double least_power_w, double most_nodes) {
     const struct prediction *prediction = &candidate->prediction;
-    const union spec *spec = &question->class->spec;
     const struct {
         double needed, available;
     } needs[N_EXCLUSIONS] = {
@@ -62,12 +61,13 @@ static void check_needs(struct candidate *candidate, const struct question *ques
 }
 
 static void judge(struct candidate *candidate, const struct question *question,
-                  const struct rank_criteria *criteria, double most_nodes) {
+                  const struct node_class *class, const struct rank_criteria *criteria,
+                  double most_nodes) {
     const struct prediction *prediction = &candidate->prediction;
-    struct power_range power = peak_power(prediction, &question->class->power);
+    struct power_range power = peak_power(prediction, &class->power);
     double time_s = prediction->time.point;
 
-    check_needs(candidate, question, criteria, power.least, most_nodes);
+    check_needs(candidate, question, &class->spec, criteria, power.least, most_nodes);
     candidate->figure = criteria->by == BY_TIME     ? time_s
                         : criteria->by == BY_ENERGY ? prediction->energy_j
                                                     : prediction->energy_j * time_s;
@@ -89,9 +89,12 @@ static void weigh(struct candidate *candidate, const struct model *model,
                   double most_nodes) {
     struct prediction *prediction = &candidate->prediction;
     struct phase_cost phases[LIMIT_PHASES];
+    struct node_class unknown;
 
     model_predict(model, question, prediction, phases);
-    judge(candidate, question, criteria, most_nodes);
+    if (!question->class)
+        class_init(&unknown);
+    judge(candidate, question, question->class ? question->class : &unknown, criteria, most_nodes);
     prediction->phases = NULL;
     prediction->n_phases = 0;
 }

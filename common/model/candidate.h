@@ -46,7 +46,8 @@ struct candidate {
     bool is_distributed;
 };
 
-/* Predicts and judges the question as it stands. The candidate must be zeroed. */
+/* Predicts and judges the question as it stands. Its class may be NULL. The candidate must be
+ * zeroed. */
 void candidate_weigh(struct candidate *candidate, const struct model *model,
                      const struct question *question, const struct rank_criteria *criteria);
 

@@ -23,7 +23,7 @@ struct tried_width {
 };
 
 struct survey {
-    struct tried_width all[TASK_RING_RUNS];
+    struct tried_width all[TASK_RING_RUNS]; /* the latest first */
     size_t count;
     bool uses_gpus, has_used_gpus, is_distributed;
     double node_cores;  /* the class's, or else as the runs show it; may be UNKNOWN */
@@ -223,6 +223,12 @@ static struct width packed(const struct survey *survey, const struct node_class 
     return (struct width){cores, survey->is_distributed ? greater(1, nodes) : 1, gpus};
 }
 
+static struct width on_class(const struct survey *survey, const struct node_class *class,
+                             const struct tried_width *tried) {
+    return tried->is_on_class ? tried->width
+                              : packed(survey, class, tried->width.cores, tried->width.gpus);
+}
+
 /* Twice the cores, but a whole node comes before several. */
 static double next_cores(const struct survey *survey, double cores) {
     return cores < survey->node_cores ? fmin(2 * cores, survey->node_cores) : 2 * cores;
@@ -297,7 +303,7 @@ static void list_widths(struct width_list *list, const struct survey *survey,
         has_any |= is_in_range(survey, list->all[i].cores);
     for (const struct tried_width *tried = survey->all; !has_any && tried < end; tried++)
         if (!tried->is_on_class && is_in_range(survey, tried->width.cores))
-            list_add(list, packed(survey, class, tried->width.cores, tried->width.gpus));
+            list_add(list, on_class(survey, class, tried));
 }
 
 static enum support support_of(const struct survey *survey, size_t n_compared,
@@ -343,9 +349,9 @@ static void list_thin(struct width_list *list, const struct width *asked) {
             (list->count - dropped) * sizeof *list->all);
 }
 
-/* A site may have declared one node to stand for many, and then runs have used more. */
+/* A site may have declared no nodes, or one to stand for many. Runs have then used more. */
 static double nodes_of_class(const struct survey *survey, const struct node_class *class) {
-    if (!class || class->n_nodes == 0)
+    if (!class || class->n_nodes == 0 || !known(class->spec.cores))
         return INFINITY;
     for (size_t i = 0; i < survey->count; i++)
         if (survey->all[i].is_on_class && survey->all[i].width.node_count > (double)class->n_nodes)
@@ -363,6 +369,14 @@ static struct width asked_width(const struct survey *survey, const struct questi
     return width;
 }
 
+/* A question without GPUs is about runs with any number, so "none" may need saying. */
+static struct width as_asked(const struct survey *survey, const struct question *question,
+                             struct width width) {
+    if (!survey->uses_gpus)
+        width.gpus = survey->has_used_gpus ? 0 : question->job_request.gpus;
+    return width;
+}
+
 void choices_find_widths(const struct model *model, const struct question *question,
                          struct widths *ret) {
     const struct ring *ring = runs_of(model, question->task);
@@ -373,7 +387,7 @@ void choices_find_widths(const struct model *model, const struct question *quest
     for (size_t i = ring->count; i-- > 0;) {
         const struct sample *sample = ring->samples[i];
 
-        if (completed(sample) && known(width_of(sample).cores) &&
+        if (completed(sample) && width_of(sample).cores > 0 &&
             (sample->gpus > 0) == survey.uses_gpus &&
             !(survey.uses_gpus && islessgreater(sample->gpus, question->job_request.gpus)))
             survey_run(&survey, sample, question->class);
@@ -394,13 +408,12 @@ void choices_find_widths(const struct model *model, const struct question *quest
     while (list.count > MAX_WIDTHS)
         list_thin(&list, &asked);
 
+    ret->latest = as_asked(&survey, question, on_class(&survey, question->class, survey.all));
     for (; ret->count < list.count; ret->count++) {
         struct width *width = &ret->all[ret->count];
 
-        *width = list.all[ret->count];
+        *width = as_asked(&survey, question, list.all[ret->count]);
         width->support = support_of(&survey, ret->n_compared, width);
-        if (!survey.uses_gpus)
-            width->gpus = survey.has_used_gpus ? 0 : question->job_request.gpus;
         ret->counts_gpus |=
             survey.uses_gpus && list.all[0].gpus > 0 && width->gpus > list.all[0].gpus;
     }

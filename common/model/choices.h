@@ -24,6 +24,7 @@ struct widths {
     struct width all[MAX_WIDTHS]; /* the narrowest first */
     size_t count;                 /* 0 unless a run has completed whose cores are known */
     size_t n_compared;            /* how many widths have run on comparable inputs */
+    struct width latest;          /* as it would be on the class */
     bool counts_gpus;             /* they differ in GPUs, which then measure the width */
     bool is_distributed;          /* it has used MPI or several nodes */
     double most_nodes;            /* that the class has; INFINITY if that is not known */

@@ -62,7 +62,8 @@ static void search_begin(struct search *search, const struct model *model, struc
     choices_find_widths(model, &question, widths);
     drop_far_widths(widths);
     if (!criteria->chooses_width) {
-        widths->count = 0;
+        widths->all[0] = widths->latest;
+        widths->count = widths->count > 0 && !known(asked->cores) && !known(asked->node_count);
         widths->most_nodes = INFINITY;
     } else if (group->n_nodes < question.class->n_nodes)
         widths->most_nodes = (double)group->n_nodes;

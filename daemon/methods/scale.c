@@ -19,10 +19,12 @@ static int compare_with_group(const void *name, const void *group) {
     return strcmp(name, ((const struct node_group *)group)->class_name);
 }
 
+/* A node that only runs have named is a class of its own, which says nothing. */
 static bool is_selected(const struct node_class *class, const void *context) {
     const struct selection *selection = context;
 
     return selection->n_groups > 0 &&
+           (known(class->spec.cores) || known(class->spec.memory_bytes)) &&
            bsearch(class->entry.name, selection->groups, selection->n_groups,
                    sizeof *selection->groups, compare_with_group);
 }

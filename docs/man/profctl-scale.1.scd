@@ -14,7 +14,8 @@ profctl-scale - show how many cores or nodes to ask for
 
 A job's *width* is its cores, with the nodes and GPUs that go with them. *scale* predicts the task
 at each of several widths on one class of nodes, recommends one, and prints the options for
-*sbatch*. _NODE_ is by default the class on which the task runs most.
+*sbatch*. _NODE_ is by default the class on which the task runs most, of those whose cores or
+memory are declared.
 
 *TIME*, *AT MOST*
 	The expected time and its bound.
@@ -91,7 +92,7 @@ It goes *--by* time, energy or edp, and heeds *--deadline* and *--max-power*.
 
 *--choose* clock tries no cap, and the five latest caps at which the task has run on the class. If
 there are none, it tries 90%, 80% and 70% of the class's *--mhz*, rounded to 100 MHz. A cap must
-gain 1% to be chosen.
+gain 1% to be chosen. Unless the width is chosen or given, it is the latest run's.
 
 # THE OPTIONS FOR SBATCH
 

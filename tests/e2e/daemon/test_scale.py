@@ -139,6 +139,28 @@ def test_one_declared_node_may_stand_for_many(daemon):
     assert best(daemon, "cfd2")["cores"] == 128
 
 
+def test_runs_on_nodes_that_nobody_declared_all_count(daemon):
+    for number, (cores, duration_s) in enumerate({24: 400, 48: 210, 192: 60}.items()):
+        teach(daemon, {cores: duration_s}, node=f"x{number}", node_count=-(-cores // 48))
+    answer = scale(daemon)
+    assert [cores for cores, ran in column(answer, "measured").items() if ran] == [24, 48, 192]
+    assert column(answer, "node_count")[96] == 2 and answer["recommended"]["cores"] == 192
+
+
+def test_runs_need_no_node(daemon):
+    teach(daemon, {1: 100, 2: 55}, node=None)
+    assert verdict(daemon) == (2, "fastest")
+    assert "sbatch --nodes=1 --cpus-per-task=2" in daemon.ctl("scale", "t").stdout
+
+
+def test_a_clock_is_chosen_for_the_latest_width_and_among_the_caps_that_ran(site):
+    teach(site, {32: 1000, 8: 4000})
+    teach(site, {8: 4010}, mhz=1500)
+    assert best(site, choose=["clock"])["cores"] == 8
+    assert best(site, choose=["clock"], cores=32)["cores"] == 32
+    assert best(site, choose=["clock"], by="energy")["mhz"] in (None, 1500)
+
+
 def test_gpus_measure_the_width_where_they_differ(site):
     declare(site, "gpu", "g[1-2]", gpus=4)
     for gpus, cores, duration_s in (1, 8, 1000), (2, 12, 520), (4, 16, 480):
