@@ -224,10 +224,15 @@ static double parse_clock(const char *const *cells) {
     return parse_mhz(cells[SACCT_REQ_FREQUENCY]);
 }
 
-static double parse_energy(const char *const *cells) {
-    return known_or(
-        known_or(parse_decimal(cells[SACCT_ENERGY_RAW], 1), parse_decimal(cells[SACCT_ENERGY], 1)),
-        positive(tres_amount(cells[SACCT_ALLOC_TRES], "energy")));
+/* A job is worth keeping without its energy, so a bad cell costs only itself. */
+static double parse_energy(const struct parser *parser) {
+    const char *const *cells = parser->table->cells;
+    struct error ignored;
+    struct parser lenient = {parser->table, parser->spelling, &ignored};
+
+    return known_or(known_or(positive(parse_cell(&lenient, SACCT_ENERGY_RAW, UNIT_JOULES)),
+                             parse_decimal(cells[SACCT_ENERGY], 1)),
+                    positive(tres_amount(cells[SACCT_ALLOC_TRES], "energy")));
 }
 
 /* gres/gpuutil is in percent of one GPU. Where Slurm cannot sample the GPUs it shows 0, and then it
@@ -268,7 +273,7 @@ int sacct_entry_parse(const struct sacct_table *table, struct spelling *spelling
     parse_memory_limit(&parser, entry);
     parse_peak(&parser, entry);
     entry->mhz = parse_clock(table->cells);
-    entry->energy_j = parse_energy(table->cells);
+    entry->energy_j = parse_energy(&parser);
     entry->busy_gpus = parse_busy_gpus(&parser);
 
     double parts_s = parse_cell(&parser, SACCT_USER_CPU, UNIT_SECONDS) +

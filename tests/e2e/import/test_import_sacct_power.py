@@ -79,6 +79,8 @@ def wide(number, seconds):
     "rows, joules",
     [
         ([on("n1", 64, ConsumedEnergyRaw=18000)], 18000),
+        ([on("n1", 64, ConsumedEnergyRaw="1,800,000")], 1800000),
+        ([on("n1", 64, ConsumedEnergyRaw="n/a 1")], None),
         ([on("n1", 64, ConsumedEnergy="18.50K")], 18500),
         ([on("n1", 64, AllocTRES="cpu=64,energy=18000")], 18000),
         ([on("n1", 64), SCRIPT], 18000),
@@ -112,6 +114,15 @@ def test_a_probes_cores_may_be_half_of_slurms_cpus_and_the_loss_is_told(daemon, 
     jobs = write(directory, sacct([on("n1", 128, ConsumedEnergyRaw=9000)]))
     assert "the energy of 1 job is left out" in daemon.ctl("import", jobs).stderr
     assert "energy_j" not in daemon.call("events")["events"][-1]["body"]
+
+
+def test_a_job_that_was_imported_without_them_gains_the_figures(daemon, directory):
+    daemon.call("node.set", name="n1", cores=64)
+    daemon.ctl("import", write(directory, sacct([on("n1", 64), srun()])))
+    rows = [on("n1", 64), srun(ReqCPUFreqMax="2G", ConsumedEnergyRaw=9000)]
+    assert energy_of(daemon, directory, rows) == 9000
+    (row,) = daemon.call("scale", task="ann/align")["widths"]
+    assert (row["runs"], row["mhz"]) == (1, 2000)
 
 
 def test_energy_can_be_left_out(daemon, directory):
