@@ -263,14 +263,15 @@ static bool fits(const struct survey *survey, const struct widths *widths,
 
 static void add_doublings(struct width_list *list, const struct survey *survey,
                           const struct widths *widths) {
-    double widest = UNKNOWN;
+    double cores = 1, widest = UNKNOWN;
 
-    for (double cores = 1; cores <= survey->most; cores = next_cores(survey, cores)) {
+    while (cores <= survey->most) {
         struct width width = packed(survey, NULL, cores, UNKNOWN);
 
         if (cores >= survey->least && !list_has_close(list, cores) &&
             !(cores > width.node_count * survey->node_cores))
             list_add(list, width);
+        cores = next_cores(survey, cores);
     }
 
     for (size_t i = 0; i < list->count; i++)
