@@ -16,7 +16,8 @@
 #define KEEP_RUNNING (-1)
 
 struct options {
-    const char *socket, *state_dir, *config;
+    const char *socket, *state_dir, *config, *home;
+    time_t idle_exit_s;
     bool only_check;
 };
 
@@ -29,7 +30,19 @@ static const char help[] =
     "  --state-dir DIR  where to keep the event log (" DEFAULT_STATE_DIR ")\n"
     "  --config FILE    the settings (" DEFAULT_CONFIG ", if it exists)\n"
     "  --check-config   say whether the settings are good, and exit\n"
+    "  --home DIR       serve this home history, as profctl has it do\n"
+    "  --idle-exit S    exit when there has been no client for S seconds\n"
     "  --help, --version\n";
+
+static bool parse_seconds(const char *text, time_t *ret) {
+    char *end;
+    long seconds = strtol(text, &end, 10);
+
+    if (*end || seconds < 1 || seconds > INT32_MAX)
+        return false;
+    *ret = seconds;
+    return true;
+}
 
 /* Returns an exit status, or KEEP_RUNNING. */
 static int parse_options(int argc, char **argv, struct options *options) {
@@ -38,6 +51,8 @@ static int parse_options(int argc, char **argv, struct options *options) {
         {"state-dir", required_argument, NULL, 'd'},
         {"config", required_argument, NULL, 'c'},
         {"check-config", no_argument, NULL, 'C'},
+        {"home", required_argument, NULL, 'H'},
+        {"idle-exit", required_argument, NULL, 'i'},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},
         {0},
@@ -57,6 +72,14 @@ static int parse_options(int argc, char **argv, struct options *options) {
         case 'C':
             options->only_check = true;
             break;
+        case 'H':
+            options->home = optarg;
+            break;
+        case 'i':
+            if (parse_seconds(optarg, &options->idle_exit_s))
+                break;
+            log_message(LOG_ERR, "--idle-exit needs whole seconds, got \"%s\"", optarg);
+            return EXIT_USAGE;
         case 'h':
             fputs(help, stdout);
             return EXIT_SUCCESS;
@@ -92,7 +115,7 @@ static int check_config(const char *path, struct error *error) {
 }
 
 static int run(const struct options *options, const sigset_t *signals, struct error *error) {
-    CLEANUP(service_done) struct service service = {0};
+    CLEANUP(service_done) struct service service = {.home = options->home};
     CLEANUP(listener_done) struct listener listener = {.fd = -1};
 
     /* The store's lock comes first, so a second daemon leaves the socket alone. The socket comes
@@ -108,7 +131,7 @@ static int run(const struct options *options, const sigset_t *signals, struct er
     log_message(LOG_INFO, "version %s serves %s with %" PRIu64 " runs of %zu tasks and %zu nodes",
                 PROFD_VERSION, listener.path ? listener.path : "systemd's socket",
                 service.model.runs, service.model.tasks_with_runs, service.model.fleet.nodes.count);
-    return server_run(&service, listener.fd, signals, error);
+    return server_run(&service, listener.fd, signals, options->idle_exit_s, error);
 }
 
 int main(int argc, char **argv) {

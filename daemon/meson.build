@@ -77,6 +77,7 @@ daemon = declare_dependency(
         'state/wrapped-trace.c',
         'store/committer.c',
         'store/store-damage.c',
+        'store/store-home.c',
         'store/store-origins.c',
         'store/store-relay.c',
         'store/store-rewrite.c',

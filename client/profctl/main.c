@@ -7,7 +7,6 @@
 #include "client/profctl/cli/options.h"
 #include "client/profctl/commands/commands.h"
 #include "client/support/output.h"
-#include "common/wire/rpc.h"
 
 enum {
     EXIT_USAGE = 2,
@@ -18,16 +17,49 @@ enum {
 #define SYNOPSIS_WIDTH 22
 
 static const struct command *const commands[] = {
-    &command_query,       &command_explain,    &command_rank,        &command_scale,
-    &command_convert,     &command_power,      &command_power_meter, &command_observe,
-    &command_run,         &command_phase,      &command_deliver,     &command_ingest,
-    &command_follow,      &command_import,     &command_backtest,    &command_simulate,
-    &command_report,      &command_slurm_sync, &command_slurm_check, &command_slurm_eta,
-    &command_trace,       &command_jobs,       &command_tasks,       &command_show,
-    &command_forget,      &command_node_set,   &command_node_show,   &command_node_list,
-    &command_node_remove, &command_node_probe, &command_accuracy,    &command_status,
-    &command_metrics,     &command_reload,     &command_backup,      &command_verify,
-    &command_export,      &command_rebuild,    &command_user_erase,  NULL,
+    &command_query,
+    &command_explain,
+    &command_rank,
+    &command_scale,
+    &command_convert,
+    &command_power,
+    &command_power_meter,
+    &command_observe,
+    &command_run,
+    &command_phase,
+    &command_record,
+    &command_deliver,
+    &command_ingest,
+    &command_follow,
+    &command_import,
+    &command_backtest,
+    &command_simulate,
+    &command_report,
+    &command_slurm_sync,
+    &command_slurm_check,
+    &command_slurm_eta,
+    &command_trace,
+    &command_jobs,
+    &command_tasks,
+    &command_show,
+    &command_forget,
+    &command_node_set,
+    &command_node_show,
+    &command_node_list,
+    &command_node_remove,
+    &command_node_probe,
+    &command_accuracy,
+    &command_status,
+    &command_metrics,
+    &command_reload,
+    &command_backup,
+    &command_verify,
+    &command_export,
+    &command_rebuild,
+    &command_user_erase,
+    &command_socket,
+    &command_home_stop,
+    NULL,
 };
 
 static void show_help(void) {
@@ -39,7 +71,8 @@ static void show_help(void) {
                (*command)->purpose);
     puts("\n"
          "  --json                print the daemon's answer as JSON\n"
-         "  --socket PATH         the daemon ($PROFD_SOCKET, else " DEFAULT_SOCKET ")\n"
+         "  --socket PATH         the daemon ($PROFD_SOCKET, else the site's, else one of your "
+         "own)\n"
          "  --timeout T           the longest wait for an answer (5s; more for long work)\n"
          "  --help, --version     'profctl COMMAND --help' lists a command's options\n"
          "\n"

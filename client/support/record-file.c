@@ -1,52 +1,28 @@
 #include "client/support/record-file.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "client/support/sysfs.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
+#include "common/base/whole-file.h"
 #include "common/wire/records.h"
 
 #define FORMAT 1
 
-static bool write_whole(int directory_fd, const char *name, json_t *record) {
-    json_auto_t *file = must(json_pack("{sisO}", "format", FORMAT, "run", record));
-    CLEANUP(buffer_done) struct buffer text = {0};
-    int fd = openat(directory_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-    if (fd < 0)
-        return false;
-
-    writer_json(&(struct writer){&text}, NULL, file);
-    bool is_written = dprintf(fd, "%s\n", buffer_string(&text)) > 0 && fsync(fd) == 0;
-    return close(fd) == 0 && is_written;
-}
-
 int record_file_write(const char *directory, const char *prefix, json_t *record,
                       struct error *error) {
-    CLEANUP(buffer_done) struct buffer name = {0};
-    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC), r = 0;
+    json_auto_t *file = must(json_pack("{sisO}", "format", FORMAT, "run", record));
+    CLEANUP(buffer_done) struct buffer name = {0}, text = {0};
     char token[HASH_HEX_SIZE];
 
-    if (fd < 0)
-        return error_set(error, -EIO, "%s: %s", directory, strerror(errno));
-
-    /* Readers pass over hidden names. */
     hash_to_hex(hash_random(), token);
-    buffer_printf(&name, ".%s%s" RECORD_FILE_SUFFIX, prefix, token);
-    const char *hidden = buffer_string(&name);
-    if (write_whole(fd, hidden, record) && renameat(fd, hidden, fd, hidden + 1) == 0)
-        fsync(fd);
-    else {
-        r = error_set(error, -EIO, "%s: %s", directory, strerror(errno));
-        unlinkat(fd, hidden, 0);
-    }
-    close(fd);
-    return r;
+    buffer_printf(&name, "%s%s" RECORD_FILE_SUFFIX, prefix, token);
+    writer_json(&(struct writer){&text}, NULL, file);
+    buffer_append_char(&text, '\n');
+    return whole_file_write(directory, buffer_string(&name), &text, error);
 }
 
 int record_file_read(int fd, json_t **ret, struct error *error) {

@@ -141,6 +141,10 @@ static int settle_identity(struct request *request, struct change **change) {
 static int take_checkpoint_part(struct request *request, const struct foreign_event *part) {
     struct service *service = request->service;
 
+    if (service->home)
+        return error_set(&request->error, -EINVAL,
+                         "a home history takes no checkpoint of release 0.1.0; import it into a "
+                         "daemon of this release, and export it from there");
     if (!request->settled)
         return REQUEST_UNSETTLED;
 

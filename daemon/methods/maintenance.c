@@ -51,6 +51,10 @@ int method_user_erase(struct request *request) {
     int r = FIELDS_DECODE(request->params, &request->error, {user_field, &user});
     if (r < 0)
         return r;
+    if (request->service->home)
+        return error_set(&request->error, -EINVAL,
+                         "a home history cannot be erased in part; delete %s, or forget tasks",
+                         request->service->home);
     if (user && strchr(user, '/'))
         return error_set(&request->error, -EINVAL, "user must not have a slash");
     return user ? await_maintenance(request, maintenance_erase(user))

@@ -135,7 +135,7 @@ int method_metrics(struct request *request) {
            (double)model->paging.bytes);
     single(out, "nodes", "gauge", "Known nodes", (double)model->fleet.nodes.count);
     write_coverage(out, model);
-    if (service->relay.exists)
+    if (service->relay.exists && !service->home)
         write_relay(out, service);
 
     writer_string(&request->result, "text", buffer_string(out));

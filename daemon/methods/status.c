@@ -7,7 +7,7 @@ static void write_relay(struct writer *result, const struct service *service) {
     struct relay_health health =
         relay_health(&service->relay, service_last_seq(service), system_time());
 
-    if (!service->relay.exists) {
+    if (!service->relay.exists || service->home) {
         writer_json(result, "relay", NULL);
         return;
     }
@@ -57,6 +57,7 @@ int method_status(struct request *request) {
     writer_string(result, "store_error",
                   service->store_fails ? service->store_error.message : NULL);
     writer_bool(result, "store_damaged", store_is_damaged(service->store));
+    writer_string(result, "home", service->home);
     write_memory(result, model);
     write_relay(result, service);
     return 0;

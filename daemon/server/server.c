@@ -34,6 +34,7 @@ enum {
     ON_RETIRING,
     ON_SIGNAL,
     ON_WATCHDOG,
+    ON_IDLE,
     N_SERVER_EVENTS
 };
 
@@ -44,6 +45,7 @@ struct server {
     struct connections connections;
     time_t retiring_pause_s;
     double snapshot_due_since_s;
+    bool had_client;   /* since the last check for idleness, or at it */
     bool accept_fails; /* and the backlog has not been emptied since */
 };
 
@@ -65,6 +67,7 @@ static void on_pause_over(UNUSED evutil_socket_t fd, UNUSED short what, void *co
 static void on_client(evutil_socket_t listener_fd, UNUSED short what, void *context) {
     struct server *server = context;
 
+    server->had_client = true;
     for (double until_s = system_uptime_s() + ACCEPTING_S; system_uptime_s() < until_s;) {
         int fd = accept4(listener_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
@@ -146,6 +149,17 @@ static void on_signal(evutil_socket_t fd, UNUSED short what, void *context) {
         event_base_loopbreak(server->base);
 }
 
+static void on_idle_check(UNUSED evutil_socket_t fd, UNUSED short what, void *context) {
+    struct server *server = context;
+
+    if (!server->had_client)
+        event_base_loopbreak(server->base);
+
+    server->had_client = false;
+    for (const struct peer *peer = server->connections.peers.first; peer; peer = peer->next)
+        server->had_client |= peer->n_connections > 0;
+}
+
 static size_t most_connections(void) {
     struct rlimit limit = {MAX_CONNECTIONS};
 
@@ -178,7 +192,7 @@ static struct event *start_watchdog(struct server *server) {
 }
 
 int server_run(struct service *service, int listener_fd, const sigset_t *signals,
-               struct error *error) {
+               time_t idle_exit_s, struct error *error) {
     int signal_fd = signalfd(-1, signals, SFD_NONBLOCK | SFD_CLOEXEC);
     if (signal_fd < 0)
         return error_set(error, -EIO, "cannot watch for signals: %s", strerror(errno));
@@ -195,6 +209,9 @@ int server_run(struct service *service, int listener_fd, const sigset_t *signals
     server.events[ON_RETIRING] = must(event_new(server.base, -1, EV_PERSIST, on_retiring, &server));
     server.events[ON_SIGNAL] = watch_fd(&server, signal_fd, on_signal);
     server.events[ON_WATCHDOG] = start_watchdog(&server);
+    server.events[ON_IDLE] = must(event_new(server.base, -1, EV_PERSIST, on_idle_check, &server));
+    if (idle_exit_s > 0)
+        event_add(server.events[ON_IDLE], &(struct timeval){.tv_sec = idle_exit_s});
     plan_retiring(&server);
     plan_snapshot(&server);
 

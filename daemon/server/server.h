@@ -6,6 +6,7 @@
 #include "daemon/service/service.h"
 
 /* Serves until one of the signals arrives, but for SIGHUP, which reloads. They must be blocked.
- * Writes under way are finished. */
+ * Unless `idle_exit_s` is 0, it also ends after one to two such spans without a client. Writes
+ * under way are finished. */
 int server_run(struct service *service, int listener_fd, const sigset_t *signals,
-               struct error *error);
+               time_t idle_exit_s, struct error *error);

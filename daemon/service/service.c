@@ -119,6 +119,8 @@ int service_load(struct service *service, bool (*keep_going)(void), struct error
     int r = startup_load(service, keep_going, error);
     if (r == 0)
         r = store_approve(service->store, error);
+    if (r == 0 && service->home)
+        r = store_use_home(service->store, service->home, error);
     if (r == 0)
         r = relay_load(&service->relay, service->store, error);
     if (r < 0)

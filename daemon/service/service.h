@@ -35,6 +35,7 @@ struct service {
     struct long_polls long_polls;
 
     const char *directory;
+    const char *home;        /* the history that the store is a cache of, or NULL */
     const char *config_path; /* NULL for the default */
     struct config config;
     double weight_in_log; /* or on its way there; 0 if that is in doubt */
@@ -74,7 +75,7 @@ struct write {
 /* Frees the change too. */
 void write_done(struct write *write);
 
-/* The service must be zeroed, and borrows both paths.
+/* The service must be zeroed but for `home`, and borrows the paths.
  * service_done() is due whatever the result. */
 int service_open(struct service *service, const char *directory, const char *config_path,
                  struct error *error);

@@ -21,6 +21,7 @@ struct store {
     int64_t last_seq;
     bool last_seq_in_doubt; /* a commit has failed */
     bool is_approved;
+    const char *home;  /* the history that it is a cache of, or NULL */
     atomic_int format; /* as committed */
     atomic_bool has_relay, is_damaged;
     atomic_int_least64_t bytes;
@@ -54,6 +55,9 @@ int sql_visit_events(struct store *store, const char *sql, int64_t parameter, st
                      void *context, struct error *error);
 
 void store_measure(struct store *store);
+
+/* Writes those of the events that the home history lacks, once they have their numbers. */
+int store_write_home(struct store *store, const struct log_event *events, struct error *error);
 
 /* Takes a new origin, and writes nothing. The second writes it, once, with the transaction. */
 int store_take_origin(struct store *store, struct error *error);

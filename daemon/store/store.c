@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -305,7 +306,8 @@ int store_conclude(struct store *store, int result, struct error *error) {
         sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
     if (store->format < STORE_FORMAT)
         conclude_upgrade(store, result);
-    store->last_seq_in_doubt = result < 0;
+    /* A home history may have got the failed events, so their numbers are not used again. */
+    store->last_seq_in_doubt = result < 0 && !store->home;
     store->origin_is_recorded &= result == 0;
     store_measure(store);
     return result;
@@ -328,5 +330,14 @@ int store_append(struct store *store, struct log_event *events, struct error *er
 
     for (struct log_event *event = events; r == 0 && event; event = event->next)
         r = store_add(store, event, error);
-    return store_conclude(store, r, error);
+    if (r == 0 && store->home)
+        r = store_write_home(store, events, error);
+
+    bool is_in_home = r == 0 && store->home;
+    r = store_conclude(store, r, error);
+
+    /* Only a new start can take back events of this origin that the store lacks. */
+    if (r < 0 && is_in_home)
+        kill(getpid(), SIGTERM);
+    return r;
 }

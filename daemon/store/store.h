@@ -64,6 +64,9 @@ void store_add_advice(struct error *error);
 /* Until this says that a replay has shown the file to be sound, only a migration writes to it. */
 int store_approve(struct store *store, struct error *error);
 
+/* Makes an approved store a cache of the home history in that directory, which is borrowed. */
+int store_use_home(struct store *store, const char *directory, struct error *error);
+
 /* Appends a list of events, all or none. On success they are on disk. */
 int store_append(struct store *store, struct log_event *events, struct error *error);
 

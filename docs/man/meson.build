@@ -6,6 +6,7 @@ endif
 pages = [
     'libprofd.3',
     'profctl-backtest.1',
+    'profctl-home.1',
     'profctl-import.1',
     'profctl-node-probe.1',
     'profctl-power-meter.1',

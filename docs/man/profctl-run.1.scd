@@ -122,6 +122,9 @@ socket path. Both rename a damaged file to _NAME_.refused. *profctl follow* send
 each with its owner's rights. A run that profd refuses stays in the spool and delays no other.
 *profctl deliver* names its file and the reason.
 
+On a site without profd, the spool is how jobs report to your own history, and any command that
+reads that delivers it. See *profctl-home*(1).
+
 # UNDER SLURM
 
 Fields that no option gives come from Slurm's variables:

@@ -27,11 +27,12 @@ options, for a name that starts with a dash.
 	Print the daemon's result as one line of JSON.
 
 *--socket* _PATH_
-	The daemon's socket. The default is $PROFD_SOCKET, or else /run/profd/profd.sock.
+	The daemon's socket. The default is $PROFD_SOCKET, or else /run/profd/profd.sock. On a site
+	without profd, commands use a history in your home directory: see *profctl-home*(1).
 
 *--timeout* _T_
 	The longest wait for one answer, connecting included. The default is 5 s, but 30 s for
-	commands that send files, 0.5 s for *run*, and an hour for *backup*, *verify*, *export*,
+	commands that send files, 0.5 s for *run* and *record*, and an hour for *backup*, *verify*, *export*,
 	*rebuild* and
 	*user erase*.
 
@@ -133,6 +134,11 @@ options, for a name that starts with a dash.
 
 *node remove* _NODES_
 	Remove nodes. The runs on them still count.
+
+## Without root
+
+*record*, *socket*, *home stop*
+	Record runs from a program, find the daemon for it, and stop your own. See *profctl-home*(1).
 
 ## Without a daemon
 
@@ -301,6 +307,9 @@ Times
 
 *PROFD_SOCKET*
 	The default of *--socket*.
+
+*PROFD_HOME*
+	The directory of a history of your own, to use in place of the site's daemon.
 
 *SLURMD_NODENAME*
 	This machine's name as a node, in place of its short host name.

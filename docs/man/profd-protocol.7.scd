@@ -363,7 +363,8 @@ Only admins may call any but the first two.
 
 *status*
 	Returns *version*, *runs*, *tasks*, *nodes*, *events*, *store_format*, *store_origin*,
-	*store_error*, *store_damaged*, *memory* and *relay*. See RELAY STATUS. *store_origin* is the
+	*store_error*, *store_damaged*, *home*, *memory* and *relay*. See RELAY STATUS. *home* is the
+	directory of the history that *profctl-home*(1) describes, or *null*. *store_origin* is the
 	store's name, with which its origins begin. Its copies have the same. *memory* has the
 	*ceiling_bytes* for tasks, the number of *tasks_on_disk*, and *disk_failing* if no more can be
 	moved there.

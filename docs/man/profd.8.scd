@@ -37,6 +37,13 @@ acknowledged events: it logs what is wrong, and leaves the files as they are.
 *--check-config*
 	Check the settings, name the line of the first mistake, and exit.
 
+*--home* _DIR_
+	Serve the home history in this directory, and write every new event there before the store gets
+	it. *profctl* starts such a daemon by itself: see *profctl-home*(1).
+
+*--idle-exit* _S_
+	Exit once there has been no client for between _S_ seconds and twice that.
+
 *--help*, *--version*
 	Print the usage or the version, and exit.
 

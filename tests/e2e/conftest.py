@@ -1,11 +1,12 @@
 import os
 import random
+import shutil
 import signal
 import tempfile
 from pathlib import Path
 
 import pytest
-from harness import BUILD, PLAIN_BUILD, Daemon
+from harness import BUILD, PLAIN_BUILD, Daemon, profctl
 from operating import Site
 from wrapping import Wrapper
 
@@ -15,6 +16,18 @@ signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 
 SUPPRESSIONS = Path(__file__).parent / "support" / "leaks.supp"
 os.environ["LSAN_OPTIONS"] = f"suppressions={SUPPRESSIONS}:print_suppressions=0"
+
+
+@pytest.fixture(autouse=True)
+def no_real_home(tmp_path_factory, monkeypatch):
+    """profctl without a socket would otherwise begin a history in the home of whoever tests."""
+    state = tmp_path_factory.getbasetemp() / "state"
+    monkeypatch.setenv("XDG_STATE_HOME", str(state))
+    monkeypatch.delenv("PROFD_HOME", raising=False)
+    yield
+    if (state / "profd/history").exists():
+        profctl("home", "stop", env={**os.environ, "XDG_STATE_HOME": str(state)})
+    shutil.rmtree(state, ignore_errors=True)
 
 
 @pytest.fixture

@@ -3,15 +3,85 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "client/profctl/home/catch-up.h"
+#include "client/profctl/home/hand-over.h"
 #include "client/support/output.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 
+/* If there is no room for a daemon, the socket is one that cannot be reached. */
+static int prepare_home(struct invocation *invocation) {
+    int r = home_prepare(&invocation->home, &invocation->error);
+
+    invocation->socket = r == 0 ? invocation->home.socket : "/dev/null";
+    return r;
+}
+
+struct pending command_pending(struct invocation *invocation) {
+    json_auto_t *chosen = command_take_option(invocation, "spool");
+
+    if (invocation->home.root)
+        (void)prepare_home(invocation);
+    return pending_of(invocation->socket, &invocation->home, json_string_value(chosen));
+}
+
+int command_connect_at_once(struct invocation *invocation) {
+    if (invocation->home.root && !home_exists(&invocation->home))
+        return error_set(&invocation->error, -ENOTCONN,
+                         "cannot reach profd: the site has none, and you have no history in %s yet",
+                         invocation->home.root);
+
+    int r = invocation->home.root ? prepare_home(invocation) : 0;
+    return r < 0 ? r
+                 : channel_open(&invocation->channel, invocation->socket, invocation->timeout_s,
+                                &invocation->error);
+}
+
+static int connect_to_home(struct invocation *invocation) {
+    const struct home *home = &invocation->home;
+    bool is_new = !home_exists(home);
+
+    if (invocation->command->can_spool ||
+        (invocation->command->checks_daemon && is_new && !home->is_chosen))
+        return command_connect_at_once(invocation);
+
+    int r = prepare_home(invocation);
+    if (r < 0)
+        return r;
+    if (is_new && !home->is_chosen && isatty(STDERR_FILENO))
+        complain("this site has no profd, so you get a history of your own in %s", home->root);
+
+    CLEANUP(pending_done) struct pending pending = pending_of(home->socket, home, NULL);
+    return home_connect(home, invocation->command->delivers ? NULL : &pending, &invocation->channel,
+                        invocation->timeout_s, &invocation->error);
+}
+
+static int connect_to_site(struct invocation *invocation) {
+    CLEANUP(home_done) struct home usual = {0};
+
+    int r = command_connect_at_once(invocation);
+    home_locate_default(&usual);
+    if (!usual.root)
+        return r;
+    if (r < 0) {
+        home_explain_note(&usual, &invocation->error);
+        return r;
+    }
+
+    home_note_site(&usual);
+    if (!invocation->command->can_spool && !invocation->command->delivers &&
+        hand_over_is_due(&usual))
+        complain("the site's profd lacks your own history in %s; 'profctl deliver' hands it over",
+                 usual.root);
+    return 0;
+}
+
 int command_connect(struct invocation *invocation) {
     if (invocation->channel.fd >= 0)
         return 0;
-    return channel_open(&invocation->channel, invocation->socket, invocation->timeout_s,
-                        &invocation->error);
+    if (invocation->names_socket)
+        return command_connect_at_once(invocation);
+    return invocation->home.root ? connect_to_home(invocation) : connect_to_site(invocation);
 }
 
 int command_call(struct invocation *invocation, const char *method, json_t *params, json_t **ret) {

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "client/support/channel.h"
+#include "client/profctl/home/pending.h"
 #include "common/wire/field.h"
 
 /* Beside the errnos of struct error, a command may return these. */
@@ -25,7 +25,9 @@ struct invocation {
     size_t n_operands;
     json_t *options; /* the command's own, by the names of their fields */
 
-    const char *socket;
+    const char *socket; /* a home history's is known only after connecting */
+    bool names_socket;  /* by an option or the environment */
+    struct home home;
     double timeout_s;
     bool json, help, version;
 
@@ -41,13 +43,22 @@ struct command {
     const struct field *options[MAX_OPTION_TABLES];
     int (*run)(struct invocation *invocation);
     bool sends_files;   /* and so waits longer by default */
-    bool wraps_command; /* its first operand ends the options, and it waits less by default */
+    bool wraps_command; /* its first operand ends the options */
+    bool can_spool;     /* and so waits less by default, and starts no daemon */
+    bool delivers;      /* the spool, so connecting leaves that alone */
+    bool checks_daemon; /* and so does not begin a home history */
     bool takes_long;    /* the daemon goes through its whole log before it answers */
 };
 
 /* These connect when first needed. `params` may be NULL. */
 int command_connect(struct invocation *invocation);
 int command_call(struct invocation *invocation, const char *method, json_t *params, json_t **ret);
+
+/* Connects to a home history's daemon only if it is running, and does not bring it up to date. */
+int command_connect_at_once(struct invocation *invocation);
+
+/* The user's spool for this daemon. Takes the option `spool`. */
+struct pending command_pending(struct invocation *invocation);
 
 /* Calls, and prints the result as JSON or else through `show`. */
 int command_ask(struct invocation *invocation, const char *method, json_t *params,

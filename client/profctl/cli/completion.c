@@ -50,7 +50,7 @@ static void print_names(struct invocation *invocation, const char *method, const
     json_auto_t *items = must(json_array());
 
     invocation->timeout_s = NAMES_TIMEOUT_S;
-    if (command_connect(invocation) == 0)
+    if (command_connect_at_once(invocation) == 0)
         (void)command_collect(&invocation->channel, method, NULL, list, items, &invocation->error);
     for (size_t i = 0; i < json_array_size(items); i++) {
         const char *name = json_word(json_array_get(items, i), key);

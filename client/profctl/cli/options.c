@@ -144,8 +144,11 @@ static int parse_option(struct invocation *invocation, char **arguments) {
         r = set_field(invocation, field, option, text);
     else if (is_timeout)
         r = set_timeout(invocation, text);
-    else
+    else {
         invocation->socket = text;
+        invocation->names_socket = true;
+        home_done(&invocation->home);
+    }
     return r < 0 ? r : equals ? 1 : 2;
 }
 
@@ -205,7 +208,7 @@ static int check_operands(struct invocation *invocation) {
 
     if (invocation->timeout_s == 0 && command->takes_long)
         invocation->timeout_s = DEFAULT_LONG_TIMEOUT_S;
-    if (invocation->timeout_s == 0 && command->wraps_command)
+    if (invocation->timeout_s == 0 && command->can_spool)
         invocation->timeout_s = DEFAULT_WRAPPER_TIMEOUT_S;
     if (invocation->timeout_s == 0)
         invocation->timeout_s = command->sends_files ? DEFAULT_FILE_TIMEOUT_S : DEFAULT_TIMEOUT_S;
@@ -224,8 +227,11 @@ int invocation_parse(struct invocation *invocation, const struct command *const 
         .operands = xcalloc(count + 1, sizeof *invocation->operands),
         .options = must(json_object()),
         .socket = socket && *socket ? socket : DEFAULT_SOCKET,
+        .names_socket = socket && *socket,
         .channel = CHANNEL_CLOSED,
     };
+    if (!invocation->names_socket)
+        home_choose(&invocation->home);
 
     for (int taken; *arguments; arguments += taken) {
         const char *argument = *arguments;
@@ -251,6 +257,7 @@ int invocation_parse(struct invocation *invocation, const struct command *const 
 
 void invocation_done(struct invocation *invocation) {
     channel_close(&invocation->channel);
+    home_done(&invocation->home);
     json_decref(invocation->options);
     free(invocation->operands);
 }

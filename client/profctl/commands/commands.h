@@ -12,6 +12,9 @@ extern const struct command command_accuracy, command_backtest, command_convert,
 
 extern const struct command command_scale;
 
+/* For programs and jobs that may have no daemon at hand. */
+extern const struct command command_home_stop, command_record, command_socket;
+
 /* For operating the daemon. */
 extern const struct command command_backup, command_export, command_metrics, command_rebuild,
     command_reload, command_user_erase, command_verify;

@@ -1,10 +1,10 @@
 /* profctl export: the whole log as JSON Lines. */
-#include "client/profctl/archive/export-format.h"
 #include "client/profctl/archive/output-file.h"
 #include "client/profctl/commands/commands.h"
 #include "client/support/human/format.h"
 #include "client/support/output.h"
 #include "common/base/alloc.h"
+#include "common/wire/export-format.h"
 
 static int write_lines(struct invocation *invocation, struct output_file *file,
                        struct export *export) {

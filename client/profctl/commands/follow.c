@@ -59,7 +59,6 @@ static int run(struct invocation *invocation) {
     struct follower follower = {
         .spool = {invocation->operands[0], invocation->options,
                   TAILQ_HEAD_INITIALIZER(follower.spool.tails)},
-        .socket = invocation->socket,
         .timeout_s = invocation->timeout_s,
         .give_up_s = give_up ? json_number_value(give_up) : DEFAULT_GIVE_UP_S,
         .deletes = json_is_true(deletes),
@@ -79,6 +78,11 @@ static int run(struct invocation *invocation) {
     system_allow_all_descriptors();
 
     int r = check_defaults(invocation->options, &invocation->error);
+
+    /* The open connection keeps a home history's daemon from leaving. */
+    if (r == 0 && invocation->home.root)
+        r = command_connect(invocation);
+    follower.socket = invocation->socket;
     if (r == 0 && (r = spool_scan(&follower.spool, &invocation->error)) == 0)
         follow(&follower, &stop_signals);
     return r;

@@ -11,9 +11,12 @@ static int reload(struct invocation *invocation) {
     return command_ask(invocation, "reload", NULL, show_reloaded);
 }
 
-const struct command command_reload = {"reload", "", "Have the daemon read its settings again",
+const struct command command_reload = {"reload",
+                                       "",
+                                       "Have the daemon read its settings again",
                                        "If the new settings are bad, the old ones stay.\n",
-                                       .run = reload};
+                                       .run = reload,
+                                       .checks_daemon = true};
 
 static void show_rebuilt(const json_t *result) {
     say("Learned %s afresh from %s.", format_count(json_figure(result, "runs"), "run").text,

@@ -12,4 +12,4 @@ static int run(struct invocation *invocation) {
 }
 
 const struct command command_metrics = {"metrics", "", "Print figures in Prometheus's text format",
-                                        .run = run};
+                                        .run = run, .checks_daemon = true};

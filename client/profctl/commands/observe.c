@@ -37,6 +37,28 @@ static void show(const json_t *result) {
         say("Run %s of %s was forgotten, and stays so. Record it under another id.", id, task);
 }
 
+static bool is_in_batch_job(void) {
+    return getenv("SLURM_JOB_ID") || getenv("PBS_JOBID") || getenv("LSB_JOBID") ||
+           getenv("SGE_TASK_ID") || getenv("FLUX_JOB_ID") || getenv("_CONDOR_JOB_AD");
+}
+
+/* A daemon on a compute node would have to read the whole history, and die with some job. */
+static int spool(struct invocation *invocation, json_t *record) {
+    CLEANUP(pending_done) struct pending pending = command_pending(invocation);
+
+    int r = pending_complete(record, &invocation->error);
+    if (r < 0 || (r = pending_add(&pending, record, &invocation->error)) < 0)
+        return r;
+
+    json_auto_t *result = must(json_pack("{sOsOsn}", "task", json_member(record, "task"), "id",
+                                         json_member(record, "id"), "duplicate"));
+    if (invocation->json)
+        say_json(result);
+    else
+        show(result);
+    return 0;
+}
+
 static int run(struct invocation *invocation) {
     json_auto_t *phases = command_take_option(invocation, "phase");
     json_t *record = invocation->options;
@@ -52,6 +74,8 @@ static int run(struct invocation *invocation) {
     if (!json_member(record, "duration_s") && !json_member(record, "phases"))
         return error_set(&invocation->error, COMMAND_MISUSED,
                          "observe needs --duration or --phase");
+    if (invocation->home.root && is_in_batch_job() && !json_member(record, "replace"))
+        return spool(invocation, record);
     return command_ask(invocation, "observe", record, show);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "client/profctl/commands/commands.h"
+#include "client/profctl/home/catch-up.h"
 #include "client/profctl/run/description.h"
 #include "client/profctl/run/tracing.h"
 #include "client/profctl/run/watch.h"
@@ -83,8 +84,16 @@ static _Noreturn void measure(struct invocation *invocation, const struct pendin
     child_exit_alike(&watch.child);
 }
 
+/* A trace has to be streamed. The daemon starts before the command, and so is not measured. */
+static void start_home_daemon(struct invocation *invocation) {
+    if (home_prepare(&invocation->home, &invocation->error) < 0 ||
+        home_connect(&invocation->home, NULL, &invocation->channel, invocation->timeout_s,
+                     &invocation->error) < 0)
+        complain("%s; the trace may be lost", invocation->error.message);
+}
+
 static int run(struct invocation *invocation) {
-    CLEANUP(pending_done) struct pending pending = pending_of(invocation);
+    CLEANUP(pending_done) struct pending pending = command_pending(invocation);
     CLEANUP(freep) char *trace_directory = NULL;
     bool traces = take_flag(invocation, "mpi"), regions = take_flag(invocation, "regions");
 
@@ -95,6 +104,8 @@ static int run(struct invocation *invocation) {
     if (r < 0)
         return r;
 
+    if (traces && invocation->home.root)
+        start_home_daemon(invocation);
     if (traces && tracing_prepare(invocation->options, regions, &pending, &trace_directory,
                                   &invocation->error) < 0)
         complain("%s; running without a trace", invocation->error.message);
@@ -125,4 +136,5 @@ const struct command command_run = {
     .options = {own_options, request_fields, submission_fields},
     .run = run,
     .wraps_command = true,
+    .can_spool = true,
 };

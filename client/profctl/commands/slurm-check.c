@@ -61,4 +61,5 @@ const struct command command_slurm_check = {
     "Run it on the controller. It asks scontrol, sacctmgr, and the submit hook with a trial job\n"
     "that is not queued, so it changes nothing. Exits 1 if anything is missing or unsafe.\n",
     .run = run,
+    .checks_daemon = true,
 };

@@ -52,6 +52,8 @@ static void show(const json_t *status) {
         count(status, "nodes", "node").text);
     say("Its log holds %s, in format %.0f.", count(status, "events", "event").text,
         json_figure(status, "store_format"));
+    if (json_member(status, "home"))
+        say("It is yours alone, and serves the history in %s.", json_word(status, "home"));
     if (json_member(status, "store_error"))
         say("Its last write failed: %s", json_word(status, "store_error"));
     if (json_is_true(json_member(status, "store_damaged")))
@@ -67,4 +69,4 @@ static int run(struct invocation *invocation) {
 }
 
 const struct command command_status = {"status", "", "Show the daemon's version and counts",
-                                       .run = run};
+                                       .run = run, .checks_daemon = true};

@@ -1,9 +1,9 @@
 /* What `profctl export` wrote: events, which go to the daemon as they are.
  *
  * Each builds on those before it, so unlike a bad row, a bad line ends the file. */
-#include "client/profctl/archive/export-format.h"
 #include "client/profctl/import/import-file.h"
 #include "client/support/output.h"
+#include "common/wire/export-format.h"
 
 #define EVENTS_IN_FLIGHT 512
 

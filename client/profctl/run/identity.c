@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/profctl/run/private-directory.h"
 #include "client/profctl/run/slurm.h"
+#include "client/support/private-directory.h"
 #include "client/support/sysfs.h"
 #include "common/base/system.h"
 

@@ -55,7 +55,7 @@ static int talk(struct reporter *reporter, struct channel *channel, bool *is_ope
     if (r == 0)
         r = send_report(reporter, channel, &error);
     if (r == 0 && is_new)
-        r = pending_deliver(reporter->pending, channel, &(struct delivery){.is_quiet = true},
+        r = pending_deliver(reporter->pending, channel, &(struct delivery_tally){.is_quiet = true},
                             &error);
 
     if (!(*is_open = r != -ENOTCONN))

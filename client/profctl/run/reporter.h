@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-#include "client/profctl/run/pending.h"
+#include "client/profctl/home/pending.h"
 
 /* Set the first three and zero the rest. It must stay in place until the process exits. */
 struct reporter {

@@ -1,7 +1,7 @@
 /* Has the command's MPI ranks load the tracer, and tells that where to write. */
 #pragma once
 
-#include "client/profctl/run/pending.h"
+#include "client/profctl/home/pending.h"
 
 /* Sets the environment. If the trace is to go through a follower, `ret_directory` gets the job's
  * own directory in the spool, to be freed. */

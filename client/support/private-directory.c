@@ -1,4 +1,4 @@
-#include "client/profctl/run/private-directory.h"
+#include "client/support/private-directory.h"
 
 #include <string.h>
 #include <sys/stat.h>

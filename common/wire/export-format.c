@@ -1,4 +1,4 @@
-#include "client/profctl/archive/export-format.h"
+#include "common/wire/export-format.h"
 
 #include <errno.h>
 
