@@ -22,6 +22,18 @@ tracer_places = [
     '-DTRACER_DIR_FROM_BINDIR="@0@"'.format(tracer_from_bindir),
 ]
 
+# The report's style sheet and script become the arrays page_css and page_js.
+embed = 'echo "const unsigned char $1[] = {"; od -An -v -tu1 "$2" | sed "s/[0-9][0-9]*/&,/g"; echo "0};"'
+page_assets = []
+foreach kind : ['css', 'js']
+    page_assets += custom_target(
+        input: 'profctl/page/page.' + kind,
+        output: 'page-@0@.c'.format(kind),
+        command: ['sh', '-ec', embed, 'embed', 'page_' + kind, '@INPUT@'],
+        capture: true,
+    )
+endforeach
+
 client = declare_dependency(
     link_with: static_library(
         'client',
@@ -129,6 +141,13 @@ client = declare_dependency(
         'profctl/meter/sampler.c',
         'profctl/meter/sensor.c',
         'profctl/meter/stop.c',
+        'profctl/page/bar-chart.c',
+        'profctl/page/markup.c',
+        'profctl/page/page.c',
+        'profctl/page/predictions.c',
+        'profctl/page/tables.c',
+        'profctl/page/waits.c',
+        'profctl/page/waste.c',
         'profctl/probe/benchmark.c',
         'profctl/queue/fair-share.c',
         'profctl/queue/forecast.c',
@@ -139,8 +158,16 @@ client = declare_dependency(
         'profctl/queue/supply.c',
         'profctl/queue/waiting.c',
         'profctl/report/advice.c',
-        'profctl/report/recount.c',
+        'profctl/report/anonymous.c',
+        'profctl/report/figures.c',
+        'profctl/report/message.c',
+        'profctl/report/periods.c',
+        'profctl/report/replays.c',
         'profctl/report/rows.c',
+        'profctl/report/stored-history.c',
+        'profctl/report/tallies.c',
+        'profctl/report/text.c',
+        'profctl/report/waste.c',
         'profctl/run/account.c',
         'profctl/run/child.c',
         'profctl/run/description.c',
@@ -154,6 +181,7 @@ client = declare_dependency(
         'profctl/run/tracing.c',
         'profctl/run/tree.c',
         'profctl/run/watch.c',
+        'profctl/simulate/options.c',
         'profctl/simulate/playback.c',
         'profctl/simulate/predictions.c',
         'profctl/simulate/show.c',
@@ -210,6 +238,7 @@ client = declare_dependency(
         'support/slurm/tool.c',
         'support/submission.c',
         'support/sysfs.c',
+        page_assets,
         c_args: tracer_places,
         link_with: [libprofd_core, workloads],
         dependencies: client_needs,

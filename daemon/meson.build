@@ -27,6 +27,7 @@ daemon = declare_dependency(
         'methods/query-many.c',
         'methods/rank.c',
         'methods/relay.c',
+        'methods/run-list.c',
         'methods/runs.c',
         'methods/scale.c',
         'methods/slices.c',

@@ -15,11 +15,13 @@ static void add_to_sums(struct slack_sums *sums, double requested, double used, 
     sums->unused += weight * fmax(0, requested - used);
 }
 
-static void add_to_tally(struct slack_tally *tally, const union job_request *job_request,
-                         const union measures *measures, enum outcome outcome) {
+void slack_tally_add(struct slack_tally *tally, const union job_request *job_request,
+                     const union measures *measures, enum outcome outcome) {
     bool timed_out = outcome == OUTCOME_TIMEOUT, ran_out = outcome == OUTCOME_OOM;
     double peak_bytes = measures->peak_memory_bytes > 0 ? measures->peak_memory_bytes : UNKNOWN;
 
+    if (!outcome_teaches(outcome))
+        return;
     tally->runs++;
     tally->latest = *job_request;
 
@@ -32,12 +34,24 @@ static void add_to_tally(struct slack_tally *tally, const union job_request *job
                 known_or(job_request->node_count, 1) * measures->duration_s, ran_out);
 }
 
+void slack_tally_merge(struct slack_tally *tally, const struct slack_tally *other) {
+    tally->runs += other->runs;
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
+        struct slack_sums *sums = &tally->of[quantity];
+
+        sums->runs += other->of[quantity].runs;
+        sums->cut_short += other->of[quantity].cut_short;
+        sums->requested += other->of[quantity].requested;
+        sums->unused += other->of[quantity].unused;
+    }
+}
+
 void slack_add(struct slack *slack, const char *user, const union job_request *job_request,
                const union measures *measures, enum outcome outcome) {
-    if (outcome == OUTCOME_FAILED || outcome == OUTCOME_CANCELLED)
+    if (!outcome_teaches(outcome))
         return;
-    add_to_tally(&slack->all, job_request, measures, outcome);
-    add_to_tally(user ? &INDEX_ENSURE(&slack->users, user, struct user_tally)->tally
-                      : &slack->of_no_user,
-                 job_request, measures, outcome);
+    slack_tally_add(&slack->all, job_request, measures, outcome);
+    slack_tally_add(user ? &INDEX_ENSURE(&slack->users, user, struct user_tally)->tally
+                         : &slack->of_no_user,
+                    job_request, measures, outcome);
 }

@@ -26,6 +26,13 @@ struct user_tally {
 void slack_done(struct slack *slack);
 
 /* Runs must come oldest first. Those that failed or were cancelled show no need, and do not count.
- * `user` may be NULL. */
+ */
+void slack_tally_add(struct slack_tally *tally, const union job_request *job_request,
+                     const union measures *measures, enum outcome outcome);
+
+/* Adds the other's sums, and leaves `latest` as it is. */
+void slack_tally_merge(struct slack_tally *tally, const struct slack_tally *other);
+
+/* Adds a run to the tally of all, and to that of its user, who may be NULL. */
 void slack_add(struct slack *slack, const char *user, const union job_request *job_request,
                const union measures *measures, enum outcome outcome);

@@ -5,7 +5,7 @@
 #define HOUR_S 3600
 #define GB 1e9
 
-static void encode_tally(struct writer *writer, const struct slack_tally *tally) {
+void slack_tally_encode(struct writer *writer, const struct slack_tally *tally) {
     const struct slack_sums *time = &tally->of[QUANTITY_TIME];
     const struct slack_sums *memory = &tally->of[QUANTITY_MEMORY];
     double core_h = time->runs > 0 ? HOUR_S : UNKNOWN;
@@ -18,6 +18,10 @@ static void encode_tally(struct writer *writer, const struct slack_tally *tally)
     writer_number(writer, "unused_core_h", time->unused / core_h);
     writer_number(writer, "requested_gb_h", memory->requested / gb_h);
     writer_number(writer, "unused_gb_h", memory->unused / gb_h);
+}
+
+static void encode_tally(struct writer *writer, const struct slack_tally *tally) {
+    slack_tally_encode(writer, tally);
     if (tally->runs == 0)
         return;
     writer_begin_object(writer, "latest");

@@ -1,6 +1,4 @@
 /* Reading the log: `events`. */
-#include <inttypes.h>
-#include <stdio.h>
 #include <sys/param.h>
 
 #include "common/base/alloc.h"
@@ -86,10 +84,9 @@ static void page_done(struct background_task *background) {
 
 static void write_page(struct writer *result, const struct service *service,
                        const struct page *page) {
-    char edition[48];
+    char edition[EDITION_SIZE];
 
-    (void)snprintf(edition, sizeof edition, "%016" PRIx64 "-%" PRIu64, service->id_prefix,
-                   service->rewrites);
+    service_edition(service, edition);
     writer_string(result, "edition", edition);
     writer_begin_array(result, "events");
     buffer_append(result->out, page->items.data, page->items.length);

@@ -31,6 +31,7 @@ static const struct method methods[] = {
     {"node.remove", METHOD_WRITE, method_node_remove},
     {"status", METHOD_READ, method_status},
     {"metrics", METHOD_READ, method_metrics},
+    {"run.list", METHOD_READ, method_run_list},
     {"run.forget", METHOD_WRITE, method_run_forget, FOR_OWNERS},
     {"reload", METHOD_READ, method_reload, FOR_ADMINS},
     {"rebuild", METHOD_READ, method_rebuild, FOR_ADMINS},

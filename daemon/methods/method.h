@@ -103,6 +103,7 @@ int method_task_get(struct request *request);
 int method_task_list(struct request *request);
 int method_task_slack(struct request *request);
 int method_task_forget(struct request *request);
+int method_run_list(struct request *request);
 int method_run_forget(struct request *request);
 
 int method_node_set(struct request *request);

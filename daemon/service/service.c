@@ -324,6 +324,11 @@ int64_t service_last_seq(const struct service *service) {
     return origin ? origin->latest_seq : own->seqs.from - 1;
 }
 
+void service_edition(const struct service *service, char edition[static EDITION_SIZE]) {
+    (void)snprintf(edition, EDITION_SIZE, "%016" PRIx64 "-%" PRIu64, service->id_prefix,
+                   service->rewrites);
+}
+
 void service_make_id(struct service *service, char id[static RUN_ID_SIZE]) {
     snprintf(id, RUN_ID_SIZE, "%016" PRIx64 "-%" PRIu64, service->id_prefix, ++service->ids_made);
 }

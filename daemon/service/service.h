@@ -122,5 +122,9 @@ void service_retire_old_events(struct service *service);
 /* Of the store's own events that have reached the model. */
 int64_t service_last_seq(const struct service *service);
 
+/* Names the span in which positions in the log keep their meaning. */
+#define EDITION_SIZE 48
+void service_edition(const struct service *service, char edition[static EDITION_SIZE]);
+
 /* An id that no other run has, in any store. */
 void service_make_id(struct service *service, char id[static RUN_ID_SIZE]);

@@ -195,6 +195,7 @@ static uint64_t forget_run(struct change *change, const struct apply_context *co
     const struct subject *run = &change->subject;
     int64_t stamp = change_stamp(change, context->event->at);
 
+    replica_state_withdraw_run(context->replica, run->task, id_key(run->id), stamp);
     return stamp >= replica_state_task_cutoff(context->replica, run->task) &&
            model_forget_run_before(context->model, run->task, run->id, stamp);
 }

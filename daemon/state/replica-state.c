@@ -7,6 +7,7 @@
 void replica_state_done(struct replica_state *replica) {
     cutoffs_done(&replica->forgotten);
     cutoffs_done(&replica->erased);
+    cutoffs_done(&replica->withdrawn);
     node_history_done(&replica->nodes);
     unfinished_done(&replica->unfinished);
 }
@@ -22,6 +23,30 @@ int64_t replica_state_owner_cutoff(const struct replica_state *replica, const ch
 int64_t replica_state_task_cutoff(const struct replica_state *replica, const char *task) {
     return stamp_later(cutoff_of(&replica->forgotten, task),
                        replica_state_owner_cutoff(replica, task));
+}
+
+void replica_state_withdraw_run(struct replica_state *replica, const char *task, uint64_t id_key,
+                                int64_t stamp) {
+    char name[ID_HASH_SIZE];
+
+    id_hash_encode(id_key_in_task(task, id_key), name);
+    cutoff_raise(&replica->withdrawn, name, stamp);
+}
+
+static int64_t run_cutoff(const struct replica_state *replica, const char *task, uint64_t id_key) {
+    char name[ID_HASH_SIZE];
+
+    id_hash_encode(id_key_in_task(task, id_key), name);
+    return cutoff_of(&replica->withdrawn, name);
+}
+
+bool replica_state_record_counts(const struct replica_state *replica, const struct run *run,
+                                 int64_t stamp) {
+    uint64_t job = id_key_of_job(run);
+
+    return stamp >= replica_state_task_cutoff(replica, run->task) &&
+           stamp >= run_cutoff(replica, run->task, id_key_of_run(run)) &&
+           (job == 0 || stamp >= run_cutoff(replica, run->task, job));
 }
 
 static struct run with_source(const struct run *given, const struct source *source) {
@@ -94,6 +119,8 @@ bool replica_state_observe(struct replica_state *replica, struct model *model,
     bool is_new = record(replica, model, run, meta);
     struct unfinished_jobs *table = &replica->unfinished;
 
+    if (run->replaces)
+        replica_state_withdraw_run(replica, run->task, id_key_of_run(run), meta->order.stamp);
     for (struct unfinished_job *job = unfinished_next(table, run->task, run->id, NULL), *next; job;
          job = next) {
         next = unfinished_next(table, run->task, run->id, job);
@@ -125,6 +152,7 @@ struct job_progress replica_state_add_part(struct replica_state *replica, struct
 void serialize_replica_state(struct serializer *serializer, struct replica_state *replica) {
     serialize_cutoffs(serializer, &replica->forgotten);
     serialize_cutoffs(serializer, &replica->erased);
+    serialize_cutoffs(serializer, &replica->withdrawn);
     serialize_node_history(serializer, &replica->nodes);
     serialize_unfinished(serializer, &replica->unfinished);
 }

@@ -11,6 +11,7 @@
 struct replica_state {
     struct index forgotten; /* cutoffs by task */
     struct index erased;    /* cutoffs by a user's digest */
+    struct index withdrawn; /* cutoffs of the runs that were forgotten or corrected */
     struct node_history nodes;
     struct unfinished_jobs unfinished;
 };
@@ -22,6 +23,14 @@ int64_t replica_state_user_cutoff(const struct replica_state *replica, const cha
 int64_t replica_state_owner_cutoff(const struct replica_state *replica, const char *task);
 /* The same for the task, whether it was forgotten or erased. */
 int64_t replica_state_task_cutoff(const struct replica_state *replica, const char *task);
+
+/* Notes that the run's records from before that stamp were forgotten or corrected. */
+void replica_state_withdraw_run(struct replica_state *replica, const char *task, uint64_t id_key,
+                                int64_t stamp);
+
+/* Whether a record of the log with that stamp still counts. It needs no task to be in memory. */
+bool replica_state_record_counts(const struct replica_state *replica, const struct run *run,
+                                 int64_t stamp);
 
 /* How a run has reached the log. */
 struct event_meta {

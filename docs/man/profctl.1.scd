@@ -81,7 +81,7 @@ options, for a name that starts with a dash.
 	Show the running jobs, their phases so far, and when they will end.
 
 *report* [_FILE_]...
-	List what was requested and not used. See *profctl-report*(1).
+	Show what jobs held and did not use, as a table, a letter or a page. See *profctl-report*(1).
 
 ## Recording
 

@@ -306,8 +306,21 @@ A task's owner or an admin may call the first three.
 	varied.
 
 *task.slack* [after, limit]
-	Returns *tasks* and *next*: what each task's latest runs requested and left unused, with the
-	members that *profctl-report*(1) describes.
+	Returns *tasks* and *next*: what each task's latest 64 runs requested and left unused. An item
+	has *task*, *latest*, *users* and the figures of requests that *profctl-report*(1) describes.
+	*partial* says whether the task has had more runs.
+
+*run.list* [user, after, limit]
+	Returns *records* from the whole stored history, in the order of storing, with *next* and
+	*edition* as for *events*. An item has *at*, the time of storing, and *run*, the parameters of
+	its *observe*. Records with one *task* and *id* are of one run. Those that were forgotten or
+	corrected are left out. A page can be empty and still have a *next*.
+
+	A run belongs to the owner of its task, or else to its *user*. With *user*, only that user's
+	runs are returned. Unless *private_tasks* is off, ordinary users get their own runs, and those
+	of no user without *account* and *work_dir*. *sees_all* says whether the caller may see every
+	run. *retired_before* is *null*, or, on a page that passes a summary of deleted runs, the time
+	before which retention deleted them.
 
 ## Running jobs
 

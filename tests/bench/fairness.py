@@ -81,6 +81,7 @@ def loads() -> dict[str, Load]:
         "accuracy": Load(rpc("accuracy", {})),
         "task.list": Load(rpc("task.list", {})),
         "task.slack": Load(rpc("task.slack", {})),
+        "run.list": Load(rpc("run.list", {})),
         "task.get": Load(rpc("task.get", {"task": "wide"})),
         "49,000 keys": Load(keys),
         "49,000 keys, 16 uids x 4": Load(keys, uids=16, connections=4),

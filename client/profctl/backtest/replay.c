@@ -1,6 +1,5 @@
 #include "client/profctl/backtest/replay.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 #include "client/support/output.h"
@@ -79,6 +78,8 @@ static struct issued ask(struct replay *replay, const struct run *run, double as
 
         issued.bounds[quantity] = own.bound;
         score(replay, run, &own);
+        if (replay->judged)
+            replay->judged(replay->context, &own);
     }
     if (is_on_curve)
         trace_curves(replay, run, question);
@@ -90,16 +91,6 @@ static void observe(struct replay *replay, struct run *run, const struct issued 
     memcpy(run->issued_bound, issued->bounds, sizeof issued->bounds);
     run->confidence = replay->confidence;
     model_observe(&replay->model, run, now);
-}
-
-/* The run borrows from the JSON that is returned. */
-static json_t *unpack(const struct backlog *history, size_t index, struct run *run) {
-    json_t *record = backlog_record(history, index);
-    struct error ignored;
-
-    UNUSED int r = run_decode(record, run, &ignored);
-    assert(r == 0);
-    return record;
 }
 
 void replay_run(struct replay *replay, const struct backlog *history) {
@@ -115,7 +106,7 @@ void replay_run(struct replay *replay, const struct backlog *history) {
         bool has_ended = issued[ending[ended]].has_been_asked && next_end <= next_decision;
         size_t index = has_ended ? ending[ended++] : deciding[asked++];
         CLEANUP(run_done) struct run run = {0};
-        UNUSED json_auto_t *record = unpack(history, index, &run);
+        UNUSED json_auto_t *record = backlog_run(history, index, &run);
 
         if (has_ended) {
             now = isfinite(next_end) ? next_end : now;

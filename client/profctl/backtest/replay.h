@@ -16,10 +16,12 @@ static inline struct task_cards *task_cards_at(struct index_entry *entry) {
     return CONTAINER_OF(entry, struct task_cards, entry);
 }
 
-/* Set `confidence`, declare any nodes in `model`, and zero the rest. */
+/* Set `confidence` and perhaps `judged`, declare any nodes in `model`, and zero the rest. */
 struct replay {
     double confidence;
     struct model model;
+    void (*judged)(void *context, const struct judgement *own); /* may be NULL */
+    void *context;
     /* The model keeps scores too, but of answers made when each run ended. */
     struct index tasks; /* of struct task_cards */
     struct scoreboard boards[N_QUANTITIES];

@@ -1,5 +1,6 @@
 #include "client/profctl/import/backlog.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,6 +97,15 @@ json_t *backlog_record(const struct backlog *backlog, size_t index) {
     } else
         text = backlog->texts.data + (entry->start - backlog->spilled);
     return must(json_loadb(text, entry->length, JSON_DECODE_INT_AS_REAL, NULL));
+}
+
+json_t *backlog_run(const struct backlog *backlog, size_t index, struct run *run) {
+    json_t *record = backlog_record(backlog, index);
+    struct error ignored;
+
+    UNUSED int r = run_decode(record, run, &ignored);
+    assert(r == 0);
+    return record;
 }
 
 struct sorting {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "client/profctl/import/import-file.h"
+#include "common/records/run.h"
 
 struct backlog_entry {
     double decided_at, ended_at; /* INFINITY if unknown, so that it comes last */
@@ -33,6 +34,9 @@ void backlog_amend(struct backlog *backlog, size_t index, const struct row *row)
 
 /* The caller owns it. */
 json_t *backlog_record(const struct backlog *backlog, size_t index);
+
+/* The same, and decodes it. The run borrows from what is returned. */
+json_t *backlog_run(const struct backlog *backlog, size_t index, struct run *run);
 
 /* Indexes of the entries, to be freed. Equal times keep the order of adding. */
 size_t *backlog_order_of_decision(const struct backlog *backlog);

@@ -1,4 +1,4 @@
-/* A prediction's limits, as sbatch takes them. */
+/* What a task should request, as its scheduler takes it. */
 #pragma once
 
 #include "common/records/run.h"
@@ -7,10 +7,10 @@
 /* How often limits are made to hold. */
 #define ADVICE_CONFIDENCE 0.99
 
-/* The parameters of a `query` about a task of `task.slack`, as it ran last. */
+/* The parameters of a `query` about a report's task, as it ran last. */
 json_t *advice_question(const json_t *task, double confidence);
 
-/* Gives the task the limits, in figures and as `sbatch_time` and `sbatch_mem`. */
+/* Gives the task the limits and any cut in its cores, in figures and as options. */
 void advice_put(json_t *task, const double limits[static N_QUANTITIES]);
 
 /* "--time=... --mem=...", without one that is UNKNOWN. Free it. */

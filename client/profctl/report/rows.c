@@ -1,131 +1,181 @@
 #include "client/profctl/report/rows.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/alloc.h"
+#include "common/wire/records.h"
 
-static int compare_rows(const void *first, const void *second, void *order) {
-    const json_t *a = *(json_t *const *)first, *b = *(json_t *const *)second;
-    double x = known_or(json_figure(a, order), -1), y = known_or(json_figure(b, order), -1);
-    const char *name = json_member(a, "task") ? "task" : "user";
-
-    return x != y ? (x < y) - (x > y) : strcmp(json_word(a, name), json_word(b, name));
-}
-
-/* Of an object's values. */
-static json_t *sorted(json_t *rows, const char *order) {
-    CLEANUP(freep) json_t **items = xcalloc(json_object_size(rows) + 1, sizeof(json_t *));
-    json_t *result = must(json_array()), *row;
+/* The cells that share a name. */
+struct group {
     const char *name;
-    size_t count = 0;
+    struct cell *cells;
+    size_t n_cells;
+    struct tally tally;
+};
 
-    json_object_foreach (rows, name, row)
-        items[count++] = row;
-    qsort_r(items, count, sizeof(json_t *), compare_rows, (void *)order);
-    for (size_t i = 0; i < count; i++)
-        json_push(result, json_incref(items[i]));
-    return result;
+struct groups {
+    struct group *items;
+    size_t count, capacity;
+};
+
+static void groups_done(struct groups *groups) {
+    free(groups->items);
 }
 
-static bool has_requests(const json_t *task) {
-    return json_member(task, "requested_core_h") || json_member(task, "requested_gb_h");
+/* NULL comes last. */
+static int compare_names(const char *a, const char *b) {
+    return a == b ? 0 : a && b ? strcmp(a, b) : !a - !b;
 }
 
-/* The task once for each of its users, with the figures of that user's runs. */
-static json_t *shares_of(json_t *task) {
-    json_t *shares = must(json_array()), *user;
-    size_t i;
+/* All names count, so that sums are made in one order and give the same last digits. */
+static int compare_cells(const void *first, const void *second, void *by) {
+    const struct cell *a = first, *b = second;
+    int order = 0;
 
-    json_array_foreach (json_member(task, "users"), i, user) {
-        json_t *share = must(json_copy(task));
+    for (size_t i = 0; order == 0 && i < N_GROUPINGS; i++) {
+        size_t name = (*(enum grouping *)by + i) % N_GROUPINGS;
 
-        json_object_del(share, "users");
-        json_object_update(share, user);
-        json_push(shares, share);
+        order = compare_names(a->names[name], b->names[name]);
     }
-    if (i == 0)
-        json_array_append(shares, task);
-    return shares;
+    return order;
 }
 
-static json_t *owner_of(const json_t *task) {
-    const char *name = json_word(task, "task"), *slash = strchr(name, '/');
-    const json_t *users = json_member(task, "users");
+/* In the order of their names. It reorders the cells of `whole`, and no others. */
+static struct groups split(const struct group *whole, enum grouping by) {
+    struct groups groups = {0};
 
-    if (slash)
-        return json_stringn(name, (size_t)(slash - name));
-    return json_array_size(users) == 1
-               ? json_incref(json_object_get(json_array_get(users, 0), "user"))
-               : json_null();
-}
+    if (whole->n_cells > 0)
+        qsort_r(whole->cells, whole->n_cells, sizeof *whole->cells, compare_cells, &by);
+    for (size_t i = 0; i < whole->n_cells; i++) {
+        struct cell *cell = &whole->cells[i];
 
-json_t *report_tasks(const json_t *tasks, const char *user, const char *order) {
-    json_auto_t *kept = must(json_object());
-    json_t *task, *row;
-    size_t i, j;
-
-    json_array_foreach (tasks, i, task) {
-        json_put(task, "user", owner_of(task));
-        json_auto_t *rows = user ? shares_of(task) : must(json_pack("[O]", task));
-
-        json_array_foreach (rows, j, row)
-            if (has_requests(row) && (!user || strcmp(user, json_word(row, "user")) == 0))
-                json_object_set(kept, json_word(row, "task"), row);
+        if (i == 0 || cell->names[by] != cell[-1].names[by]) {
+            groups.items =
+                xgrow(groups.items, &groups.capacity, groups.count + 1, sizeof(struct group));
+            groups.items[groups.count++] = (struct group){cell->names[by], cell};
+        }
+        groups.items[groups.count - 1].n_cells++;
+        tally_merge(&groups.items[groups.count - 1].tally, &cell->tally);
     }
-    return sorted(kept, order);
+    return groups;
 }
 
-static void add_up(json_t *sums, const json_t *task) {
-    static const char *const figures[] = {
-        "runs",          "timeouts",       "memory_kills", "requested_core_h",
-        "unused_core_h", "requested_gb_h", "unused_gb_h",
-    };
-    bool partial =
-        json_is_true(json_member(sums, "partial")) || json_is_true(json_member(task, "partial"));
+static int compare_waste(const void *first, const void *second, void *order) {
+    const enum waste_order orders[] = {*(enum waste_order *)order, ORDER_BY_WASTE, ORDER_BY_TIME};
+    const struct group *a = first, *b = second;
 
-    for (size_t i = 0; i < ELEMENTS(figures); i++) {
-        double before = json_figure(sums, figures[i]), more = json_figure(task, figures[i]);
-        double sum = known_or(before + more, fmax(before, more));
+    for (size_t i = 0; i < ELEMENTS(orders); i++) {
+        double x = waste_amount(&a->tally.waste, orders[i]);
+        double y = waste_amount(&b->tally.waste, orders[i]);
 
-        json_put(sums, figures[i], known(sum) ? json_real(sum) : json_null());
+        if (x != y)
+            return x < y ? 1 : -1;
     }
-    json_put(sums, "partial", json_boolean(partial));
+    return compare_names(a->name, b->name);
 }
 
-static void add_to_user(json_t *users, json_t *share, const char *order) {
-    const char *name = json_word(share, "user");
+static bool has_figures(const struct waste *waste) {
+    bool any = waste->gpus.jobs > 0;
 
-    if (!json_member(users, name))
-        json_put(users, name,
-                 json_pack("{sOsO}", "user", json_object_get(share, "user"), "first_task", share));
-
-    json_t *user = json_member(users, name), *first = json_member(user, "first_task");
-    if (compare_rows(&share, &first, (void *)order) < 0)
-        json_object_set(user, "first_task", share);
-    add_up(user, share);
+    for (enum waste_order order = ORDER_BY_CORES; order < N_WASTE_ORDERS; order++)
+        any |= waste_amount(waste, order) >= 0;
+    return any;
 }
 
-json_t *report_users(const json_t *tasks, const char *order) {
-    json_auto_t *users = must(json_object());
-    json_t *task, *share;
-    size_t i, j;
+/* Those that there is something to say of, worst first. */
+static struct groups rank(const struct group *whole, enum grouping by, enum waste_order order) {
+    struct groups groups = split(whole, by);
+    size_t n_kept = 0;
 
-    json_array_foreach (tasks, i, task) {
-        json_auto_t *shares = shares_of(task);
+    for (size_t i = 0; i < groups.count; i++)
+        if (has_figures(&groups.items[i].tally.waste))
+            groups.items[n_kept++] = groups.items[i];
+    groups.count = n_kept;
+    if (n_kept > 0)
+        qsort_r(groups.items, n_kept, sizeof *groups.items, compare_waste, &order);
+    return groups;
+}
 
-        json_array_foreach (shares, j, share)
-            add_to_user(users, share, order);
+static void encode_sums(struct writer *writer, const struct tallies *tallies,
+                        const struct waste *waste) {
+    waste_encode(writer, waste);
+    writer_bool(writer, "partial", tallies->is_partial);
+}
+
+static void encode_latest(struct writer *writer, const struct waste *waste) {
+    if (waste->requests.runs == 0)
+        return;
+    writer_begin_object(writer, "latest");
+    fields_encode(writer, request_fields, &waste->requests.latest);
+    writer_end_object(writer);
+}
+
+static void encode_users_of_task(struct writer *writer, const struct group *task) {
+    CLEANUP(groups_done) struct groups users = split(task, BY_USER);
+
+    writer_string(writer, "user", users.count == 1 ? users.items[0].name : NULL);
+    if (strchr(task->name, '/') || !users.items[0].name)
+        return;
+
+    writer_begin_array(writer, "users");
+    for (const struct group *user = users.items; user < users.items + users.count; user++) {
+        writer_begin_object(writer, NULL);
+        writer_string(writer, "user", user->name);
+        waste_encode(writer, &user->tally.waste);
+        encode_latest(writer, &user->tally.waste);
+        writer_end_object(writer);
     }
-    return sorted(users, order);
+    writer_end_array(writer);
 }
 
-json_t *report_total(const json_t *tasks) {
-    json_t *total = must(json_object()), *task;
-    size_t i;
+static void encode_task(struct writer *writer, const char *key, const struct tallies *tallies,
+                        const struct group *task) {
+    const struct waste *waste = &task->tally.waste;
+    json_auto_t *worst = backlog_record(tallies->runs, task->tally.worst_run);
 
-    add_up(total, NULL);
-    json_array_foreach (tasks, i, task)
-        add_up(total, task);
-    return total;
+    writer_begin_object(writer, key);
+    writer_string(writer, "task", task->name);
+    encode_users_of_task(writer, task);
+    encode_sums(writer, tallies, waste);
+    encode_latest(writer, waste);
+    writer_string(writer, "worst_id", json_text(worst, "id"));
+    writer_number(writer, "longest_s", waste->longest_s);
+    writer_number(writer, "peak_memory_bytes",
+                  waste->peak_memory_bytes > 0 ? waste->peak_memory_bytes : UNKNOWN);
+    writer_number(writer, "busy_cores",
+                  waste->cores.measured_jobs > 0 ? waste->cores.most_busy : UNKNOWN);
+    writer_end_object(writer);
+}
+
+static void encode_group(struct writer *writer, const struct tallies *tallies,
+                         const struct group *group, enum grouping by, enum waste_order order) {
+    CLEANUP(groups_done) struct groups tasks = rank(group, BY_TASK, order);
+
+    writer_begin_object(writer, NULL);
+    writer_string(writer, grouping_names[by], group->name);
+    encode_sums(writer, tallies, &group->tally.waste);
+    if (tasks.count > 0)
+        encode_task(writer, "first_task", tallies, &tasks.items[0]);
+    writer_end_object(writer);
+}
+
+size_t rows_encode(struct writer *writer, struct tallies *tallies, enum grouping by,
+                   enum waste_order order, double limit) {
+    struct group all = {NULL, tallies->cells, tallies->n_cells};
+    CLEANUP(groups_done) struct groups groups = rank(&all, by, order);
+
+    writer_begin_array(writer, grouping_plurals[by]);
+    for (size_t i = 0; i < groups.count && (double)i < limit; i++)
+        if (by == BY_TASK)
+            encode_task(writer, NULL, tallies, &groups.items[i]);
+        else
+            encode_group(writer, tallies, &groups.items[i], by, order);
+    writer_end_array(writer);
+    return groups.count;
+}
+
+void rows_encode_total(struct writer *writer, const struct tallies *tallies) {
+    writer_begin_object(writer, "total");
+    encode_sums(writer, tallies, &tallies->total.waste);
+    writer_end_object(writer);
 }

@@ -1,13 +1,12 @@
-/* The rows of a report, made from the items of `task.slack`. Each function returns a new value. */
+/* The rows of a report, as profctl-report(1) describes them. */
 #pragma once
 
-#include "common/wire/json.h"
+#include "client/profctl/report/tallies.h"
 
-/* Gives each task its `user`, if it has only one. With `user`, keeps only that user's runs. Tasks
- * that leave most unused come first, by the member `order`. */
-json_t *report_tasks(const json_t *tasks, const char *user, const char *order);
+/* Writes the array of that grouping, with the rows that waste most first and at most `limit` of
+ * them. Returns how many there are in all. */
+size_t rows_encode(struct writer *writer, struct tallies *tallies, enum grouping by,
+                   enum waste_order order, double limit);
 
-/* The sums of each user, in the same order, with the user's `first_task`. */
-json_t *report_users(const json_t *tasks, const char *order);
-
-json_t *report_total(const json_t *tasks);
+/* Writes the member "total". */
+void rows_encode_total(struct writer *writer, const struct tallies *tallies);

@@ -36,6 +36,13 @@ static const json_t *figures_of(const json_t *result, enum policy policy) {
     return json_member(json_member(result, "policies"), policy_names[policy]);
 }
 
+bool simulation_is_rough(const json_t *result) {
+    double real_s = json_figure(json_member(result, "logged"), "mean_wait_s");
+    double own_s = json_figure(figures_of(result, POLICY_FIRST_COME), "mean_wait_s");
+
+    return fmax(real_s, own_s) > FAITHFUL_RATIO * fmin(real_s, own_s) + FAITHFUL_WITHIN_S;
+}
+
 static void show_machine(const json_t *result) {
     const json_t *machine = json_member(result, "machine");
     CLEANUP(buffer_done) struct buffer text = {0};
@@ -118,7 +125,7 @@ static void show_policies(const json_t *result) {
     double real_s = json_figure(logged, "mean_wait_s"), own_s = json_figure(plain, "mean_wait_s");
     if (!known(real_s))
         say("The log has no waits to hold the replay against.");
-    else if (fmax(real_s, own_s) > FAITHFUL_RATIO * fmin(real_s, own_s) + FAITHFUL_WITHIN_S) {
+    else if (simulation_is_rough(result)) {
         say("The log's waits are far from first_come's, so read the changes as a rough guide.");
         say(real_s > own_s
                 ? "The replay knows of no limits per user, dependencies, downtime or missing jobs."

@@ -255,7 +255,11 @@ int simulation_run(const struct backlog *runs, const struct fleet *fleet,
     encode_machine(&writer, &simulation);
     encode_workload(&writer, &simulation);
     encode_logged(&writer, &simulation);
-    play_policies(&simulation, &writer);
+    if (settings->skips_forecasts)
+        for (enum policy policy = 0; policy < N_POLICIES; policy++)
+            play(&simulation, policy);
+    else
+        play_policies(&simulation, &writer);
     encode_policies(&writer, &simulation);
     encode_recommendation(&writer, &simulation);
     waits_encode_groups(&writer, &simulation.workload, simulation.waits_s, cores_of(&simulation));

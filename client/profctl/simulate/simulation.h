@@ -11,6 +11,7 @@ struct simulation_settings {
     double head_start_s;
     double fair_share_s;    /* the waiting that having used nothing is worth */
     double default_limit_s; /* for jobs with no request; may be UNKNOWN */
+    bool skips_forecasts;   /* of start times */
 };
 
 #define SIMULATION_DEFAULTS                                                                        \
@@ -22,6 +23,9 @@ int simulation_check(const struct simulation_settings *settings, struct error *e
  * if the machine is not known, or if no job can be replayed. */
 int simulation_run(const struct backlog *runs, const struct fleet *fleet,
                    const struct simulation_settings *settings, json_t **ret, struct error *error);
+
+/* Whether its first_come waits are far from the log's, so that it lacks some rule of the site. */
+bool simulation_is_rough(const json_t *result);
 
 /* Prints that object for people. */
 void simulation_show(const json_t *result);

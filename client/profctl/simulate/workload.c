@@ -1,6 +1,5 @@
 #include "client/profctl/simulate/workload.h"
 
-#include <assert.h>
 #include <stdlib.h>
 
 #include "client/support/output.h"
@@ -123,10 +122,5 @@ void workload_build(struct workload *workload, const struct backlog *runs,
 }
 
 json_t *workload_unpack(const struct workload *workload, size_t place, struct run *run) {
-    json_t *record = backlog_record(workload->runs, workload->jobs[place].run);
-    struct error ignored;
-
-    UNUSED int r = run_decode(record, run, &ignored);
-    assert(r == 0);
-    return record;
+    return backlog_run(workload->runs, workload->jobs[place].run, run);
 }

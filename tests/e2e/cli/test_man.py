@@ -169,6 +169,7 @@ def test_each_member_of_a_result_is_there(daemon):
         daemon.call("power.get", node="n1"),
         daemon.call("events", own=True),
         *map(daemon.call, ["accuracy", "task.list", "task.slack", "relay.get", "status"]),
+        daemon.call("run.list"),
     ]
     pages = "profd-protocol.7", "profctl-backtest.1", "profctl-report.1"
     assert not unnamed(members(results), *pages)

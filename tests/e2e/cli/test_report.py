@@ -1,10 +1,12 @@
 """profctl report, from the daemon and from files."""
 
 import json
+from collections import defaultdict
 
 import pytest
-from harness import profctl
+from harness import DATA, profctl
 from importing import table, write
+from sample_site import jobs
 from users import NOBODY, User, configure, needs_root
 
 HOUR = 3600
@@ -47,7 +49,7 @@ def tasks(report, history, *options):
 
 def test_unused_hours_by_task_with_limits_to_ask_for(report):
     found = tasks(report, HISTORY)
-    assert list(found) == ["ann/big", "bob/fat", "ann/rare", "site"]
+    assert list(found) == ["bob/fat", "ann/big", "ann/rare", "site"]
     big = found["ann/big"]
     assert (big["runs"], big["requested_core_h"], big["unused_core_h"]) == (10, 400, 360)
     assert (big["requested_gb_h"], big["unused_gb_h"]) == (200, 160)
@@ -115,20 +117,179 @@ def test_other_users_shares_are_as_private_as_their_tasks(daemon, private, seen)
 
 
 def test_the_table_can_be_narrowed(report):
-    lines = report(HISTORY, "--user", "ann", "--limit", "1").splitlines()
-    assert lines[1].split()[:6] == ["ann/big", "10", "360", "90.0%", "160", "80.0%"]
-    assert "--time=" in lines[1] and "--mem=" in lines[1]
-    assert lines[3] == "11 runs of 2 tasks left 396 core-hours and 160 GB-hours unused."
+    held, totals, requests, rest = report(HISTORY, "--user", "ann", "--limit", "1").split("\n\n")
+    assert held.splitlines()[1].split() == ["ann/big", "15", "160", "80.0%", "0"]
+    assert "Unused memory  160 of 200 GB-hours (80%)" in totals
+    assert "Idle cores     not known" in totals
+    assert requests.splitlines()[1].split()[:3] == ["ann/big", "360", "90.0%"]
+    assert "--time=" in requests and "--mem=" in requests
+    assert "396 of 440 requested core-hours" in rest and "the first 1 of 2 tasks" in rest
     assert "No run has" in report(HISTORY, "--user", "nobody")
 
 
-def test_the_daemon_says_that_it_counts_only_the_latest_runs(daemon, directory):
-    path = write(directory, "".join(json.dumps(run) + "\n" for run in runs("t", 100)))
-    daemon.ctl("import", path)
-    assert " 64+ " in daemon.ctl("report").stdout
-    assert daemon.json("report", path)["total"]["runs"] == 100
+def result(report, history, *options):
+    return json.loads(report(history, "--json", *options))
 
 
-@pytest.mark.parametrize("option", ["--by=node", "--confidence=1", "--template={name}"])
-def test_bad_options(daemon, option):
-    assert "profctl report --help" in daemon.ctl("report", option, status=2).stderr
+def test_idle_cores_come_before_unused_limits():
+    path = DATA / "sacct" / "idle-cores.txt"
+    rows = json.loads(profctl("report", path, "--json").stdout)["tasks"]
+    assert [(row["user"], row["idle_core_h"], row["held_gpu_h"]) for row in rows] == [
+        ("eve", 25400, None),
+        ("bob", 1260, None),
+        ("ann", 60, 80),
+    ]
+    assert [row["advised_cores"] for row in rows] == [1, 1, None]
+    assert rows[2]["idle_gpu_h"] is None
+    by_time = json.loads(profctl("report", path, "--json", "--sort=time").stdout)["tasks"]
+    assert [row["user"] for row in by_time] == ["bob", "ann", "eve"]
+
+
+def hours_of(job):
+    """The definitions of the manual, for one job."""
+    hours = job["duration_s"] / HOUR
+    cores, gpus = job["cores"] * hours, job["gpus"] * hours
+    sums = dict(jobs=1, held_core_h=cores, held_gpu_h=gpus)
+    if job["outcome"] in ("timeout", "oom"):
+        sums |= dict(lost_core_h=cores, lost_gpu_h=gpus, lost_energy_j=job["energy_j"])
+    else:
+        sums["idle_core_h"] = max(0, cores - job["cpu_s"] / HOUR)
+        sums["idle_gpu_h"] = max(0, gpus - job["gpu_s"] / HOUR)
+    if job["outcome"] != "failed":
+        unused_bytes = max(0, job["requested_bytes"] - job["peak_memory_bytes"])
+        sums["unused_gb_h"] = hours * unused_bytes / 1e9
+    return sums
+
+
+@pytest.mark.parametrize("by", ["task", "user", "account", "partition"])
+def test_a_period_has_the_sums_of_the_jobs_that_ended_in_it(report, by):
+    history = jobs(300)
+    ends = sorted(job["ended_at"] for job in history)
+    since, until = ends[30], ends[280]
+    expected = defaultdict(lambda: defaultdict(float))
+    for job in history:
+        for key, value in hours_of(job).items():
+            if since <= job["ended_at"] < until:
+                expected[job[by]][key] += value
+
+    rows = result(report, history, f"--by={by}", f"--since={since}", f"--until={until}")[by + "s"]
+    assert {row[by] for row in rows} == set(expected)
+    for row in rows:
+        sums = expected[row[by]]
+        assert {key: row[key] or 0 for key in sums} == pytest.approx(sums)
+
+
+def test_dates_are_days_in_utc_and_jobs_without_one_are_counted_as_left_out(directory):
+    march = 1772323200
+    history = [run for end in (march - 1, march, None) for run in runs("t", 1, ended_at=end)]
+    path = write(directory, "".join(json.dumps(run) + "\n" for run in history))
+    for option, end in ("--since", march), ("--until", march - 1):
+        found = json.loads(profctl("report", path, option, "2026-03-01", "--json").stdout)
+        assert (found["total"]["jobs"], found["last_ended_at"]) == (1, end)
+        assert "Left out 1 job with no date" in profctl("report", path, option, "2026-03-01").stdout
+
+
+def test_what_no_job_shows_is_null(report):
+    total = result(report, runs("t", 2))["total"]
+    unknown = "idle_core_h lost_core_h held_gpu_h idle_gpu_h unused_gb_h idle_energy_j"
+    assert [total[key] for key in unknown.split()] == [None] * 6 and total["held_core_h"] == 8
+
+
+def test_idle_gpus_and_the_energy_of_idle_and_lost_hours(report):
+    node = dict(name="g", cores=16, gpus=4, idle_w=400, peak_w=2000)
+    history = [
+        node,
+        *runs("half", 1, node="g", cpu_s=2 * HOUR),
+        *runs("unused", 1, node="g", gpus=2, gpu_s=1, cpu_s=4 * HOUR),
+        *runs("busy", 1, node="g", gpus=2, gpu_s=2 * HOUR, cpu_s=0),
+        *runs("killed", 1, node="g", outcome="timeout", cpu_s=0),
+        *runs("metered", 1, cpu_s=0, energy_j=5000),
+    ]
+    found = tasks(report, history, "--sort=gpus")
+    watts = {name: (task["idle_energy_j"] or 0) / HOUR for name, task in found.items()}
+    assert watts == pytest.approx(
+        dict(half=50, unused=200, busy=0, killed=0, metered=5000 / HOUR), rel=1e-3
+    )
+    assert (found["killed"]["lost_energy_j"], found["killed"]["idle_core_h"]) == (100 * HOUR, None)
+    assert [(name, task["idle_gpu_jobs"]) for name, task in found.items()][:2] == [
+        ("unused", 1),
+        ("busy", 0),
+    ]
+
+
+def test_the_daemon_prices_idling_by_its_measured_curve(daemon):
+    daemon.call("node.set", name="n[1-2]", cores=4, idle_w=100, peak_w=400, **{"class": "c"})
+    for _ in range(5):
+        daemon.call("power.observe", node="n1", load=0, power_w=120)
+    daemon.call("observe", task="t", node="n2", cores=4, duration_s=10, cpu_s=0)
+    watts = daemon.call("power.get", node="n2")["curve_w"][0]
+    assert watts > 110
+    assert daemon.json("report")["total"]["idle_energy_j"] == pytest.approx(10 * watts)
+
+
+def test_fewer_cores_get_the_time_that_the_same_work_may_then_take(report):
+    wide = dict(cores=64, cpu_s=8 * HOUR, requested_s=HOUR + 60, **memory(1, 4))
+    history = runs("a", 9, **wide) + runs("few", 2, **wide) + runs("b", 9, node_count=2, **wide)
+    history += runs("mixed", 9, **wide) + runs("mixed", 1, **wide | dict(cpu_s=60 * HOUR))
+    found = tasks(report, history + runs("ann/wrap", 9, **wide))
+    assert found["a"]["options"].startswith("--ntasks=1 --cpus-per-task=10 --time=02:08:00 --mem=")
+    assert found["b"]["advised_cores"] == 10 and "cpus" not in found["b"]["options"]
+    assert [found[name]["advised_cores"] for name in ("few", "mixed", "ann/wrap")] == [None] * 3
+
+
+@pytest.mark.parametrize(
+    "prefix, option",
+    [("pbs", "-l walltime=25:00:00"), ("sge", "-l h_rt=25:00:00"), ("lsf", "-W 25:00")],
+)
+def test_other_schedulers_jobs_get_their_own_option(directory, prefix, option):
+    job = dict(task="t", cores=8, duration_s=24 * HOUR, cpu_s=HOUR, requested_s=25 * HOUR)
+    rows = [job | dict(id=f"{prefix}:{i}", requested_bytes=2**30) for i in range(9)]
+    (task,) = json.loads(profctl("report", write(directory, table(rows)), "--json").stdout)["tasks"]
+    assert task["options"] == f"{option} and 1 core and 1024 MiB per node"
+
+
+def test_a_message_names_only_the_users_wasteful_tasks_and_their_options(report):
+    history = [
+        *runs("ann/serial\x1b[2J", 9, cores=32, cpu_s=HOUR, **memory(1, 64)),
+        *runs("ann/fine", 9, cpu_s=4 * HOUR, requested_s=HOUR + 60, **memory(3, 4)),
+        *runs("ann/late", 2, outcome="timeout", requested_s=HOUR),
+        *runs("bob/secret", 9, cpu_s=4 * HOUR, requested_s=HOUR + 60),
+    ]
+    text = report(history, "--user=ann", "--message")
+    worst = result(report, history, "--user=ann")["tasks"][0]
+    assert text.startswith("Hello ann,") and "your 20 jobs" in text
+    assert "serial\\x1b[2J (9 jobs" in text and f"Please try: {worst['options']}\n" in text
+    assert "--cpus-per-task=1 " in text and "279 core-hours were idle" in text
+    assert "8 core-hours, in 2 jobs that ran out of time" in text
+    assert "fine" not in text and "secret" not in text
+    assert "late" not in report(history, "--user=ann", "--message", "--limit=1")
+    assert result(report, history, "--user=ann", "--message")["message"] == text
+    assert "nothing that you need to change" in report(history, "--user=bob", "--message")
+
+
+@pytest.mark.parametrize("by", ["task", "user", "account", "partition"])
+def test_anonymous_output_has_no_name_and_the_same_figures(directory, by):
+    names = dict(user="secret", account="secret", partition="secret", id="secret")
+    rows = [run | names for task in ("secret/a", "secret") for run in runs(task, 1)]
+    arguments = "report", write(directory, table(rows)), f"--by={by}", "--json", "--user=secret"
+    hidden = profctl(*arguments, "--anonymous").stdout
+    assert "secret" not in hidden and json.loads(hidden)[by + "s"][0][by] == f"{by} 1"
+    assert json.loads(hidden)["total"] == json.loads(profctl(*arguments).stdout)["total"]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--by=node",
+        "--confidence=1",
+        "--template={name}",
+        "--since=soon",
+        "--since=2026-03-01 --until=2026-03-01",
+        "--message",
+        "--user=ann --message --anonymous",
+        "--html=- --json",
+        "--cores=8",
+    ],
+)
+def test_bad_options(options):
+    assert "profctl report --help" in profctl("report", *options.split(), status=2).stderr

@@ -109,3 +109,10 @@ def test_random_histories_that_the_release_writes_now(site, directory, rng, seed
     assert_whole(site, store)
     with restored(directory, store) as opened:
         assert_whole(opened, store)
+
+
+@each_of(STORES)
+def test_a_report_has_a_released_stores_runs_or_says_that_some_are_gone(directory, store):
+    with restored(directory, store) as site:
+        total, runs = site.json("report")["total"], site.call("status")["runs"]
+        assert 0 < total["jobs"] < runs if total["partial"] else total["jobs"] == runs

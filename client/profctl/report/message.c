@@ -1,0 +1,131 @@
+#include "client/profctl/report/message.h"
+
+#include "client/profctl/report/figures.h"
+#include "common/base/text.h"
+
+/* Nobody should get a letter about a sensible margin. */
+#define WORTH_SAYING_SHARE 0.5
+/* Longer ids were made from a row's hash, and mean nothing to the user. */
+#define LONGEST_USERS_ID 31
+
+static struct shown amount(const json_t *task, const char *key) {
+    return spell_amount(json_figure(task, key));
+}
+
+static bool wastes(const json_t *task, const char *part, const char *whole) {
+    return row_share(task, part, whole) > WORTH_SAYING_SHARE;
+}
+
+/* Runs that vary widely need a request far above most of them. */
+static bool must_stay(const json_t *task, const char *limit, const char *request) {
+    return json_figure(task, limit) >= json_figure(json_member(task, "latest"), request);
+}
+
+static void describe_use(struct buffer *out, const json_t *task) {
+    const json_t *latest = json_member(task, "latest");
+
+    if (wastes(task, "idle_core_h", "measured_core_h") && json_figure(latest, "cores") > 1)
+        buffer_printf(
+            out,
+            "  - Cores: %s requested, and at most %s busy on average. %s core-hours were idle.\n",
+            amount(latest, "cores").text, amount(task, "busy_cores").text,
+            amount(task, "idle_core_h").text);
+    if (wastes(task, "idle_gpu_h", "measured_gpu_h"))
+        buffer_printf(out, "  - GPUs: idle for %s of the time, or %s GPU-hours.%s\n",
+                      spell_share(row_share(task, "idle_gpu_h", "measured_gpu_h")).text,
+                      amount(task, "idle_gpu_h").text,
+                      json_figure(task, "idle_gpu_jobs") == json_figure(task, "jobs")
+                          ? " The program may not need any."
+                          : "");
+    if (wastes(task, "unused_gb_h", "requested_gb_h") && json_member(latest, "requested_bytes") &&
+        !must_stay(task, "limit_bytes", "requested_bytes"))
+        buffer_printf(out,
+                      "  - Memory: %s requested, and at most %s used. %s GB-hours were unused.\n",
+                      format_figure(UNIT_BYTES, json_figure(latest, "requested_bytes")).text,
+                      format_figure(UNIT_BYTES, json_figure(task, "peak_memory_bytes")).text,
+                      amount(task, "unused_gb_h").text);
+    if (row_kills(task) > 0)
+        buffer_printf(out, "  - Lost: %s core-hours, in %s that ran out of %s.\n",
+                      amount(task, "lost_core_h").text, spell_count(row_kills(task), "job").text,
+                      json_figure(task, "timeouts") == 0       ? "memory"
+                      : json_figure(task, "memory_kills") == 0 ? "time"
+                                                               : "time or memory");
+    if (json_figure(task, "longest_s") < WORTH_SAYING_SHARE * json_figure(latest, "requested_s") &&
+        !must_stay(task, "limit_s", "requested_s"))
+        buffer_printf(out, "  - Time: %s requested, and at most %s used.\n",
+                      format_figure(UNIT_SECONDS, json_figure(latest, "requested_s")).text,
+                      format_figure(UNIT_SECONDS, json_figure(task, "longest_s")).text);
+}
+
+/* As the user knows it: without the scheduler and the cluster that an import puts before it. */
+static const char *id_of_worst(const json_t *task) {
+    const char *id = json_word(task, "worst_id"), *colon = strrchr(id, ':');
+
+    id = colon ? colon + 1 : id;
+    return *id && strlen(id) <= LONGEST_USERS_ID ? id : NULL;
+}
+
+static void describe_task(struct buffer *out, const json_t *task, const char *user,
+                          const struct buffer *use) {
+    const char *name = json_word(task, "task"), *id = id_of_worst(task);
+    double jobs = json_figure(task, "jobs");
+
+    buffer_append_char(out, '\n');
+    text_escape(out, strchr(name, '/') ? name + strlen(user) + 1 : name);
+    buffer_printf(out, " (%s", spell_count(jobs, "job").text);
+    if (id) {
+        buffer_append_string(out, jobs > 1 ? ", such as " : ", id ");
+        text_escape(out, id);
+    }
+    buffer_append_string(out, ")\n");
+    buffer_append(out, use->data, use->length);
+
+    if (json_member(task, "options"))
+        buffer_printf(out, "  Please try: %s\n", json_word(task, "options"));
+    else
+        buffer_append_string(out,
+                             "  Too few of these jobs are alike for us to name safe values.\n");
+    if (json_figure(task, "limit_s") > json_figure(json_member(task, "latest"), "requested_s"))
+        buffer_append_string(
+            out,
+            "  If the queue allows less time than that, save checkpoints or split the work.\n");
+    if (json_member(task, "advised_cores") &&
+        json_figure(json_member(task, "latest"), "node_count") > 1)
+        buffer_printf(out, "  Fewer nodes, with %s in all, should do.\n",
+                      spell_count(json_figure(task, "advised_cores"), "core").text);
+}
+
+char *message_write(const json_t *report, double most_tasks) {
+    CLEANUP(buffer_done) struct buffer tasks = {0}, use = {0};
+    const char *user = json_word(report, "user");
+    struct buffer out = {0};
+    double n_tasks = 0;
+    json_t *task;
+    size_t i;
+
+    json_array_foreach (json_member(report, "tasks"), i, task) {
+        use.length = 0;
+        describe_use(&use, task);
+        if (use.length > 0 && n_tasks++ < most_tasks)
+            describe_task(&tasks, task, user, &use);
+    }
+
+    buffer_append_string(&out, "Hello ");
+    text_escape(&out, user);
+    buffer_printf(&out, ",\n\nWe have looked at your %s",
+                  spell_count(json_figure(json_member(report, "total"), "jobs"), "job").text);
+    report_append_dates(&out, report);
+    if (n_tasks == 0) {
+        buffer_append_string(&out,
+                             ".\nOur records show nothing that you need to change. Thank you.\n");
+        return buffer_string(&out);
+    }
+    buffer_printf(
+        &out,
+        ".\nRequests that fit a job help it to start sooner, and leave more for everyone.\n"
+        "Here is where a change would help most:\n%s\n"
+        "This rests on past jobs, so please try it on one job first, and keep your own values\n"
+        "if the work is about to grow. We are glad to help. Thank you.\n",
+        buffer_string(&tasks));
+    return buffer_string(&out);
+}
