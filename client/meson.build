@@ -37,6 +37,7 @@ endforeach
 client = declare_dependency(
     link_with: static_library(
         'client',
+        'phase/run-socket.c',
         'profctl/archive/output-file.c',
         'profctl/backtest/history.c',
         'profctl/backtest/replay.c',
@@ -172,14 +173,17 @@ client = declare_dependency(
         'profctl/run/child.c',
         'profctl/run/description.c',
         'profctl/run/identity.c',
+        'profctl/run/messages.c',
+        'profctl/run/open-phases.c',
         'profctl/run/outcome.c',
-        'profctl/run/phase-socket.c',
         'profctl/run/process.c',
+        'profctl/run/ranks.c',
         'profctl/run/reporter.c',
         'profctl/run/signal-probe.c',
         'profctl/run/slurm.c',
         'profctl/run/tracing.c',
         'profctl/run/tree.c',
+        'profctl/run/untraced.c',
         'profctl/run/watch.c',
         'profctl/simulate/options.c',
         'profctl/simulate/playback.c',
@@ -258,6 +262,7 @@ else
     profd_relay = disabler()
 endif
 
+subdir('phase')
 subdir('tracer')
 subdir('slurm-hook')
 subdir('python')

@@ -50,8 +50,31 @@
     X(Reduce_scatter, 6, 11) X(Ireduce_scatter, 7, 49) \
     X(Reduce_scatter_block, 6, 50) X(Ireduce_scatter_block, 7, 51)
 
-/* They steer the tracer, and take the same arguments in every MPI. */
-#define CONTROL_CALLS(X) X(Init, 2, 52) X(Init_thread, 4, 53) X(Finalize, 0, 54) X(Pcontrol, 1, 55)
+/* They steer the tracer. */
+#define CONTROL_CALLS(X) \
+    X(Init, 2, 52) X(Init_thread, 4, 53) X(Finalize, 0, 54) X(Pcontrol, 1, 55) \
+    X(Session_init, 3, 56) X(Session_finalize, 1, 57)
+
+/* Those of the above that MPI 4 also has with large counts, as X(name, parameter count). */
+#define LARGE_TIMED_CALLS(X) \
+    X(Buffer_detach, 2) X(Neighbor_allgather, 7) X(Neighbor_allgatherv, 8) \
+    X(Neighbor_alltoall, 7) X(Neighbor_alltoallv, 9) X(Neighbor_alltoallw, 9) \
+    X(Win_create, 6) X(Win_allocate, 6) X(Win_allocate_shared, 6) X(Get_accumulate, 12) \
+    X(File_read, 5) X(File_read_all, 5) X(File_read_at, 6) X(File_read_at_all, 6) \
+    X(File_write, 5) X(File_write_all, 5) X(File_write_at, 6) X(File_write_at_all, 6)
+
+#define LARGE_INSPECTED_CALLS(X) \
+    X(Send, 6) X(Bsend, 6) X(Rsend, 6) X(Ssend, 6) X(Isend, 7) X(Ibsend, 7) X(Irsend, 7) \
+    X(Issend, 7) X(Send_init, 7) X(Bsend_init, 7) X(Rsend_init, 7) X(Ssend_init, 7) \
+    X(Recv, 7) X(Irecv, 7) X(Recv_init, 7) X(Mrecv, 5) X(Imrecv, 5) \
+    X(Sendrecv, 12) X(Sendrecv_replace, 9) X(Put, 8) X(Get, 8) X(Accumulate, 9) \
+    X(Bcast, 5) X(Ibcast, 6) X(Reduce, 7) X(Ireduce, 8) X(Allreduce, 6) X(Iallreduce, 7) \
+    X(Scan, 6) X(Iscan, 7) X(Exscan, 6) X(Iexscan, 7) X(Gather, 8) X(Igather, 9) \
+    X(Gatherv, 9) X(Igatherv, 10) X(Scatter, 8) X(Iscatter, 9) X(Scatterv, 9) X(Iscatterv, 10) \
+    X(Allgather, 7) X(Iallgather, 8) X(Allgatherv, 8) X(Iallgatherv, 9) X(Alltoall, 7) \
+    X(Ialltoall, 8) X(Alltoallv, 9) X(Ialltoallv, 10) X(Alltoallw, 9) X(Ialltoallw, 10) \
+    X(Reduce_scatter, 6) X(Ireduce_scatter, 7) X(Reduce_scatter_block, 6) \
+    X(Ireduce_scatter_block, 7)
 
 // clang-format on
 

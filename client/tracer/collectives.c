@@ -1,7 +1,8 @@
 /* Collective calls. Their bytes are what must reach other ranks, whichever way MPI takes them
  * there, so a job's sends and receives add up to the same.
  *
- * MPI ignores some arguments on some ranks. Those may hold anything, and are not looked at. */
+ * MPI ignores some arguments on some ranks. Those may hold anything, and are not looked at.
+ * This file is compiled for each width of counts. */
 #include "client/tracer/wrappers.h"
 
 /* As the peer and the tag of a message record. */
@@ -16,9 +17,9 @@ struct peers {
 
 /* The data for each peer, described by arrays or by one value for all. */
 struct pieces {
-    int count;
+    item_count count;
     MPI_Datatype type;
-    const int *counts;
+    const item_count *counts;
     const MPI_Datatype *types;
 };
 
@@ -88,14 +89,14 @@ static void note_rooted(struct span *span, MPI_Comm comm, int root, enum event_k
         note(span, root_does == EVENT_SEND ? EVENT_RECEIVE : EVENT_SEND, bytes_for(0, elsewhere));
 }
 
-static void note_allreduce(struct span *span, MPI_Comm comm, int count, MPI_Datatype type) {
+static void note_allreduce(struct span *span, MPI_Comm comm, item_count count, MPI_Datatype type) {
     int64_t bytes = others(peers_of(comm)) > 0 ? bytes_of(count, type) : 0;
 
     note_both(span, bytes, bytes);
 }
 
 /* Each rank passes its partial result to the next. */
-static void note_scan(struct span *span, MPI_Comm comm, int count, MPI_Datatype type) {
+static void note_scan(struct span *span, MPI_Comm comm, item_count count, MPI_Datatype type) {
     struct peers peers = peers_of(comm);
     int64_t bytes = bytes_of(count, type);
 
@@ -132,17 +133,20 @@ static void note_reduce_scatter(struct span *span, MPI_Comm comm, struct pieces 
 
 /* Both forms. The non-blocking one is logged when it starts. */
 #define COLLECTIVE(blocking, immediate, parameters, arguments, notes)                              \
-    int traced_##blocking(UNPACK parameters, MPI_Comm comm) {                                      \
+    int TRACED(blocking)(UNPACK parameters, MPI_Comm comm) {                                       \
         return TRACE(blocking, notes, UNPACK arguments, comm);                                     \
     }                                                                                              \
-    int traced_##immediate(UNPACK parameters, MPI_Comm comm, MPI_Request *request) {               \
+    int TRACED(immediate)(UNPACK parameters, MPI_Comm comm, MPI_Request * request) {               \
         return TRACE(immediate, notes, UNPACK arguments, comm, request);                           \
     }
 
-#define OUT const void *out, int out_count, MPI_Datatype out_type
-#define IN void *in, int in_count, MPI_Datatype in_type
-#define OUT_V const void *out, const int *out_counts, const int *out_places, MPI_Datatype out_type
-#define IN_V void *in, const int *in_counts, const int *in_places, MPI_Datatype in_type
+#define OUT const void *out, item_count out_count, MPI_Datatype out_type
+#define IN void *in, item_count in_count, MPI_Datatype in_type
+#define OUT_V                                                                                      \
+    const void *out, const item_count *out_counts, const displacement *out_places,                 \
+        MPI_Datatype out_type
+#define IN_V                                                                                       \
+    void *in, const item_count *in_counts, const displacement *in_places, MPI_Datatype in_type
 #define OUT_ARGUMENTS out, out_count, out_type
 #define IN_ARGUMENTS in, in_count, in_type
 #define OUT_V_ARGUMENTS out, out_counts, out_places, out_type
@@ -151,9 +155,9 @@ static void note_reduce_scatter(struct span *span, MPI_Comm comm, struct pieces 
 #define IN_PIECES SAME(in_count, in_type)
 #define OUT_V_PIECES VARYING(out_counts, out_type)
 #define IN_V_PIECES VARYING(in_counts, in_type)
-#define REDUCTION const void *out, void *in, int count, MPI_Datatype type, MPI_Op op
+#define REDUCTION const void *out, void *in, item_count count, MPI_Datatype type, MPI_Op op
 
-COLLECTIVE(Bcast, Ibcast, (void *buffer, int count, MPI_Datatype type, int root),
+COLLECTIVE(Bcast, Ibcast, (void *buffer, item_count count, MPI_Datatype type, int root),
            (buffer, count, type, root),
            note_rooted(&span, comm, root, EVENT_SEND, SAME(count, type), SAME(count, type)))
 
@@ -173,7 +177,7 @@ COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, (REDUCTION), (out, in, c
            note_reduce_scatter(&span, comm, SAME(count, type)))
 
 COLLECTIVE(Reduce_scatter, Ireduce_scatter,
-           (const void *out, void *in, const int *counts, MPI_Datatype type, MPI_Op op),
+           (const void *out, void *in, const item_count *counts, MPI_Datatype type, MPI_Op op),
            (out, in, counts, type, op), note_reduce_scatter(&span, comm, VARYING(counts, type)))
 
 /* Those with an outgoing and an incoming side, in any of their forms. */
@@ -196,9 +200,9 @@ UNROOTED(Alltoall, Ialltoall, OUT, IN, note_alltoall)
 UNROOTED(Alltoallv, Ialltoallv, OUT_V, IN_V, note_alltoall)
 
 COLLECTIVE(Alltoallw, Ialltoallw,
-           (const void *out, const int *out_counts, const int *out_places,
-            const MPI_Datatype *out_types, void *in, const int *in_counts, const int *in_places,
-            const MPI_Datatype *in_types),
+           (const void *out, const item_count *out_counts, const displacement *out_places,
+            const MPI_Datatype *out_types, void *in, const item_count *in_counts,
+            const displacement *in_places, const MPI_Datatype *in_types),
            (out, out_counts, out_places, out_types, in, in_counts, in_places, in_types),
            note_alltoall(&span, comm, out, MIXED(out_counts, out_types),
                          MIXED(in_counts, in_types)))

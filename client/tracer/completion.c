@@ -1,4 +1,5 @@
-/* The waits and tests, in which non-blocking receives show their size. */
+/* The calls on requests. A persistent send shows its size when it starts, and a non-blocking
+ * receive in a wait or test. */
 #include <stdlib.h>
 
 #include "client/tracer/requests.h"
@@ -22,6 +23,45 @@ struct completion {
     struct awaited few_awaited[FEW_REQUESTS];
     MPI_Status few_statuses[FEW_REQUESTS];
 };
+
+void note_receipt(struct span *span, const MPI_Status *status) {
+    int bytes = 0;
+
+    /* MPI_PROC_NULL, or the empty status of a request that was not active. */
+    if (status->MPI_SOURCE < 0)
+        return;
+
+    mpi.Get_count(status, mpi.byte, &bytes);
+    MPI_Count all_bytes = bytes;
+    if (bytes == MPI_UNDEFINED)
+        mpi.Get_elements_x(status, mpi.byte, &all_bytes);
+    if (all_bytes >= 0)
+        span_message(span, EVENT_RECEIVE,
+                     (struct message){status->MPI_SOURCE, status->MPI_TAG, all_bytes});
+}
+
+static void note_starts(struct span *span, int count, const MPI_Request *requests) {
+    for (int i = 0; i < count; i++) {
+        const struct message *message = requests_find_send(requests[i]);
+
+        if (message)
+            span_message(span, EVENT_SEND, *message);
+    }
+}
+
+int traced_Start(MPI_Request *request) {
+    return TRACE(Start, note_starts(&span, 1, request), request);
+}
+
+int traced_Startall(int count, MPI_Request requests[]) {
+    return TRACE(Startall, note_starts(&span, count, requests), count, requests);
+}
+
+int traced_Request_free(MPI_Request *request) {
+    if (request)
+        request_note_free(requests_take(*request));
+    return TRACE(Request_free, (void)0, request);
+}
 
 static void begin(struct completion *completion, enum call call, int count,
                   const MPI_Request *requests, MPI_Status *statuses, bool ignores_statuses) {

@@ -1,11 +1,10 @@
-/* The calls that start, steer and end a trace.
+/* The start, the phases and the end of a trace.
  *
- * Only MPI_Finalize ends the log. After MPI_Abort, a crash or a bare exit the trace breaks off,
- * which tells its reader not to learn from it. */
-#include <stdarg.h>
-
-#include "client/tracer/regions.h"
+ * The log ends only once MPI is finalised. After MPI_Abort, a crash or a bare exit the trace breaks
+ * off, which tells its reader not to learn from it. */
+#include "client/tracer/complaint.h"
 #include "client/tracer/requests.h"
+#include "client/tracer/routes.h"
 #include "client/tracer/wrappers.h"
 #include "client/tracer/writer.h"
 
@@ -13,51 +12,81 @@
 #define CLOSE_REGION (-1)
 
 static struct process process;
+static atomic_int n_initialised; /* the world and sessions, less those that are finalised */
+/* More phases or sessions may follow the last finalisation, so the trace goes on until the exit. */
+static atomic_bool lasts_until_exit;
 
-/* Another tool's MPI_Init may call MPI_Init_thread. */
-static int start_once(int result) {
-    static atomic_flag has_started = ATOMIC_FLAG_INIT;
-    int threading;
+static void mark_region(const char *name, bool begins, int64_t ticks) {
+    const struct region *region = regions_find(name);
 
-    if (result != MPI_SUCCESS || atomic_flag_test_and_set(&has_started) ||
-        !process_describe(&process))
-        return result;
-
-    mpi.Query_thread(&threading);
-    requests_are_shared = threading == MPI_THREAD_MULTIPLE;
-    writer_start(&process);
-    return result;
+    if (region)
+        span_mark(region->start_id + !begins, ticks);
 }
 
-EXPORTED int MPI_Init(int *argc, char ***argv) {
-    return start_once(NEXT(Init)(argc, argv));
-}
-
-EXPORTED int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
-    return start_once(NEXT(Init_thread)(argc, argv, required, provided));
-}
-
-EXPORTED int MPI_Finalize(void) {
-    int result = lanes_are_open() ? TRACE(Finalize, (void)0) : NEXT(Finalize)();
-
-    writer_finish();
-    return result;
-}
-
-EXPORTED int MPI_Pcontrol(const int level, ...) {
-    va_list arguments;
-
-    /* Passed on for other tools, whether or not the caller gave one. */
-    va_start(arguments, level);
-    const char *name = va_arg(arguments, const char *);
-    va_end(arguments);
-
-    if (lanes_are_open() && process.has_regions &&
-        (level == OPEN_REGION || level == CLOSE_REGION)) {
-        const struct region *region = regions_find(name);
-
-        if (region)
-            span_mark(region->start_id + (level == CLOSE_REGION));
-    }
+static int traced_Pcontrol(int level, const char *name) {
+    if ((level == OPEN_REGION || level == CLOSE_REGION) && regions_can_read(name))
+        mark_region(name, level == OPEN_REGION, clock_ticks());
     return NEXT(Pcontrol)(level, name);
 }
+
+static void mark_phase(const char *name, bool begins) {
+    if (!lanes_are_open())
+        return;
+    if (!lasts_until_exit)
+        lasts_until_exit = true;
+    mark_region(name, begins, clock_ticks());
+}
+
+/* Each session may have a threading level of its own, so the highest is assumed. */
+static void initialised(const void *session) {
+    int threading = MPI_THREAD_MULTIPLE;
+
+    if (session)
+        lasts_until_exit = true;
+    else
+        mpi.Query_thread(&threading);
+    if (threading == MPI_THREAD_MULTIPLE && !requests_are_shared)
+        requests_are_shared = true;
+    n_initialised++;
+}
+
+static bool start(const struct preload *preload, const void *session) {
+    const struct early_phase *early = preload->early_phases;
+    const char *missing = library_bind(preload);
+
+    if (missing)
+        complain_once(-1, "its MPI lacks %s", missing);
+    if (missing || !process_describe(&process, session))
+        return false;
+
+    clock_init();
+    initialised(session);
+    routes_open(preload, process.has_regions ? (any_function)traced_Pcontrol : NULL);
+    writer_start(&process, preload->n_early_phases > 0 ? early->time : clock_read(), routes_close);
+    for (size_t i = 0; i < preload->n_early_phases; i++) {
+        mark_region(early[i].name, early[i].begins, early[i].time.ticks);
+        lasts_until_exit = true;
+    }
+    return true;
+}
+
+static int finalize(enum call call, int (*next)(word), word argument) {
+    struct span span;
+
+    span_begin(&span, call);
+    int result = next(argument);
+    span_end(&span);
+
+    if (result == MPI_SUCCESS && --n_initialised == 0 && !lasts_until_exit)
+        writer_finish();
+    return result;
+}
+
+/* A destructor that runs after this one may still finalise MPI. */
+__attribute__((destructor)) static void at_exit(void) {
+    lasts_until_exit = false;
+    if (n_initialised == 0)
+        writer_finish();
+}
+
+const struct tracer profd_tracer = {PROFD_VERSION, start, initialised, finalize, mark_phase};

@@ -35,6 +35,7 @@ struct lane {
 atomic_bool lanes_open;
 
 static struct {
+    void (*on_close)(void);
     atomic_bool overflowed;
     struct lane *_Atomic first;
     sem_t wake;
@@ -48,7 +49,8 @@ static struct {
 static _Thread_local struct lane *own_lane;
 
 void lanes_close(void) {
-    atomic_store(&lanes_open, false);
+    if (atomic_exchange(&lanes_open, false))
+        lanes.on_close();
 }
 
 void lanes_overflow(void) {
@@ -152,11 +154,12 @@ __attribute__((cold, noinline)) static bool make_room(void) {
     return chunk;
 }
 
-int lanes_start(void) {
+int lanes_start(void (*on_close)(void)) {
     int r = pthread_key_create(&lanes.owner, leave_lane);
 
     if (r != 0)
         return -r;
+    lanes.on_close = on_close;
     sem_init(&lanes.wake, 0, 0);
     atomic_store(&lanes_open, true);
     return make_room() ? 0 : -ENOMEM;

@@ -33,8 +33,8 @@ static inline bool lanes_are_open(void) {
     return atomic_load_explicit(&lanes_open, memory_order_acquire);
 }
 
-/* The calling thread becomes thread 0. */
-int lanes_start(void);
+/* The calling thread becomes thread 0. `on_close` is called by whichever thread closes them. */
+int lanes_start(void (*on_close)(void));
 void lanes_close(void);
 /* Closes them because something could not be recorded. */
 void lanes_overflow(void);

@@ -1,46 +1,90 @@
-mpi = disabler()
-foreach name : get_option('mpi_library') == 'auto' ? ['mpich', 'ompi-c'] : [get_option('mpi_library')]
-    if not mpi.found()
-        mpi = dependency(name, required: false, include_type: 'system', disabler: true)
-    endif
-endforeach
-if not get_option('mpi').require(mpi.found(), error_message: 'found neither MPICH nor Open MPI').allowed()
-    mpi = disabler()
+# Each MPI that is found, by its binary interface: 'mpich' or 'openmpi'.
+mpis = {}
+if get_option('mpi').allowed()
+    foreach name : get_option('mpi_library') == 'auto' ? ['mpich', 'ompi-c'] : get_option('mpi_library').split(',')
+        if name.startswith('/')
+            mpi = declare_dependency(compile_args: ['-isystem', name])
+        else
+            mpi = dependency(name, required: get_option('mpi_library') != 'auto', include_type: 'system')
+        endif
+        if mpi.found()
+            is_open_mpi = cc.get_define('OPEN_MPI', prefix: '#include <mpi.h>', dependencies: mpi) != ''
+            mpis += {is_open_mpi ? 'openmpi' : 'mpich': mpi}
+        endif
+    endforeach
 endif
 
-# A sanitizer's runtime must be the first library of a process, so none can be preloaded.
-unsanitized = declare_dependency(compile_args: '-fno-sanitize=all', link_args: '-fno-sanitize=all')
+tracers = []
+tracer = disabler()
+if not get_option('mpi').require(mpis != {}, error_message: 'found neither MPICH nor Open MPI').allowed()
+    subdir_done()
+endif
 
 # The way from a call to its events crosses four files. Vectors would stall on records built field by field.
 whole_program = cc.get_id() == 'gcc' ? ['-flto=auto', '-O3', '-fno-tree-vectorize'] : []
+tracer_c_args = ['-ftls-model=initial-exec', whole_program]
+tracer_settings = {
+    'link_args': ['-Wl,-z,nodelete', whole_program],
+    'c_args': tracer_c_args,
+    'gnu_symbol_visibility': 'hidden',
+    'include_directories': root,
+    'install': true,
+    'install_dir': get_option('libdir') / 'profd',
+}
+tracer_needs = [dependency('threads'), dependency('dl'), unsanitized]
+in_both = [files('calls.c', 'clock.c', 'complaint.c'), run_socket_source]
+
+foreach kind, mpi : mpis
+    needs = [mpi.partial_dependency(compile_args: true), tracer_needs]
+    counted = files('collectives.c', 'point-to-point.c')
+    large_counts = []
+    if cc.get_define('MPI_VERSION', prefix: '#include <mpi.h>', dependencies: mpi).to_int() >= 4
+        large_counts = static_library(
+            'large-counts-' + kind,
+            counted,
+            c_args: ['-DLARGE_COUNTS', tracer_c_args],
+            gnu_symbol_visibility: 'hidden',
+            include_directories: root,
+            dependencies: needs,
+        )
+    endif
+
+    tracers += shared_library(
+        'profd-mpi-' + kind,
+        'busy-threads.c',
+        'completion.c',
+        'control.c',
+        'encoder.c',
+        'imports.c',
+        'lanes.c',
+        'library.c',
+        'outlet.c',
+        'process.c',
+        'regions.c',
+        'requests.c',
+        'routes.c',
+        'span.c',
+        'writer.c',
+        '../../common/base/alloc.c',
+        '../../common/base/hash.c',
+        '../../common/base/intmap.c',
+        '../../common/base/system.c',
+        counted,
+        in_both,
+        link_whole: large_counts,
+        dependencies: needs,
+        kwargs: tracer_settings,
+    )
+endforeach
 
 tracer = shared_library(
     'profd-mpi',
-    'calls.c',
-    'clock.c',
-    'collectives.c',
-    'completion.c',
-    'control.c',
-    'encoder.c',
-    'entry.c',
-    'lanes.c',
-    'library.c',
-    'outlet.c',
-    'point-to-point.c',
-    'process.c',
-    'regions.c',
-    'requests.c',
-    'span.c',
-    'writer.c',
-    '../../common/base/alloc.c',
-    '../../common/base/hash.c',
-    '../../common/base/intmap.c',
-    '../../common/base/system.c',
-    c_args: ['-ftls-model=initial-exec', whole_program],
-    link_args: ['-Wl,-z,nodelete', whole_program],
-    gnu_symbol_visibility: 'hidden',
-    include_directories: root,
-    dependencies: [mpi.partial_dependency(compile_args: true), dependency('threads'), dependency('dl'), unsanitized],
-    install: true,
-    install_dir: get_option('libdir') / 'profd',
+    'preload/entry.c',
+    'preload/fortran.c',
+    'preload/loader.c',
+    'preload/symbols.c',
+    in_both,
+    link_depends: tracers,
+    dependencies: tracer_needs,
+    kwargs: tracer_settings,
 )

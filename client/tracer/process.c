@@ -1,31 +1,20 @@
 #include "client/tracer/process.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "client/support/params-file.h"
+#include "client/tracer/complaint.h"
 #include "client/tracer/library.h"
 #include "common/base/hash.h"
 #include "common/base/limits.h"
 #include "common/base/system.h"
 
 #define JSON_SPACE " \t"
-
-void process_complain(const struct process *process, const char *format, ...) {
-    char text[512];
-    va_list arguments;
-
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    dprintf(STDERR_FILENO, "profd: rank %d is not traced: %s\n", process->rank, text);
-}
 
 /* A copy, since the program may change its environment. */
 static char *setting(const char *name) {
@@ -80,12 +69,15 @@ static void name_next_program(struct process *process, struct hash hash) {
 }
 
 /* A broadcast hangs the job if some rank runs without the tracer, so it is the last resort. */
-static void name_job(struct process *process) {
+static bool name_job(struct process *process, bool has_world) {
     struct hash hash = HASH_INIT;
 
     if (has_member(process->params, "\"id\"", '"'))
         hash_add_string(&hash, process->params);
-    else {
+    else if (!has_world) {
+        complain_once(process->rank, "a program of MPI sessions needs an id in PROFD_TRACE_PARAMS");
+        return false;
+    } else {
         hash_add_number(&hash, system_time());
         hash_add_number(&hash, system_uptime_s());
         hash_add_number(&hash, getpid());
@@ -95,35 +87,44 @@ static void name_job(struct process *process) {
         name_next_program(process, hash);
     else
         set_job_name(process, hash);
+    return true;
 }
 
-bool process_describe(struct process *process) {
-    const char *regions = getenv("PROFD_TRACE_REGIONS");
+/* A spawned world inherits the id, and its ranks would pass for its parent's. */
+static bool find_place_in_world(struct process *process) {
     MPI_Comm parent;
+
+    mpi.Comm_get_parent(&parent);
+    mpi.Comm_rank(mpi.world, &process->rank);
+    mpi.Comm_size(mpi.world, &process->ranks);
+    return parent == mpi.no_communicator;
+}
+
+static bool find_place_in_session(struct process *process, const session_handle *session) {
+    MPI_Group world;
+
+    if (!mpi.Group_from_session_pset ||
+        mpi.Group_from_session_pset(*session, "mpi://WORLD", &world) != MPI_SUCCESS) {
+        complain_once(-1, "its MPI session has no process set mpi://WORLD");
+        return false;
+    }
+    mpi.Group_rank(world, &process->rank);
+    mpi.Group_size(world, &process->ranks);
+    mpi.Group_free(&world);
+    return true;
+}
+
+bool process_describe(struct process *process, const void *session) {
+    const char *regions = getenv("PROFD_TRACE_REGIONS");
 
     process->socket = path_setting("PROFD_TRACE_SOCKET");
     process->directory = path_setting("PROFD_TRACE_DIR");
-    if (!process->socket && !process->directory)
-        return false;
-
-    if (!library_bind()) {
-        dprintf(STDERR_FILENO, "profd: %s is not traced: the tracer was built for another MPI\n",
-                program_invocation_short_name);
-        return false;
-    }
-
-    /* A spawned world inherits the id, and its ranks would pass for its parent's. */
-    mpi.Comm_get_parent(&parent);
-    if (parent != mpi.no_communicator)
-        return false;
-
     process->has_regions = regions && strcmp(regions, "1") == 0;
     process->params = setting("PROFD_TRACE_PARAMS");
     for (char *c = process->params; c && (c = strpbrk(c, "\r\n"));)
         *c = ' ';
 
-    mpi.Comm_rank(mpi.world, &process->rank);
-    mpi.Comm_size(mpi.world, &process->ranks);
-    name_job(process);
-    return true;
+    return (process->socket || process->directory) &&
+           (session ? find_place_in_session(process, session) : find_place_in_world(process)) &&
+           name_job(process, !session);
 }

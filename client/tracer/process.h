@@ -16,12 +16,9 @@ struct process {
     char job[JOB_NAME_SIZE]; /* the same in all ranks */
 };
 
-/* Reads the environment, and asks MPI, which must be initialised. Returns whether to trace. */
-bool process_describe(struct process *process);
+/* Reads the environment, and asks MPI: through the session whose handle `session` points to, or
+ * else through its world. Returns whether to trace. */
+bool process_describe(struct process *process, const void *session);
 
 /* Of this rank's file in the directory. */
 void process_trace_path(const struct process *process, char path[static PATH_MAX]);
-
-/* A line on the program's standard error. */
-__attribute__((format(printf, 2, 3))) void process_complain(const struct process *process,
-                                                            const char *format, ...);

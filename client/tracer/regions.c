@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -23,7 +22,7 @@ static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
 
 /* A bare MPI_Pcontrol(1), which is all that Fortran has, leaves any value in the name's place. The
  * kernel can try an address without a crash, and is asked once for each. */
-static bool is_readable(const char *address) {
+bool regions_can_read(const char *address) {
     static const char *_Atomic readable[REMEMBERED_ADDRESSES];
     const char *_Atomic *slot = &readable[(uintptr_t)address % REMEMBERED_ADDRESSES];
     char byte;
@@ -57,8 +56,8 @@ static const struct region *with_id(int32_t id) {
     return NULL;
 }
 
-const struct region *regions_find(const char *name) {
-    size_t length = is_readable(name) ? usable_length(name) : 0;
+static const struct region *find_or_add(const char *name) {
+    size_t length = usable_length(name);
     struct hash hash = HASH_INIT;
 
     if (length == 0)
@@ -78,6 +77,20 @@ const struct region *regions_find(const char *name) {
     }
     pthread_mutex_unlock(&adding);
     return with_id(id);
+}
+
+/* A program mostly passes a name from the same address, which then saves the hash and the search.
+ */
+const struct region *regions_find(const char *name) {
+    static const struct region *_Atomic latest[REMEMBERED_ADDRESSES];
+    const struct region *_Atomic *slot = &latest[(uintptr_t)name % REMEMBERED_ADDRESSES];
+    const struct region *region = *slot;
+
+    if (!region || strcmp(name, region->name) != 0) {
+        region = find_or_add(name);
+        atomic_store_explicit(slot, region, memory_order_release);
+    }
+    return region;
 }
 
 const struct region *regions_at(size_t position) {

@@ -1,9 +1,10 @@
-/* The states that a program names through MPI_Pcontrol.
+/* The states that a program names as phases, or through MPI_Pcontrol.
  *
  * Ids hold for a whole job, yet ranks meet their regions in any order. So an id is a hash of the
  * name, and they agree on it without a word. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,7 +15,10 @@ struct region {
     char name[REGION_NAME_SIZE];
 };
 
-/* Adds it if it is new. NULL if `name` points to no name, or there are too many. */
+/* For a pointer that may hold anything. */
+bool regions_can_read(const char *address);
+
+/* Adds it if it is new. NULL if `name` is not text, or there are too many. */
 const struct region *regions_find(const char *name);
 
 /* In order of appearance. NULL past the last. */

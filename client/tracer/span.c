@@ -20,8 +20,8 @@ static struct event *mark(int32_t id, int64_t ticks) {
     return lanes_append(ticks, EVENT_MARK, id, 0, 0);
 }
 
-void span_mark(int32_t id) {
-    mark(id, clock_ticks());
+void span_mark(int32_t id, int64_t ticks) {
+    mark(id, ticks);
 }
 
 static void log_start(struct span *span) {

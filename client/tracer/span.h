@@ -21,4 +21,4 @@ void span_message(struct span *span, enum event_kind kind, struct message messag
 void span_end(struct span *span);
 
 /* The start or end of a state that is no call. */
-void span_mark(int32_t id);
+void span_mark(int32_t id, int64_t ticks);

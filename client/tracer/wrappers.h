@@ -4,10 +4,25 @@
 #include "client/tracer/library.h"
 #include "client/tracer/span.h"
 
-#define EXPORTED __attribute__((visibility("default")))
-
 #define DECLARE_WRAPPER(name, parameters, state) __typeof__(PMPI_##name) traced_##name;
 INSPECTED_CALLS(DECLARE_WRAPPER)
+
+#if MPI_VERSION >= 4
+#define DECLARE_LARGE_WRAPPER(name, parameters) __typeof__(PMPI_##name##_c) traced_##name##_c;
+LARGE_INSPECTED_CALLS(DECLARE_LARGE_WRAPPER)
+#endif
+
+#ifdef LARGE_COUNTS
+typedef MPI_Count item_count;
+typedef MPI_Aint displacement;
+#define TRACED(name) traced_##name##_c
+#define NEXT(name) ((__typeof__(PMPI_##name##_c) *)mpi.next_large[CALL_##name])
+#else
+typedef int item_count;
+typedef int displacement;
+#define TRACED(name) traced_##name
+#define NEXT(name) ((__typeof__(PMPI_##name) *)mpi.next[CALL_##name])
+#endif
 
 /* Makes the call and gives its result. `notes` may use `span`, and runs only after a success: MPI
  * could end the job if the tracer asked about a bad handle. */

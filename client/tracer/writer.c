@@ -7,8 +7,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "client/phase/run-socket.h"
+#include "client/tracer/busy-threads.h"
 #include "client/tracer/calls.h"
-#include "client/tracer/clock.h"
+#include "client/tracer/complaint.h"
 #include "client/tracer/encoder.h"
 #include "client/tracer/outlet.h"
 #include "client/tracer/regions.h"
@@ -25,13 +27,18 @@ static struct {
     const struct process *process;
     struct clock_reading origin;
     bool is_running;
-    atomic_bool is_finishing;
+    atomic_bool is_finishing, has_written_all;
     _Atomic int64_t blocked_since_ns; /* 0 unless it is waiting for the outlet */
     sem_t done;
 
     struct outlet outlet;
     struct encoder encoder;
     size_t n_regions_defined;
+
+    bool has_wrapper;
+    struct busy_threads busy;
+    int64_t counted_at_ns;
+    int threads;
 } writer;
 
 static void output(const void *bytes, size_t length) {
@@ -68,6 +75,22 @@ static void begin_trace(void) {
     encoder_flush(&writer.encoder);
 }
 
+static bool introduce_rank(void) {
+    return run_socket_send(RUN_RANK " %d %d", writer.process->ranks, writer.threads);
+}
+
+static void count_threads(bool is_last) {
+    if (!writer.has_wrapper ||
+        (!is_last && clock_now_ns() - writer.counted_at_ns < FLUSH_INTERVAL_NS))
+        return;
+
+    int before = writer.threads;
+    writer.counted_at_ns = clock_now_ns();
+    writer.threads = busy_threads_count(&writer.busy);
+    if (writer.threads != before)
+        introduce_rank();
+}
+
 static bool is_whole(void) {
     return !*writer.outlet.fault && !lanes_overflowed();
 }
@@ -75,25 +98,28 @@ static bool is_whole(void) {
 static void *write_trace(void *unused) {
     bool is_last = false;
 
+    count_threads(false);
     begin_trace();
     while (is_whole() && !is_last) {
         lanes_wait(clock_now_ns() + FLUSH_INTERVAL_NS);
         is_last = writer.is_finishing;
+        count_threads(is_last);
         lanes_drain(take_batch, &(bool){!is_last});
         encoder_flush(&writer.encoder);
     }
     if (is_whole())
         encoder_end(&writer.encoder);
 
+    writer.has_written_all = is_whole();
     lanes_close();
     writer.blocked_since_ns = clock_now_ns();
     outlet_close(&writer.outlet);
 
-    /* A fault of the outlet usually strikes all ranks, and one line about it is enough. */
     if (lanes_overflowed())
-        process_complain(writer.process, "its events outran the reader by %d MiB", LANES_MAX_MIB);
-    else if (*writer.outlet.fault && writer.process->rank == 0)
-        process_complain(writer.process, "%s", writer.outlet.fault);
+        complain_alone(writer.process->rank, "its events outran the reader by %d MiB",
+                       LANES_MAX_MIB);
+    else if (*writer.outlet.fault)
+        complain_once(writer.process->rank, "%s", writer.outlet.fault);
     sem_post(&writer.done);
     return unused;
 }
@@ -125,24 +151,41 @@ static int start_thread(void) {
     return -r;
 }
 
-void writer_start(const struct process *process) {
+void writer_start(const struct process *process, struct clock_reading origin,
+                  void (*on_close)(void)) {
     writer.process = process;
-    clock_init();
-    writer.origin = clock_read();
+    writer.origin = origin;
+    writer.threads = 1;
+    writer.has_wrapper = introduce_rank();
     writer.outlet.fd = -1;
     sem_init(&writer.done, 0, 0);
 
     int r = -pthread_atfork(NULL, NULL, disown_in_child);
-    if (r < 0 || (r = lanes_start()) < 0 || (r = start_thread()) < 0) {
+    if (r < 0 || (r = lanes_start(on_close)) < 0 || (r = start_thread()) < 0) {
         lanes_close();
-        process_complain(process, "%s", strerror(-r));
+        complain_alone(process->rank, "%s", strerror(-r));
     }
     writer.is_running = r == 0;
 }
 
-void writer_finish(void) {
+/* A writer that is left behind goes on for as long as the process does. */
+static bool await_writer(void) {
     int64_t last_chance_ns = clock_now_ns() + TOTAL_PATIENCE_NS;
 
+    for (;;) {
+        int64_t now_ns = clock_now_ns(), blocked_ns = writer.blocked_since_ns;
+        int64_t until_ns =
+            MIN((blocked_ns ? blocked_ns : now_ns) + STALL_PATIENCE_NS, last_chance_ns);
+        struct timespec until = clock_timespec(until_ns);
+
+        if (sem_clockwait(&writer.done, CLOCK_MONOTONIC, &until) == 0)
+            return true;
+        if (until_ns <= now_ns)
+            return false;
+    }
+}
+
+void writer_finish(void) {
     if (!writer.is_running)
         return;
     writer.is_running = false;
@@ -150,14 +193,7 @@ void writer_finish(void) {
     writer.is_finishing = true;
     lanes_wake();
 
-    /* A writer that is left behind goes on for as long as the process does. */
-    for (;;) {
-        int64_t now_ns = clock_now_ns(), blocked_ns = writer.blocked_since_ns;
-        int64_t until_ns =
-            MIN((blocked_ns ? blocked_ns : now_ns) + STALL_PATIENCE_NS, last_chance_ns);
-        struct timespec until = clock_timespec(until_ns);
-
-        if (until_ns <= now_ns || sem_clockwait(&writer.done, CLOCK_MONOTONIC, &until) == 0)
-            return;
-    }
+    if (!await_writer() && !writer.has_written_all)
+        complain_once(writer.process->rank, "the reader did not take the end of its trace in time");
+    run_socket_send(RUN_FINALIZED);
 }

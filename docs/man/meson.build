@@ -17,6 +17,7 @@ pages = [
     'profctl-slurm.1',
     'profctl-trace.1',
     'profctl.1',
+    'profd-phase.3',
     'profd-protocol.7',
     'profd-python.3',
     'profd-sacct.7',

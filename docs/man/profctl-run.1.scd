@@ -63,7 +63,13 @@ Options go before the command. *run* also takes the job options of *profctl*(1),
 	shells do not count.
 
 *node*, *cores*
-	From Slurm, or else the host's name and the cores that *profctl* may use.
+	From Slurm, or else the host's name and the cores that *profctl* may use. With *--mpi*, outside
+	Slurm, the cores are the ranks that ran, each with its busy threads. See MPI.
+
+*mhz*
+	The cap on the clock as the command starts, if there is one: cpufreq's *scaling_max_freq* where
+	it is below the highest setting, or the speed that the userspace governor has set. It must hold
+	on at least half of the CPUs that *profctl* may use. See also UNDER SLURM. *--mhz* overrides it.
 
 *work_dir*
 	The current directory, unless profd would refuse its name.
@@ -86,13 +92,26 @@ threads and memory. A repeated name adds to its phase. Time before the first pha
 *other*, unless it is under 0.1 s. Outside *run*, *profctl phase* only prints a note, so the script
 still works.
 
+A program in C, C++, Fortran or Python names its phases with *profd-phase*(3). While one of those is
+open, it takes the place of the script's.
+
 # MPI
 
-*--mpi* preloads *profd-tracer*(7), which adds MPI time, traffic and progress. Put *profctl run*
-around *mpiexec* or *srun*. If it runs under them, each rank is measured separately.
+*--mpi* preloads *profd-tracer*(7), which adds MPI time, traffic and progress, under MPICH or Open
+MPI. Put *profctl run* around *mpiexec* or *srun*. If it runs under them, each rank is measured
+separately, and there is no trace.
 
-The trace and the measurements become one run. If the trace breaks, the measurements are recorded
-alone. Phases that a script names replace those of the trace.
+The trace and the measurements become one run. Phases that the ranks name are in the trace. Phases
+that a script names, or a program that is not a rank, replace those of the trace.
+
+If there is no whole trace, the measurements are recorded alone, and one line on standard error
+says why. *profctl* hears only from the ranks on its own node. Elsewhere, rank 0 speaks for itself,
+and a rank that was started without the tracer goes unnoticed.
+
+Unless *--cores* or Slurm gives them, the run's cores are its ranks times their mean number of busy
+threads. A rank's threads are the most that it kept busy for a tenth of its time, whether or not they
+call MPI. Of several programs in turn, the largest counts. The bounds that profd is asked for at the
+start are for no particular number of cores, so give *--cores* if those matter.
 
 If a script runs several MPI programs in turn, their phases, MPI time and traffic are added up, and
 the run has no progress. An untraced program counts as *other*. The traces are ignored if there are
@@ -146,6 +165,10 @@ Fields that no option gives come from Slurm's variables:
 	SLURM_JOB_START_TIME and SLURM_JOB_END_TIME. Slurm before 23.02 does not set them. There, a
 	timeout is recorded as *cancelled* until sync corrects it, unless you give *--requested-time*.
 
+*mhz*
+	The highest speed in SLURM_CPU_FREQ_REQ, which *--cpu-freq* sets, if it is a number. Slurm caps
+	only job steps, so it counts if the command runs *srun*, or if this node shows no cpufreq.
+
 *account*
 	SLURM_JOB_ACCOUNT.
 
@@ -168,10 +191,13 @@ instead. A job on several nodes has this node's memory, and no CPU time or threa
 	The default of *--spool*.
 
 *PROFD_TRACER*
-	The library that *--mpi* preloads. By default it is looked for in the build tree and in
+	The libprofd-mpi.so that *--mpi* preloads. By default it is looked for in the build tree and in
 	_LIBDIR_/profd.
+
+*PROFD_RUN_SOCKET*
+	Set for the command. Its phases and ranks reach *profctl* through this socket.
 
 # SEE ALSO
 
-*profctl*(1), *profctl-trace*(1), *profd-tracer*(7), and docs/design/records.md for how a wrapper's
-record is merged with the scheduler's.
+*profctl*(1), *profctl-trace*(1), *profd-phase*(3), *profd-tracer*(7), and docs/design/records.md for
+how a wrapper's record is merged with the scheduler's.

@@ -12,16 +12,20 @@ profd-tracer - trace an unmodified MPI program for profd
 
 *profctl run --mpi* preloads the tracer and sets its variables, but it also works alone. Each rank
 writes a CLOG-02.44 stream and flushes it twice a second. The job shows in *profctl jobs*, and
-becomes one run when every rank has returned from *MPI_Finalize*. An idle rank writes 1 KiB a
-second, and a call takes 64 to 160 bytes.
+becomes one run when every rank has returned from *MPI_Finalize*. A rank that has named phases or
+used MPI sessions is traced until it exits. An idle rank writes 1 KiB a second, and a call takes 64
+to 160 bytes.
+
+Once the program has initialised MPI, libprofd-mpi.so loads the tracer for that MPI from its own
+directory: libprofd-mpi-mpich.so or libprofd-mpi-openmpi.so.
 
 The tracer links only with libc, installs no signal handler, and has one thread, which blocks all
 signals. The program's threads never wait for the reader of the trace.
 
 # ENVIRONMENT
 
-Open MPI passes variables to other nodes only with *-x*. Without one of the first two variables, the
-tracer does nothing.
+Without one of the first two variables, the tracer does nothing. Where Open MPI's *mpiexec* reaches
+other nodes through ssh, it passes on only the variables that *-x* names. Name LD_PRELOAD and these.
 
 *PROFD_TRACE_SOCKET*
 	The daemon's socket. Only ranks on the daemon's node can reach it.
@@ -36,19 +40,21 @@ tracer does nothing.
 *PROFD_TRACE_PARAMS*
 	The parameters of *trace.stream* in *profd-protocol*(7), as one line of JSON. Give each
 	*mpiexec* its own *id*. With an id, the tracer sends nothing through MPI. Without one,
-	*MPI_Init* broadcasts a name for the job, and hangs if some rank runs without the tracer.
+	*MPI_Init* broadcasts a name for the job, and hangs if some rank runs without the tracer. A
+	program that starts with an MPI session needs an id.
 
 *PROFD_TRACE_REGIONS*
 	1 turns on regions.
 
 # REGIONS
 
-The code between MPI_Pcontrol(1, "name") and MPI_Pcontrol(-1, "name") is a region, and becomes a
-phase. Regions belong to the calling thread, and may nest or overlap. A name is cut to 31 bytes, and
-only a process's first 254 names count.
+The phases of *profd-phase*(3) are always regions of the trace. With regions on, so is the code
+between MPI_Pcontrol(1, "name") and MPI_Pcontrol(-1, "name"). A region becomes a phase of the run.
+Regions belong to the calling thread, and may nest or overlap. A name is cut to 31 bytes, and only a
+process's first 254 names count.
 
-With regions off, the name is never read. With regions on, a bare MPI_Pcontrol(1) does not harm the
-job, but may open a region with an arbitrary name.
+With regions off, the name of *MPI_Pcontrol* is never read. With regions on, a bare MPI_Pcontrol(1),
+which is all that Fortran has, does not harm the job, but may open a region with an arbitrary name.
 
 # WHAT IS COUNTED
 
@@ -69,8 +75,12 @@ Broadcast, gather, scatter, all-to-all and reduce, in all forms, blocking or not
 
 Only the time is counted for barriers, probes, blocking neighbour collectives, the making of
 communicators, window synchronisation and atomics, blocking file reads and writes, and
-*MPI_Finalize*. All other calls count as computation, including MPI-4's large-count, partitioned and
-persistent collective calls. Polls within about a microsecond of each other are logged as one.
+finalisation. All other calls count as computation, including MPI 4's partitioned and persistent
+collective calls and *MPI_Isendrecv*. Polls within about a microsecond of each other are logged as
+one.
+
+A large-count call such as *MPI_Send_c* counts as its plain form, unless it is made by a library
+that was loaded after MPI was initialised.
 
 Each thread that calls MPI is a timeline, at any threading level. A new thread takes over the
 timeline of one that has ended. Records carry the world rank, and a message's peer is its rank in
@@ -78,29 +88,53 @@ the call's communicator.
 
 # FAILURES
 
-Nothing is learned from an incomplete trace.
+Nothing is learned from an incomplete trace. Under *profctl run*, the first cause is printed as one
+line. Otherwise rank 0 prints it, or the rank that it concerns.
 
 - If the daemon is absent, dies or refuses the trace, or the disk is full, the job goes on untraced.
-  Rank 0 says why in one line.
-- If the reader falls 32 MiB behind a rank, which is about 450,000 calls, that rank says so and goes
-  on untraced. A program that does nothing but make MPI calls can outrun the daemon.
+- If the reader falls 32 MiB behind a rank, which is about 450,000 calls, that rank goes on untraced.
+  A program that does nothing but make MPI calls can outrun the daemon.
 - If the reader is behind at the end, *MPI_Finalize* waits until it has stalled for 1 s, and for 5 s
   at most.
 - After *MPI_Abort*, a fatal signal, or an exit without *MPI_Finalize*, no run is recorded.
 - Processes that the program forks or spawns are not traced.
-- If the program uses another MPI than the tracer, its calls pass through, and each rank says so. A
-  process that uses no MPI is unaffected.
+- If there is no tracer for the program's MPI, or another profiling tool comes before the tracer, the
+  calls pass through. A process that uses no MPI is unaffected.
 
 # SUPPORTED PROGRAMS
 
-The tracer is built on 64-bit Linux, for MPICH if meson finds it, or else for Open MPI.
-*-Dmpi=disabled* leaves it out, and *-Dmpi_library=ompi-c* chooses by pkg-config name. To run the
-tests on a build for Open MPI, set PROFD_MPIEXEC='mpiexec.openmpi --oversubscribe'.
+The tracer runs on 64-bit Linux. It traces programs that are started by *mpiexec* or *srun*, or by
+themselves, and that begin with *MPI_Init* or with an MPI session:
 
-- C and C++ are traced, also in a module that an interpreter loads.
-- Fortran with *mpif.h* or *use mpi* is traced only with MPICH. Leave regions off, since
-  *MPI_PCONTROL* takes no name.
-- Fortran with *use mpi_f08*, and statically linked programs, run untraced.
+- C and C++, also in a module that an interpreter loads
+- Fortran with *mpif.h*, *use mpi* or *use mpi_f08*
+- Python with mpi4py
+
+It cannot be preloaded into a program that has MPI linked in statically, or is set-user-ID. It does
+not see calls through a handle from *dlopen*(3).
+
+A tracer links with no MPI, and serves every library with the binary interface that it was built
+for. Those built on Debian 12 have been tried with MPICH 4.0 and 5.0, and Open MPI 4.1 and 5.0. Intel
+MPI, MVAPICH and Cray MPICH have MPICH's interface, but have not been tried.
+
+# BUILDING A TRACER FOR YOUR OWN MPI
+
+Try the packaged tracers first. Build your own if your MPI has changed its mpi.h, or is a release of
+Open MPI that has large-count calls. In profd's sources:
+
+```
+meson setup build-mpi -Dtests=disabled -Dmpi=enabled \\
+    -Dmpi_library=/opt/openmpi/include
+ninja -C build-mpi client/tracer/libprofd-mpi.so
+install -D -t /opt/openmpi/lib/profd build-mpi/client/tracer/libprofd-mpi*.so
+```
+
+Then have that MPI's environment module set PROFD_TRACER=/opt/openmpi/lib/profd/libprofd-mpi.so. The
+directory must be at the same path on all nodes.
+
+*-Dmpi_library* takes the directory that holds mpi.h, or a pkg-config name such as *ompi-c*. For both
+interfaces, give two with a comma between. By default, meson builds a tracer for each of *mpich* and
+*ompi-c* that it finds. *-Dmpi=disabled* leaves them out.
 
 # EXAMPLES
 
@@ -113,4 +147,4 @@ LD_PRELOAD=/usr/lib/x86_64-linux-gnu/profd/libprofd-mpi.so \\
 
 # SEE ALSO
 
-*profctl-run*(1), *profctl-trace*(1)
+*profctl-run*(1), *profctl-trace*(1), *profd-phase*(3)

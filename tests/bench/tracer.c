@@ -1,8 +1,8 @@
 /* What the preloaded tracer adds to an MPI program, in CPU time. tracer.py runs it.
  *
- * Rounds alternate between the MPI_ functions and the PMPI_ ones, which the tracer does not see, so
- * that both meet the same machine. The time of the tracer's thread is charged to the traced ones.
- */
+ * Rounds alternate between the preloaded functions and MPI's own, so that both meet the same
+ * machine. The time of the tracer's thread is charged to the traced ones. */
+#include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +16,11 @@
 #define BREATH_US 2000
 #define FLUSH_US 600000
 
-#define CALL(name, ...) (traced ? MPI_##name(__VA_ARGS__) : PMPI_##name(__VA_ARGS__))
+#define CALL(name, ...) (traced ? MPI_##name(__VA_ARGS__) : own.name(__VA_ARGS__))
+
+#define CALLS(X) X(Allreduce) X(Iprobe) X(Irecv) X(Pcontrol) X(Send) X(Sendrecv) X(Wait)
+#define OWN_MEMBER(name) __typeof__(MPI_##name) *(name);
+#define FIND_OWN(name) own.name = dlsym(library, "MPI_" #name);
 
 struct workload {
     const char *name;
@@ -25,6 +29,16 @@ struct workload {
 };
 
 static int rank, ranks;
+static struct { CALLS(OWN_MEMBER) } own;
+
+/* The tracer stands in for the PMPI_ names too, so they are looked up in the library itself. */
+static void find_own_functions(void) {
+    Dl_info found;
+
+    dladdr(dlsym(RTLD_DEFAULT, "PMPI_Comm_rank"), &found);
+    void *library = dlopen(found.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+    CALLS(FIND_OWN)
+}
 
 static void send_and_receive(int traced) {
     double out = 1, in;
@@ -146,6 +160,7 @@ int main(int argc, char **argv) {
         {"Iprobe", probe, 2000, 1},      {"Pcontrol", region, 1000, 2},
     };
 
+    find_own_functions();
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);

@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e" / "support"))
-from harness import BUILD, MPIEXEC, Daemon, wait_until  # noqa: E402
+from harness import BUILD, Daemon, wait_until  # noqa: E402
+from mpis import mpiexec  # noqa: E402
 
 tracer, program = (os.path.abspath(path) for path in sys.argv[1:])
 print("CPU time for each call, in ns")
@@ -24,7 +25,7 @@ with tempfile.TemporaryDirectory(prefix="profd-") as directory:
     }
     try:
         for ranks in 1, 2:
-            subprocess.run([*MPIEXEC, "-n", str(ranks), program], env=environment, check=True)
+            subprocess.run([*mpiexec(ranks), program], env=environment, check=True)
             # A tracer that had given up would look cheap.
             wait_until(lambda: daemon.call("status")["runs"] == ranks)
     finally:

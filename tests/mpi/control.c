@@ -1,12 +1,15 @@
 /* What programs do besides sending messages. A test steers them through standard input. */
+#include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tests/mpi/scenario.h"
 
 /* More than the tracer's memory holds. */
 #define FLOOD_CALLS 2000000
+#define COMPUTE_NS 200000000
 
 static void await_line(void) {
     if (rank == 0)
@@ -77,6 +80,38 @@ static void aborts(void) {
     MPI_Abort(WORLD, 7);
 }
 
+static void exits(void) {
+    exit(EXIT_SUCCESS);
+}
+
+static void compute(void) {
+    struct timespec began, now;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &began);
+    do
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    while ((now.tv_sec - began.tv_sec) * 1000000000 + now.tv_nsec - began.tv_nsec < COMPUTE_NS);
+}
+
+static void *compute_and_rest(void *barrier) {
+    compute();
+    pthread_barrier_wait(barrier);
+    pause();
+    return NULL;
+}
+
+/* As with OpenMP, a pool of threads computes and only the first calls MPI. */
+static void hybrid(void) {
+    static pthread_barrier_t barrier;
+    pthread_t thread;
+
+    pthread_barrier_init(&barrier, NULL, 3);
+    for (int i = 0; i < 2; i++)
+        CHECK(pthread_create(&thread, NULL, compute_and_rest, &barrier) == 0);
+    compute();
+    pthread_barrier_wait(&barrier);
+}
+
 static void forks(void) {
     int status;
 
@@ -107,6 +142,8 @@ const struct scenario scenarios[] = {
     {"names", names},
     {"many-names", many_names},
     {"aborts", aborts},
+    {"exits", exits},
+    {"hybrid", hybrid, MPI_THREAD_FUNNELED},
     {"forks", forks},
     {"orphans", orphans},
     {0},

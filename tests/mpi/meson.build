@@ -1,14 +1,26 @@
-mpi_program = declare_dependency(
-    include_directories: root,
-    dependencies: [mpi, unsanitized, dependency('threads')],
-)
+# For the benchmark, which uses MPICH.
+mpi_program = disabler()
+if not tracer.found()
+    subdir_done()
+endif
 
-foreach name : ['control', 'traffic']
-    executable(name, name + '.c', 'scenario.c', dependencies: mpi_program)
+foreach kind, mpi : mpis
+    # Of an MPI that was named by its header's directory, no library is known.
+    if mpi.type_name() == 'internal'
+        continue
+    endif
+
+    needs = declare_dependency(include_directories: root, dependencies: [mpi, unsanitized, dependency('threads')])
+    if kind == 'mpich'
+        mpi_program = needs
+    endif
+    foreach name : ['control', 'traffic']
+        executable(name + '-' + kind, name + '.c', 'scenario.c', dependencies: needs)
+    endforeach
+
+    # As an interpreter would load it.
+    shared_module('traffic-' + kind, 'traffic.c', 'scenario.c', dependencies: needs)
 endforeach
-
-# As an interpreter would load it.
-shared_module('traffic', 'traffic.c', 'scenario.c', dependencies: mpi_program)
 
 executable(
     'foreign',

@@ -73,7 +73,7 @@ on_bare_root() {
     in_root dpkg-query -W >packages
     test -z "$(grep -E 'mpi|slurm' packages)"
     # ldd names what a library lacks, and still succeeds.
-    in_root sh -c 'ldd -r /usr/lib/*/libprofd.so /usr/lib/*/profd/libprofd-mpi.so' >links 2>&1
+    in_root sh -c 'ldd -r /usr/lib/*/libprofd*.so /usr/lib/*/profd/libprofd-mpi*.so' >links 2>&1
     test -z "$(grep -E 'not found|undefined' links)"
 }
 

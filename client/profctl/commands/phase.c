@@ -1,7 +1,8 @@
 /* profctl phase: start a new phase of the script that `profctl run` measures. */
 #include "client/profctl/commands/commands.h"
-#include "client/profctl/run/phase-socket.h"
+#include "client/profctl/run/messages.h"
 #include "client/support/output.h"
+#include "common/base/limits.h"
 
 static int run(struct invocation *invocation) {
     const char *name = invocation->operands[0];
@@ -11,7 +12,7 @@ static int run(struct invocation *invocation) {
                          "a phase's name must be 1 to %d bytes of UTF-8", LIMIT_NAME_BYTES);
 
     /* Not a failure, which would end a script under `set -e`. */
-    if (phase_socket_call(name, invocation->timeout_s, &invocation->error) < 0)
+    if (messages_ask_for_phase(name, invocation->timeout_s, &invocation->error) < 0)
         complain("phase %s is not recorded: %s", name, invocation->error.message);
     return 0;
 }

@@ -2,10 +2,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "client/phase/run-socket.h"
 #include "client/profctl/commands/commands.h"
 #include "client/profctl/home/catch-up.h"
 #include "client/profctl/run/description.h"
 #include "client/profctl/run/tracing.h"
+#include "client/profctl/run/untraced.h"
 #include "client/profctl/run/watch.h"
 #include "client/support/output.h"
 #include "common/base/alloc.h"
@@ -57,9 +59,18 @@ static void show_on_standard_error(json_t *record) {
     fprintf(stderr, "%s\n", buffer_string(&line));
 }
 
+/* With what shows only once the command has run. */
+static void complete_record(json_t *record, const struct watch *watch) {
+    /* Under mpiexec, this process measures only its own rank. */
+    description_fill_cores(record, launcher_rank() < 0 ? watch->ranks.busy_everywhere
+                                                       : watch->ranks.busy_here);
+    if (watch->account.has_seen_srun)
+        description_fill_clock_of_steps(record);
+}
+
 /* Exits from here, since the reporter may still be waiting for the daemon. */
 static _Noreturn void measure(struct invocation *invocation, const struct pending *pending,
-                              const char *trace_directory) {
+                              bool traces, const char *trace_directory) {
     struct reporter reporter = {pending, invocation->timeout_s,
                                 description_to_question(invocation->options)};
     struct watch watch;
@@ -68,12 +79,14 @@ static _Noreturn void measure(struct invocation *invocation, const struct pendin
     int r = watch_start(&watch, invocation->options, invocation->operands, &invocation->error);
     if (r == 0) {
         record = watch_until_end(&watch, &reporter);
+        complete_record(record, &watch);
         hand_over(invocation, &reporter, record);
     } else
         complain("%s", invocation->error.message);
 
-    if (trace_directory)
-        tracing_conclude(trace_directory, record);
+    bool has_files = trace_directory && tracing_conclude(trace_directory, record);
+    if (traces && record)
+        untraced_explain(&watch, invocation->operands, record, trace_directory, has_files);
     if (record && invocation->json)
         show_on_standard_error(record);
     json_decref(record);
@@ -107,9 +120,14 @@ static int run(struct invocation *invocation) {
     if (traces && invocation->home.root)
         start_home_daemon(invocation);
     if (traces && tracing_prepare(invocation->options, regions, &pending, &trace_directory,
-                                  &invocation->error) < 0)
+                                  &invocation->error) < 0) {
         complain("%s; running without a trace", invocation->error.message);
-    measure(invocation, &pending, trace_directory);
+        traces = false;
+    }
+    /* An MPI job's cores show only once it has run. */
+    if (!traces)
+        description_fill_cores(invocation->options, 0);
+    measure(invocation, &pending, traces, trace_directory);
 }
 
 const struct command command_run = {
@@ -121,7 +139,9 @@ const struct command command_run = {
     "  --size-of PATH        or the bytes of this file or directory; repeat it to add up\n"
     "  --node NAME, --cores N, --requested-time T, --account NAME, --work-dir PATH, --id ID, ...\n"
     "                        by default from Slurm's variables, or this machine\n"
-    "  --mpi                 trace its MPI calls\n"
+    "  --mhz F               the cap on the clock; by default from cpufreq or Slurm, if there is "
+    "one\n"
+    "  --mpi                 trace its MPI calls, under MPICH or Open MPI\n"
     "  --regions             with --mpi, take phases from MPI_Pcontrol(1 or -1, \"name\")\n"
     "  --spool DIR           where the run waits if profd does not take it ($PROFD_SPOOL)\n"
     "  --issued-bound-s T, --issued-bound-bytes B, --confidence P\n"
@@ -130,7 +150,7 @@ const struct command command_run = {
     "  --json                print the run on standard error\n"
     "\n"
     "Options go before the command, whose input, output, signals and exit status pass through.\n"
-    "In a script, 'profctl phase NAME' starts a new phase.\n",
+    "In a script, 'profctl phase NAME' starts a new phase. For programs, see profd-phase(3).\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .options = {own_options, request_fields, submission_fields},

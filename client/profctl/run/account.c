@@ -29,24 +29,57 @@ void account_add(struct account *account, double elapsed_s, const struct tree_us
     double cpu_s = fmax(0, usage->cpu_s - account->run.cpu_s);
 
     add(&account->run, span_s, cpu_s, usage);
-    add(&account->phases[account->current].totals, span_s, cpu_s, usage);
+    account_enter_phase(account, elapsed_s, account->current);
+    for (size_t i = 0; i <= account->last; i++) {
+        struct account_phase *phase = &account->phases[i];
+
+        if (phase->unsampled_s > 0)
+            add(&phase->totals, phase->unsampled_s, cpu_s * (phase->unsampled_s / span_s), usage);
+        phase->unsampled_s = 0;
+    }
     account->has_seen_srun |= usage->has_srun;
 }
 
-bool account_begin_phase(struct account *account, const char *name) {
-    struct account_phase *phases = account->phases;
+size_t account_find_phase(const struct account *account, const char *name) {
     size_t i = 0;
 
-    if (!phases[0].name)
-        phases[0].name = xstrdup(account->run.duration_s < PRELUDE_S ? name : OTHER_PHASE);
-    while (i <= account->last && strcmp(phases[i].name, name) != 0)
+    while (i <= account->last &&
+           !(account->phases[i].name && strcmp(account->phases[i].name, name) == 0))
         i++;
+    return i;
+}
+
+bool account_add_phase(struct account *account, const char *name, size_t *ret_position) {
+    struct account_phase *phases = account->phases;
+
+    if (!phases[0].name)
+        phases[0].name = xstrdup(OTHER_PHASE);
+
+    size_t i = account_find_phase(account, name);
     if (i == LIMIT_PHASES)
         return false;
 
     if (i > account->last)
         phases[account->last = i].name = xstrdup(name);
-    account->current = i;
+    *ret_position = i;
+    return true;
+}
+
+void account_enter_phase(struct account *account, double elapsed_s, size_t position) {
+    if (elapsed_s > account->current_since_s) {
+        account->phases[account->current].unsampled_s += elapsed_s - account->current_since_s;
+        account->current_since_s = elapsed_s;
+    }
+    account->current = position;
+}
+
+bool account_begin_phase(struct account *account, const char *name) {
+    if (!account->phases[0].name && account->run.duration_s < PRELUDE_S)
+        account->phases[0].name = xstrdup(name);
+    if (!account_add_phase(account, name, &account->scripts))
+        return false;
+
+    account->current = account->scripts;
     return true;
 }
 

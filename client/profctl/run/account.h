@@ -16,17 +16,29 @@ struct account {
     struct account_phase {
         char *name; /* NULL for the time before the first was named */
         struct totals totals;
+        double unsampled_s; /* its time since the latest sample */
     } phases[LIMIT_PHASES];
-    size_t last, current; /* positions in `phases` */
+    size_t last, current, scripts; /* positions in `phases`; the script's is its latest, or 0 */
+    double current_since_s;
     bool has_seen_srun;
 };
 
 void account_done(struct account *account);
 
-/* The usage must count all CPU time since the start. */
+/* The usage must count all CPU time since the start. The phases since the last sample share it by
+ * their time. */
 void account_add(struct account *account, double elapsed_s, const struct tree_usage *usage);
 
+/* Its position, or one past the last. */
+size_t account_find_phase(const struct account *account, const char *name);
+
 /* A name that comes again adds to its phase. Returns false if there are too many. */
+bool account_add_phase(struct account *account, const char *name, size_t *ret_position);
+
+/* A time before the latest sample or change counts as that. */
+void account_enter_phase(struct account *account, double elapsed_s, size_t position);
+
+/* A script's next phase, from the latest sample on. Returns false if there are too many. */
 bool account_begin_phase(struct account *account, const char *name);
 
 /* Gives a run its measurements and phases. What is known only in part is left out: with several

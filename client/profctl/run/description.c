@@ -8,6 +8,7 @@
 #include "client/profctl/cli/host.h"
 #include "client/profctl/run/identity.h"
 #include "client/profctl/run/slurm.h"
+#include "client/support/hardware/clock-cap.h"
 #include "client/support/output.h"
 #include "client/support/submission.h"
 #include "common/base/alloc.h"
@@ -15,6 +16,7 @@
 
 /* Linux supports no more. */
 #define MAX_CPUS 8192
+#define FIRST_POLICY "/sys/devices/system/cpu/cpu0/cpufreq"
 
 /* Of a file, or of all the files below a directory. */
 static double size_bytes(const char *path) {
@@ -44,12 +46,35 @@ static void fill_size(json_t *record, const json_t *paths) {
         json_put_figure(record, "size", total);
 }
 
-static void fill_cores(json_t *record) {
+/* Unless the record has that figure of the request, or profd would refuse this one. */
+static void offer_figure(json_t *record, const char *name, double figure) {
+    FIELDS_FOREACH (field, request_fields)
+        if (strcmp(field->name, name) == 0 && !json_member(record, name) &&
+            figure >= field->least && figure <= field->most)
+            json_put_figure(record, name, figure);
+}
+
+void description_fill_cores(json_t *record, double busy_threads) {
     cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE];
 
-    if (!json_member(record, "cores") && !(json_figure(record, "node_count") > 1) &&
-        sched_getaffinity(0, sizeof allowed, allowed) == 0)
-        json_put_figure(record, "cores", CPU_COUNT_S(sizeof allowed, allowed));
+    if (busy_threads > 0)
+        offer_figure(record, "cores", busy_threads);
+    else if (!(json_figure(record, "node_count") > 1) &&
+             sched_getaffinity(0, sizeof allowed, allowed) == 0)
+        offer_figure(record, "cores", CPU_COUNT_S(sizeof allowed, allowed));
+}
+
+/* Slurm caps the clock only once a step starts. Otherwise the kernel knows best, where it shows. */
+static void fill_clock_cap(json_t *record, const char *program) {
+    bool is_srun = strcmp(basename(program), "srun") == 0;
+
+    offer_figure(record, "mhz",
+                 fmin(clock_cap_mhz("", CPUS_OF_PROCESS),
+                      is_srun || access(FIRST_POLICY, F_OK) < 0 ? slurm_requested_mhz() : UNKNOWN));
+}
+
+void description_fill_clock_of_steps(json_t *record) {
+    offer_figure(record, "mhz", slurm_requested_mhz());
 }
 
 static void fill_submission(json_t *record) {
@@ -91,7 +116,7 @@ int description_complete(struct invocation *invocation, const char *socket) {
         host_name_node(&(struct invocation){.options = record}, "node");
     fill_size(record, inputs);
     slurm_fill_json(record);
-    fill_cores(record);
+    fill_clock_cap(record, invocation->operands[0]);
     fill_submission(record);
     identity_fill_json(record, socket);
     return 0;

@@ -1,6 +1,7 @@
 #include "client/profctl/run/process.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -46,6 +47,10 @@ static bool read_stat(const char *directory, struct process *process) {
                      (double)sysconf(_SC_CLK_TCK);
     process->resident_bytes = columns[STAT_RESIDENT_PAGES] * getpagesize();
     return true;
+}
+
+bool process_exists(pid_t pid) {
+    return kill(pid, 0) == 0 || errno != ESRCH;
 }
 
 bool process_read(pid_t pid, struct process *ret) {

@@ -13,6 +13,8 @@ struct process {
     double resident_bytes;
 };
 
+bool process_exists(pid_t pid);
+
 /* False if it has gone. */
 bool process_read(pid_t pid, struct process *ret);
 

@@ -27,6 +27,20 @@ bool slurm_is_around(void) {
     return known(positive("SLURM_JOB_ID"));
 }
 
+bool slurm_is_on_compute_node(void) {
+    return getenv("SLURMD_NODENAME");
+}
+
+/* The form is [LEAST-]MOST[:GOVERNOR], each speed in kHz or as a word such as "high". */
+double slurm_requested_mhz(void) {
+    const char *request = getenv("SLURM_CPU_FREQ_REQ");
+    const char *dash = request ? strchr(request, '-') : NULL, *most = dash ? dash + 1 : request;
+
+    if (!most || !isdigit((unsigned char)*most) || strcspn(most, ":") != strspn(most, "0123456789"))
+        return UNKNOWN;
+    return strtod(most, NULL) / 1000;
+}
+
 /* From a list such as "72(x2),36". */
 static double count_job_cpus(void) {
     char *rest = getenv("SLURM_JOB_CPUS_PER_NODE");

@@ -7,6 +7,12 @@
 
 bool slurm_is_around(void);
 
+/* False in the shell that salloc starts on a login node. */
+bool slurm_is_on_compute_node(void);
+
+/* The highest clock that --cpu-freq asks for, or UNKNOWN if it gives no number. */
+double slurm_requested_mhz(void);
+
 /* Gives a run the cores, GPUs, nodes and limits that it lacks. */
 void slurm_fill_json(json_t *record);
 

@@ -112,9 +112,11 @@ int tracing_prepare(json_t *record, bool regions, const struct pending *pending,
     return 0;
 }
 
-void tracing_conclude(const char *directory, json_t *record) {
+bool tracing_conclude(const char *directory, json_t *record) {
+    bool has_files = rmdir(directory) < 0;
     struct error ignored;
 
-    if (rmdir(directory) < 0 && record)
+    if (has_files && record)
         record_file_write(directory, "", record, &ignored);
+    return has_files;
 }

@@ -1,8 +1,6 @@
 #include "client/profctl/run/tree.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -76,7 +74,7 @@ static void find_members(struct tree *tree, pid_t left_out) {
         const struct process *process = &tree->members[i];
 
         /* One whose parent ended during the reading may be ours by the next. */
-        if (i < found || (process->parent > 0 && kill(process->parent, 0) < 0 && errno == ESRCH))
+        if (i < found || (process->parent > 0 && !process_exists(process->parent)))
             intmap_remove(&inodes, (uint64_t)process->pid);
     }
     tree->count = found;

@@ -3,11 +3,13 @@
 They all start together, as Slurm takes 60 to 90 s to stop the one that runs out of time.
 """
 
+import os
 import time
 
 import pytest
 from cluster import PATIENT, USER, obstacle, running_cluster
 from hook import MIB
+from mpis import LANGUAGES, PHASE_SOURCES, build, needs
 
 pytestmark = pytest.mark.skipif(bool(obstacle()), reason=str(obstacle()))
 
@@ -45,6 +47,27 @@ def wrappers_runs(cluster, name):
         for run in bodies
         if run.get("task") == f"{USER}/{name}" and run.get("recorded_by") != "scheduler"
     ]
+
+
+@pytest.mark.skipif("PROFD_SLURM_ROOT" in os.environ, reason="that root has no MPI")
+@pytest.mark.parametrize(
+    "mpi, interface",
+    [
+        pytest.param("mpich", "pmi2", marks=needs("mpich")),
+        pytest.param("openmpi", "pmix", marks=needs("openmpi")),
+    ],
+)
+def test_the_ranks_of_srun_are_traced(cluster, directory, mpi, interface):
+    sources = [PHASE_SOURCES / "profd.f90", LANGUAGES / "ring.F90"]
+    program = build(directory, f"mpifort.{mpi}", "-DUSE_MPI_F08", *sources)
+    wrapper = [*cluster.users_profctl.split(), "run", "--timeout=60", "--task", mpi, "--mpi"]
+    launcher = ["srun", f"--mpi={interface}", program]
+    done = cluster.run("salloc", "--quiet", "--ntasks=2", "--mem=1G", *wrapper, *launcher)
+    assert done.stdout == "2\n" and "traced" not in done.stderr
+
+    phases = {phase["name"]: phase for phase in cluster.daemon.call("task.get", task=mpi)["phases"]}
+    assert phases["exchange"]["sent_bytes"]["average"] == 2 * 150 * 4
+    assert phases["exchange"]["threads"]["average"] == 2
 
 
 @pytest.mark.parametrize("name", ["part", "loop"])

@@ -21,7 +21,6 @@ BUILD = Path(os.environ.get("PROFD_BUILD", ROOT / "build")).resolve()
 PLAIN_BUILD = Path(os.environ.get("PROFD_PLAIN_BUILD", BUILD)).resolve()
 # ThreadSanitizer's build has only the daemon.
 CLIENT_BUILD = Path(os.environ.get("PROFD_CLIENT_BUILD", BUILD)).resolve()
-MPIEXEC = os.environ.get("PROFD_MPIEXEC", "mpiexec.mpich").split()
 PATIENCE_S = 60
 
 # Open MPI's packages bring hwloc's plugins, with which every MPI would look for X servers and GPUs.

@@ -4,10 +4,10 @@ import contextlib
 
 import clog2
 import pytest
-from harness import MPIEXEC, TRACES, request, wait_until
+from harness import TRACES, request, wait_until
+from mpis import command, mpiexec, needs
 from operating import Site
 from replicas import apply, exchange, own_events, report
-from test_tracer import TRACER, command
 from wrapping import Wrapper
 
 RECORDED = {"clocksync_p2": 2, "intercomm_p4": 4, "latenames_p2": 2, "v220_p2": 2, "v241_p2": 2}
@@ -174,11 +174,11 @@ def test_a_wrappers_record_and_the_parts_make_one_run(site, other_site, nodes, r
     assert same_run(site, other_site) and learned(site)["duration_s"] == 10
 
 
-@pytest.mark.skipif(not TRACER.exists(), reason="built without MPI")
+@needs("mpich")
 def test_a_real_program_on_two_nodes_is_one_run(site, nodes):
     program = command("control names")
     elsewhere = ["env", f"PROFD_TRACE_SOCKET={nodes[1].socket}", *program]
-    launch = [*MPIEXEC, "-n", 1, *program, ":", "-n", 1, *elsewhere]
+    launch = [*mpiexec(1), *program, ":", "-n", 1, *elsewhere]
     record = Wrapper(nodes[0]).record("--mpi", "--regions", *launch)
 
     wait_until(lambda: apply(site, own_events(nodes[1])))

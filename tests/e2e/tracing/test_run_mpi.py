@@ -7,8 +7,8 @@ import shutil
 import clog2
 import pytest
 from harness import TRACES, predicted, request, wait_until
+from mpis import TRACER, command, needs
 from pytest import approx
-from test_tracer import TRACER, command
 from users import configure
 from wrapping import PROFCTL, by_name
 
@@ -17,7 +17,7 @@ SPAN_S = 2.19798
 NAMES = {"task": "t", "id": "j"}
 RECORD = {**NAMES, "duration_s": 10, "cpu_s": 6, "peak_memory_bytes": 1e9, "outcome": "ok"}
 
-needs_mpi = pytest.mark.skipif(not TRACER.exists(), reason="built without MPI")
+needs_mpi = needs("mpich")
 
 
 def total(phases, field):

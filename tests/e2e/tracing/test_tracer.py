@@ -11,14 +11,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness import BUILD, MPIEXEC, PATIENCE_S, profctl, wait_until
+from harness import BUILD, PATIENCE_S, profctl, wait_until
+from mpis import EACH_MPI, PROGRAMS, TRACER, command, mpiexec, needs
 
-TRACER = BUILD / "client/tracer/libprofd-mpi.so"
-PROGRAMS = BUILD / "tests/mpi"
 PARAMS = {"task": "solver", "id": "job 1", "node": "n01", "size": 4096}
 INT = 4
 
-pytestmark = pytest.mark.skipif(not TRACER.exists(), reason="built without MPI")
+pytestmark = needs("mpich")
 
 
 def environment(destination, params=PARAMS, regions=True):
@@ -30,11 +29,6 @@ def environment(destination, params=PARAMS, regions=True):
         "PROFD_TRACE_PARAMS": json.dumps(params),
         "PROFD_TRACE_REGIONS": str(int(regions)),
     }
-
-
-def command(scenario, ranks=1):
-    program, name = scenario.split()
-    return [*(MPIEXEC + ["-n", str(ranks)] if ranks > 1 else []), PROGRAMS / program, name]
 
 
 @contextmanager
@@ -95,16 +89,18 @@ def summaries(spool):
     return [json.loads(profctl("trace", "--json", f).stdout) for f in sorted(spool.glob("clog2*"))]
 
 
+@pytest.mark.parametrize("mpi", EACH_MPI)
 @pytest.mark.parametrize("scenario", ["point-to-point", "point-to-point-shared"])
-def test_messages_count_with_the_size_that_arrived(daemon, scenario):
-    assert run(command(f"traffic {scenario}", 2), environment(daemon.socket)) == ""
+def test_messages_count_with_the_size_that_arrived(daemon, scenario, mpi):
+    assert run(command(f"traffic {scenario}", 2, mpi), environment(daemon.socket)) == ""
     items = dict(blocking=10, sendrecv=13, matched=15, persistent=27, nothing=0)
     items.update(waitall=80, waitany=6, waitsome=8, test=5, testall=12, testany=14, testsome=16)
     assert bytes_by_region(daemon) == {name: 2 * INT * n for name, n in items.items()}
 
 
-def test_collectives_count_what_must_reach_other_ranks(daemon):
-    run(command("traffic collectives", 3), environment(daemon.socket))
+@pytest.mark.parametrize("mpi", EACH_MPI)
+def test_collectives_count_what_must_reach_other_ranks(daemon, mpi):
+    run(command("traffic collectives", 3, mpi), environment(daemon.socket))
     items = dict(bcast=10, reduce=12, iallreduce=21, scan=16, gatherv=6, scatter=18, allgatherv=14)
     items.update(alltoall=18, alltoallw=14, reduce_scatter=14, split=20, intercommunicator=11)
     assert bytes_by_region(daemon) == {name: INT * n for name, n in items.items()}
@@ -140,7 +136,7 @@ def test_jobs_without_an_id_are_told_apart(daemon):
 
 def test_a_rank_without_the_tracer_does_not_hold_up_the_job(daemon):
     untraced = [":", "-n", "1", "env", "-u", "LD_PRELOAD", *command("traffic point-to-point")]
-    traced = [*MPIEXEC, "-n", "1", *command("traffic point-to-point")]
+    traced = [*mpiexec(1), *command("traffic point-to-point")]
     run(traced + untraced, environment(daemon.socket))
     assert runs(daemon) == 0
 
@@ -282,19 +278,22 @@ def test_other_programs_load_nothing_else(directory):
 
 def test_only_mpi_symbols_are_exported():
     symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", TRACER], text=True).split()
-    assert "MPI_Send" in symbols and all(symbol.startswith("MPI_") for symbol in symbols)
+    assert {symbol for symbol in symbols if "MPI_" not in symbol} == {"profd_tracer_phase"}
+    # mpi4py would take this one for a sign that the program's MPI has it.
+    assert "MPI_Send" in symbols and "MPI_Send_c" not in symbols
 
 
 def test_another_mpi_gets_its_handles_whole(directory):
     with started([PROGRAMS / "foreign"], environment(directory / "spool")) as job:
-        assert "built for another MPI" in job.stderr.read()
+        assert "neither MPICH's" in job.stderr.read()
         assert job.wait(PATIENCE_S) == 0
 
 
-def test_an_interpreters_private_mpi_is_found(daemon):
+@pytest.mark.parametrize("mpi", EACH_MPI)
+def test_an_interpreters_private_mpi_is_found(daemon, mpi):
     script = f"""
 import ctypes
-module = ctypes.CDLL("{PROGRAMS}/libtraffic.so", ctypes.RTLD_LOCAL)
+module = ctypes.CDLL("{PROGRAMS}/libtraffic-{mpi}.so", ctypes.RTLD_LOCAL)
 module.main(2, (ctypes.c_char_p * 3)(b"traffic", b"threads", None))
 """
     run([sys.executable, "-c", script], environment(daemon.socket))
