@@ -85,7 +85,15 @@ VECTOR_INLINE vint vector_in_use(size_t i, size_t count) {
     return lanes.v + (int32_t)(LANES * i) < (int32_t)count;
 }
 
-/* `mask` is the result of a comparison. */
+/* A mask is the result of a comparison. */
+VECTOR_INLINE bool vector_any(vint mask) {
+#ifdef __AVX2__
+    return __builtin_ia32_movmskps256((vfloat)mask);
+#else
+    return (mask[0] | mask[1]) | (mask[2] | mask[3]);
+#endif
+}
+
 VECTOR_INLINE vfloat vfloat_if(vint mask, vfloat x) {
     return (vfloat)(mask & (vint)x);
 }

@@ -15,6 +15,7 @@ VECTOR_INLINE void add_products(hidden_units *sum, const float *factors, const h
 #pragma GCC unroll 4
     for (size_t i = 0; i < UNIT_VECTORS; i++)
         sums[i] = sum->v[i];
+#pragma GCC unroll 6
     for (size_t row = 0; row < count; row++)
 #pragma GCC unroll 4
         for (size_t i = 0; i < UNIT_VECTORS; i++)
@@ -30,6 +31,27 @@ VECTOR_INLINE void keep_active(hidden_units *values, const hidden_units *units) 
         values->v[i] = vfloat_if(units->v[i] > 0, values->v[i]);
 }
 
+static bool varies(const struct features *features, enum pair_feature feature) {
+    float first = features->pair[feature].at[0];
+
+    for (size_t i = 0; LANES * i < features->count; i++)
+        if (vector_any(vector_in_use(i, features->count) & (features->pair[feature].v[i] != first)))
+            return true;
+    return false;
+}
+
+static void add_shared_features(const struct layers *layers, const struct features *features,
+                                hidden_units *biases, struct activations *hidden) {
+    size_t n_varying = 0;
+
+    for (enum pair_feature feature = 0; feature < N_PAIR_FEATURES; feature++)
+        if (varies(features, feature))
+            hidden->varying[n_varying++] = (uint8_t)feature;
+        else if (features->pair[feature].at[0] != 0)
+            add_products(biases, features->pair[feature].at, &layers->pair_in[feature], 1);
+    hidden->n_varying = n_varying;
+}
+
 /* For the ith vector of neighbours. */
 static void run_pairs(const struct layers *layers, const struct features *features, size_t i,
                       const hidden_units *biases, struct activations *hidden,
@@ -41,7 +63,8 @@ static void run_pairs(const struct layers *layers, const struct features *featur
 #pragma GCC unroll 8
         for (size_t unit = 0; unit < UNITS_AT_ONCE; unit++)
             sums[unit] = vfloat_of(biases->at[first + unit]);
-        for (size_t feature = 0; feature < N_PAIR_FEATURES; feature++) {
+        for (size_t nth = 0; nth < hidden->n_varying; nth++) {
+            size_t feature = hidden->varying[nth];
             vfloat input = features->pair[feature].v[i];
 
 #pragma GCC unroll 8
@@ -89,6 +112,7 @@ VECTOR_FUNCTION(void, network_run,
     hidden_units biases = {0};
 
     add_products(&biases, features->job, network->layers.pair_bias, N_JOB_FEATURES);
+    add_shared_features(&network->layers, features, &biases, hidden);
     run_job(&network->layers, features, &hidden->job, outputs);
     for (size_t i = 0; i < padded(features->count) / LANES; i++)
         run_pairs(&network->layers, features, i, &biases, hidden, outputs);
@@ -125,8 +149,15 @@ static void add_pairs_gradient(const struct layers *layers, const struct feature
 
     for (size_t output = 0; output < N_PAIR_OUTPUTS; output++)
         add_products(&gradient->pair_out[output], slopes->pair[output].at, active, count);
-    for (size_t feature = 0; feature < N_PAIR_FEATURES; feature++)
-        add_products(&gradient->pair_in[feature], features->pair[feature].at, at_units, count);
+    for (size_t feature = 0, nth = 0; feature < N_PAIR_FEATURES; feature++) {
+        const float *inputs = features->pair[feature].at;
+
+        if (nth < hidden->n_varying && hidden->varying[nth] == feature) {
+            add_products(&gradient->pair_in[feature], inputs, at_units, count);
+            nth++;
+        } else
+            add_products(&gradient->pair_in[feature], inputs, &at_biases, 1);
+    }
     add_to_job_weights(gradient->pair_bias, features, &at_biases);
 }
 

@@ -53,6 +53,10 @@ struct outputs {
 };
 
 struct activations {
+    /* A feature that all neighbours share counts once, like one of the job's. These do not. */
+    size_t n_varying;
+    uint8_t varying[N_PAIR_FEATURES];
+
     FLOATS(MAX_NEIGHBOURS) pair[HIDDEN_UNITS];
     hidden_units job;
 };
