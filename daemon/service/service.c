@@ -253,6 +253,7 @@ static void queue_write(struct service *service, struct write *write, const stru
         (write->change->joins_own_history && write->change->kind->ordering != ORDERING_NONE))
         write->change->stamp = stamping_choose(service, write->change, &write->event);
     change_write_body(write->change, &write->body);
+    change_shed_body(write->change);
     TAILQ_INSERT_TAIL(pending_like(service, write), write, link);
     count_pending_job(service, write->change, 1);
     write->event.kind = write->change->kind->name;

@@ -380,6 +380,9 @@ int change_from_event(const char *kind, json_t *body, struct change **ret, struc
 int change_from_log(const struct log_event *event, struct change **ret, struct error *error) {
     json_auto_t *body = NULL;
 
+    if (!*event->origin)
+        return field_missing(error, "origin");
+
     int r = json_parse(event->body, strlen(event->body), &body, error);
     return r < 0 ? r : change_from_event(event->kind, body, ret, error);
 }
@@ -391,9 +394,32 @@ void change_free(struct change *change) {
     if (change->kind->done)
         change->kind->done(change);
     json_decref(change->body);
+    json_decref(change->strings);
     json_decref(change->envelope);
     free(change->new_origin);
     free(change);
+}
+
+/* A run is nested two deep. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void collect_strings(json_t *json, json_t *strings) {
+    if (json_is_string(json))
+        json_push(strings, json_incref(json));
+    else if (json_is_array(json))
+        for (size_t i = 0; i < json_array_size(json); i++)
+            collect_strings(json_array_get(json, i), strings);
+    else if (json_is_object(json))
+        for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at))
+            collect_strings(json_object_iter_value(at), strings);
+}
+
+void change_shed_body(struct change *change) {
+    if (change->kind->apply != apply_run)
+        return;
+
+    change->strings = must(json_array());
+    collect_strings(change->body, change->strings);
+    json_decref(TAKE(change->body));
 }
 
 void change_write_body(const struct change *change, struct buffer *out) {

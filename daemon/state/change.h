@@ -40,6 +40,7 @@ struct subject {
 struct change {
     const struct change_kind *kind;
     json_t *body;
+    json_t *strings; /* of the body, once that has been shed */
 
     bool is_event; /* and not a request, which may say less */
     int64_t stamp; /* 0 for none. In the log it is a member of the body */
@@ -123,6 +124,10 @@ void change_free(struct change *change);
 static inline void change_freep(struct change **change) {
     change_free(*change);
 }
+
+/* For a change that will wait to be applied. Of a run's body it keeps only the strings, since the
+ * rest is freed several times as fast while it is still in the cache. */
+void change_shed_body(struct change *change);
 
 /* As the log has it. */
 void change_write_body(const struct change *change, struct buffer *out);

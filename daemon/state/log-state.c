@@ -119,8 +119,7 @@ int log_state_replay(struct log_state *state, struct model *model, const struct 
                      struct error *error) {
     CLEANUP(change_freep) struct change *change = NULL;
 
-    int r =
-        *event->origin ? change_from_log(event, &change, error) : field_missing(error, "origin");
+    int r = change_from_log(event, &change, error);
     if (r == 0)
         log_state_apply(state, model, event, change);
     swap_evict(model);
