@@ -55,6 +55,7 @@ daemon = declare_dependency(
         'server/turns.c',
         'service/maintenance.c',
         'service/pager.c',
+        'service/read-ahead.c',
         'service/relay-status.c',
         'service/service.c',
         'service/snapshotting.c',

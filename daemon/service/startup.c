@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
+#include "daemon/service/read-ahead.h"
 #include "daemon/state/snapshot.h"
 #include "daemon/system/log.h"
 
@@ -42,15 +43,25 @@ static int pass_event(void *context, const struct log_event *event, struct error
     return check_for_stop(replay, ++replay->checked, error);
 }
 
-static int replay_event(void *context, const struct log_event *event, struct error *error) {
+static int decode_event(const struct log_event *event, struct change **ret, struct error *error) {
+    if (strcmp(event->kind, CHECKPOINT_KIND) == 0)
+        return error_set(error, HAS_CHECKPOINT, "it is a checkpoint");
+    return change_from_log(event, ret, error);
+}
+
+static int apply_event(void *context, const struct log_event *event, struct change *change,
+                       struct error *error) {
     const struct replay *replay = context;
     struct service *service = replay->service;
 
-    if (strcmp(event->kind, CHECKPOINT_KIND) == 0)
-        return error_set(error, HAS_CHECKPOINT, "it is a checkpoint");
+    log_state_apply(&service->log_state, &service->model, event, change);
+    swap_evict(&service->model);
+    return check_for_stop(replay, service->log_state.log.events, error);
+}
 
-    int r = log_state_replay(&service->log_state, &service->model, event, error);
-    return r < 0 ? r : check_for_stop(replay, service->log_state.log.events, error);
+static int replay_events(struct replay *replay, struct error *error) {
+    return read_ahead(replay->service->store, replay->position,
+                      (struct read_ahead_visitor){decode_event, apply_event, replay}, error);
 }
 
 static void *pass_events(void *context) {
@@ -90,7 +101,7 @@ static int derive_model(struct service *service, bool (*keep_going)(void), struc
         start_afresh(service);
         replay.position = STORE_START;
     }
-    return store_replay(service->store, replay.position, replay_event, &replay, error);
+    return replay_events(&replay, error);
 }
 
 /* The store changes only if all of it can be read. */
@@ -104,8 +115,7 @@ static int migrate_checkpoint(struct service *service, bool (*keep_going)(void),
     if (r == 0)
         r = checkpoint_migrate_store(service->store, keep_going, error);
     if (r == 0)
-        r = store_replay(service->store, STORE_START, replay_event,
-                         &(struct replay){service, keep_going}, error);
+        r = replay_events(&(struct replay){service, keep_going, .position = STORE_START}, error);
     r = store_conclude(service->store, r, error);
     if (r < 0)
         return r;
