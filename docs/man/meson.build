@@ -5,6 +5,7 @@ endif
 
 pages = [
     'libprofd.3',
+    'profctl-advise.1',
     'profctl-backtest.1',
     'profctl-home.1',
     'profctl-import.1',

@@ -83,6 +83,9 @@ options, for a name that starts with a dash.
 *report* [_FILE_]...
 	Show what jobs held and did not use, as a table, a letter or a page. See *profctl-report*(1).
 
+*advise* [_FILE_]...
+	Write limits for Nextflow, Snakemake or sbatch. See *profctl-advise*(1).
+
 ## Recording
 
 *observe* _TASK_ [_NODE_] *--duration* _T_ [*--phase* _NAME_=_T_]... [*--replace*]

@@ -10,7 +10,7 @@ extern const struct command command_accuracy, command_backtest, command_convert,
     command_report, command_run, command_show, command_simulate, command_slurm_check,
     command_slurm_eta, command_slurm_sync, command_status, command_tasks, command_trace;
 
-extern const struct command command_scale;
+extern const struct command command_advise, command_scale;
 
 /* For programs and jobs that may have no daemon at hand. */
 extern const struct command command_home_stop, command_record, command_socket;
