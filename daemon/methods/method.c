@@ -88,6 +88,25 @@ static int check_access(const struct method *method, struct request *request) {
                                   &request->error);
 }
 
+const char *request_task_at_home(const struct request *request, const char *task) {
+    const char *user = request->caller.user;
+
+    if (!request->service->home || !request->caller.trusted || !task_name_is_of(task, user))
+        return task;
+
+    /* An imported export may have brought the long name. */
+    const char *plain = task + strlen(user) + 1;
+    return !*plain || strchr(plain, '/') || model_find_task(request->model, task) ? task : plain;
+}
+
+static void name_task_at_home(struct request *request) {
+    const char *task = json_word(request->params, "task");
+    const char *name = request_task_at_home(request, task);
+
+    if (name != task)
+        json_put_text(request->params, "task", name);
+}
+
 int method_call(const struct method *method, struct request *request) {
     if (request->background && request->background->result < 0) {
         request->error = request->background->error;
@@ -99,7 +118,11 @@ int method_call(const struct method *method, struct request *request) {
     /* An admin still gets the result of a reload that ends their rights. */
     int r =
         request->background && method->audience == FOR_ADMINS ? 0 : check_access(method, request);
-    return r < 0 ? r : method->handle(request);
+    if (r < 0)
+        return r;
+    if (request->service->home)
+        name_task_at_home(request);
+    return method->handle(request);
 }
 
 struct background_task *request_fetch_task(const struct request *request, const char *task,

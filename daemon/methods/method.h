@@ -75,6 +75,10 @@ const char *method_name(size_t number);
 /* For a handler to return, once it has started the background task. */
 int request_await(struct request *request, struct background_task *background);
 
+/* With the site's daemon, USER/NAME and NAME are one task to that user. In a home history the user
+ * is an admin, so this keeps it so by dropping the prefix. Elsewhere it returns `task`. */
+const char *request_task_at_home(const struct request *request, const char *task);
+
 /* If a task has left again after so many, the loop reads the swap. */
 #define MOST_WAITS_FOR_TASK 2
 

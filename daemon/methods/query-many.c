@@ -51,8 +51,10 @@ static int answer_job(struct request *request, const struct query_columns *colum
 
     int r =
         query_columns_get(columns, answering->job, &request->model->fleet, &query, &request->error);
-    if (r == 0)
+    if (r == 0) {
+        query.question.task = request_task_at_home(request, query.question.task);
         r = await_task(request, answering, query.question.task);
+    }
     if (r == 0)
         r = trust_confine_asked(request->config, &request->caller, request->model,
                                 &query.question.task, query.question.user, own_task,

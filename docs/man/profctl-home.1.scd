@@ -56,6 +56,10 @@ in, on whichever host. Such an *observe* cannot know of an earlier record with i
 Other commands work in a job too, but their daemon first has to read the history, and ends with the
 job that started it. So ask before you submit.
 
+In Slurm, *run* may have seen only a part of its job, so its records give predictions but no limits.
+For those, name each job as its task, and import Slurm's records of your jobs now and then: see
+*profd-sacct*(7). They become one run each, since _USER_/_NAME_ is the task _NAME_ in your history.
+
 *run --mpi* needs a daemon for its trace, and starts one. For a job on several nodes, give it a
 shared *--spool*, and run *profctl follow* on that directory.
 

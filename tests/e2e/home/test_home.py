@@ -92,6 +92,19 @@ def test_a_hundred_jobs_report_while_two_login_nodes_record_and_ask(cluster):
     assert cluster.spooled() == []
 
 
+def test_slurms_records_join_those_of_run_and_give_limits(cluster):
+    node, login = cluster.host(), cluster.host()
+    accounting = "JobID|User|State|Elapsed|JobName\n"
+    for job in range(1, 9):
+        node.ctl("run", "--task=align", "true", env={"SLURM_JOB_ID": str(job)})
+        accounting += f"{job}|nobody|COMPLETED|00:10:0{job}|align\n"
+    login.ctl("import", "-", input=accounting)
+
+    assert login.runs() == {"align": 8}
+    assert login.json("query", "nobody/align") == login.json("query", "align")
+    assert login.json("query", "align")["limit_s"] > 608
+
+
 def test_spooled_runs_are_learned_in_the_order_of_their_ends(cluster, rng):
     runs = [dict(task="t", id=str(i), duration_s=10 + i, ended_at=1e9 + 99 * i) for i in range(300)]
     lines = "".join(json.dumps(run) + "\n" for run in rng.sample(runs, len(runs)))
