@@ -97,7 +97,7 @@ static void write_snakemake(const json_t *tasks, struct buffer *out) {
     json_t *task;
     size_t i;
 
-    buffer_printf(out, "# " HEADING "\nset-resources:%s\n", json_array_size(tasks) ? "" : " []");
+    buffer_append_string(out, "# " HEADING "\nset-resources:\n");
     json_array_foreach (tasks, i, task) {
         if (known(mebibytes(task)))
             buffer_printf(out, "  - \"%s:mem_mb=%.0f\"\n", json_word(task, "name"),

@@ -94,10 +94,11 @@ def test_a_hundred_jobs_report_while_two_login_nodes_record_and_ask(cluster):
 
 def test_slurms_records_join_those_of_run_and_give_limits(cluster):
     node, login = cluster.host(), cluster.host()
-    accounting = "JobID|User|State|Elapsed|JobName\n"
+    slurm = {"SLURM_CLUSTER_NAME": "c"}
+    accounting = "Cluster|JobID|User|State|Elapsed|JobName\n"
     for job in range(1, 9):
-        node.ctl("run", "--task=align", "true", env={"SLURM_JOB_ID": str(job)})
-        accounting += f"{job}|nobody|COMPLETED|00:10:0{job}|align\n"
+        node.ctl("run", "--task=align", "true", env=dict(slurm, SLURM_JOB_ID=str(job)))
+        accounting += f"c|{job}|nobody|COMPLETED|00:10:0{job}|align\n"
     login.ctl("import", "-", input=accounting)
 
     assert login.runs() == {"align": 8}
