@@ -54,7 +54,7 @@ in, on whichever host. Such an *observe* cannot know of an earlier record with i
 *duplicate* is *null*.
 
 Other commands work in a job too, but their daemon first has to read the history, and ends with the
-job that started it. So ask before you submit.
+job that started it. So ask before you submit. *jobs* lists only those on the same host.
 
 In Slurm, *run* may have seen only a part of its job, so its records give predictions but no limits.
 For those, name each job as its task, and import Slurm's records of your jobs now and then: see

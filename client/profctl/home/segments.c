@@ -129,28 +129,6 @@ static int take_once(void *context, json_t *event, UNUSED struct error *error) {
     return 0;
 }
 
-/* A segment joins only newer ones of at least half its size, so an event is rewritten few times. */
-static json_t *choose_to_merge(const char *history, const json_t *names, const json_t *known) {
-    json_t *chosen = must(json_array());
-    size_t total = 0;
-
-    for (size_t i = json_array_size(names); i-- > 0;) {
-        const char *name = json_string_value(json_array_get(names, i));
-        CLEANUP(freep) char *path = path_join(history, name);
-        struct stat status;
-
-        if (!json_member(known, name) || stat(path, &status) < 0)
-            continue;
-
-        size_t bytes = (size_t)status.st_size;
-        if ((bytes > ALWAYS_MERGED_BYTES && bytes > 2 * total) || total + bytes > MOST_MERGED_BYTES)
-            break;
-        total += bytes;
-        json_array_insert(chosen, 0, json_array_get(names, i));
-    }
-    return chosen;
-}
-
 static void delete_old_drafts(const char *history) {
     CLEANUP(globfree) glob_t drafts = sysfs_find(history, "/.[0-9]*" SEGMENT_SUFFIX);
     struct stat status;
@@ -163,33 +141,59 @@ static void delete_old_drafts(const char *history) {
 
 /* A segment is deleted only once all its events are on disk in another. A failure changes nothing,
  * and a later command tries again. */
-void segments_merge(const char *history, const json_t *names, json_t *known) {
-    if (json_array_size(names) < LEAST_TO_MERGE)
-        return;
-
-    json_auto_t *chosen = choose_to_merge(history, names, known);
+static void merge_group(const char *history, const json_t *group, json_t *known) {
     CLEANUP(merger_done) struct merger merger = {0};
+    size_t count = json_array_size(group);
     struct error error;
-    json_t *name;
-    size_t i;
 
-    if (json_array_size(chosen) < LEAST_TO_MERGE)
+    if (count < LEAST_TO_MERGE)
         return;
 
-    json_array_foreach (chosen, i, name)
-        if (segments_read(history, json_string_value(name), take_once, &merger, &error) < 0)
+    const char *oldest = json_string_value(json_array_get(group, count - 1));
+    for (size_t i = count; i-- > 0;)
+        if (segments_read(history, json_string_value(json_array_get(group, i)), take_once, &merger,
+                          &error) < 0)
             return;
-
-    double at = segment_time(json_string_value(json_array_get(chosen, 0)));
     if (merger.segment.export.events == 0 ||
-        segment_write(&merger.segment, history, at, &error) < 0)
+        segment_write(&merger.segment, history, segment_time(oldest), &error) < 0)
         return;
 
     json_put(known, merger.segment.name, json_true());
-    json_array_foreach (chosen, i, name) {
-        CLEANUP(freep) char *path = path_join(history, json_string_value(name));
+    for (size_t i = 0; i < count; i++) {
+        CLEANUP(freep) char *path = path_join(history, json_string_value(json_array_get(group, i)));
 
         unlink(path);
     }
     delete_old_drafts(history);
+}
+
+/* A segment joins only newer ones of at least half its size, so an event is rewritten few times. */
+static bool joins(size_t bytes, size_t group_bytes) {
+    return (bytes <= ALWAYS_MERGED_BYTES || bytes <= 2 * group_bytes) &&
+           group_bytes + bytes <= MOST_MERGED_BYTES;
+}
+
+void segments_merge(const char *history, const json_t *names, json_t *known) {
+    json_auto_t *group = must(json_array()); /* the newest first */
+    size_t group_bytes = 0;
+
+    if (json_array_size(names) < LEAST_TO_MERGE)
+        return;
+
+    for (size_t i = json_array_size(names); i-- > 0;) {
+        json_t *name = json_array_get(names, i);
+        CLEANUP(freep) char *path = path_join(history, json_string_value(name));
+        struct stat status;
+
+        if (!json_member(known, json_string_value(name)) || stat(path, &status) < 0)
+            continue;
+        if (!joins((size_t)status.st_size, group_bytes)) {
+            merge_group(history, group, known);
+            json_array_clear(group);
+            group_bytes = 0;
+        }
+        json_push(group, json_incref(name));
+        group_bytes += (size_t)status.st_size;
+    }
+    merge_group(history, group, known);
 }

@@ -12,6 +12,6 @@ int segments_read(const char *history, const char *name,
                   int (*take)(void *context, json_t *event, struct error *error), void *context,
                   struct error *error);
 
-/* If the newest of `names` are many and small, replaces them by one. Only the members of the
- * object `known` are taken, and the new one joins them. Any number of hosts may do this at once. */
+/* Replaces each long row of small segments among `names` by one. Only the members of the object
+ * `known` are taken, and the new ones join them. Any number of hosts may do this at once. */
 void segments_merge(const char *history, const json_t *names, json_t *known);

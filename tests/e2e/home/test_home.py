@@ -140,6 +140,18 @@ def test_files_stay_few_and_hosts_that_merge_at_once_repeat_nothing(cluster):
     assert merged.read_text().count('"kind":"observe"') == 50
 
 
+def test_small_files_are_merged_also_behind_a_large_one(cluster):
+    host = cluster.host()
+    path = host.ctl("socket").stdout.strip()
+    with Connection(f"{host.root}{path}") as connection:
+        for i in range(40):
+            connection.exchange(request("observe", dict(task="t", duration_s=1)))
+        phases = [dict(name=f"{i:0200}", duration_s=1) for i in range(200)]
+        connection.exchange(request("observe", dict(task="large", phases=phases)))
+        connection.exchange(request("observe", dict(task="t", duration_s=1)))
+    assert host.runs() == {"t": 41, "large": 1} and len(cluster.segments()) <= 3
+
+
 def test_a_damaged_file_is_named_and_kept_and_the_others_count(cluster):
     write_one_by_one(cluster.host(), 40)
     damaged = cluster.segments()[3]
