@@ -3,6 +3,7 @@
 #include "client/profctl/page/page.h"
 #include "client/profctl/report/advice.h"
 #include "client/profctl/report/anonymous.h"
+#include "client/profctl/report/limits.h"
 #include "client/profctl/report/message.h"
 #include "client/profctl/report/periods.h"
 #include "client/profctl/report/replays.h"
@@ -110,21 +111,6 @@ static bool reads_files(const struct report *report) {
     return report->invocation->n_operands > 0;
 }
 
-/* The advice rests on all that is known, whichever jobs the report is about. */
-static void learn(struct model *model, const struct backlog *runs) {
-    CLEANUP(freep) size_t *order = backlog_order_of_ending(runs, NULL);
-    double now = 0;
-
-    for (size_t i = 0; i < runs->count; i++) {
-        CLEANUP(run_done) struct run run = {0};
-        UNUSED json_auto_t *record = backlog_run(runs, order[i], &run);
-
-        progress_show("runs learned", i, (double)i / (double)runs->count);
-        now = fmax(now, run.ended_at);
-        model_observe(model, &run, now);
-    }
-}
-
 static int count_jobs(struct report *report) {
     const struct settings *settings = &report->settings;
     struct job_filter filter = {settings->since, settings->until, settings->user};
@@ -137,7 +123,7 @@ static int count_jobs(struct report *report) {
     if (r < 0)
         return r;
     if (reads_files(report))
-        learn(&report->model, &history->runs);
+        limits_learn(&report->model, &history->runs);
 
     report->left_out_undated = jobs_keep(&history->runs, &filter);
     report->tallies.is_partial = report->gaps.retired_before > known_or(settings->since, 0);
@@ -192,34 +178,12 @@ static json_t *make_result(struct report *report) {
     return must(json_loadb(text.data, text.length, JSON_DECODE_INT_AS_REAL, NULL));
 }
 
-static int predict_here(struct report *report, json_t *question, double *limits) {
-    struct phase_cost phases[LIMIT_PHASES];
-    struct prediction prediction;
-    struct query query;
-
-    int r = query_decode(question, &report->model.fleet, &query, &report->invocation->error);
-    if (r < 0)
-        return r;
-    model_catch_up(&report->model, query.question.task);
-    model_predict(&report->model, &query.question, &prediction, phases);
-    memcpy(limits, prediction.limits, sizeof prediction.limits);
-    return 0;
-}
-
-static int ask_daemon(struct report *report, json_t *question, double *limits) {
-    json_auto_t *answer = NULL;
-
-    int r = command_call(report->invocation, "query", question, &answer);
-    limits[QUANTITY_TIME] = json_figure(answer, "limit_s");
-    limits[QUANTITY_MEMORY] = json_figure(answer, "limit_bytes");
-    return r;
-}
-
 static int advise(struct report *report, json_t *task) {
     json_auto_t *question = advice_question(task, report->settings.confidence);
     double limits[N_QUANTITIES] = {UNKNOWN, UNKNOWN};
 
-    int r = (reads_files(report) ? predict_here : ask_daemon)(report, question, limits);
+    int r = limits_find(report->invocation, reads_files(report) ? &report->model : NULL, question,
+                        limits);
     advice_put(task, limits);
     return r;
 }

@@ -11,12 +11,10 @@ void limits_learn(struct model *model, const struct backlog *runs) {
     double now = 0;
 
     for (size_t i = 0; i < runs->count; i++) {
-        json_auto_t *record = backlog_record(runs, order[i]);
         CLEANUP(run_done) struct run run = {0};
+        UNUSED json_auto_t *record = backlog_run(runs, order[i], &run);
 
         progress_show("runs learned", i, (double)i / (double)runs->count);
-        if (run_decode(record, &run, &(struct error){0}) < 0)
-            continue;
         now = fmax(now, run.ended_at);
         model_observe(model, &run, now);
     }
