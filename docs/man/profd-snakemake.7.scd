@@ -78,7 +78,9 @@ These jobs are still recorded.
 :  both own values, since Snakemake would wait for ever for a killed job
 |  *--immediate-submit*, or a rule with *handover*
 :  both own values
-|  a job whose input is a pipe, is made within its group, or is in remote storage
+|  on a cluster, a job in a *group* or one that feeds a pipe
+:  both own values, since its companions share them
+|  a job whose input is a pipe, or is in remote storage
 :  both own values, since its size is unknown
 |  in Snakemake 7, a rule with a *params* function that takes *resources*
 :  both own values, since each change would make its jobs run again

@@ -17,7 +17,7 @@ from typing import Any, Iterator
 
 from .. import _profctl
 
-KIB = 1024
+KIB, MIB = 1 << 10, 1 << 20
 PROBE_TIMEOUT_S = 10
 WORST_FIRST = ["oom", "timeout", "cancelled"]
 
@@ -119,11 +119,11 @@ class Meter:
         run.update(duration_s=time.monotonic() - self._began_s, ended_at=time.time())
 
         if self._is_python:
-            # A block may also start processes by itself.
-            child_bytes = _largest_child_bytes()
-            if child_bytes == self._child_bytes:
+            peak_bytes, child_bytes = own_memory_bytes("VmHWM"), _largest_child_bytes()
+            grown_bytes = max(peak_bytes - self._bytes, KIB)
+            # A block may start processes by itself. Each one's peak begins at its parent's size.
+            if child_bytes <= max(peak_bytes + MIB, self._child_bytes):
                 child_bytes = 0
-            grown_bytes = max(own_memory_bytes("VmHWM") - self._bytes, KIB)
             if not commands or "peak_memory_bytes" in run:
                 held_bytes = max(run.get("peak_memory_bytes", 0), child_bytes)
                 run["peak_memory_bytes"] = grown_bytes + held_bytes

@@ -13,6 +13,11 @@ from ._context import Context
 from ._notes import Note
 
 
+def _is_in_a_group(rule: Any) -> bool:
+    flags = (flag for output in rule.output for flag in getattr(output, "flags", ()))
+    return bool(rule.group) or not {"pipe", "service"}.isdisjoint(flags)
+
+
 class Sizer:
     """Is called in place of the rule's expand_resources."""
 
@@ -76,13 +81,12 @@ class Sizer:
         """The amounts that differ from the rule's own."""
         own = attempts.own = self._own_amounts(resources)
         wanted = attempts.retry() if attempts.last_failed else self._advise(input, resources, own)
-        changes = {name: amount for name, amount in wanted.items() if amount != own[name]}
 
-        if changes and self._is_sent():
+        if wanted != own and self._is_sent():
             partition = resources.get("slurm_partition") or resources.get("partition")
             most = _slurm.most_allowed(str(partition) if partition else None)
-            changes = {name: within(most[name], wanted[name], own[name]) for name in changes}
-        return changes
+            wanted = {name: within(most[name], wanted[name], own[name]) for name in own}
+        return {name: amount for name, amount in wanted.items() if amount != own[name]}
 
     def _own_amounts(self, resources: Any) -> Amounts:
         """Of the resources that may be changed."""
@@ -92,10 +96,11 @@ class Sizer:
             self._context.warn("rules keep their own resources", cause)
             return {}
         if _versions.reruns_when_resources_change(rule):
-            cause = "Snakemake 7 would run its jobs again whenever that changes their params"
+            cause = "this Snakemake would run its jobs again whenever that changes their params"
             self._context.warn(f"rule {rule.name} keeps its own resources", cause)
             return {}
-        if rule.is_handover:
+        # The others in a group may be living on what this job asks for.
+        if rule.is_handover or (self._is_sent() and _is_in_a_group(rule)):
             return {}
 
         is_in_mib = resources.get("mem_mib") and not resources.get(MEMORY)
@@ -136,11 +141,13 @@ class Sizer:
 
         note, before = file.read(), attempts.uncounted
         file.remove()
-        run = {**(note.run or {}), **(_slurm.ending(note.slurm_job) if note.slurm_job else {})}
+        run = {"outcome": "failed", **(note.run or {})}
+        if note.slurm_job:
+            run.update(_slurm.ending(note.slurm_job))
         if "duration_s" in run:
             self._context.history.record(run)
 
-        outcome = run.get("outcome", "failed")
+        outcome = run["outcome"]
         attempts.fail(job.attempt, outcome)
         if attempts.uncounted > before:
             cause = f"ran out of {EXHAUSTED_BY[outcome]}" if outcome in EXHAUSTED_BY else "failed"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import re
 import subprocess
 from typing import Any
@@ -23,13 +24,27 @@ def _rows(*command: str) -> list[list[str]]:
     return [line.split("|") for line in listing.decode(errors="replace").splitlines()]
 
 
+def _kib(text: str) -> float:
+    number = re.match(r"[\d.]+", text)
+    return float(number[0]) if number else math.nan
+
+
 def ending(job: str) -> dict[str, Any]:
-    """The outcome and duration_s of a job that hit a limit, which it may not have lived to say."""
-    # The job comes first. If only a step ran out of memory, the job has merely failed.
-    for row in _rows("sacct", "-nP", "--format=State,ElapsedRaw", f"--jobs={job}"):
-        if row[0] in OUTCOMES and row[-1].isdigit():
-            return {"outcome": OUTCOMES[row[0]], "duration_s": int(row[-1])}
-    return {}
+    """The duration_s of a failed job, and its outcome if it hit a limit."""
+    columns = "--format=State,ElapsedRaw,ReqMem,MaxRSS"
+    rows = _rows("sacct", "--noheader", "--parsable2", "--units=K", columns, f"--jobs={job}")
+    if not rows or any(len(row) != 4 for row in rows) or not rows[0][1].isdigit():
+        return {}
+
+    # The job comes before its steps. If only a step ran out of memory, the job has merely failed.
+    _, elapsed_s, requested, _ = rows[0]
+    for state, _, _, peak in rows:
+        # Without cgroups, Slurm cancels a step that it sees above its memory.
+        if state.startswith("CANCELLED") and _kib(peak) > _kib(requested):
+            state = "OUT_OF_MEMORY"
+        if state in OUTCOMES:
+            return {"duration_s": int(elapsed_s), "outcome": OUTCOMES[state]}
+    return {"duration_s": int(elapsed_s)}
 
 
 def _minutes(text: str) -> int | None:

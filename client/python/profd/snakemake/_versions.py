@@ -7,6 +7,22 @@ from inspect import signature
 from typing import Any
 
 
+def missing_parts(workflow: Any) -> list[str]:
+    """Of those that the package wraps or reads in every release that it knows."""
+    job_class = import_module("snakemake.jobs").Job
+    rule_parts = (
+        "expand_resources run_func resources output benchmark group is_handover norun "
+        "shellcmd script notebook wrapper cwl"
+    )
+    owners = [
+        (workflow, "scheduler is_local"),
+        (job_class, "restart_times log_info reset_params_and_resources"),
+        (import_module("snakemake.shell"), "sp"),
+        *((rule, rule_parts) for rule in list(workflow.rules)[:1]),
+    ]
+    return [name for owner, names in owners for name in names.split() if not hasattr(owner, name)]
+
+
 def is_scheduling(workflow: Any) -> bool:
     """Whether this is the process that the user started, and not one that runs a job for it."""
     if hasattr(workflow, "is_main_process"):

@@ -1,18 +1,22 @@
-"""Ties the package to Snakemake, which has no interface for this. Five of its parts are wrapped:
+"""Ties the package to Snakemake, which has no interface for this. These parts of it are wrapped:
 
 Workflow.check           is called once all rules are defined
 Rule.expand_resources    gives a job its resources
 Rule.run_func            runs a job, in the process that Snakemake chooses for it
 Job.restart_times        is consulted when a job has failed
+Job.log_info             shows a job, which is all that a dry run does
 snakemake.shell's Popen  starts a job's commands
 """
 
 from __future__ import annotations
 
+import functools
+import os
 from importlib import import_module
 from typing import Any, Collection
 
 from .._errors import InvalidParams
+from . import _versions
 from ._context import Context
 from ._measure import MeasuringSubprocess
 from ._recording import RecordingFunction
@@ -36,7 +40,11 @@ def size_rules(
 
     def check_and_attach() -> None:
         check()
-        _attach(Context(workflow, prefix, timeout_s), {skip} if isinstance(skip, str) else {*skip})
+        context = Context(workflow, prefix, timeout_s)
+        if missing := _versions.missing_parts(workflow):
+            context.log(f"nothing is sized or recorded: this Snakemake has no {', '.join(missing)}")
+        else:
+            _attach(context, {skip} if isinstance(skip, str) else set(skip))
 
     workflow.check = check_and_attach
 
@@ -50,17 +58,26 @@ def _attach(context: Context, skip: set[str]) -> None:
         if rule.name not in skip and not rule.norun:
             rule.expand_resources = Sizer(context, rule)
             rule.run_func = RecordingFunction(context, rule)
-    setattr(import_module("snakemake.shell"), "sp", MeasuringSubprocess())
-    _extend_retries(import_module("snakemake.jobs").Job)
+    _wrap_modules()
 
 
-def _extend_retries(job_class: Any) -> None:
-    own = job_class.restart_times
-    if own.fget.__module__ == __name__:
-        return
+@functools.lru_cache(maxsize=None)
+def _wrap_modules() -> None:
+    """Once, though a process may have several workflows."""
+    job_class = import_module("snakemake.jobs").Job
+    own_restart_times, own_log_info = job_class.restart_times.fget, job_class.log_info
 
     def restart_times(job: Any) -> int:
         sizer = job.rule.expand_resources
-        return own.fget(job) + (sizer.note_failure(job) if isinstance(sizer, Sizer) else 0)
+        return own_restart_times(job) + (sizer.note_failure(job) if isinstance(sizer, Sizer) else 0)
 
-    job_class.restart_times = own.getter(restart_times)
+    def log_info(job: Any, *args: Any, **kwargs: Any) -> None:
+        # A real run works out the resources again once the inputs exist, and a dry run does not.
+        scheduler = job.dag.workflow.scheduler
+        if scheduler and scheduler.dryrun and all(map(os.path.exists, job.input)):
+            job.reset_params_and_resources()
+        own_log_info(job, *args, **kwargs)
+
+    job_class.restart_times = job_class.restart_times.getter(restart_times)
+    job_class.log_info = log_info
+    setattr(import_module("snakemake.shell"), "sp", MeasuringSubprocess())
