@@ -130,6 +130,7 @@ client = declare_dependency(
         'profctl/import/scontrol.c',
         'profctl/import/settings.c',
         'profctl/import/shared-ids.c',
+        'profctl/import/snakemake-logs.c',
         'profctl/import/snakemake.c',
         'profctl/import/source.c',
         'profctl/import/swf-job.c',

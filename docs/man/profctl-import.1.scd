@@ -223,8 +223,10 @@ separators and quotes. A run's fields come from:
 # SNAKEMAKE BENCHMARKS
 
 These are the files of a rule's *benchmark:* directive, as tables or JSON Lines. Only those written
-with *--benchmark-extended* name their rule, so give *--set* task=_NAME_ for the others. They do not
-say when a job ran, so the runs count in the order of the arguments. A run's fields come from:
+with *--benchmark-extended* name their rule. For the others it is looked up in the workflow's logs,
+in .snakemake/log of a directory above the file. If those are gone, or the rule has a *message:*,
+give *--set* task=_NAME_. Benchmarks do not say when a job ran, so the runs count in the order of the
+arguments. A run's fields come from:
 
 *task*, *cores*, *duration_s*, *cpu_s*
 	*rule_name*, *threads*, *s* and *cpu_time*.

@@ -41,7 +41,7 @@ static int lay_out(struct sheet *sheet, struct error *error) {
 
     sheet->layout = (struct layout){&sheet->header};
     if (snakemake_recognise(&sheet->header))
-        return snakemake_lay_out(&sheet->layout, mapping, error);
+        return snakemake_lay_out(&sheet->layout, sheet->import, error);
     return nextflow_recognise(&sheet->header) ? nextflow_lay_out(&sheet->layout, mapping, error)
                                               : field_table_lay_out(&sheet->layout, mapping, error);
 }

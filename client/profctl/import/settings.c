@@ -1,6 +1,7 @@
 #include "client/profctl/import/settings.h"
 
 #include "client/support/slurm/task-name.h"
+#include "common/base/alloc.h"
 
 const struct field import_options[] = {
     {"decimal", 0, UNIT_WORD},  {"dates", 0, UNIT_WORD},    {"swf_failures", 0, UNIT_WORD},
@@ -9,6 +10,7 @@ const struct field import_options[] = {
 };
 
 void import_settings_done(struct import_settings *settings) {
+    json_decref(settings->snakemake_logs);
     mapping_done(&settings->mapping);
 }
 
@@ -71,6 +73,7 @@ int import_settings_parse(struct import_settings *settings, struct invocation *i
         template_check(settings->task_template, &invocation->error) < 0)
         r = error_prefix(&invocation->error, COMMAND_MISUSED, "--");
 
+    settings->snakemake_logs = must(json_object());
     mapping->serves_many_files = invocation->n_operands > 1;
     return r;
 }

@@ -29,6 +29,7 @@ struct import_settings {
     bool ignores_swf_failures;
     const char *task_template, *cluster; /* borrowed from the options; NULL if not given */
     double first_gpu_start; /* of the earliest job that sync has seen with GPUs, if above 0 */
+    json_t *snakemake_logs; /* what they have said, so that many benchmarks take one reading */
 };
 
 /* The settings must be zeroed; import_settings_done() is due whatever the result. */

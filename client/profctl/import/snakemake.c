@@ -1,18 +1,19 @@
 /* Snakemake's benchmark files, as tables or as JSON Lines: a row for each run of one job.
  *
  * Memory and sizes are in MiB, though Snakemake calls that MB. Only the extended format names the
- * rule. */
+ * rule, so for the plain one it is looked up in the workflow's logs. */
 #include <ctype.h>
 #include <stdlib.h>
 
 #include "client/profctl/import/derived.h"
+#include "client/profctl/import/snakemake-logs.h"
 #include "client/profctl/import/tables.h"
 #include "client/support/submission.h"
 #include "common/base/alloc.h"
 
 #define NO_RULE_NAME                                                                               \
-    "this Snakemake benchmark does not name its rule; give --set task=RULE, or run Snakemake "     \
-    "with --benchmark-extended"
+    "neither this Snakemake benchmark nor a log in .snakemake above it names its rule; give "      \
+    "--set task=RULE"
 
 /* Dictionaries, as Python or JSON writes them. */
 static const struct field working_fields[] = {
@@ -116,14 +117,40 @@ bool snakemake_recognise(const struct cells *header) {
 static void begin(UNUSED struct import_file *import, UNUSED const struct layout *layout) {
 }
 
+static bool is_task_set(const struct import_file *import) {
+    return json_member(import->settings->mapping.constants[RECORD_RUN], "task");
+}
+
+static const char *logged_rule(const struct import_file *import) {
+    return snakemake_logs_find_rule(import->settings->snakemake_logs, import->path);
+}
+
+/* Returns whether the record has a task now, or will get one from --set. */
+static bool fill_task(const struct import_file *import, json_t *record) {
+    if (json_member(record, "task") || is_task_set(import))
+        return true;
+
+    const char *rule = logged_rule(import);
+    if (rule)
+        json_put_text(record, "task", rule);
+    return rule != NULL;
+}
+
 static int finish(struct import_file *import, struct row *row, struct error *error) {
+    /* The id is the one that --set would give. */
+    if (!json_member(row->record, "task") && json_object_size(row->id_values) > 0)
+        fill_task(import, row->id_values);
+    fill_task(import, row->record);
     /* Its threads are what the job was given, not what it ran. */
     json_object_del(row->record, "threads");
     work_out_run(row->record);
     return field_table_finish(import, row, error);
 }
 
-int snakemake_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error) {
+int snakemake_lay_out(struct layout *layout, const struct import_file *import,
+                      struct error *error) {
+    const struct mapping *mapping = &import->settings->mapping;
+
     layout->kind = RECORD_RUN;
     layout->begin = begin;
     layout->finish = finish;
@@ -147,8 +174,7 @@ int snakemake_lay_out(struct layout *layout, const struct mapping *mapping, stru
             layout_add_implied(layout, field_named(columns[i].field), column, columns[i].unit);
     }
 
-    if (r == 0 && !layout_find(layout, "task") &&
-        !json_member(mapping->constants[RECORD_RUN], "task"))
+    if (r == 0 && !layout_find(layout, "task") && !is_task_set(import) && !logged_rule(import))
         return error_set(error, -EINVAL, NO_RULE_NAME);
     return r;
 }
@@ -171,8 +197,5 @@ int snakemake_fill_from_json(struct import_file *import, const json_t *object, j
             return -EINVAL;
     }
     work_out_run(record);
-    if (!json_member(record, "task") &&
-        !json_member(import->settings->mapping.constants[RECORD_RUN], "task"))
-        return error_set(error, -EINVAL, NO_RULE_NAME);
-    return 0;
+    return fill_task(import, record) ? 0 : error_set(error, -EINVAL, NO_RULE_NAME);
 }

@@ -16,7 +16,7 @@ int field_table_add_columns(struct layout *layout, const struct mapping *mapping
 int field_table_finish(struct import_file *import, struct row *row, struct error *error);
 
 bool snakemake_recognise(const struct cells *header);
-int snakemake_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error);
+int snakemake_lay_out(struct layout *layout, const struct import_file *import, struct error *error);
 
 bool nextflow_recognise(const struct cells *header);
 int nextflow_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error);

@@ -29,6 +29,45 @@ def test_a_benchmark_without_its_rule_asks_for_one():
     assert "--set task=RULE" in send(PLAIN, status=1).stderr
 
 
+LOG = """\
+[Mon Jan  5 10:00:00 2026]
+localrule {rule}:
+    input: {inputs}
+    benchmark: bench/a, b.tsv
+    wildcards: sample=a
+
+group job 1 (jobs in lexicogr. order):
+
+    [Mon Jan  5 10:00:00 2026]
+    checkpoint grouped:
+        benchmark: bench/c.jsonl
+    Error in rule other:
+        benchmark: bench/unnamed.tsv
+"""
+
+
+@pytest.mark.parametrize("below", ["", "workdir"])
+def test_the_workflows_logs_name_the_rule_of_a_plain_benchmark(directory, below):
+    logs, bench = directory / ".snakemake/log", directory / below / "bench"
+    logs.mkdir(parents=True)
+    bench.mkdir(parents=True)
+    for day, rule in enumerate(["renamed", "align"], 1):
+        text = LOG.format(rule=rule, inputs="x.fq, " * 200_000)
+        (logs / f"2026-01-0{day}T100000.000000.snakemake.log").write_text(text)
+    for name in "a, b.tsv", "unnamed.tsv":
+        (bench / name).write_bytes(PLAIN.read_bytes())
+    (bench / "c.jsonl").write_text(json.dumps({"s": 5, "h:m:s": "0:00:05"}))
+
+    runs = send("a, b.tsv", "../bench/./c.jsonl", cwd=bench).records
+    assert sorted(run["task"] for run in runs) == ["align", "grouped"]
+    assert send(bench / "a, b.tsv", "--set=task=align").records[0] in runs
+    assert send(bench / "a, b.tsv", "--set=task=mine").records[0]["task"] == "mine"
+    assert "--set task=RULE" in send(bench / "unnamed.tsv", status=1).stderr
+
+    mapped = bench / "a, b.tsv", "--map=duration_s=s"
+    assert send(*mapped).records == send(*mapped, "--set=task=align").records
+
+
 def test_the_extended_format_needs_no_option():
     assert without_ids(send(EXTENDED).records) == [
         dict(

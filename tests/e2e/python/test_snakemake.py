@@ -176,6 +176,9 @@ def test_a_rules_own_values_hold_where_a_limit_is_missing_or_unsafe(workflow):
     )
     assert [len(workflow.runs(f"w:{name}")) for name in rules] == [1, 0, 1, 1, 1, 1, 2]
 
+    workflow.daemon.ctl("import", workflow.directory / "times")
+    assert len(workflow.runs("repeated")) == 2
+
 
 def test_no_job_is_lost_to_a_limit_and_a_retry_raises_only_what_ran_out(workflow):
     rules = dict(
