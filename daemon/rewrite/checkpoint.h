@@ -2,7 +2,7 @@
  * old events. A checkpoint is that release's whole state, in parts that are events themselves. It
  * becomes ordinary events, with every run, id, node and power curve that it holds.
  *
- * Nothing else knows their layout, which is read here without today's structs. */
+ * Only the files named checkpoint-* know their layout, which they read without today's structs. */
 #pragma once
 
 #include "daemon/state/log-state.h"
