@@ -46,7 +46,7 @@ static int pass_event(void *context, const struct log_event *event, struct error
 static int decode_event(const struct log_event *event, struct change **ret, struct error *error) {
     if (strcmp(event->kind, CHECKPOINT_KIND) == 0)
         return error_set(error, HAS_CHECKPOINT, "it is a checkpoint");
-    return change_from_log(event, ret, error);
+    return log_state_decode(event, ret, error);
 }
 
 static int apply_event(void *context, const struct log_event *event, struct change *change,

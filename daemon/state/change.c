@@ -380,9 +380,6 @@ int change_from_event(const char *kind, json_t *body, struct change **ret, struc
 int change_from_log(const struct log_event *event, struct change **ret, struct error *error) {
     json_auto_t *body = NULL;
 
-    if (!*event->origin)
-        return field_missing(error, "origin");
-
     int r = json_parse(event->body, strlen(event->body), &body, error);
     return r < 0 ? r : change_from_event(event->kind, body, ret, error);
 }

@@ -115,11 +115,15 @@ void log_state_apply(struct log_state *state, struct model *model, const struct 
     }
 }
 
+int log_state_decode(const struct log_event *event, struct change **ret, struct error *error) {
+    return *event->origin ? change_from_log(event, ret, error) : field_missing(error, "origin");
+}
+
 int log_state_replay(struct log_state *state, struct model *model, const struct log_event *event,
                      struct error *error) {
     CLEANUP(change_freep) struct change *change = NULL;
 
-    int r = change_from_log(event, &change, error);
+    int r = log_state_decode(event, &change, error);
     if (r == 0)
         log_state_apply(state, model, event, change);
     swap_evict(model);

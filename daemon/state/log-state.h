@@ -32,6 +32,9 @@ struct log_state {
 
 void log_state_done(struct log_state *state);
 
+/* Refuses an event that could not be applied. */
+int log_state_decode(const struct log_event *event, struct change **ret, struct error *error);
+
 /* Applies an event of the log, whose body is the change, unless it has been had before. */
 void log_state_apply(struct log_state *state, struct model *model, const struct log_event *event,
                      struct change *change);
