@@ -12,6 +12,16 @@ workloads = static_library(
 
 client_needs += dependency('threads')
 
+libotf2 = dependency('otf2', version: '>= 3.0', required: get_option('otf2'))
+client_needs += libotf2
+otf2_reader = libotf2.found() ? files(
+    'profctl/otf2/archive.c',
+    'profctl/otf2/definitions.c',
+    'profctl/otf2/energy.c',
+    'profctl/otf2/events.c',
+    'profctl/otf2/process.c',
+) : files('profctl/otf2/absent.c')
+
 # Where `profctl run --mpi` looks. The relative path serves an install that was staged or moved.
 tracer_from_bindir = get_option('libdir') / 'profd'
 foreach _ : get_option('bindir').split('/')
@@ -213,10 +223,18 @@ client = declare_dependency(
         'profctl/slurm/sbatch.c',
         'profctl/slurm/squeue.c',
         'profctl/slurm/sync.c',
+        'profctl/timeline/messages.c',
+        'profctl/timeline/timeline.c',
+        'profctl/timeline/trace-events.c',
+        'profctl/timeline/track.c',
         'profctl/traces/file.c',
+        'profctl/traces/otf2-phases.c',
+        'profctl/traces/otf2-run.c',
         'profctl/traces/pairing.c',
         'profctl/traces/send.c',
         'profctl/traces/summary-clog.c',
+        'profctl/traces/summary-otf2.c',
+        'profctl/traces/summary-pairing.c',
         'profctl/traces/summary-show.c',
         'profctl/traces/summary-slog1.c',
         'profctl/traces/summary.c',
@@ -248,6 +266,7 @@ client = declare_dependency(
         'support/submission.c',
         'support/sysfs.c',
         page_assets,
+        otf2_reader,
         c_args: tracer_places,
         link_with: [libprofd_core, workloads],
         dependencies: client_needs,

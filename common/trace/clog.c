@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "common/trace/clog-dialect.h"
+#include "common/trace/otf2-anchor.h"
 #include "common/trace/slog1.h"
 
 struct input {
@@ -118,8 +119,13 @@ static int choose_dialect(struct clog *clog, struct error *error) {
     else if (slog1_recognise(clog->held))
         return error_set(error, CLOG_OTHER_FORMAT,
                          "an SLOG-1 file cannot be streamed; use 'profctl ingest'");
+    else if (otf2_is_anchor(clog->held))
+        return error_set(error, CLOG_OTHER_FORMAT,
+                         "an OTF2 archive is several files and cannot be streamed; give profctl "
+                         "the path of its anchor file");
     else
-        return error_set(error, CLOG_OTHER_FORMAT, "not a CLOG-1, CLOG-2 or SLOG-1 trace");
+        return error_set(error, CLOG_OTHER_FORMAT,
+                         "not a CLOG-1, CLOG-2 or SLOG-1 trace, nor an OTF2 anchor file");
     return 0;
 }
 

@@ -108,6 +108,10 @@ static int decode_message(const uint8_t *body, struct trace_event *event, struct
     event->bytes = size ? (double)strtoll(size, &end, 10) : 0;
     if (event->bytes < 0 || (end && *end))
         return error_set(error, -EINVAL, "a message's tag and size are \"%s\"", text);
+
+    /* The communicator is not logged. */
+    event->channel =
+        trace_channel(event->kind, 0, event->rank, event->peer, (int32_t)strtol(text, NULL, 10));
     return 0;
 }
 

@@ -158,6 +158,21 @@ static int decode_definition(struct clog *clog, const struct record *record, str
     return clog->sink.define(clog->sink.context, &definition, error);
 }
 
+static uint64_t channel_of(const struct clog *clog, const struct record *record,
+                           const struct trace_event *event) {
+    int32_t tag = i32(clog, record->body + (clog->has_threads ? 12 : 4));
+    int32_t of_peer = clog->has_threads ? i32(clog, record->body + 4) : record->communicator;
+
+    if (of_peer == record->communicator || clog->header.local)
+        return trace_channel(event->kind, record->communicator, record->rank, event->peer, tag);
+
+    /* Over an intercommunicator, the two ends agree only on their ranks in the world. */
+    return trace_channel(
+        event->kind, -1,
+        communicators_world_rank(&clog->communicators, record->communicator, record->rank),
+        communicators_world_rank(&clog->communicators, of_peer, event->peer), tag);
+}
+
 static int decode_message(const struct clog *clog, const struct record *record,
                           struct trace_event *event, struct error *error) {
     int32_t kind = i32(clog, record->body), bytes = i32(clog, record->body + 16);
@@ -170,6 +185,7 @@ static int decode_message(const struct clog *clog, const struct record *record,
     event->kind = kind == MESSAGE_SEND ? TRACE_SEND : TRACE_RECEIVE;
     event->peer = i32(clog, record->body + 8);
     event->bytes = bytes;
+    event->channel = channel_of(clog, record, event);
     return 0;
 }
 

@@ -5,11 +5,13 @@
 
 #include "common/base/error.h"
 #include "common/base/hash.h"
+#include "common/base/intmap.h"
 
 enum trace_format {
     TRACE_CLOG2,
     TRACE_CLOG1,
     TRACE_SLOG1,
+    TRACE_OTF2,
 };
 
 #define NO_RANK (-1)
@@ -40,14 +42,33 @@ struct trace_event {
     int32_t rank; /* in the whole job */
     int32_t thread;
     int32_t id;
-    int32_t peer; /* of a message: its rank in some communicator */
+
+    /* Of a message. */
+    int32_t peer; /* its rank in some communicator */
     double bytes;
+    uint64_t channel; /* see trace_channel() */
+};
+
+/* The same at both ends of a message. MPI keeps the messages of one channel in order. */
+static inline uint64_t trace_channel(enum trace_event_kind kind, int32_t communicator, int32_t rank,
+                                     int32_t peer, int32_t tag) {
+    uint64_t ends = kind == TRACE_SEND ? intmap_pair(rank, peer) : intmap_pair(peer, rank);
+
+    return hash_mix(ends) + hash_mix(hash_mix(intmap_pair(communicator, tag)));
+}
+
+/* What the format says of a state, whatever its ids. */
+enum trace_role {
+    TRACE_ROLE_UNSTATED,
+    TRACE_ROLE_MPI,
+    TRACE_ROLE_LOGGER, /* the tracing library's own work */
+    TRACE_ROLE_MARKED, /* by the programmer, and not by a compiler or a wrapper */
 };
 
 /* Says what event ids mean, for the whole job. It may come after their events. */
 struct trace_definition {
     bool is_state;
-    bool is_mpi; /* the format says so, whatever the ids */
+    enum trace_role role;
     int32_t id;
     int32_t end_id;   /* of a state */
     const char *name; /* any bytes */

@@ -67,14 +67,14 @@ static void remove_entry(struct open_states *open, size_t i) {
     memmove(&open->entries[i], &open->entries[i + 1], (--open->count - i) * sizeof *open->entries);
 }
 
-static void start_state(struct open_states *open, uint32_t state) {
+static void start_state(struct open_states *open, uint32_t state, bool is_unlimited) {
     if (open->count > 0 && open->entries[open->count - 1].state == state) {
         open->entries[open->count - 1].starts++;
         return;
     }
 
     /* Starts that never end pile up, but only the newest has any effect. */
-    if (open->count == MAX_OPEN_STATES) {
+    if (open->count == MAX_OPEN_STATES && !is_unlimited) {
         remove_entry(open, 0);
         open->overflowed = true;
     }
@@ -104,7 +104,7 @@ void ledger_mark(struct ledger *ledger, const struct timelines *timelines, size_
         account->until_s = time_s;
     }
     if (mark.starts)
-        start_state(open, mark.state);
+        start_state(open, mark.state, ledger->is_unlimited);
     else
         end_state(open, mark.state);
 

@@ -35,7 +35,8 @@ struct ledger {
     size_t n_accounts, accounts_capacity;
     struct share *shares;
     size_t n_shares, shares_capacity;
-    bool too_deep; /* more than MAX_OPEN_STATES were open, and it mattered */
+    bool too_deep;     /* more than MAX_OPEN_STATES were open, and it mattered */
+    bool is_unlimited; /* the owner may set it, if it limits the open states itself */
 
     /* When user states and MPI calls began and ended. A job that does the same work takes the same
      * steps, however slowly. */

@@ -145,14 +145,14 @@ enum state_kind predefined_kind(enum trace_format format,
     if (has_its_ids && (strcmp(name, convention.name) == 0 ||
                         (state_is_mpi(convention.kind) && starts_with(name, MPI_PREFIX))))
         return convention.kind;
-    if (format != TRACE_SLOG1)
-        return STATE_USER;
+    if (definition->role == TRACE_ROLE_LOGGER)
+        return STATE_LOGGER;
 
     /* The converters to SLOG-1 keep names and lose ids. */
-    for (size_t number = 0; number < ELEMENTS(names); number++)
+    for (size_t number = 0; format == TRACE_SLOG1 && number < ELEMENTS(names); number++)
         if (names[number] &&
             (strcmp(name, names[number]) == 0 ||
              (number < CLOG1_STATES && strcmp(name, numbered_in_clog1(number).name) == 0)))
             return kind_by_name(names[number]);
-    return definition->is_mpi ? STATE_MPI : STATE_USER;
+    return definition->role == TRACE_ROLE_MPI ? STATE_MPI : STATE_USER;
 }

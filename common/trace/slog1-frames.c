@@ -53,6 +53,10 @@ static int decode_interval(const struct slog1 *slog, const uint8_t *bytes, size_
     interval->duration_s = read_f64(bytes + 15, BIG);
     interval->node = read_u16(bytes + 23, BIG);
     interval->thread = read_u32(bytes + 26, BIG);
+    if (interval->is_arrow) {
+        interval->other_node = read_u16(bytes + 30, BIG);
+        interval->other_thread = read_u32(bytes + 33, BIG);
+    }
     return (int)size;
 }
 
@@ -174,7 +178,7 @@ static int define_types(const struct slog1 *slog, struct trace_sink sink, struct
         const struct slog1_type *type = &slog->types[i];
         struct trace_definition definition = {
             .is_state = true,
-            .is_mpi = strcmp(type->class, "MPI_state") == 0,
+            .role = strcmp(type->class, "MPI_state") == 0 ? TRACE_ROLE_MPI : TRACE_ROLE_UNSTATED,
             .id = (int32_t)(2 * type->type),
             .end_id = (int32_t)(2 * type->type + 1),
             .name = type->label,

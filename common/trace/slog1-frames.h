@@ -18,6 +18,7 @@ struct slog1_interval {
     bool is_arrow; /* a message, and not a state */
     const struct slog1_type *type;
     uint32_t node, thread;
+    uint32_t other_node, other_thread; /* where an arrow ends */
     double start_s, duration_s;
 };
 

@@ -2,18 +2,24 @@ profctl-trace(1) "profd"
 
 # NAME
 
-profctl-trace - summarise, record and follow MPI traces
+profctl-trace - summarise, view, record and follow MPI traces
 
 # SYNOPSIS
 
 *profctl trace* _FILE_++
+*profctl trace* _FILE_ *--timeline* _OUT_ [*--from* _T_] [*--to* _T_]++
 *profctl ingest* _FILE_... [*--rank* _N_] [*--ranks* _N_] [_OPTION_]...++
 *profctl follow* _DIR_ [*--give-up* _T_] [*--delete*] [_OPTION_]...
 
 # FORMATS
 
-profd reads the logs of every release of MPE, MPICH's logging library. It tells the format from the
-content, and - is standard input.
+profd reads OTF2, and the logs of every release of MPE, MPICH's logging library. It tells the format
+from the content, and - is standard input.
+
+OTF2
+	From Score-P, EZTrace and other tools. Give the archive's anchor file, such as traces.otf2, or
+	the directory that holds it. *profctl* reads the archive and sends the run, so it cannot be
+	piped or followed. This needs a build with libotf2 3.0 or later (*-Dotf2=enabled*).
 
 CLOG-2, 02.10 to 02.44
 	From MPE2 and *profd-tracer*(7): merged files, captures from a FIFO, and per-rank files, in
@@ -25,31 +31,46 @@ CLOG-1
 SLOG-1
 	From MPE 1: whole files. They cannot be streamed, so *profctl* reads them and sends the run.
 
-A cut, corrupt or unknown file records nothing, and the error gives the offset and the cause. Bytes
-after the end of the log are ignored. Since MPE corrects clocks, time on a timeline may go back by
-10 ms or 1% of the span, whichever is more. A larger step back counts as damage.
+A cut, corrupt or unknown file records nothing, and the error gives the cause with the offset, or
+with the file within an archive. Bytes after the end of an MPE log are ignored. Since tracers correct
+clocks, time on a timeline may go back by 10 ms or 1% of the span, whichever is more. A larger step
+back counts as damage. No format has checksums, so damage that leaves plausible values goes unseen.
+
+A trace may have 262144 threads. A summary or a timeline may have 65536 states that occur.
 
 # TRACE
 
 *trace* needs no daemon. It shows ranks and threads, messages, the time in each state, the imbalance
-between ranks, and each state's activity over time. For a damaged file it shows what came before the
-damage, and exits 1. For a per-rank file of a running or killed job, it warns and exits 0.
+between ranks, each state's activity over time, and any energy counters. Its tables stop at 50 rows.
+For a damaged file it shows what came before the damage, and exits 1. For a per-rank file of a
+running or killed job, it warns and exits 0.
 
 With *--json*, times are in seconds, and every format has:
 
 - *file*, *format*, *version*, and *error* if the file is damaged.
 - *time*: *first*, *last* and *span*.
-- *states*, by name: *count*, *total*, *min* and *max*. For CLOG also *unmatched_starts*,
-  *unmatched_ends* and *per_rank*.
+- *states*, by name: *count*, *total*, *min* and *max*. For CLOG and OTF2 also
+  *unmatched_starts*, *unmatched_ends* and *per_rank*.
 - *statistics*, the preview: *start*, *end*, *bin_count* and *sets*. A set has a *label*, and *bins*
-  with the mean number of threads in that state. It is SLOG-1's own, or computed for CLOG.
+  with the mean number of threads in that state. It is SLOG-1's own, or else computed.
+
+CLOG and OTF2 also have:
+
+- *ranks*, and each rank's *threads*.
+- *messages*: *sent*, *bytes_sent*, *received* and *bytes_received*. These are point-to-point.
 
 CLOG also has:
 
-- *ranks*, and each rank's *threads*.
-- *messages*: *sent*, *bytes_sent*, *received* and *bytes_received*.
 - *solo_events* and *records*: counts by name and by kind.
 - *byte_order*, *block_size*, *end_of_log*, and *local*, which marks a per-rank file.
+
+OTF2 also has:
+
+- *creator*, *program*, *trace_id*, *node_count*, and the number of *events*.
+- *locations*: each thread's *rank*, *thread*, *name* and *node*, and *gpu* if it is a GPU's stream.
+  *gpu_streams* counts the streams that have events.
+- *energy*: each counter's *name*, *node* and *energy_j*, the times of its *first* and *last* sample,
+  and *whole_node* if it measures all of that node.
 
 SLOG also has:
 
@@ -58,12 +79,45 @@ SLOG also has:
 - *nodes*, *active_threads* and *rank_totals*: who logged, and each state's time by rank.
 - *profile*, *record_definitions*, *frames*, *frame_size* and *interval_records*: the file's tables.
 
+# TIMELINE
+
+*--timeline* _OUT_
+	Write the trace as JSON in the Trace Event format, in place of the summary. Perfetto and
+	Chromium's chrome://tracing open it. - is standard output.
+
+*--from* _T_, *--to* _T_
+	Keep only this part, such as *--from 90s --to 91.5s*. Times count from the trace's first event,
+	in the file too. States are cut at the edges, and a message needs both its ends within them.
+
+Each rank is a process whose *pid* is the rank, and each thread or GPU stream is a track in it. States
+are slices of the category *user*, *mpi* or *logger*, solo events are instants, and messages are flows
+from the send to the receive. Viewers draw flows once you select a slice, or turn on flow events.
+
+- A state that outlasts the one in which it began gets a row of its own, as an asynchronous slice.
+- A state that never ends lasts until its thread's last event, and is marked *unfinished*.
+- A message that was received before it was sent, by the ranks' clocks, is drawn from the receive to
+  the send and named "backward message".
+- A message that lies in no state gets an empty slice, "send" or "receive", for its flow to end in.
+- One rank's file has only one end of each message, and so no flows. EZTrace 2.0 does not log the
+  receives that MPI_Waitall completes.
+- CLOG before 02.30 does not log communicators. If the sends and receives do not fit each other as
+  those of one communicator, no flows are drawn.
+
+With *--json*, the command prints the counts of *tracks*, *slices*, *flows*, *unmatched_ends* and
+*bytes*. A damaged trace is written as far as the damage, and the exit status is 1. Memory grows only
+with the messages that are written, and with the tags that are in use before *--from*.
+
 # INGEST
 
 *ingest* records one run for each job, whether the job comes as a merged file, as a file for each
 rank, as both, or twice. It takes the run options and the job options of *profctl*(1), which
 override what the trace shows. The task defaults to the file's name without its extension. The id is
 *--id*, or else the one in the trace, or else a hash of its content.
+
+Tracers call every OTF2 anchor file traces.otf2 or eztrace_log.otf2. For these, the task defaults to
+the program's name if the archive has it, and else to the directory's. A run from OTF2 also has its
+number of nodes if the archive names them, and its energy if every node has a meter for all of it.
+docs/design/traces.md says which regions become phases, and which counters are read.
 
 Per-rank files may come in separate commands. Finished ranks wait an hour for the rest, in the
 daemon's memory. With a relay they may also go to the daemons of different nodes.

@@ -146,7 +146,7 @@ options, for a name that starts with a dash.
 ## Without a daemon
 
 *trace* _FILE_
-	Summarise a trace. See *profctl-trace*(1).
+	Summarise a trace, or export its timeline for a viewer. See *profctl-trace*(1).
 
 *backtest* _FILE_...
 	Score the predictions on a history. See *profctl-backtest*(1).

@@ -6,6 +6,7 @@
 
 #include "client/profctl/commands/commands.h"
 #include "client/profctl/traces/file.h"
+#include "client/profctl/traces/otf2-run.h"
 #include "client/profctl/traces/send.h"
 #include "client/support/human/format.h"
 #include "client/support/output.h"
@@ -17,6 +18,7 @@
 struct input {
     const char *path;
     bool is_regular;            /* and so can be read twice */
+    bool is_directory;          /* of an OTF2 archive, if it is of any use */
     struct trace_header header; /* zeros unless it is a regular file that starts as a trace */
     size_t first, last;         /* the positions of its job's files */
 };
@@ -44,8 +46,9 @@ static void probe(struct input *input) {
     struct stat status;
 
     /* Opening a FIFO would take its writer's turn. Faults show when the file is sent. */
-    input->is_regular =
-        strcmp(input->path, "-") != 0 && stat(input->path, &status) == 0 && S_ISREG(status.st_mode);
+    bool exists = strcmp(input->path, "-") != 0 && stat(input->path, &status) == 0;
+    input->is_regular = exists && S_ISREG(status.st_mode);
+    input->is_directory = exists && S_ISDIR(status.st_mode);
     int fd = input->is_regular ? command_open(input->path, &ignored) : -1;
 
     if (fd >= 0 && trace_file_probe(fd, input->path, &input->header, &ignored) <= 0)
@@ -90,7 +93,7 @@ static int group_by_job(struct batch *batch, struct error *error) {
             }
             input->first = intmap_get(&firsts, key) - 1;
         } else
-            batch->whole_jobs_without += input->is_regular;
+            batch->whole_jobs_without += input->is_regular || input->is_directory;
         batch->inputs[input->first].last = i;
     }
     return 0;
@@ -163,17 +166,41 @@ static void show(const char *path, const json_t *params, const json_t *done) {
         say("%s: recorded a run of %s", path, json_word(params, "task"));
 }
 
+/* The daemon has no reader for OTF2, so it gets the finished run. */
+static int ingest_archive(struct invocation *invocation, const char *path, const char *anchor) {
+    json_auto_t *record = must(json_copy(invocation->options));
+    json_auto_t *done = NULL;
+
+    int r = otf2_run(anchor, record, &invocation->error);
+    if (r == 0)
+        r = command_connect(invocation);
+    if (r == 0)
+        r = trace_send_run(&invocation->channel, record, &done, &invocation->error);
+    channel_close(&invocation->channel);
+
+    if (r == 0 && invocation->json)
+        say_json(done);
+    else if (r == 0)
+        show(path, record, done);
+    return r;
+}
+
 static int ingest(struct invocation *invocation, const char *path, void *context) {
     struct batch *batch = context;
     const struct input *input = &batch->inputs[batch->sent++],
                        *first = &batch->inputs[input->first];
     json_auto_t *params = must(json_copy(invocation->options));
     json_auto_t *done = NULL;
+    CLEANUP(freep) char *anchor = NULL;
+
+    int r = trace_file_find_anchor(path, &anchor, &invocation->error);
+    if (r != 0)
+        return r < 0 ? r : ingest_archive(invocation, path, anchor);
 
     if (is_nameless_rank(input))
         name_nameless_job(params, batch);
 
-    int r = name_task(params, first->path, &invocation->error);
+    r = name_task(params, first->path, &invocation->error);
     if (r == 0)
         r = send_file(invocation, path, params, &done);
     if (r == 0 && json_member(done, "resend") && input->is_regular)
@@ -219,8 +246,8 @@ const struct command command_ingest = {
     "                        for per-rank files that are too old to say so themselves\n"
     "\n"
     "Other options of 'observe' add what a trace lacks, such as --memory. A FILE is CLOG-1,\n"
-    "CLOG-2 or SLOG-1; - is standard input. A job becomes one run, whether it comes as a merged\n"
-    "file, as a file for each rank, or twice.\n",
+    "CLOG-2, SLOG-1 or the anchor file of an OTF2 archive; - is standard input. A job becomes one\n"
+    "run, whether it comes as a merged file, as a file for each rank, or twice.\n",
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .options = {run_own_fields, request_fields, measure_fields, stream_own_fields},

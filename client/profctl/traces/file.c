@@ -1,12 +1,16 @@
 #include "client/profctl/traces/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/profctl/cli/command.h"
 #include "common/base/alloc.h"
 #include "common/trace/job.h"
+#include "common/trace/otf2-anchor.h"
 #include "common/trace/slog1-frames.h"
 #include "common/wire/records.h"
 
@@ -64,6 +68,81 @@ int trace_file_probe(int fd, const char *path, struct trace_header *ret, struct 
     int r = clog_feed(&decoder, head, (size_t)length, error);
     *ret = decoder.header;
     return r < 0 ? r : decoder.stage != CLOG_AT_START;
+}
+
+int trace_file_decode(FILE *file, struct clog *decoder, struct error *error) {
+    char bytes[TRACE_CHUNK_BYTES];
+    int r = 0;
+
+    decoder->is_anonymous = true;
+    rewind(file);
+    for (size_t length; r == 0 && (length = fread(bytes, 1, sizeof bytes, file)) > 0;)
+        r = clog_feed(decoder, bytes, length, error);
+    if (r == 0 && ferror(file))
+        return error_set(error, -EINVAL, "%s", strerror(errno));
+    if (r == 0 && (r = clog_finish(decoder, error)) < 0 && clog_is_unfinished(decoder))
+        return -EINPROGRESS;
+    return r;
+}
+
+/* A directory stands for the one archive in it. */
+static int find_in_directory(const char *path, char **ret, struct error *error) {
+    CLEANUP(buffer_done) struct buffer anchor = {0};
+    DIR *directory = opendir(path);
+    size_t count = 0;
+
+    if (!directory)
+        return error_set(error, -EINVAL, "%s", strerror(errno));
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (fnmatch("*" OTF2_ANCHOR_SUFFIX, entry->d_name, FNM_PERIOD) == 0 && count++ == 0)
+            buffer_printf(&anchor, "%s/%s", path, entry->d_name);
+    closedir(directory);
+
+    if (count == 0)
+        return error_set(error, -EINVAL,
+                         "is a directory with no OTF2 anchor file (*" OTF2_ANCHOR_SUFFIX
+                         "), which is written only when a traced program ends");
+    if (count > 1)
+        return error_set(error, -EINVAL, "holds several OTF2 archives; name an anchor file");
+    *ret = xstrdup(buffer_string(&anchor));
+    return 1;
+}
+
+int trace_file_find_anchor(const char *path, char **ret, struct error *error) {
+    uint8_t head[OTF2_TELLING_BYTES];
+    struct stat status;
+
+    if (strcmp(path, "-") == 0 || stat(path, &status) < 0)
+        return 0;
+    if (S_ISDIR(status.st_mode))
+        return find_in_directory(path, ret, error);
+
+    /* Opening a FIFO would take its writer's turn. */
+    CLEANUP(filep) FILE *file = S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!file || fread(head, sizeof head, 1, file) != 1 || !otf2_is_anchor(head))
+        return 0;
+    *ret = xstrdup(path);
+    return 1;
+}
+
+int trace_file_open(struct trace_file *file, const char *path, struct error *error) {
+    int r = trace_file_find_anchor(path, &file->anchor, error);
+    if (r != 0)
+        return r < 0 ? r : 0;
+
+    int fd = command_open(path, error);
+    if (fd < 0)
+        return fd;
+
+    file->rank = trace_file_rank(path);
+    r = trace_file_seekable(fd, "", 0, &file->stream, error);
+    close(fd);
+    return r;
+}
+
+void trace_file_done(struct trace_file *file) {
+    filep(&file->stream);
+    free(file->anchor);
 }
 
 int trace_file_slog1_run(FILE *file, json_t *record, struct error *error) {

@@ -25,6 +25,25 @@ int32_t trace_file_rank(const char *path);
  * or an error. An SLOG-1 file gives only its format. */
 int trace_file_probe(int fd, const char *path, struct trace_header *ret, struct error *error);
 
+/* Feeds a seekable file to a new decoder, from its start to its end. A running or killed job's
+ * local file is -EINPROGRESS. */
+int trace_file_decode(FILE *file, struct clog *decoder, struct error *error);
+
+/* Returns 1 if the path is an OTF2 archive's anchor file or its directory, with the anchor's path
+ * for the caller to free. Returns 0 for any other file, even one that cannot be read. */
+int trace_file_find_anchor(const char *path, char **ret, struct error *error);
+
+/* A trace that can be read more than once. All zeros is none. */
+struct trace_file {
+    char *anchor; /* of an OTF2 archive */
+    FILE *stream; /* of any other: seekable */
+    int32_t rank; /* from its name */
+};
+
+/* "-" is standard input. */
+int trace_file_open(struct trace_file *file, const char *path, struct error *error);
+void trace_file_done(struct trace_file *file);
+
 /* SLOG-1 cannot be streamed, so the client makes the run. This adds it to the run's other fields.
  */
 int trace_file_slog1_run(FILE *file, json_t *record, struct error *error);

@@ -1,4 +1,4 @@
-/* Pairs the starts and ends of CLOG states into intervals, and counts them.
+/* Pairs the starts and ends of states into intervals, and counts them.
  *
  * Unlike a run's phases these are inclusive: a state contains the time of those within it. */
 #pragma once
@@ -52,3 +52,6 @@ void pairing_done(struct pairing *pairing);
 void pairing_rewind(struct pairing *pairing);
 
 struct trace_sink pairing_sink(struct pairing *pairing);
+
+/* Adds the timelines, the messages, the states and their preview to a summary. */
+void pairing_describe(const struct pairing *pairing, json_t *summary);

@@ -7,16 +7,14 @@
 #include "common/trace/slog1.h"
 #include "common/wire/records.h"
 
-static int send_slog1(struct channel *channel, FILE *file, json_t *params, json_t **ret,
-                      struct error *error) {
-    json_auto_t *record = must(json_copy(params));
+int trace_send_run(struct channel *channel, json_t *record, json_t **ret, struct error *error) {
     json_auto_t *result = NULL;
 
     FIELDS_FOREACH (field, stream_own_fields)
         json_object_del(record, field->name);
 
-    int r = trace_file_slog1_run(file, record, error);
-    if (r < 0 || (r = channel_call(channel, "observe", record, &result, error)) < 0)
+    int r = channel_call(channel, "observe", record, &result, error);
+    if (r < 0)
         return r;
 
     bool duplicate = json_is_true(json_member(result, "duplicate"));
@@ -43,9 +41,12 @@ int trace_send(struct channel *channel, int fd, json_t *params, json_t **ret, st
 
     if (length == SLOG1_TELLING_BYTES && slog1_recognise(bytes)) {
         CLEANUP(filep) FILE *file = NULL;
+        json_auto_t *record = must(json_copy(params));
 
         int r = trace_file_seekable(fd, bytes, (size_t)length, &file, error);
-        return r < 0 ? r : send_slog1(channel, file, params, ret, error);
+        if (r == 0)
+            r = trace_file_slog1_run(file, record, error);
+        return r < 0 ? r : trace_send_run(channel, record, ret, error);
     }
 
     int r = length < 0 ? 0 : channel_call(channel, "trace.stream", params, &ready, error);

@@ -8,6 +8,8 @@
 #include "common/base/alloc.h"
 
 #define PREVIEW_COLUMNS 64
+/* A compiler may have marked thousands of functions, and a job may have thousands of meters. */
+#define MAX_ROWS 50
 
 struct row {
     const char *name;
@@ -39,20 +41,59 @@ static struct extent extent_of(const json_t *summary) {
     return extent;
 }
 
-static void show_heading(const char *path, const json_t *summary, const struct extent *extent) {
+static const char *format_name(const json_t *summary) {
     const char *format = json_word(summary, "format");
-    bool is_slog = strcmp(format, "slog1") == 0;
 
-    say("%s: %s, %s", path,
-        is_slog                        ? "SLOG-1"
-        : strcmp(format, "clog1") == 0 ? "CLOG-1"
-                                       : json_word(summary, "version"),
+    if (strcmp(format, "clog2") == 0)
+        return json_word(summary, "version");
+    return strcmp(format, "clog1") == 0   ? "CLOG-1"
+           : strcmp(format, "slog1") == 0 ? "SLOG-1"
+                                          : "OTF2";
+}
+
+static void show_heading(const char *path, const json_t *summary, const struct extent *extent) {
+    const char *creator = json_word(summary, "creator");
+    double streams = figure_or_0(summary, "gpu_streams");
+
+    say("%s: %s%s%s, %s", path, format_name(summary), *creator ? " from " : "", creator,
         json_is_true(json_member(summary, "local")) ? "one rank's local file"
         : json_member(summary, "error")             ? "a job's file, as far as it can be read"
                                                     : "a whole job");
-    say("%s and %s over %s.", format_count(extent->ranks, "rank").text,
-        format_count(extent->threads, "thread").text,
+    say("%s and %s%s%s over %s.", format_count(extent->ranks, "rank").text,
+        format_count(extent->threads - streams, "thread").text, streams > 0 ? " with " : "",
+        streams > 0 ? format_count(streams, "GPU stream").text : "",
         format_figure(UNIT_SECONDS, extent->span_s).text);
+}
+
+static void show_rest(size_t count, const char *noun) {
+    if (count > MAX_ROWS)
+        say("And %s, which --json lists.", format_count((double)(count - MAX_ROWS), noun).text);
+}
+
+static void show_energy(const json_t *counters) {
+    static const struct column columns[] = {
+        {"ENERGY COUNTER", NULL, UNIT_NAME},
+        {"NODE", NULL, UNIT_NAME},
+        {"ENERGY", NULL, UNIT_JOULES},
+        {"MEAN POWER", NULL, UNIT_WATTS},
+    };
+    CLEANUP(table_done) struct table table = TABLE_OF(columns);
+    size_t count = json_array_size(counters);
+
+    for (size_t i = 0; i < min_size(count, MAX_ROWS); i++) {
+        const json_t *counter = json_array_get(counters, i);
+        double energy_j = json_figure(counter, "energy_j");
+
+        table_add(&table, "%s", json_word(counter, "name"));
+        table_add(&table, "%s", json_text(counter, "node") ? json_text(counter, "node") : "-");
+        table_add_figure(&table, UNIT_JOULES, energy_j);
+        table_add_figure(&table, UNIT_WATTS,
+                         energy_j / (json_figure(counter, "last") - json_figure(counter, "first")));
+    }
+    if (count > 0)
+        say_blank_line();
+    table_print(&table);
+    show_rest(count, "more counter");
 }
 
 static void show_messages(const json_t *summary) {
@@ -228,6 +269,8 @@ void summary_show(const char *path, const json_t *summary) {
     show_solo_events(json_member(summary, "solo_events"));
     if (count > 0)
         say_blank_line();
-    show_states(summary, rows, count, &extent);
-    show_preview(json_member(summary, "statistics"), rows, count, &extent);
+    show_states(summary, rows, min_size(count, MAX_ROWS), &extent);
+    show_rest(count, "shorter state");
+    show_preview(json_member(summary, "statistics"), rows, min_size(count, MAX_ROWS), &extent);
+    show_energy(json_member(summary, "energy"));
 }

@@ -14,6 +14,9 @@ int summarise_slog1(FILE *file, json_t **ret, struct error *error);
 /* Either, by content. */
 int summarise_trace(FILE *file, int32_t rank, json_t **ret, struct error *error);
 
+/* The same for an OTF2 archive. */
+int summarise_otf2(const char *anchor, json_t **ret, struct error *error);
+
 /* Prints a summary for people. */
 void summary_show(const char *path, const json_t *summary);
 
