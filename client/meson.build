@@ -1,6 +1,7 @@
 subdir('libprofd')
 
 client_needs = [common_store, cc.find_library('csv', has_headers: ['csv.h']), dependency('hwloc', version: '>= 2.1')]
+client_needs += dependency('zlib')
 
 # Scores from every kind of build have to compare, so these flags come last and win.
 workloads = static_library(
@@ -111,6 +112,7 @@ client = declare_dependency(
         'profctl/home/segments.c',
         'profctl/import/attempts.c',
         'profctl/import/backlog.c',
+        'profctl/import/batch-job.c',
         'profctl/import/cells.c',
         'profctl/import/columns.c',
         'profctl/import/csv.c',
@@ -118,17 +120,27 @@ client = declare_dependency(
         'profctl/import/derived.c',
         'profctl/import/export.c',
         'profctl/import/field-table.c',
+        'profctl/import/grid-engine-record.c',
+        'profctl/import/grid-engine.c',
         'profctl/import/growing-file.c',
         'profctl/import/heading-unit.c',
         'profctl/import/import-file.c',
+        'profctl/import/inputs.c',
         'profctl/import/json-lines.c',
         'profctl/import/layout.c',
+        'profctl/import/lsf-record.c',
+        'profctl/import/lsf-reservation.c',
+        'profctl/import/lsf.c',
         'profctl/import/mapping.c',
         'profctl/import/nextflow-rows.c',
         'profctl/import/nextflow.c',
         'profctl/import/node-energy.c',
+        'profctl/import/pbs-record.c',
+        'profctl/import/pbs.c',
+        'profctl/import/placement.c',
         'profctl/import/plain-memory.c',
         'profctl/import/reconcile.c',
+        'profctl/import/reruns.c',
         'profctl/import/row-id.c',
         'profctl/import/sacct-columns.c',
         'profctl/import/sacct-entry.c',

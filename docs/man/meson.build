@@ -18,6 +18,7 @@ pages = [
     'profctl-slurm.1',
     'profctl-trace.1',
     'profctl.1',
+    'profd-accounting.7',
     'profd-phase.3',
     'profd-protocol.7',
     'profd-python.3',

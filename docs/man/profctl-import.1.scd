@@ -11,8 +11,15 @@ profctl-import - load runs and nodes from files
 # DESCRIPTION
 
 *import* reads tables, JSON Lines, Nextflow traces, Snakemake benchmarks, workload logs, profd's own
-exports, and the output of Slurm's *sacct* and *scontrol*, which *profd-sacct*(7) covers. It tells
-the format from the content. Files are UTF-8, and - is standard input. It counts the rows as:
+exports, the output of Slurm's *sacct* and *scontrol*, which *profd-sacct*(7) covers, and the
+accounting logs of PBS, Grid Engine and LSF, which *profd-accounting*(7) covers. It tells the format
+from the content.
+
+Files are UTF-8, and may be compressed with gzip. - is standard input. A directory stands for all the
+files below it that are not hidden, in the order of their names. Rotated copies that follow their
+log, as lsb.acct.1 and lsb.acct.2.gz follow lsb.acct, are read before it, highest number first.
+
+It counts the rows as:
 
 *imported*, *duplicates*
 	New, or already known to the daemon.
@@ -47,10 +54,14 @@ time, and otherwise last. If standard error is a terminal, progress shows from t
 	Whether to learn from a workload log's failed and cancelled jobs (learn).
 
 *--template* _TEXT_
-	Names the tasks of Slurm's jobs, as in *profd-slurm.conf*(5).
+	Names the tasks of a scheduler's jobs, as in *profd-slurm.conf*(5).
 
 *--cluster* _NAME_
 	The cluster of Slurm's jobs, if no column gives it.
+
+*--lsf-memory* _UNIT_/_SCOPE_
+	What a plain amount in LSF's rusage[mem=4] means: KB, MB, GB or TB, for each host, task or job
+	(MB/host). Either part may stand alone, as in GB or /task.
 
 # IMPORTING AGAIN
 
@@ -61,6 +72,7 @@ be repeated. A run is recognised by:
 - its task, *hash* and time of submission, in a Nextflow trace, so a resumed workflow adds only its
   new tasks;
 - its task, cluster, job id and restart, in the output of *sacct*;
+- its task, job id and start, in an accounting log;
 - its 18 fields and the log's *UnixStartTime*, in a workload log;
 - otherwise its values, and the number of equal rows before it, so two equal rows are two runs.
   Without *ended_at*, the file's base name counts too.
@@ -127,8 +139,8 @@ duration_s=elapsed:ms
 task=workflow+step
 	Makes a name from up to four columns, joined by colons.
 
-One map can serve several files, of nodes and of runs. It does not apply to JSON Lines or workload
-logs. With a map, the output of *sacct* is read as a plain table, so steps are not merged into their
+One map can serve several files, of nodes and of runs. It does not apply to JSON or to logs.
+With a map, the output of *sacct* is read as a plain table, so steps are not merged into their
 jobs. Among several files, that happens only if the map names *task*.
 
 ## What is accepted
@@ -299,9 +311,10 @@ stops with status 1. The events before it stay, and importing the intact file ad
 profctl import jobs.csv --map task=app,duration_s=elapsed_ms:ms
 profctl import machines.csv --map name=host,mhz=clock:GHz
 profctl import benchmarks/align/*.tsv --set task=align
-zcat old.swf.gz | profctl import -
+profctl import /var/spool/pbs/server_priv/accounting
+xzcat old.swf.xz | profctl import -
 ```
 
 # SEE ALSO
 
-*profctl*(1), *profctl-backtest*(1), *profctl-report*(1), *profd-sacct*(7)
+*profctl*(1), *profctl-backtest*(1), *profctl-report*(1), *profd-accounting*(7), *profd-sacct*(7)

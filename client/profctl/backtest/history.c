@@ -5,7 +5,7 @@
 struct gathering {
     struct history *history;
     struct fleet *fleet;
-    struct attempts attempts;
+    struct carryover carryover;
     struct intmap positions; /* in the history, from 1, by task and id */
 };
 
@@ -55,7 +55,7 @@ static int read_file(struct invocation *invocation, const char *path, void *cont
     struct gathering *gathering = context;
     CLEANUP(import_done)
     struct import_file import = {
-        path, &gathering->history->settings, {take_row, gathering}, &gathering->attempts};
+        path, &gathering->history->settings, {take_row, gathering}, &gathering->carryover};
 
     int fd = command_open(path, &invocation->error);
     int r = fd < 0 ? fd : import_run(&import, fd, &invocation->error);
@@ -69,8 +69,8 @@ int history_read(struct history *history, struct invocation *invocation, struct 
 
     int r = import_settings_parse(&history->settings, invocation);
     if (r == 0)
-        r = command_each_file(invocation, read_file, &gathering);
-    attempts_done(&gathering.attempts);
+        r = inputs_each(&history->settings.inputs, invocation, read_file, &gathering);
+    carryover_done(&gathering.carryover);
     intmap_done(&gathering.positions);
     return r;
 }

@@ -171,13 +171,12 @@ int command_open(const char *path, struct error *error) {
     return fd < 0 ? error_set(error, -EINVAL, "%s", strerror(errno)) : fd;
 }
 
-int command_each_file(struct invocation *invocation,
-                      int (*take)(struct invocation *invocation, const char *path, void *context),
-                      void *context) {
+int command_each_path(struct invocation *invocation, const char *const *paths, size_t count,
+                      file_taker *take, void *context) {
     int result = 0;
 
-    for (size_t i = 0; i < invocation->n_operands; i++) {
-        const char *path = invocation->operands[i];
+    for (size_t i = 0; i < count; i++) {
+        const char *path = paths[i];
 
         int r = take(invocation, path, context);
         if (r == -EINVAL || r == -E2BIG) {

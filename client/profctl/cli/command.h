@@ -81,8 +81,15 @@ json_t *command_take_option(struct invocation *invocation, const char *name);
 /* Opens a file to read; "-" is standard input. Returns a descriptor to close. */
 int command_open(const char *path, struct error *error);
 
-/* Calls `take` for each operand. A bad file is reported and the others still get their turn, but a
+typedef int file_taker(struct invocation *invocation, const char *path, void *context);
+
+/* Calls `take` for each path. A bad file is reported and the others still get their turn, but a
  * failure that would repeat for them all ends the command. */
-int command_each_file(struct invocation *invocation,
-                      int (*take)(struct invocation *invocation, const char *path, void *context),
-                      void *context);
+int command_each_path(struct invocation *invocation, const char *const *paths, size_t count,
+                      file_taker *take, void *context);
+
+static inline int command_each_file(struct invocation *invocation, file_taker *take,
+                                    void *context) {
+    return command_each_path(invocation, invocation->operands, invocation->n_operands, take,
+                             context);
+}

@@ -13,7 +13,7 @@ static int import_files(struct invocation *invocation, const struct import_setti
     CLEANUP(delivery_done) struct delivery delivery = {&invocation->channel, settings, counts};
 
     /* What was read before a file failed still counts. */
-    int r = command_each_file(invocation, read_file, &delivery);
+    int r = inputs_each(&settings->inputs, invocation, read_file, &delivery);
     int stop =
         r == 0 || r == COMMAND_HAS_COMPLAINED ? delivery_finish(&delivery, &invocation->error) : 0;
     return stop < 0 ? stop : r;
@@ -37,12 +37,14 @@ static int run(struct invocation *invocation) {
 const struct command command_import = {
     "import",
     "FILE...",
-    "Load runs or nodes from tables, logs and Slurm",
+    "Load runs or nodes from tables and schedulers' logs",
     IMPORT_HELP
     "\n"
-    "FILE is CSV, JSON Lines, a Nextflow trace, a Snakemake benchmark, a workload log (SWF), or\n"
-    "what 'sacct -P' or 'scontrol show node' prints; - is standard input. A table's columns are\n"
-    "fields of a run (task, duration_s, node, size, ...) or of a node (name, cores, mhz, ...).\n"
+    "FILE is CSV, JSON Lines, a Nextflow trace, a Snakemake benchmark, a workload log (SWF), an\n"
+    "accounting log of PBS, Grid Engine or LSF, or what sacct or 'scontrol show node' prints. It\n"
+    "may be gzipped or a directory, and - is standard input. A table's columns are fields of a "
+    "run\n"
+    "(task, duration_s, node, size, ...) or of a node (name, cores, mhz, ...).\n"
     "Importing a file again adds only its new rows. A bad row is reported, and costs only "
     "itself.\n",
     .min_operands = 1,

@@ -53,7 +53,7 @@ static int run(struct invocation *invocation) {
             r = COMMAND_HAS_COMPLAINED;
         }
     if (source.failure)
-        return error_set(&invocation->error, -EINVAL, "cannot read: %s", strerror(source.failure));
+        return error_set(&invocation->error, -EINVAL, "cannot read: %s", source.failure);
 
     json_auto_t *result =
         must(json_pack("{sIsI}", "recorded", recording.recorded, "spooled", recording.spooled));

@@ -93,7 +93,7 @@ static int take_lines(int fd, json_t *params, struct error *error) {
     for (const struct line *line; (line = source_peek(&source, 0)); source_skip(&source, 1))
         if (line_check(line, error) < 0 || take_line(line->text, params, error) < 0)
             return error_prefix(error, -EINVAL, "line %zu: ", line->number);
-    return source.failure ? error_set(error, -EINVAL, "%s", strerror(source.failure)) : 0;
+    return source.failure ? error_set(error, -EINVAL, "%s", source.failure) : 0;
 }
 
 /* The follower may be root, so a file is not asked whose run it is. */

@@ -2,14 +2,9 @@
 
 #include <stdlib.h>
 
+#include "client/profctl/import/reruns.h"
 #include "common/base/alloc.h"
 #include "common/base/hash.h"
-
-/* A restart is submitted when its job is requeued, and Slurm can requeue a job that has ended only
- * until it forgets it, by default after five minutes. */
-#define MAX_REQUEUE_DELAY_S 3600
-/* Earlier attempts as short as this, beside the last, cannot have done much of its work. */
-#define NEGLIGIBLE_SHARE 0.05
 
 struct attempt {
     size_t earlier; /* the position of the one before with this job id, or 0 */
@@ -109,7 +104,6 @@ enum attempt_start attempts_identify(struct attempts *attempts, const struct sac
         buffer_printf(id, ":%u", attempt->restart);
     if (attempt->is_remainder)
         return START_AFTER_RESIZE;
-    return !known(attempt->before_s) || attempt->before_s > NEGLIGIBLE_SHARE * attempt->elapsed_s
-               ? START_AFTER_ATTEMPTS
-               : START_AFRESH;
+    return attempts_are_negligible(attempt->before_s, attempt->elapsed_s) ? START_AFRESH
+                                                                          : START_AFTER_ATTEMPTS;
 }

@@ -16,7 +16,7 @@ void delivery_done(struct delivery *delivery) {
     json_decref(delivery->node_cpus);
     json_decref(delivery->registered_cpus);
     json_decref(delivery->former_tasks);
-    attempts_done(&delivery->attempts);
+    carryover_done(&delivery->carryover);
     for (size_t i = 0; i < delivery->n_readings; i++) {
         delivery->counts->skipped += delivery->readings[i]->skipped;
         delivery->counts->rejected += delivery->readings[i]->rejected;
@@ -194,7 +194,7 @@ int delivery_read(struct delivery *delivery, const char *name, int fd, struct er
     *import = (struct import_file){name,
                                    delivery->settings,
                                    {take_row, delivery, find_node_cpus},
-                                   &delivery->attempts,
+                                   &delivery->carryover,
                                    .is_stored = true,
                                    .hides_omissions = delivery->filter.wants != NULL};
     import->events = &(struct event_sink){delivery->channel};

@@ -26,7 +26,7 @@ struct delivery {
     struct import_file *
         *readings; /* one for each file, kept for what the daemon says of its rows */
     size_t n_readings, capacity;
-    struct attempts attempts;
+    struct carryover carryover;
     json_t *node_cpus;       /* by name, as Slurm has described them; may be NULL */
     json_t *registered_cpus; /* the same by the daemon; NULL until that is asked */
     json_t *former_tasks;    /* what the daemon has said of each, or NULL */

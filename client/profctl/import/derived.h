@@ -3,6 +3,9 @@
 
 #include "client/profctl/import/import-file.h"
 
+/* Schedulers count whole seconds, and a run of 0 s would teach nothing. */
+#define UNDER_A_SECOND_S 0.5
+
 /* started_at, or cpu_percent, which is read as a share of one core. Else NULL. */
 const struct field *derived_find(const char *name);
 

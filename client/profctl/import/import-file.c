@@ -14,9 +14,10 @@
 /* More would scroll the first away, and these usually share one cause. */
 #define MAX_REJECTIONS_SHOWN 100
 #define MAX_COLUMNS_WARNED_OF 20
-/* A prompt, a title or warnings may come before what Slurm printed. */
-#define MAX_LINES_BEFORE_SLURMS 20
-#define GZIP_MAGIC "\x1f\x8b"
+/* A year of daily logs would say the same for each. */
+#define MAX_FILES_WITH_OMISSIONS_SHOWN 10
+/* A prompt, a title or warnings may come before what a scheduler wrote. */
+#define MAX_LINES_OF_PREAMBLE 20
 
 void import_done(struct import_file *import) {
     source_done(&import->source);
@@ -59,6 +60,15 @@ void import_note_dropped(struct import_file *import, size_t line, const struct e
 }
 
 static void report_omissions(const struct import_file *import) {
+    if (!import->omissions[0].why && import->dropped.rows == 0)
+        return;
+
+    size_t earlier = import->carryover->files_with_omissions++;
+    if (earlier == MAX_FILES_WITH_OMISSIONS_SHOWN)
+        complain("%s: from this file on, skipped rows are only counted", import->path);
+    if (earlier >= MAX_FILES_WITH_OMISSIONS_SHOWN)
+        return;
+
     for (const struct omission *omission = import->omissions; omission->why; omission++)
         complain("%s: skipped %s, first on line %zu: %s", import->path,
                  format_count((double)omission->count, "row").text, omission->first_line,
@@ -169,7 +179,7 @@ static bool is_sacct_json(struct source *source) {
 static bool skip_to(struct source *source, bool (*accepts)(const char *line)) {
     const struct line *line;
 
-    for (size_t i = 0; i < MAX_LINES_BEFORE_SLURMS && (line = source_peek(source, i)); i++)
+    for (size_t i = 0; i < MAX_LINES_OF_PREAMBLE && (line = source_peek(source, i)); i++)
         if (line->text && accepts(line->text)) {
             source_skip(source, i);
             return true;
@@ -201,8 +211,31 @@ static int read_table(struct import_file *import, struct error *error) {
     return read_csv(import, error);
 }
 
-static int read_by_content(struct import_file *import, struct error *error) {
+static const char *decompressor_for(const struct line *first) {
+    static const char *const programs[][2] = {{"\xfd"
+                                               "7zXZ",
+                                               "xzcat"},
+                                              {"BZh91AY&SY", "bzcat"},
+                                              {"\x28\xb5\x2f\xfd", "zstdcat"}};
+
+    for (size_t i = 0; first->text && i < ELEMENTS(programs); i++)
+        if (strncmp(first->text, programs[i][0], strlen(programs[i][0])) == 0)
+            return programs[i][1];
+    return NULL;
+}
+
+/* For a format that is no table. */
+static int read_unmapped(struct import_file *import, const char *what,
+                         int (*reader)(struct import_file *import, struct error *error),
+                         struct error *error) {
     const struct mapping *mapping = &import->settings->mapping;
+
+    if (mapping->n_entries > 0 && !mapping->serves_many_files)
+        return error_set(error, -EINVAL, "--map is for tables with a header, and this is %s", what);
+    return reader(import, error);
+}
+
+static int read_by_content(struct import_file *import, struct error *error) {
     struct source *source = &import->source;
     const struct line *line;
 
@@ -216,8 +249,10 @@ static int read_by_content(struct import_file *import, struct error *error) {
 
     if (export_recognise(line))
         return read_export(import, error);
-    if (line->text && strncmp(line->text, GZIP_MAGIC, strlen(GZIP_MAGIC)) == 0)
-        return error_set(error, -EINVAL, "it is compressed; pipe it through zcat, and read -");
+    if (decompressor_for(line))
+        return error_set(error, -EINVAL,
+                         "it is compressed, and not by gzip; pipe it through %s, and read -",
+                         decompressor_for(line));
     if (line->text && strlen(line->text) != line->length)
         return error_set(error, -EINVAL, "it is not UTF-8 text; save it as CSV in UTF-8");
     if (!line->text && !source_peek(source, 1))
@@ -236,13 +271,17 @@ static int read_by_content(struct import_file *import, struct error *error) {
     if (csv_is_of_workflow(source))
         return read_csv(import, error);
 
-    bool is_swf = swf_recognise(source);
-    if (!is_swf && !is_json_lines(source))
-        return read_table(import, error);
-    if (mapping->n_entries > 0 && !mapping->serves_many_files)
-        return error_set(error, -EINVAL, "--map is for tables with a header, and this is %s",
-                         is_swf ? "in the Standard Workload Format" : "JSON Lines");
-    return is_swf ? read_swf(import, error) : read_json_lines(import, error);
+    if (skip_to(source, pbs_is_record))
+        return read_unmapped(import, "a log of PBS", read_pbs, error);
+    if (skip_to(source, grid_engine_is_record))
+        return read_unmapped(import, "a log of Grid Engine", read_grid_engine, error);
+    if (skip_to(source, lsf_is_record))
+        return read_unmapped(import, "a log of LSF", read_lsf, error);
+    if (swf_recognise(source))
+        return read_unmapped(import, "in the Standard Workload Format", read_swf, error);
+    if (is_json_lines(source))
+        return read_unmapped(import, "JSON Lines", read_json_lines, error);
+    return read_table(import, error);
 }
 
 int import_run(struct import_file *import, int fd, struct error *error) {
@@ -257,6 +296,6 @@ int import_run(struct import_file *import, int fd, struct error *error) {
         report_omissions(import);
 
     if (import->source.failure)
-        return error_set(error, -EINVAL, "%s", strerror(import->source.failure));
+        return error_set(error, -EINVAL, "%s", import->source.failure);
     return r;
 }

@@ -3,7 +3,7 @@
  * A bad row is reported by its line and costs only itself. */
 #pragma once
 
-#include "client/profctl/import/attempts.h"
+#include "client/profctl/import/carryover.h"
 #include "client/profctl/import/row-id.h"
 #include "client/profctl/import/settings.h"
 #include "client/profctl/import/source.h"
@@ -64,7 +64,7 @@ struct import_file {
     const char *path;
     const struct import_settings *settings;
     struct record_sink sink;
-    struct attempts *attempts; /* shared by a command's files, since a job may span several */
+    struct carryover *carryover; /* shared by a command's files */
     bool is_stored, hides_omissions;
 
     struct event_sink *events; /* NULL refuses an export */
@@ -119,7 +119,13 @@ bool snakemake_recognise_json(const json_t *object);
 int snakemake_fill_from_json(struct import_file *import, const json_t *object, json_t *record,
                              struct error *error);
 
-/* These two start at a line that their test has accepted. */
+/* These start at a line that their test has accepted. */
+bool pbs_is_record(const char *line);
+int read_pbs(struct import_file *import, struct error *error);
+bool grid_engine_is_record(const char *line);
+int read_grid_engine(struct import_file *import, struct error *error);
+bool lsf_is_record(const char *line);
+int read_lsf(struct import_file *import, struct error *error);
 bool sacct_is_header(const char *line);
 int read_sacct(struct import_file *import, struct error *error);
 bool scontrol_starts_node(const char *line);

@@ -5,8 +5,6 @@
 
 #include "client/profctl/import/derived.h"
 
-/* Slurm counts whole seconds, and a run of 0 s would teach nothing. */
-#define UNDER_A_SECOND_S 0.5
 /* What Slurm shows as the signal of a step that its cgroup's limit killed. */
 #define SIGNAL_OUT_OF_MEMORY 125
 /* A shell exits with this plus the signal that ended its command, and sacct may take it off. */

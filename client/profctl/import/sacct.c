@@ -232,8 +232,8 @@ static void put_id(struct accounts *accounts, json_t *record) {
     buffer_append_string(&id, "slurm:");
     text_escape(&id, !*cluster && chosen ? chosen : cluster);
     buffer_printf(&id, ":%s", id_of_row(&accounts->table));
-    accounts->job.start = attempts_identify(accounts->import->attempts, &accounts->job.entry,
-                                            json_word(record, "task"), &id);
+    accounts->job.start = attempts_identify(&accounts->import->carryover->attempts,
+                                            &accounts->job.entry, json_word(record, "task"), &id);
     accounts->has_ids_of_parts |= strpbrk(id_of_row(&accounts->table), "_+") != NULL;
     json_put_text(record, "id", buffer_string(&id));
 }

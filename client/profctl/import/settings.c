@@ -4,13 +4,16 @@
 #include "common/base/alloc.h"
 
 const struct field import_options[] = {
-    {"decimal", 0, UNIT_WORD},  {"dates", 0, UNIT_WORD},    {"swf_failures", 0, UNIT_WORD},
-    {"template", 0, UNIT_TEXT}, {"cluster", 0, UNIT_NAME},  REPEATED_OPTION("map"),
-    REPEATED_OPTION("set"),     {"without", 0, UNIT_NAMES}, {0},
+    {"decimal", 0, UNIT_WORD},      {"dates", 0, UNIT_WORD},
+    {"swf_failures", 0, UNIT_WORD}, {"template", 0, UNIT_TEXT},
+    {"cluster", 0, UNIT_NAME},      REPEATED_OPTION("map"),
+    REPEATED_OPTION("set"),         {"without", 0, UNIT_NAMES},
+    {"lsf_memory", 0, UNIT_TEXT},   {0},
 };
 
 void import_settings_done(struct import_settings *settings) {
     json_decref(settings->snakemake_logs);
+    inputs_done(&settings->inputs);
     mapping_done(&settings->mapping);
 }
 
@@ -74,6 +77,12 @@ int import_settings_parse(struct import_settings *settings, struct invocation *i
         r = error_prefix(&invocation->error, COMMAND_MISUSED, "--");
 
     settings->snakemake_logs = must(json_object());
-    mapping->serves_many_files = invocation->n_operands > 1;
+    const char *lsf_memory = json_text(invocation->options, "lsf_memory");
+    if (r == 0 && lsf_memory &&
+        lsf_manner_parse(lsf_memory, &settings->lsf_memory, &invocation->error) < 0)
+        r = error_prefix(&invocation->error, COMMAND_MISUSED, "--lsf-memory ");
+
+    inputs_gather(&settings->inputs, invocation);
+    mapping->serves_many_files = settings->inputs.count > 1;
     return r;
 }

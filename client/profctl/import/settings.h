@@ -1,13 +1,14 @@
 /* The options that say how to read files of runs and nodes. */
 #pragma once
 
-#include "client/profctl/cli/command.h"
+#include "client/profctl/import/inputs.h"
+#include "client/profctl/import/lsf-reservation.h"
 #include "client/profctl/import/mapping.h"
 
 extern const struct field import_options[];
 
 #define TEMPLATE_HELP                                                                              \
-    "  --template TEXT         names a Slurm job's task from {user}, {rule}, {name}, {stem},\n"    \
+    "  --template TEXT         names a job's task from {user}, {rule}, {name}, {stem},\n"          \
     "                          {comment}, {account} and {partition} (the site's, else "            \
     "{user}/{rule})\n"
 
@@ -21,12 +22,15 @@ extern const struct field import_options[];
     "  --dates dmy|mdy|unix    the same for 01/02/2026, and for times that are small numbers\n"    \
     "  --swf-failures learn|ignore  whether a log's failed and cancelled jobs teach "              \
     "(learn)\n" TEMPLATE_HELP                                                                      \
-    "  --cluster NAME          the cluster of sacct's jobs, where no column says\n"
+    "  --cluster NAME          the cluster of sacct's jobs, where no column says\n"                \
+    "  --lsf-memory UNIT/SCOPE  what a plain rusage[mem=N] means, such as GB/task (MB/host)\n"
 
 struct import_settings {
+    struct inputs inputs;
     struct spelling spelling;
     struct mapping mapping;
     bool ignores_swf_failures;
+    struct lsf_manner lsf_memory;
     const char *task_template, *cluster; /* borrowed from the options; NULL if not given */
     double first_gpu_start; /* of the earliest job that sync has seen with GPUs, if above 0 */
     json_t *snakemake_logs; /* what they have said, so that many benchmarks take one reading */

@@ -1,9 +1,11 @@
 #include "client/profctl/import/source.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "client/profctl/import/growing-file.h"
 #include "common/base/alloc.h"
@@ -26,23 +28,41 @@ void source_done(struct source *source) {
     source_skip(source, source->end - source->first);
     free(source->window);
     lines_done(&source->splitter);
+    gzclose(source->stream);
+}
+
+/* Returns 0 at the end, and after a failure. */
+static size_t read_bytes(struct source *source, char bytes[static READ_BYTES]) {
+    int status = Z_ERRNO, length = 0;
+
+    if (!source->stream)
+        source->stream = gzdopen(fcntl(source->fd, F_DUPFD_CLOEXEC, 0), "r");
+    if (source->stream && (length = gzread(source->stream, bytes, READ_BYTES)) > 0)
+        return (size_t)length;
+
+    gzerror(source->stream, &status);
+    if (status == Z_ERRNO)
+        source->failure = strerror(errno);
+    else if (status != Z_OK)
+        source->failure = "its compressed data is damaged or cut short";
+    return 0;
 }
 
 static void read_more(struct source *source) {
     char bytes[READ_BYTES];
-    ssize_t length = read(source->fd, bytes, sizeof bytes);
+    size_t length = read_bytes(source, bytes);
+    bool is_plain = gzdirect(source->stream), has_ended = length == 0 && !source->failure;
     struct stat status;
     size_t kept = 0;
 
     /* After a failure the unfinished line is dropped: it could pass for a whole one. */
-    source->failure = length < 0 ? errno : 0;
     source->has_unfinished_line =
-        length == 0 && source->is_in_line && file_is_being_written(source->fd);
-    source->splitter.ended = length == 0 && !source->has_unfinished_line;
-    if (fstat(source->fd, &status) == 0 && S_ISREG(status.st_mode))
+        has_ended && is_plain && source->is_in_line && file_is_being_written(source->fd);
+    source->splitter.ended = has_ended && !source->has_unfinished_line;
+    if (is_plain && fstat(source->fd, &status) == 0 && S_ISREG(status.st_mode))
         source->file_bytes = (size_t)status.st_size;
 
-    for (ssize_t i = 0; i < length; i++) {
+    for (size_t i = 0; i < length; i++) {
         bool ends_crlf = source->after_cr && bytes[i] == '\n';
 
         source->after_cr = bytes[i] == '\r';

@@ -1,6 +1,6 @@
 /* A text file's lines, with a window to look ahead in, so that a pipe reads like a file.
  *
- * Lines may end in LF, CRLF or CR, and a byte-order mark is dropped. */
+ * The file may be gzipped. Lines may end in LF, CRLF or CR, and a byte-order mark is dropped. */
 #pragma once
 
 #include "common/base/error.h"
@@ -22,13 +22,14 @@ int line_check(const struct line *line, struct error *error);
 /* Set `fd`, which stays the caller's, and zero the rest. */
 struct source {
     int fd;
-    int failure;              /* the errno that ended the reading, or 0 */
+    struct gzFile_s *stream;  /* NULL until the first read */
+    const char *failure;      /* what ended the reading, or NULL */
     bool has_unfinished_line; /* the last, which is left out since the file is being written */
     bool holds_events;        /* so its lines may be far longer */
     bool after_cr, is_in_line;
     struct lines splitter;
     size_t lines_read, bytes_passed;
-    size_t file_bytes; /* 0 for a pipe */
+    size_t file_bytes; /* 0 for a pipe, or if it is gzipped */
     struct line *window;
     size_t first, end, capacity, window_bytes;
 };
