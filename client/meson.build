@@ -51,6 +51,7 @@ client = declare_dependency(
         'phase/run-socket.c',
         'profctl/advise/choice.c',
         'profctl/advise/formats.c',
+        'profctl/advise/requests.c',
         'profctl/archive/output-file.c',
         'profctl/backtest/history.c',
         'profctl/backtest/replay.c',

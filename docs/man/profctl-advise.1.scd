@@ -14,7 +14,8 @@ profctl-advise - write limits for Nextflow, Snakemake or sbatch
 it. Without a file it asks the daemon. With files, such as Nextflow traces or Snakemake benchmarks,
 it needs no daemon and stores nothing.
 
-The limits are those of docs/design/limits.md, for the request of the task's latest run. Each
+The limits are those of docs/design/limits.md, for the request of the task's latest run, or for a
+larger one that some run had, such as a retry, if that was enough for all and gives less. Each
 covers the largest input that has run, so write them again after larger ones. Time is rounded up to
 minutes, and memory to MiB. For a workflow, a step's runs count whatever cores they had.
 

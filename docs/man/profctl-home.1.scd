@@ -19,7 +19,8 @@ parallel filesystem, and needs no locks. Any number of login nodes and jobs can 
 A command starts a private daemon on its host if none is running, and gives it what other hosts and
 jobs have recorded. So an answer takes account of every write that had finished, on any host, when
 the command began. The daemon leaves after five to ten minutes without a client. Its files in /tmp
-are only a cache: a host may crash or be wiped at any time, and no acknowledged write is lost.
+are only a cache: a host may crash or be wiped at any time, and no acknowledged write is lost. The
+first command on a host without a cache takes about as long as importing the whole history would.
 
 *profctl* looks for *profd* beside itself, in its build tree, and then in $PATH.
 

@@ -3,10 +3,11 @@
 
 #include "client/profctl/advise/choice.h"
 #include "client/profctl/advise/formats.h"
-#include "client/profctl/backtest/history.h"
+#include "client/profctl/advise/requests.h"
 #include "client/profctl/commands/commands.h"
 #include "client/profctl/report/advice.h"
 #include "client/profctl/report/limits.h"
+#include "client/profctl/report/stored-history.h"
 #include "client/support/human/format.h"
 #include "client/support/output.h"
 #include "common/base/alloc.h"
@@ -28,9 +29,8 @@ struct advising {
     const struct advice_format *format;
     double confidence;
 
-    /* Used in place of the daemon if files are given. */
     struct history history;
-    struct model model;
+    struct model model; /* it learns the runs only if there is no daemon to ask */
 };
 
 static void advising_done(struct advising *advising) {
@@ -64,55 +64,33 @@ static int parse_options(struct advising *advising) {
     return 0;
 }
 
-/* Gives each `task` with the request of its `latest` run, as `task.slack` does. */
-static void list_tasks_of_runs(const struct backlog *runs, json_t *tasks) {
-    CLEANUP(freep) size_t *order = backlog_order_of_ending(runs, NULL);
-    json_auto_t *by_name = must(json_object());
+static int list_tasks(struct advising *advising, json_t **ret) {
+    struct invocation *invocation = advising->invocation;
+    struct history *history = &advising->history;
+    struct history_gaps gaps = {UNKNOWN};
 
-    for (size_t i = runs->count; i-- > 0;) {
-        json_auto_t *record = backlog_record(runs, order[i]);
-        const char *name = json_word(record, "task"), *outcome = json_word(record, "outcome");
-        json_t *task = json_member(by_name, name);
-
-        if (!task) {
-            json_push(tasks, task = json_pack("{ss}", "task", name));
-            json_put(by_name, name, json_incref(task));
-        }
-        if (json_member(task, "latest") || strcmp(outcome, "failed") == 0 ||
-            strcmp(outcome, "cancelled") == 0)
-            continue;
-
-        json_put(task, "latest", json_object());
-        FIELDS_FOREACH (field, request_fields)
-            json_object_set(json_member(task, "latest"), field->name,
-                            json_member(record, field->name));
-    }
-}
-
-static int learn_files(struct advising *advising, json_t *tasks) {
-    int r = history_read(&advising->history, advising->invocation, &advising->model.fleet);
+    int r = invocation->n_operands > 0
+                ? history_read(history, invocation, &advising->model.fleet)
+                : stored_history_read(history, invocation, NULL, &advising->model.fleet, &gaps);
     if (r < 0)
         return r;
 
-    limits_learn(&advising->model, &advising->history.runs);
-    list_tasks_of_runs(&advising->history.runs, tasks);
+    if (invocation->n_operands > 0)
+        limits_learn(&advising->model, &history->runs);
+    *ret = requests_by_task(&history->runs);
     return 0;
 }
 
-static int list_tasks(struct advising *advising, json_t *tasks) {
+static int ask(struct advising *advising, json_t *question, double *limits) {
     struct invocation *invocation = advising->invocation;
 
-    if (invocation->n_operands > 0)
-        return learn_files(advising, tasks);
-
-    int r = command_connect(invocation);
-    return r < 0 ? r
-                 : command_collect(&invocation->channel, "task.slack", NULL, "tasks", tasks,
-                                   &invocation->error);
+    return limits_find(invocation, invocation->n_operands > 0 ? &advising->model : NULL, question,
+                       limits);
 }
 
 static int find_limits(struct advising *advising, const json_t *task, double *limits) {
     json_auto_t *question = advice_question(task, advising->confidence);
+    double capped[N_QUANTITIES];
 
     /* One setting serves all of a step's jobs, and the latest may be a retry with more cores. */
     if (advising->format->is_for_workflow) {
@@ -120,9 +98,17 @@ static int find_limits(struct advising *advising, const json_t *task, double *li
         json_object_del(question, "gpus");
         json_object_del(question, "node_count");
     }
-    return limits_find(advising->invocation,
-                       advising->invocation->n_operands > 0 ? &advising->model : NULL, question,
-                       limits);
+
+    /* A request that was enough for every run caps a limit. If the latest was not, a retry's may
+     * have been, and no node need have room for more. */
+    int r = ask(advising, question, limits);
+    if (r < 0 || !requests_raise(task, limits, question) ||
+        (r = ask(advising, question, capped)) < 0)
+        return r;
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        if (capped[quantity] < limits[quantity])
+            limits[quantity] = capped[quantity];
+    return 0;
 }
 
 static void note_names(const json_t *names, const char *why) {
@@ -191,13 +177,13 @@ static int advise(struct advising *advising, json_t *chosen, json_t *advised) {
 
 static int run(struct invocation *invocation) {
     CLEANUP(advising_done) struct advising advising = {invocation, must(json_object())};
-    json_auto_t *tasks = must(json_array()), *result = must(json_pack("{s[]}", "tasks"));
+    json_auto_t *tasks = NULL, *result = must(json_pack("{s[]}", "tasks"));
     json_t *advised = json_member(result, "tasks");
     CLEANUP(buffer_done) struct buffer text = {0};
     size_t of_others;
 
     int r = parse_options(&advising);
-    if (r < 0 || (r = list_tasks(&advising, tasks)) < 0)
+    if (r < 0 || (r = list_tasks(&advising, &tasks)) < 0)
         return r;
 
     struct task_choice choice = {json_text(advising.options, "user"),

@@ -114,6 +114,15 @@ def test_a_request_that_was_always_enough_is_not_raised():
     assert "#SBATCH --time=00:11:00 --mem=128M\n" in advise(history).stdout
 
 
+def test_a_retrys_request_that_was_enough_for_all_caps_the_limit(daemon):
+    history = runs("t", 1000, count=30, requested_bytes=2048 * MIB)
+    history[9] |= dict(peak_memory_bytes=5000 * MIB, requested_bytes=6144 * MIB)
+    assert "--mem=6G" in advise(lines(history)).stdout
+    daemon.ctl("import", "-", input=lines(history))
+    assert daemon.json("query", "t", "--requested-memory=2G")["limit_bytes"] > 6144 * MIB
+    assert "--mem=6G" in daemon.ctl("advise").stdout
+
+
 @needs_groovy
 def test_groovy_gives_each_process_its_own_limits_whatever_its_name(directory):
     names = [*AWKWARD, "WF:SUB:SORT", "nf-WF_FROM_SLURM"]
