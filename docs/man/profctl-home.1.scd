@@ -22,7 +22,8 @@ the command began. The daemon leaves after five to ten minutes without a client.
 are only a cache: a host may crash or be wiped at any time, and no acknowledged write is lost. The
 first command on a host without a cache takes about as long as importing the whole history would.
 
-*profctl* looks for *profd* beside itself, in its build tree, and then in $PATH.
+*profctl* looks for *profd* beside itself, in its build tree, and then in $PATH. So a package that
+you unpack with *dpkg -x* works too, if the host has the libraries that it depends on.
 
 # WHICH DAEMON A COMMAND USES
 

@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 from harness import BUILD, PATIENCE_S, TRACES, Connection, request, wait_until
-from hosts import HOME, Cluster, finish, needs_hosts
+from hosts import HOME, Cluster, child_of, finish, needs_hosts
 
 pytestmark = needs_hosts
 
@@ -227,6 +227,28 @@ def test_stopping_leaves_nothing_on_the_host(cluster):
     observe(host)
     assert host.json("home", "stop") == {"stopped": True} and host.caches() == []
     assert host.runs() == {"t": 1}
+
+
+def test_an_unpacked_package_finds_its_daemon(cluster):
+    (cluster.home / "usr/bin").mkdir(parents=True)
+    for program in "client/profctl", "daemon/profd":
+        shutil.copy(BUILD / program, cluster.home / "usr/bin")
+    (cluster.home / "profctl").symlink_to("usr/bin/profctl")
+    cluster.host().run(f"{HOME}/profctl", "observe", "t", "--duration=1")
+    assert cluster.host().runs() == {"t": 1}
+
+
+def test_follow_records_a_trace_in_the_history(cluster):
+    host, other = cluster.host(), cluster.host()
+    (cluster.home / "traces/solver").mkdir(parents=True)
+    shutil.copy(TRACES / "jacobi_n256_p1.clog2", cluster.home / "traces/solver")
+    shutil.chown(cluster.home / "traces/solver/jacobi_n256_p1.clog2", "nobody")
+    with host.start("profctl", "follow", f"{HOME}/traces") as follower:
+        try:
+            assert wait_until(other.runs) == {"solver": 1}
+        finally:
+            os.kill(child_of(follower), signal.SIGTERM)
+        finish(follower)
 
 
 def test_a_missing_program_is_named(cluster):
