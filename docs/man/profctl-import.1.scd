@@ -140,7 +140,7 @@ task=workflow+step
 	Makes a name from up to four columns, joined by colons.
 
 One map can serve several files, of nodes and of runs. It does not apply to JSON or to logs.
-With a map, the output of *sacct* is read as a plain table, so steps are not merged into their
+With a map, the text of *sacct* is read as a plain table, so steps are not merged into their
 jobs. Among several files, that happens only if the map names *task*.
 
 ## What is accepted

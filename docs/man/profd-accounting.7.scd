@@ -59,7 +59,7 @@ up its tasks and is not read. A record is Torque's if it has none of *project*, 
 	*ctime*; *account*, or else *project*, or else *group*; and *queue*.
 
 *node*, *node_count*, *cores*
-	*exec_host*. *ncpus* counts if it is more.
+	*exec_host*, or else *nodect* and Torque's *nodes*. *ncpus* counts if it is more.
 
 *gpus*
 	*ngpus*, or gpus= in Torque's *nodes*, or a resource named *gpus* or *gpu*.
@@ -72,7 +72,8 @@ up its tasks and is not read. A record is Torque's if it has none of *project*, 
 	That host's part of the *mem* used, or of *vmem* if only virtual memory was requested.
 
 *cpu_s*
-	*cput*. 0 counts only for a job on one node that has a peak of memory.
+	*cput*. A job on several nodes that shows 0 ran where PBS could not see it, and gets neither CPU
+	time nor a peak.
 
 *gpu_s*
 	*GPU_smUtilization_average_per_node_gpu*, which Altair's hook for NVIDIA's DCGM records.
@@ -81,7 +82,8 @@ up its tasks and is not read. A record is Torque's if it has none of *project*, 
 	*energy*, if the job's *place* is exclusive.
 
 PBS counts only the processes that it starts. If MPI starts its ranks through ssh, then CPU time and
-memory are too low for jobs on several nodes. Give *--without* cpu_s,peak_memory_bytes for such a log.
+memory are too low for jobs on several nodes. For such a log, give *--without*
+cpu_s,peak_memory_bytes.
 
 The outcome follows from *Exit_status*:
 

@@ -29,7 +29,7 @@ order, any *--units*, and several outputs joined into one file. It needs *JobID*
 *Elapsed* or *Start* and *End*, and the columns of the template in *profd-slurm.conf*(5). Steps must
 follow their job.
 
-- The fixed-width table, *--noheader* and *--json* are refused.
+- The fixed-width table and *--noheader* are refused.
 - A time without a zone is local, as *sacct* wrote it. Set *TZ* for a file from elsewhere. Times
   without a year, and those of SLURM_TIME_FORMAT=relative, are rejected.
 - A name may hold the delimiter or a newline. The row is rejected if that text could also belong to
@@ -42,6 +42,21 @@ follow their job.
   get no memory.
 - With *-X*, memory and CPU time are unknown until you import output that has the steps.
 - Jobs that are waiting or running, never started, or ran on another cluster are skipped.
+
+## JSON
+
+What *sacct -a -D --json* prints is read too, from Slurm 22.05 on. Its members stand for the columns
+below, so it gives the same runs and ids as the text. It may be of any size, since only one job is
+held at a time. Several outputs may be joined, and *jq* may have taken the jobs out of them.
+
+An output that is cut short, or in which *sacct* reports an error, gives the jobs that it has and the
+exit status 1. The text is smaller and faster to read, and in Slurm 22.05 it says more:
+
+- That release's JSON has 0 for every exit status. So a job that exits on the signal of
+  *sbatch --signal* may be *failed* where the text gives *timeout*.
+- It names no user for a job without an association. The task is then -/_NAME_, unless *--set*
+  user=_NAME_ is given.
+- *sacct --json* fails there if SLURM_TIME_FORMAT is %s.
 
 # RUNS
 

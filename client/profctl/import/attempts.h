@@ -5,6 +5,7 @@
 #pragma once
 
 #include "client/profctl/import/sacct-entry.h"
+#include "common/base/buffer.h"
 #include "common/base/intmap.h"
 
 struct attempts {

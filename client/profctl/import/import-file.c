@@ -16,8 +16,6 @@
 #define MAX_COLUMNS_WARNED_OF 20
 /* A year of daily logs would say the same for each. */
 #define MAX_FILES_WITH_OMISSIONS_SHOWN 10
-/* A prompt, a title or warnings may come before what a scheduler wrote. */
-#define MAX_LINES_OF_PREAMBLE 20
 
 void import_done(struct import_file *import) {
     source_done(&import->source);
@@ -165,16 +163,6 @@ static bool is_json_lines(struct source *source) {
     return head_matches(source, "^[ \t]*\\{.*:");
 }
 
-static bool is_sacct_json(struct source *source) {
-    const struct line *first = source_peek(source, 0);
-
-    if (matches(first, "^ *\\{ *$"))
-        return head_matches(source, "^ *\"(meta|jobs)\" *: *[[{]");
-    return first->text && strstr(first->text, "\"jobs\"") &&
-           !strstr(first->text, "\"duration_s\"") &&
-           matches(first, "^ *\\{ *\"(meta|jobs|errors|warnings)\" *: *[[{]");
-}
-
 /* Moves to the first line that the test accepts, if there is one near the start. */
 static bool skip_to(struct source *source, bool (*accepts)(const char *line)) {
     const struct line *line;
@@ -239,6 +227,9 @@ static int read_by_content(struct import_file *import, struct error *error) {
     struct source *source = &import->source;
     const struct line *line;
 
+    if (sacct_json_recognise(source))
+        return read_unmapped(import, "sacct's JSON", read_sacct_json, error);
+
     while ((line = source_peek(source, 0)) && line_is_blank(line))
         source_skip(source, 1);
     if (!line) {
@@ -257,11 +248,8 @@ static int read_by_content(struct import_file *import, struct error *error) {
         return error_set(error, -EINVAL, "it is not UTF-8 text; save it as CSV in UTF-8");
     if (!line->text && !source_peek(source, 1))
         return error_set(error, -EINVAL,
-                         "it is one line of over %zu bytes; records need a line each, and sacct's "
-                         "JSON is not read",
+                         "it is one line of over %zu bytes, and records need a line each",
                          LIMIT_LINE_BYTES);
-    if (is_sacct_json(source))
-        return sacct_refuse(error, "sacct's JSON differs from release to release, and is not read");
     if (matches(source_peek(source, 0), "^ *(\\[ *(\\{|]|$)|\\{ *$)"))
         return error_set(error, -EINVAL,
                          "it is a JSON array or indented JSON, and JSON Lines has one object on "

@@ -10,6 +10,8 @@
 
 /* Rows that a format is told by. More than one, since the first may be a title or be damaged. */
 #define TELLING_LINES 5
+/* A prompt, a title or warnings may come before what a scheduler wrote. */
+#define MAX_LINES_OF_PREAMBLE 20
 #define MAX_OMISSION_CAUSES 4
 
 /* What a log says of a job's time in the queue, beyond its record. All zeros says nothing. */
@@ -112,6 +114,8 @@ int read_export(struct import_file *import, struct error *error);
 bool csv_is_of_workflow(struct source *source); /* of Nextflow or Snakemake */
 int read_csv(struct import_file *import, struct error *error);
 int read_json_lines(struct import_file *import, struct error *error);
+bool sacct_json_recognise(struct source *source); /* before any line is peeked at */
+int read_sacct_json(struct import_file *import, struct error *error);
 bool swf_recognise(struct source *source);
 int read_swf(struct import_file *import, struct error *error);
 

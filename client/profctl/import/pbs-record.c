@@ -203,17 +203,17 @@ void pbs_place(struct pbs_record *record, struct placement *placement) {
 }
 
 /* Such as 2:ppn=8:gpus=2+n07:gpus=1, where a host's name counts once. */
-double pbs_gpus_of_nodes(const struct pbs_record *record) {
+double pbs_sum_over_nodes(const struct pbs_record *record, const char *property) {
     const char *request = record->values[PBS_NODES];
     CLEANUP(freep) char *copy = request ? xstrdup(request) : NULL;
-    double gpus = UNKNOWN;
+    double sum = UNKNOWN;
 
     for (char *rest = copy, *part; (part = strsep(&rest, "+"));) {
         double nodes = known_or(plain_figure(strsep(&part, ":")), 1);
 
-        for (const char *property; (property = strsep(&part, ":#"));)
-            if (strncmp(property, "gpus=", strlen("gpus=")) == 0)
-                gpus = known_or(gpus, 0) + nodes * plain_figure(property + strlen("gpus="));
+        for (char *value; (value = strsep(&part, ":#"));)
+            if (strcmp(strsep(&value, "="), property) == 0)
+                sum = known_or(sum, 0) + nodes * plain_figure(value);
     }
-    return gpus;
+    return sum;
 }

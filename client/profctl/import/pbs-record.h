@@ -66,8 +66,8 @@ double pbs_bytes(struct pbs_record *record, enum pbs_key key);
 /* Adds the hosts of exec_host with their cores, and with what exec_vnode gives them. */
 void pbs_place(struct pbs_record *record, struct placement *placement);
 
-/* The GPUs in Torque's request of nodes, or UNKNOWN if it names none. */
-double pbs_gpus_of_nodes(const struct pbs_record *record);
+/* Adds up "ppn" or "gpus" over Torque's request of nodes. UNKNOWN if that has none. */
+double pbs_sum_over_nodes(const struct pbs_record *record, const char *property);
 
 /* Fails if a value that was asked for could not be read. */
 int pbs_record_check(const struct pbs_record *record, struct error *error);

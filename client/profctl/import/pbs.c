@@ -97,11 +97,13 @@ static void read_allocation(struct pbs_log *pbs, struct batch_job *job) {
     const struct placement *placement = &pbs->placement;
 
     /* Torque may leave ncpus at a default of 1, or give one slot to a job that asked by ncpus. */
-    job->cores = fmax(placement->total.cores, pbs_number(record, PBS_NCPUS));
+    job->cores =
+        fmax(known_or(if_positive(placement->total.cores), pbs_sum_over_nodes(record, "ppn")),
+             pbs_number(record, PBS_NCPUS));
     job->nodes =
         known_or(if_positive((double)placement->count), plain_figure(record->values[PBS_NODECT]));
     job->gpus = known_or(if_positive(placement->total.gpus), pbs_number(record, PBS_NGPUS));
-    job->gpus = known_or(job->gpus, pbs_gpus_of_nodes(record));
+    job->gpus = known_or(job->gpus, pbs_sum_over_nodes(record, "gpus"));
     job->gpus = known_or(job->gpus, fmax(plain_figure(record->values[PBS_GPUS]),
                                          plain_figure(record->values[PBS_GPU])));
 }
@@ -152,10 +154,10 @@ static void read_use(struct pbs_record *record, struct batch_job *job) {
     const char *place = record->values[PBS_PLACE];
     double span_s = job->ended_at - job->started_at;
 
-    /* No CPU time is a measurement only if the job was sampled, and had no processes elsewhere. */
+    /* Such a job was never sampled, or started its processes where PBS could not see them. */
     job->cpu_s = pbs_seconds(record, PBS_USED_CPUT);
     if (job->cpu_s == 0 && (job->nodes > 1 || !(job->peak_bytes > 0)))
-        job->cpu_s = UNKNOWN;
+        job->cpu_s = job->peak_bytes = UNKNOWN;
 
     /* A job that goes on from a checkpoint keeps counting. */
     if (job->earlier_attempts > 0 && job->duration_s > span_s && span_s >= 0) {

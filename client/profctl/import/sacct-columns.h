@@ -61,6 +61,12 @@ enum sacct_column {
     N_SACCT_COLUMNS,
 };
 
+/* A job or a step. A column that the output lacks is "". */
+struct sacct_row {
+    bool has[N_SACCT_COLUMNS];
+    const char *cells[N_SACCT_COLUMNS];
+};
+
 /* sacct escapes nothing, so only these tell which cell a surplus delimiter belongs to. */
 enum cell_form {
     FORM_WORD,   /* anything but the delimiter */

@@ -17,7 +17,7 @@
 
 /* After a failure every figure is UNKNOWN, so that only the first is reported. */
 struct parser {
-    const struct sacct_table *table;
+    const struct sacct_row *row;
     struct spelling *spelling;
     struct error *error;
     int result;
@@ -40,7 +40,7 @@ static double parse_text(struct parser *parser, enum sacct_column column, const 
 }
 
 static double parse_cell(struct parser *parser, enum sacct_column column, enum unit unit) {
-    return parse_text(parser, column, parser->table->cells[column], unit, NULL);
+    return parse_text(parser, column, parser->row->cells[column], unit, NULL);
 }
 
 static double positive(double value) {
@@ -62,7 +62,7 @@ static double parse_time(struct parser *parser, enum sacct_column column) {
 }
 
 static double parse_minutes(struct parser *parser, enum sacct_column column) {
-    return parse_text(parser, column, parser->table->cells[column], UNIT_SECONDS, "min");
+    return parse_text(parser, column, parser->row->cells[column], UNIT_SECONDS, "min");
 }
 
 static enum job_state parse_state(struct parser *parser) {
@@ -79,10 +79,10 @@ static enum job_state parse_state(struct parser *parser) {
         [STATE_RESIZED] = " RESIZING RS ",
         [STATE_REVOKED] = " REVOKED RV ",
     };
-    const char *text = parser->table->cells[SACCT_STATE];
+    const char *text = parser->row->cells[SACCT_STATE];
     CLEANUP(buffer_done) struct buffer word = {0};
 
-    if (!parser->table->has[SACCT_STATE])
+    if (!parser->row->has[SACCT_STATE])
         return STATE_UNSTATED;
     buffer_printf(&word, " %.*s ", (int)strcspn(text, " +"), text);
     for (enum job_state state = STATE_UNFINISHED; state < ELEMENTS(words); state++)
@@ -108,7 +108,7 @@ static struct exit_code parse_exit_code(const char *text) {
 }
 
 static void parse_times(struct parser *parser, struct sacct_entry *entry) {
-    const struct sacct_table *table = parser->table;
+    const struct sacct_row *row = parser->row;
 
     entry->submitted_at = parse_time(parser, SACCT_SUBMIT);
     entry->started_at = parse_time(parser, SACCT_START);
@@ -119,12 +119,12 @@ static void parse_times(struct parser *parser, struct sacct_entry *entry) {
     entry->elapsed_s = known_or(parse_cell(parser, SACCT_ELAPSED_RAW, UNIT_SECONDS),
                                 known_or(parse_cell(parser, SACCT_ELAPSED, UNIT_SECONDS), span_s));
 
-    if (entry->state == STATE_UNSTATED && table->has[SACCT_END] && !known(entry->ended_at))
+    if (entry->state == STATE_UNSTATED && row->has[SACCT_END] && !known(entry->ended_at))
         entry->state = STATE_UNFINISHED;
     /* A job that is cancelled while it waits may get that moment as its start. */
     entry->never_started = !(entry->elapsed_s > 0) &&
-                           ((table->has[SACCT_START] && !known(entry->started_at)) ||
-                            strcasecmp(table->cells[SACCT_NODE_LIST], "None assigned") == 0 ||
+                           ((row->has[SACCT_START] && !known(entry->started_at)) ||
+                            strcasecmp(row->cells[SACCT_NODE_LIST], "None assigned") == 0 ||
                             (entry->elapsed_s == 0 && entry->state != STATE_COMPLETED &&
                              entry->state != STATE_FAILED && entry->state != STATE_OUT_OF_MEMORY &&
                              entry->state != STATE_INTERRUPTED));
@@ -139,18 +139,17 @@ static double count_listed_nodes(const char *text) {
                : UNKNOWN;
 }
 
-static double resource(const struct sacct_table *table, const char *name) {
-    return positive(known_or(tres_amount(table->cells[SACCT_ALLOC_TRES], name),
-                             tres_amount(table->cells[SACCT_REQ_TRES], name)));
+static double resource(const struct sacct_row *row, const char *name) {
+    return positive(known_or(tres_amount(row->cells[SACCT_ALLOC_TRES], name),
+                             tres_amount(row->cells[SACCT_REQ_TRES], name)));
 }
 
 static void parse_allocation(struct parser *parser, struct sacct_entry *entry) {
-    const char *const *cells = parser->table->cells;
+    const char *const *cells = parser->row->cells;
 
-    entry->cores = known_or(parse_count(parser, SACCT_CPUS), round(resource(parser->table, "cpu")));
+    entry->cores = known_or(parse_count(parser, SACCT_CPUS), round(resource(parser->row, "cpu")));
     entry->cores = known_or(entry->cores, parse_count(parser, SACCT_REQ_CPUS));
-    entry->nodes =
-        known_or(parse_count(parser, SACCT_NODES), round(resource(parser->table, "node")));
+    entry->nodes = known_or(parse_count(parser, SACCT_NODES), round(resource(parser->row, "node")));
     if (!known(entry->nodes))
         entry->nodes = count_listed_nodes(cells[SACCT_NODE_LIST]);
     entry->gpus = known_or(tres_gpus(cells[SACCT_ALLOC_TRES]), tres_gpus(cells[SACCT_REQ_TRES]));
@@ -160,7 +159,7 @@ static void parse_allocation(struct parser *parser, struct sacct_entry *entry) {
 /* Before 21.08, ReqMem ends in n for each node or c for each allocated CPU, and so gives the limit.
  * Since then it is what the whole job asked for, and ends in ? where Slurm cannot tell. */
 static void parse_memory_limit(struct parser *parser, struct sacct_entry *entry) {
-    const char *const *cells = parser->table->cells;
+    const char *const *cells = parser->row->cells;
     CLEANUP(freep) char *text = xstrdup(cells[SACCT_REQ_MEM]);
     char *last = text + strlen(text) - (*text != '\0');
     double nodes = known_or(entry->nodes, 1), per_node = 1 / nodes;
@@ -174,12 +173,12 @@ static void parse_memory_limit(struct parser *parser, struct sacct_entry *entry)
     double bytes = positive(parse_text(parser, SACCT_REQ_MEM, text, UNIT_BYTES, "MiB") * per_node);
     double allocated = positive(tres_amount(cells[SACCT_ALLOC_TRES], "mem")) / nodes;
     entry->allocated_bytes = round(known_or(allocated, has_suffix ? bytes : UNKNOWN));
-    entry->requested_bytes = round(known_or(bytes, resource(parser->table, "mem") / nodes));
+    entry->requested_bytes = round(known_or(bytes, resource(parser->row, "mem") / nodes));
 }
 
 /* MaxRSS is that of one task. The fullest node is taken to hold it, and its share of the others. */
 static void parse_peak(struct parser *parser, struct sacct_entry *entry) {
-    const char *const *cells = parser->table->cells;
+    const char *const *cells = parser->row->cells;
     double tasks = parse_count(parser, SACCT_TASKS), nodes = known_or(entry->nodes, 1);
     double largest = positive(known_or(parse_cell(parser, SACCT_MAX_RSS, UNIT_BYTES),
                                        tres_amount(cells[SACCT_USAGE_MAX], "mem")));
@@ -226,9 +225,9 @@ static double parse_clock(const char *const *cells) {
 
 /* A job is worth keeping without its energy, so a bad cell costs only itself. */
 static double parse_energy(const struct parser *parser) {
-    const char *const *cells = parser->table->cells;
+    const char *const *cells = parser->row->cells;
     struct error ignored;
-    struct parser lenient = {parser->table, parser->spelling, &ignored};
+    struct parser lenient = {parser->row, parser->spelling, &ignored};
 
     return known_or(known_or(positive(parse_cell(&lenient, SACCT_ENERGY_RAW, UNIT_JOULES)),
                              parse_decimal(cells[SACCT_ENERGY], 1)),
@@ -244,7 +243,7 @@ static double busy_gpus_in(const char *usage) {
 }
 
 static double parse_busy_gpus(struct parser *parser) {
-    const char *const *cells = parser->table->cells;
+    const char *const *cells = parser->row->cells;
     double of_task =
         known_or(busy_gpus_in(cells[SACCT_USAGE_AVE]), busy_gpus_in(cells[SACCT_USAGE_MAX]));
 
@@ -256,14 +255,14 @@ double sacct_real_limit_s(double limit_s) {
     return limit_s < YEAR_S ? positive(limit_s) : UNKNOWN;
 }
 
-int sacct_entry_parse(const struct sacct_table *table, struct spelling *spelling,
+int sacct_entry_parse(const struct sacct_row *row, struct spelling *spelling,
                       struct sacct_entry *entry, struct error *error) {
-    struct parser parser = {table, spelling, error};
+    struct parser parser = {row, spelling, error};
 
     entry->state = parse_state(&parser);
-    entry->cancelled_by = parse_canceller(table->cells[SACCT_STATE]);
-    entry->exit = parse_exit_code(table->cells[SACCT_EXIT_CODE]);
-    entry->worst_step_exit = parse_exit_code(table->cells[SACCT_DERIVED_EXIT_CODE]);
+    entry->cancelled_by = parse_canceller(row->cells[SACCT_STATE]);
+    entry->exit = parse_exit_code(row->cells[SACCT_EXIT_CODE]);
+    entry->worst_step_exit = parse_exit_code(row->cells[SACCT_DERIVED_EXIT_CODE]);
     entry->restarts = parse_cell(&parser, SACCT_RESTARTS, UNIT_COUNT);
     parse_times(&parser, entry);
     parse_allocation(&parser, entry);
@@ -272,7 +271,7 @@ int sacct_entry_parse(const struct sacct_table *table, struct spelling *spelling
                                                      parse_minutes(&parser, SACCT_TIMELIMIT)));
     parse_memory_limit(&parser, entry);
     parse_peak(&parser, entry);
-    entry->mhz = parse_clock(table->cells);
+    entry->mhz = parse_clock(row->cells);
     entry->energy_j = parse_energy(&parser);
     entry->busy_gpus = parse_busy_gpus(&parser);
 

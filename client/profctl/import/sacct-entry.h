@@ -1,8 +1,9 @@
 /* The figures in one row of sacct, which is a job or one of its steps. */
 #pragma once
 
-#include "client/profctl/import/sacct-table.h"
+#include "client/profctl/import/sacct-columns.h"
 #include "client/support/human/spelling.h"
+#include "common/base/error.h"
 
 enum job_state {
     STATE_UNSTATED,
@@ -41,7 +42,7 @@ struct sacct_entry {
     bool lacks_tasks;  /* so the peak is that of one task, of which a node may have had many */
 };
 
-int sacct_entry_parse(const struct sacct_table *table, struct spelling *spelling,
+int sacct_entry_parse(const struct sacct_row *row, struct spelling *spelling,
                       struct sacct_entry *entry, struct error *error);
 
 /* UNKNOWN for Slurm's stand-ins for no limit. */

@@ -66,8 +66,8 @@ bool sacct_table_take_header(struct sacct_table *table, const char *line) {
         const struct sacct_heading *heading = sacct_heading_find(name);
         if (heading)
             found.headings[found.n_headings] = *heading;
-        if (heading && heading->column != SACCT_UNUSED && !found.has[heading->column]) {
-            found.has[heading->column] = true;
+        if (heading && heading->column != SACCT_UNUSED && !found.row.has[heading->column]) {
+            found.row.has[heading->column] = true;
             n_used++;
         }
         if (!*name && !end)
@@ -75,8 +75,8 @@ bool sacct_table_take_header(struct sacct_table *table, const char *line) {
         found.n_headings++;
     }
 
-    bool has_id = found.has[SACCT_ID] || found.has[SACCT_ID_RAW];
-    if (has_id ? n_used < 2 : !found.has[SACCT_NAME] || n_used < TELLING_COLUMNS)
+    bool has_id = found.row.has[SACCT_ID] || found.row.has[SACCT_ID_RAW];
+    if (has_id ? n_used < 2 : !found.row.has[SACCT_NAME] || n_used < TELLING_COLUMNS)
         return false;
     sacct_table_done(table);
     *table = found;
@@ -206,7 +206,7 @@ static int set_cells(struct sacct_table *table, char *values) {
     bool is_empty = true;
 
     for (size_t i = 0; i < N_SACCT_COLUMNS; i++)
-        table->cells[i] = "";
+        table->row.cells[i] = "";
     for (size_t i = 0; i < table->n_headings; i++) {
         const struct sacct_heading *heading = &table->headings[i];
         char *cell = values;
@@ -214,7 +214,7 @@ static int set_cells(struct sacct_table *table, char *values) {
         values += strlen(values) + 1;
         is_empty = is_empty && !cell[strspn(cell, " \t\n")];
         /* A task's name depends on where its labels are cut, so their spaces stay. */
-        table->cells[heading->column] = heading->form == FORM_TEXT ? cell : text_trim(cell);
+        table->row.cells[heading->column] = heading->form == FORM_TEXT ? cell : text_trim(cell);
     }
     return is_empty ? SACCT_NO_ROW : SACCT_ROW;
 }
@@ -268,7 +268,8 @@ static bool is_whole_row(struct sacct_table *table, const char *text) {
 
     if (r < 0 || set_cells(table, table->values.data) == SACCT_NO_ROW)
         return r != -EINVAL;
-    return cell_has_form(table->cells[table->has[SACCT_ID] ? SACCT_ID : SACCT_ID_RAW], FORM_ID);
+    return cell_has_form(table->row.cells[table->row.has[SACCT_ID] ? SACCT_ID : SACCT_ID_RAW],
+                         FORM_ID);
 }
 
 static bool is_well_formed(struct sacct_table *table, const char *text) {

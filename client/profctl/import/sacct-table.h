@@ -16,11 +16,9 @@ struct sacct_table {
     char delimiter[MAX_DELIMITER_BYTES + 1];
     struct sacct_heading headings[MAX_SACCT_COLUMNS];
     size_t n_headings;
-    bool has[N_SACCT_COLUMNS];
     bool needs_comment; /* set it after each header */
 
-    /* The latest row. A column that the table lacks is "". */
-    const char *cells[N_SACCT_COLUMNS];
+    struct sacct_row row; /* the latest; `has` is set by the header */
     size_t lines;
 
     struct buffer text, scratch, values;

@@ -118,6 +118,19 @@ void source_skip(struct source *source, size_t count) {
     }
 }
 
+struct span source_peek_bytes(struct source *source) {
+    while (lines_peek(&source->splitter).length == 0 && !source->splitter.ended && !source->failure)
+        read_more(source);
+    return lines_peek(&source->splitter);
+}
+
+struct span source_take_bytes(struct source *source) {
+    source->bytes_passed += source_peek_bytes(source).length;
+    /* Such a format shows by itself whether it is whole. */
+    source->is_in_line = false;
+    return lines_take_rest(&source->splitter);
+}
+
 double source_share_passed(const struct source *source) {
     return source->file_bytes > 0 ? (double)source->bytes_passed / (double)source->file_bytes
                                   : UNKNOWN;

@@ -42,6 +42,12 @@ const struct line *source_peek(struct source *source, size_t ahead);
 /* Moves past lines that have been peeked at. */
 void source_skip(struct source *source, size_t count);
 
+/* These two are for a format that is not read by lines, and only before any line is peeked at. The
+ * first gives the file's start and leaves it there. The second gives its next bytes, and none at
+ * the end. Each span is valid until the next call. */
+struct span source_peek_bytes(struct source *source);
+struct span source_take_bytes(struct source *source);
+
 /* How much of the file has been moved past. UNKNOWN for a pipe. */
 double source_share_passed(const struct source *source);
 

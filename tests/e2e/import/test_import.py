@@ -181,8 +181,7 @@ def test_figures_inside_arrays_may_be_text():
         ("job,node,cores,runtime\nalign,n01,4,100\n", "for runs, name two columns task"),
         ("task,duration,duration_s\nt,5,6\n", "two columns are duration_s"),
         ('[{"task":"t","duration_s":1}]', "JSON array"),
-        ((CASES / "sacct-one-line.json").read_text(), "sacct's JSON"),
-        ('{"meta":{},"jobs":[' + "{}," * 2**19 + "{}]}", "sacct's JSON"),
+        ('{"runs":[' + "{}," * 2**19 + "{}]}", "one line of over"),
     ],
     ids=lambda value: repr(value)[:20],
 )

@@ -83,6 +83,11 @@ def test_each_way_to_list_hosts(hosts, asks, cores, nodes, gpus):
     assert run.get("gpus") == gpus
 
 
+def test_without_hosts_the_request_stands_in():
+    run = only_run(pbs(exec_host=None, asks=dict(nodes="2:ppn=28", nodect=2)))
+    assert (run["cores"], run["node_count"]) == (56, 2)
+
+
 def memory(line):
     run = only_run(line)
     return run["requested_bytes"] / GIB, run["peak_memory_bytes"] / GIB
@@ -105,7 +110,7 @@ def test_a_job_that_is_held_to_virtual_memory_needs_that():
 def test_no_cpu_time_counts_only_where_all_of_the_job_was_seen():
     used = dict(cput="00:00:00", mem="900kb")
     assert only_run(pbs(used=used))["cpu_s"] == 0
-    assert "cpu_s" not in only_run(pbs(exec_host="a/0+b/0", used=used))
+    assert not {"cpu_s", "peak_memory_bytes"} & set(only_run(pbs(exec_host="a/0+b/0", used=used)))
     assert only_run(pbs(used=dict(cput="86")))["cpu_s"] == 86
 
 

@@ -83,7 +83,6 @@ def test_times_without_a_date_or_a_year_are_rejected(end):
         ),
         (sacct(HISTORY).partition("\n")[2].replace("c|", ""), "without its header"),
         (sacct(HISTORY).partition("\n")[2], "without its header"),
-        ('{\n  "meta": {\n  },\n  "jobs": []\n}\n', "JSON"),
         (sacct([without(job(), "JobID")]), "lacks the column JobID"),
         (sacct([without(job(), "JobName")]), "lacks the column JobName"),
         (sacct([without(job(), "ElapsedRaw", "Start")]), "lacks the column Elapsed"),
