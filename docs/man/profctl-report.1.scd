@@ -32,7 +32,8 @@ GPU-H, IDLE
 
 LOST CORE-H
 	All that was held by jobs that were killed at their time or memory limit. These jobs add nothing
-	to the idle hours. A job without *cores* counts as one core for each node.
+	to the idle hours. A job without *cores* counts as one core for each node. The figure is too high
+	where jobs save checkpoints, or are interactive sessions that run until their limit.
 
 ENERGY
 	An estimate for the idle and the lost hours, as ENERGY below describes.

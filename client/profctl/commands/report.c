@@ -64,6 +64,11 @@ static void report_done(struct report *report) {
     output_file_done(&report->page);
 }
 
+/* Such as 2026 and 20260301, which as Unix time would mean 1970. */
+static bool is_date_without_dashes(double number) {
+    return (number > 2000 && number < 2100) || (number > 19000000 && number < 21000000);
+}
+
 /* NULL if they go together. */
 static const char *conflict_of_options(const struct report *report) {
     const struct invocation *invocation = report->invocation;
@@ -73,6 +78,8 @@ static const char *conflict_of_options(const struct report *report) {
         return "options for reading files need a FILE";
     if (!settings->html && json_object_size(report->simulation_options) > 0)
         return "the options of 'profctl simulate' need --html";
+    if (is_date_without_dashes(settings->since) || is_date_without_dashes(settings->until))
+        return "--since and --until need a whole date with dashes, such as 2026-03-01";
     if (settings->since >= settings->until)
         return "--until must be later than --since; a date alone means the start of that day";
     if (settings->message && !settings->user)

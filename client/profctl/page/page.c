@@ -128,7 +128,8 @@ static void write_method(struct buffer *out, const json_t *report) {
         "a request and a peak");
     buffer_append_string(
         out, "<li><b>Lost</b> is all that a job held if it was killed at its time or memory "
-             "limit. A job that saves checkpoints loses less.</li>\n");
+             "limit. A job with checkpoints loses less, and an interactive session that runs to "
+             "its limit loses nothing.</li>\n");
     write_basis(
         out, total, "jobs_with_energy",
         "<b>Energy</b> is what the idle part of each job's nodes drew at rest, and what lost jobs "

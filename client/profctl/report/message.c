@@ -1,6 +1,7 @@
 #include "client/profctl/report/message.h"
 
 #include "client/profctl/report/figures.h"
+#include "common/base/alloc.h"
 #include "common/base/text.h"
 
 /* Nobody should get a letter about a sensible margin. */
@@ -57,17 +58,19 @@ static void describe_use(struct buffer *out, const json_t *task) {
                       format_figure(UNIT_SECONDS, json_figure(task, "longest_s")).text);
 }
 
-/* As the user knows it: without the scheduler and the cluster that an import puts before it. */
-static const char *id_of_worst(const json_t *task) {
+/* As the user knows it: an import makes it SCHEDULER:CLUSTER:ID, and may add @TIME. Free it. */
+static char *id_of_worst(const json_t *task) {
     const char *id = json_word(task, "worst_id"), *colon = strrchr(id, ':');
 
     id = colon ? colon + 1 : id;
-    return *id && strlen(id) <= LONGEST_USERS_ID ? id : NULL;
+    size_t length = strcspn(id, "@");
+    return length > 0 && length <= LONGEST_USERS_ID ? must(strndup(id, length)) : NULL;
 }
 
 static void describe_task(struct buffer *out, const json_t *task, const char *user,
                           const struct buffer *use) {
-    const char *name = json_word(task, "task"), *id = id_of_worst(task);
+    const char *name = json_word(task, "task");
+    CLEANUP(freep) char *id = id_of_worst(task);
     double jobs = json_figure(task, "jobs");
 
     buffer_append_char(out, '\n');

@@ -114,7 +114,7 @@ static void encode_users_of_task(struct writer *writer, const struct group *task
     CLEANUP(groups_done) struct groups users = split(task, BY_USER);
 
     writer_string(writer, "user", users.count == 1 ? users.items[0].name : NULL);
-    if (strchr(task->name, '/') || !users.items[0].name)
+    if (strchr(task->name, '/') || users.count == 0 || !users.items[0].name)
         return;
 
     writer_begin_array(writer, "users");

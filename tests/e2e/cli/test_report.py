@@ -248,6 +248,13 @@ def test_other_schedulers_jobs_get_their_own_option(directory, prefix, option):
     assert task["options"] == f"{option} and 1 core and 1024 MiB per node"
 
 
+@pytest.mark.parametrize("id", ["77", "slurm:c:77", "pbs:77@1767225600"])
+def test_a_message_names_the_worst_job_as_its_user_knows_it(directory, id):
+    rows = runs("ann/t", 1) + runs("ann/t", 1, id=id, outcome="timeout")
+    text = profctl("report", write(directory, table(rows)), "--user=ann", "--message").stdout
+    assert "t (2 jobs, such as 77)" in text
+
+
 def test_a_message_names_only_the_users_wasteful_tasks_and_their_options(report):
     history = [
         *runs("ann/serial\x1b[2J", 9, cores=32, cpu_s=HOUR, **memory(1, 64)),
@@ -284,6 +291,8 @@ def test_anonymous_output_has_no_name_and_the_same_figures(directory, by):
         "--confidence=1",
         "--template={name}",
         "--since=soon",
+        "--since=2026",
+        "--until=20260301",
         "--since=2026-03-01 --until=2026-03-01",
         "--message",
         "--user=ann --message --anonymous",

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 from browser import open_browser
-from harness import profctl
+from harness import BUILD
 
 HOUR, GIB = 3600, 2**30
 BEGAN_AT = 1767571200  # Monday 5 January 2026
@@ -112,7 +112,8 @@ def write_csv(path, rows):
 def draw(picture):
     with tempfile.TemporaryDirectory() as directory, open_browser() as browser:
         page = Path(directory) / "report.html"
-        profctl("report", write_csv(Path(directory) / "jobs.csv", jobs(20000)), "--html", page)
+        history = write_csv(Path(directory) / "jobs.csv", jobs(20000))
+        subprocess.run([BUILD / "client/profctl", "report", history, "--html", page], check=True)
         browser.show(page, width=1040, height=870)
         screenshot = browser.driver.get_screenshot_as_png()
     small = subprocess.check_output(["pngquant", "--nofs", "64"], input=screenshot)
