@@ -47,8 +47,10 @@ support = static_library(
 
 foreach name : [
     'base',
+    'clocks',
     'convert',
     'fuzz',
+    'gpus',
     'histories',
     'human',
     'library',
@@ -66,6 +68,7 @@ foreach name : [
     'snapshot',
     'stats',
     'trace',
+    'widths',
 ]
     test(
         name,

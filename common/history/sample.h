@@ -120,6 +120,17 @@ static inline double sample_gpus(const struct sample *sample) {
     return sample->recorder == RECORDER_SCHEDULER ? UNKNOWN : 0;
 }
 
+/* GPUs that were busy for less than this share of the time did not set the pace. */
+#define LEAST_GPU_SHARE 0.05
+
+static inline bool sample_used_gpus(const struct sample *sample) {
+    const struct sample_detail *detail = sample->detail;
+
+    return sample->gpus > 0 &&
+           !(detail &&
+             detail->measures.gpu_s < LEAST_GPU_SHARE * sample->gpus * detail->measures.duration_s);
+}
+
 static inline double sample_request(const struct sample *sample, enum quantity quantity) {
     union job_request request = sample_job_request(sample);
 
@@ -157,6 +168,17 @@ static inline size_t sample_count_phases(const struct sample *sample) {
 
 static inline struct progress *sample_progress(const struct sample *sample) {
     return sample->detail ? sample->detail->progress : NULL;
+}
+
+/* Of each node. UNKNOWN unless its energy was measured: accounting that has no meter gives 0. */
+static inline double sample_power_w(const struct sample *sample) {
+    if (!sample->detail)
+        return UNKNOWN;
+
+    const union measures *measures = &sample->detail->measures;
+    double watts = measures->energy_j / measures->duration_s /
+                   known_or(count_as_figure(sample->node_count), 1);
+    return isnormal(watts) ? watts : UNKNOWN;
 }
 
 /* See phases_complete(). */

@@ -102,9 +102,8 @@ size_t task_name_bytes(const struct task_name *name) {
     return heap_bytes(sizeof *name + name->traits.start + name->traits.length + 1);
 }
 
-float task_names_share_trigrams(const struct task_name *a, const struct task_name *b) {
-    return (float)__builtin_popcountll(a->traits.trigrams & b->traits.trigrams) /
-           (float)__builtin_popcountll(a->traits.trigrams | b->traits.trigrams);
+float trigrams_shared(uint64_t a, uint64_t b) {
+    return (float)__builtin_popcountll(a & b) / (float)__builtin_popcountll(a | b);
 }
 
 float task_names_share_prefix(const struct task_name *a, const struct task_name *b) {

@@ -40,5 +40,5 @@ size_t task_name_bytes(const struct task_name *name);
 uint32_t name_stem(const char *text, size_t length);
 
 /* Both are from 0 to 1. */
-float task_names_share_trigrams(const struct task_name *a, const struct task_name *b);
+float trigrams_shared(uint64_t a, uint64_t b);
 float task_names_share_prefix(const struct task_name *a, const struct task_name *b);

@@ -79,10 +79,10 @@ static void learn_run(struct model *model, struct task *task, const struct run *
     /* The past says nothing of how good today's bounds are, or how fast today's nodes. */
     if (!is_late) {
         evaluate(model, task, run, sample, NULL, puller);
-        predictor_learn_speeds(task, sample, puller);
+        predictor_learn_speeds(&model->predictor, task, sample, puller);
     }
     predictor_add_run(task, sample, is_late);
-    run_power_teach_class(sample, puller);
+    run_power_teach_class(task, sample, puller);
     if (run->user || run->reporter)
         add_to_user(model, run->user ? run->user : run->reporter, sample);
 }
@@ -103,8 +103,8 @@ static void amend_run(struct model *model, struct task *task, struct sample *sam
 
     predictor_amend_run(task, sample, run, class, added);
     if (added & HAS_NODE)
-        predictor_learn_speeds(task, sample, puller);
-    run_power_teach_class(sample, puller);
+        predictor_learn_speeds(&model->predictor, task, sample, puller);
+    run_power_teach_class(task, sample, puller);
     if (added & HAS_USER) {
         user_drop_sample(sample);
         add_to_user(model, run->user, sample);
@@ -214,7 +214,7 @@ static void revise_run(const struct observation *seen, struct run run, const str
 
         evaluate(model, task, &run, sample, old, puller);
         predictor_replace_run(task, sample);
-        run_power_teach_class(sample, puller);
+        run_power_teach_class(task, sample, puller);
         if (run.user)
             add_to_user(model, run.user, sample);
     } else {

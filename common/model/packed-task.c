@@ -128,12 +128,7 @@ static void serialize_ids(struct serializer *serializer, struct run_ids *ids) {
     serialize_map(serializer, &ids->next_part);
 }
 
-struct linking {
-    struct serializer *serializer;
-    const struct model *model;
-};
-
-static struct node_class *link_class(void *context, const struct node_class *class) {
+struct node_class *link_class(void *context, const struct node_class *class) {
     const struct linking *linking = context;
 
     return serialize_class_link(linking->serializer, linking->model, class);

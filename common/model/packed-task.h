@@ -35,3 +35,11 @@ void serialize_ring(struct serializer *serializer, struct model *model, const st
 /* The class may be NULL. */
 struct node_class *serialize_class_link(struct serializer *serializer, const struct model *model,
                                         const struct node_class *class);
+
+struct linking {
+    struct serializer *serializer;
+    const struct model *model;
+};
+
+/* The same as a class_linker, whose context is a struct linking. */
+struct node_class *link_class(void *context, const struct node_class *class);

@@ -23,7 +23,6 @@ static bool serialize_site(struct model_walk *walk) {
     SERIALIZE_UP_TO(serializer, model->weight_percent, 100);
     SERIALIZE_NUMBER(serializer, model->first_user);
     SERIALIZE_NUMBER(serializer, model->has_several_users);
-    predictor_serialize(serializer, &model->predictor);
     SERIALIZE_FIGURES(serializer, &model->scheduler_heard_at);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
         serialize_scoreboard(serializer, &model->scoreboards[quantity]);
@@ -34,6 +33,8 @@ static bool serialize_site(struct model_walk *walk) {
     size_t n_classes = serialize_count(serializer, model->fleet.n_all, SIZE_MAX);
     while (model->fleet.n_all < n_classes)
         fleet_new_class(&model->fleet);
+    predictor_serialize(serializer, &model->predictor, link_class,
+                        &(struct linking){serializer, model});
     return false;
 }
 
@@ -53,6 +54,14 @@ static void serialize_class(struct model_walk *walk, struct node_class *class) {
                 serializer_reads(serializer) ? &power_filters[scope] : class->power_filters[scope];
             serialize_power_filter(serializer, learned.power_filters[scope]);
         }
+
+    learned.clock_power = class->clock_power;
+    learned.log_gpu_w = class->log_gpu_w;
+    learned.gpu_pulls = class->gpu_pulls;
+    serialize_figures(serializer, learned.clock_power.all, CLOCK_POWER_FIGURES);
+    serialize_pulls(serializer, &learned.clock_power.pulls);
+    serialize_weighted_average(serializer, &learned.log_gpu_w);
+    serialize_pulls(serializer, &learned.gpu_pulls);
 
     if (serializer_reads(serializer)) {
         class->entry.name = xstrdup(name);

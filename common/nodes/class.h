@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/index.h"
+#include "common/nodes/clock-power.h"
 #include "common/nodes/power-filter.h"
 #include "common/stats/average.h"
 
@@ -17,6 +18,9 @@ struct node_class {
 
     struct power_filter *power_filters[N_POWER_SCOPES]; /* NULL until there is a reading */
     struct power_curve power; /* the best of theirs and the specification's */
+    struct clock_power clock_power;
+    struct weighted_average log_gpu_w; /* that a busy GPU has added to the curve in runs */
+    struct pulls gpu_pulls;
 
     /* How much faster its cores are than the specification says, and the variance of ln(speed). */
     double speed, speed_variance;
@@ -27,7 +31,7 @@ struct node_class {
 void class_init(struct node_class *class);
 void class_done(struct node_class *class);
 
-/* Gives `class` a copy of each power filter of `other` that it lacks. */
+/* Gives `class` a copy of what `other` has learned of power, as far as it lacks that. */
 void class_inherit_power_filters(struct node_class *class, const struct node_class *other);
 
 void class_set_spec(struct node_class *class, const union spec *spec);
@@ -51,13 +55,26 @@ static inline uint64_t class_revision(const struct node_class *class) {
 /* Returns whether the reading was accepted. */
 bool class_observe_power(struct node_class *class, const struct power_reading *reading);
 
+/* Of a job or a reading at that load and clock. Each may be UNKNOWN. */
+struct clock_setting class_clock_setting(const struct node_class *class, double load, double mhz);
+
+/* That a busy GPU adds: as measured, or else as declared. May be UNKNOWN. */
+double class_gpu_w(const struct node_class *class);
+
+/* What one node draws. UNKNOWN without a curve or a load. `mhz` may be UNKNOWN. */
+double class_power_w(const struct node_class *class, double load, double mhz, double busy_gpus);
+
+/* Learns from the reading of a run that kept that many GPUs of each node busy. */
+void class_observe_gpu_power(struct node_class *class, const struct power_reading *reading,
+                             double busy_gpus);
+
 /* Whether the curve rests on more readings than the class has had. Only then is it taken. Against a
  * curve that is at least as recent, readings made from runs do not count: once a meter's readings
  * are deleted, a replay learns from the old runs that they had kept out. */
 bool class_lacks_curve(const struct node_class *class, enum power_scope scope,
                        const struct measured_curve *curve);
 void class_take_curve(struct node_class *class, enum power_scope scope,
-                      const struct measured_curve *curve);
+                      const struct measured_curve *curve, const struct clock_power *clock_power);
 
 /* UNKNOWN unless both declare a score, or both a clock rate. */
 static inline double class_declared_slowdown(const struct node_class *from,

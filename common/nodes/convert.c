@@ -13,7 +13,8 @@ static struct phase_cost converted(const struct measured_phase *phase, double du
     cost.sent_bytes = phase->measures.sent_bytes;
     cost.received_bytes = phase->measures.received_bytes;
     cost.load = load;
-    phase_cost_price(&cost, to, 1);
+    cost.busy_gpus = phase->measures.gpu_s / phase->measures.duration_s;
+    phase_cost_price(&cost, to, 1, UNKNOWN);
     return cost;
 }
 
@@ -29,7 +30,8 @@ struct phase_cost convert_learned(const struct measured_phase *phase, const stru
     measures.cpu_s = known_or(measures.cpu_s, phase->load * from_cores * measures.duration_s);
     measures.threads = fmax(known_or(measures.threads, 1), measures.cpu_s / measures.duration_s);
 
-    struct run_context context = {.class = from, .node_count = 1, .usable_cores = from_cores};
+    struct run_context context = {
+        .class = from, .node_count = 1, .usable_cores = from_cores, .mhz = UNKNOWN};
     struct usage usage = usage_of(&measures, &context);
     double width_ratio = 1, slowdown = class_slowdown(from, to);
 

@@ -1,12 +1,14 @@
 #include "common/nodes/cost.h"
 
 struct phase_cost phase_cost_unknown(const char *name) {
-    return (struct phase_cost){name,    UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
+    return (struct phase_cost){name,    UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN,
                                UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 }
 
-void phase_cost_price(struct phase_cost *phase, const struct node_class *class, double node_count) {
-    phase->power_w = class ? power_at(&class->power, phase->load) : UNKNOWN;
+void phase_cost_price(struct phase_cost *phase, const struct node_class *class, double node_count,
+                      double mhz) {
+    phase->power_w =
+        class ? class_power_w(class, phase->load, mhz, phase->busy_gpus / node_count) : UNKNOWN;
     phase->energy_j = phase->power_w * phase->duration_s * node_count;
 }
 
@@ -19,7 +21,7 @@ struct phase_cost phase_cost_total(const struct phase_cost *phases, size_t count
     if (!(total.duration_s > 0))
         return total;
 
-    total.busy_cores = total.load = total.power_w = total.energy_j = 0;
+    total.busy_cores = total.busy_gpus = total.load = total.power_w = total.energy_j = 0;
     for (size_t i = 0; i < count; i++) {
         /* A phase that takes no time must not make the whole unknown. */
         if (phases[i].duration_s == 0)
@@ -27,6 +29,7 @@ struct phase_cost phase_cost_total(const struct phase_cost *phases, size_t count
 
         double share = phases[i].duration_s / total.duration_s;
         total.busy_cores += share * phases[i].busy_cores;
+        total.busy_gpus += share * phases[i].busy_gpus;
         total.load += share * phases[i].load;
         total.power_w += share * phases[i].power_w;
         total.energy_j += phases[i].energy_j;

@@ -31,9 +31,9 @@ static const struct regression peak_with_tdp = {1.141, 0.845, 0.058, 0.034, 0.13
 static const struct regression idle_without_tdp = {2.516, 0.429, 0.259, -0.008, 0.162, -1.081, 0};
 static const struct regression peak_without_tdp = {3.252, 0.503, 0.406, 0.652, 0.191, -0.633, 0};
 
-/* UNKNOWN without a core count, and with GPUs, which none of those servers had. */
+/* UNKNOWN without a core count, and with GPUs of unknown watts: none of those servers had any. */
 static double estimate_watts(const struct regression *weights, const union spec *spec) {
-    if (spec->gpus > 0)
+    if (spec->gpus > 0 && !known(spec->gpu_w))
         return UNKNOWN;
 
     double gib = known_or(spec->memory_bytes / GIB, USUAL_GIB_PER_CORE * spec->cores);

@@ -44,13 +44,3 @@ struct usage usage_of_phases(const struct phase *phases, size_t n_phases,
     }
     return mean;
 }
-
-double usage_core_factor(const struct usage *usage, double parallel_share, double from_cores,
-                         double to_cores) {
-    if (!known(from_cores) || !known(to_cores))
-        return 1;
-    if (parallel_share > 0)
-        return (1 - parallel_share + parallel_share / to_cores) /
-               (1 - parallel_share + parallel_share / from_cores);
-    return greater(1, lesser(usage->busy_cores, from_cores) / to_cores);
-}

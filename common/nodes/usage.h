@@ -16,6 +16,7 @@ struct run_context {
     double size, requested_s, requested_bytes; /* UNKNOWN if absent or 0 */
     double cores, gpus, node_count;
     double usable_cores; /* its cores, as far as its nodes have that many */
+    double mhz;          /* no more than its nodes'; UNKNOWN for their own */
 };
 
 struct usage {
@@ -44,6 +45,7 @@ static inline struct run_context run_context_of(const union job_request *job_req
         .node_count = node_count,
         .usable_cores =
             lesser(job_request->cores, class ? node_count * class->spec.cores : UNKNOWN),
+        .mhz = class && job_request->mhz > class->spec.mhz ? class->spec.mhz : job_request->mhz,
     };
 }
 
@@ -66,6 +68,19 @@ static inline struct usage usage_of_one_thread(double duration_s, double cpu_s) 
     return (struct usage){busy_cores, .cpu_share = lesser(1, busy_cores), .has_cpu = true};
 }
 
+/* In all of its nodes. Unless it was measured, a job is taken to keep its GPUs busy. */
+static inline double busy_gpus_of(const union measures *measures, double gpus) {
+    return known_or(lesser(measures->gpu_s / measures->duration_s, gpus), 0);
+}
+
+/* Of each node. UNKNOWN without CPU time, or a class with cores. */
+static inline double usage_load(const struct usage *usage, const struct run_context *context) {
+    double cores = context->class ? context->node_count * context->class->spec.cores : UNKNOWN;
+
+    return usage->has_cpu ? clamp((usage->busy_cores + usage->polling_cores) / cores, 0, 1)
+                          : UNKNOWN;
+}
+
 /* The mean over phases, weighted by their durations. */
 struct usage usage_of_phases(const struct phase *phases, size_t n_phases,
                              const struct run_context *context);
@@ -80,7 +95,11 @@ static inline double usage_node_factor(const struct usage *usage, double slowdow
     return greater(greater(serial, usage->net_share * link_slowdown), MIN_NODE_FACTOR);
 }
 
-/* The factor on the duration for another number of usable cores. Without a known parallel share,
- * more cores gain nothing, and fewer cost only as far as the work kept more busy. */
-double usage_core_factor(const struct usage *usage, double parallel_share, double from_cores,
-                         double to_cores);
+/* The factor on the duration for another number of usable cores, where no runs show it: more cores
+ * gain nothing, and fewer cost only as far as the work kept more busy. */
+static inline double usage_core_factor(const struct usage *usage, double from_cores,
+                                       double to_cores) {
+    if (!known(from_cores) || !known(to_cores))
+        return 1;
+    return greater(1, lesser(usage->busy_cores, from_cores) / to_cores);
+}

@@ -14,12 +14,14 @@
 #define OTHER_KIND_PROMISE 0.1
 
 /* A run's distance grows with how far it has to be rescaled: along the trend, in size itself,
- * between nodes, and for being on another class at all. Noise widens the kernel. */
+ * between nodes, for being on another class at all, and in cores and clock. Noise widens the
+ * kernel. */
 #define DISTANCE_TREND 700.0
 #define DISTANCE_SIZE 30.0
 #define DISTANCE_NODE 400.0
 #define DISTANCE_OTHER_CLASS 3.0
 #define DISTANCE_CORES 10.0
+#define DISTANCE_CLOCK 30.0
 #define NOISE_REACH 700.0
 #define OTHER_GPUS_NEARNESS 0.001
 /* Of a run on another class that is off by that ratio from all on the one asked about. */
@@ -136,11 +138,10 @@ static const double site_step[N_QUANTITIES] = {[QUANTITY_TIME] = 0.005, [QUANTIT
  * otherwise. */
 static const double prior_exponents[N_QUANTITIES] = {[QUANTITY_TIME] = 1, [QUANTITY_MEMORY] = 0.25};
 
-/* Amdahl's law is used once it has a residual to show, and explains this share of the
- * variance. It and the trend are fitted in turn, each with the other's effect taken out. */
-#define AMDAHL_MIN_RUNS 3
-#define AMDAHL_MIN_EXPLAINED 0.9
-#define AMDAHL_ROUNDS 4
+/* The trend, the widths and the clock are fitted in turn, each with the others taken out. */
+#define SCALING_ROUNDS 4
+/* Size per core must leave at most this share of the error that size alone does. */
+#define PER_CORE_ERROR_SHARE 0.1
 /* Requests must spread by about a quarter before they have much effect. */
 #define REQUEST_RIDGE 0.05
 
@@ -161,6 +162,67 @@ static const double prior_exponents[N_QUANTITIES] = {[QUANTITY_TIME] = 1, [QUANT
 /* Each side of a knee needs a slope: two points, and beyond it sizes that differ by this ratio. */
 #define KNEE_SIDE_POINTS 2
 #define KNEE_SIDE_RATIO 1.2
+
+/* Widths (width-law.c, width-curve.c). */
+
+/* Even runs that repeat exactly follow a law only this closely. */
+#define LAW_NOISE 0.01
+/* Against Amdahl's law, other models start with these odds, as logarithms. */
+#define SURFACE_COST 4.0
+#define RISE_COST 2.0
+/* A law may rise only if it has done so by this ratio at the widest run. */
+#define LEAST_RISE 1.15
+/* Under one name, other widths often do other work. They are taken for the same if they differ by
+ * more than noise and the law leaves at most this share of that, or if they lie within this spread
+ * of it. */
+#define MOST_MISFIT 0.5
+#define SAME_WORK_SPREAD 0.15
+
+/* Each class gets a level if there are at most this many, with this many widths to spare. */
+#define MOST_LEVELS 16
+#define SPARE_WIDTHS 2
+#define LEVEL_ROUNDS 5
+#define GUESSED_PARALLEL_SHARE 0.8
+static const double level_shifts[N_QUANTITIES] = {[QUANTITY_TIME] = 0.75};
+
+/* Spreads for each doubling away from the widths that have run: one that adds up as a random walk,
+ * and grows with the law's misfit, and one for a wrong slope beyond them. */
+#define WIDTH_WALK 0.06
+#define WALK_PER_MISFIT 2.0
+#define WIDTH_DRIFT 0.1
+/* A phase with less of a run's time counts as absent. */
+#define LEAST_PHASE_SHARE 1e-4
+
+/* Clocks (scaling.c, neighbours.c). */
+
+/* A task's own sensitivity starts this far from its CPU share, and runs are this noisy at least. */
+#define SENSITIVITY_SPREAD 0.3
+#define CLOCK_NOISE 0.02
+/* A spread for each unit of ln(clock) from the nearest that has run. */
+#define SPREAD_CLOCK 0.1
+/* A spread of this share of a logarithm brings the usual bound up by all of it. */
+#define SPREAD_TO_COVER 0.5
+
+/* GPUs (gpu-speeds.c). */
+
+#define GPU_TABLE_TASKS 128
+#define GPU_TABLE_CLASSES 16
+/* The logarithm of the weight that another task gains if its name is all but the same. */
+#define GPU_NAME_WEIGHT 8.0
+/* Ratios that differ by less are alike, and those of two tasks usually differ by this much. */
+#define GPU_RATIO_NOISE 0.03
+#define GPU_USUAL_UNLIKENESS 0.2
+/* Runs whose sizes differ by up to this ratio are compared by the task's trend. */
+#define GPU_SIZE_RATIO 2
+/* The spread of the ratio between two models of GPU, before any task has shown it. */
+#define GPU_UNKNOWN_SPREAD 0.6
+
+/* Energy (energy.c). */
+
+/* A task's own power comes from this many of its latest runs. */
+#define POWER_RUNS 16
+/* A run that is carried this far, as a logarithm of power, counts half. */
+#define POWER_NEAR 0.02
 
 /* Pauses, steps, outliers and noise in a task's runs (series-fit.c). */
 
@@ -201,6 +263,8 @@ static const double prior_exponents[N_QUANTITIES] = {[QUANTITY_TIME] = 1, [QUANT
 #define PHASE_PATIENCE_RUNS 64
 /* Each undeclared node is a class, so a task can meet thousands. The longest unused is dropped. */
 #define MAX_PROFILES 256
+/* A job whose cores ran for this share of the time keeps any number running. */
+#define RUNNING_SHARE 0.9
 /* With more runs, making the profiles would slow down the first question. */
 #define RUNS_WITHOUT_PROFILES 32
 /* Two runs did the same work if their sizes differ by no more than this share. */
@@ -214,6 +278,9 @@ static const double prior_exponents[N_QUANTITIES] = {[QUANTITY_TIME] = 1, [QUANT
 #define LEAST_RUNS 3
 /* So do runs whose spread, as a logarithm, is more than this times the root of their batches. */
 #define MOST_UNCERTAINTY 0.5
+
+/* Sizes above this many times the largest that has run get no limit. */
+#define FURTHEST_SIZE_RATIO 2
 
 /* The headroom that is left however many runs agree. */
 #define LEAST_HEADROOM 1.2

@@ -39,7 +39,8 @@ static void compare_names(struct features *features, size_t i, const struct job 
 
     PAIR(SAME_TASK) = is_same;
     PAIR(SAME_STEM) = has_same_stem;
-    PAIR(SHARED_TRIGRAMS) = has_same_name ? 1 : task_names_share_trigrams(name, job->name);
+    PAIR(SHARED_TRIGRAMS) =
+        has_same_name ? 1 : trigrams_shared(name->traits.trigrams, job->name->traits.trigrams);
     PAIR(SHARED_PREFIX) = has_same_name ? 1 : task_names_share_prefix(name, job->name);
     PAIR(NEAR_NUMBER) = has_same_stem && !has_same_name
                             ? 4 / (4 + fabsf(name->traits.number - job->name->traits.number))

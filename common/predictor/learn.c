@@ -22,14 +22,20 @@ struct task *predictor_new_task(const char *name) {
 }
 
 void predictor_free_task(struct task *task) {
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        series_done(&learned_of(task)->series[quantity]);
     profile_set_done(&learned_of(task)->profiles);
     task_done(task);
     free(learned_of(task));
 }
 
 size_t predictor_task_bytes(const struct task *task) {
-    return heap_bytes(sizeof(struct learned_task)) + task_bytes(task) +
-           profile_set_bytes(&learned_of(task)->profiles, &task->ring);
+    size_t bytes = heap_bytes(sizeof(struct learned_task)) + task_bytes(task) +
+                   profile_set_bytes(&learned_of(task)->profiles, &task->ring);
+
+    for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
+        bytes += series_bytes(&learned_of(task)->series[quantity]);
+    return bytes;
 }
 
 struct user *predictor_new_user(const char *name) {

@@ -10,6 +10,7 @@ struct learned_task {
     double calibration[N_QUANTITIES]; /* what its own misses have added to its bounds */
     struct profile_set profiles;
     size_t merges_seen; /* of the fleet's classes */
+    uint64_t puller;    /* the key of whoever last ran it on GPUs */
 };
 
 struct learned_user {

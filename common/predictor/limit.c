@@ -13,7 +13,7 @@ struct needs {
 
     /* Of those that teach. */
     double request; /* the largest */
-    double most_size;
+    double least_size, most_size;
     double runs, batches, batch_began_at;
     double sum, inverse_sum;
     bool speed_is_known, speed_is_gpus;
@@ -53,7 +53,17 @@ static double node_factor(const struct sample *sample, const struct node_class *
         return 1;
 
     struct usage usage = sample_usage(sample, &(struct run_context){.class = from});
-    return usage_node_factor(&usage, class_slowdown(from, to), class_link_slowdown(from, to));
+    return node_factor_of(sample, &usage, from, to);
+}
+
+/* All of a job's time may follow a slower clock. */
+static double clock_factor(const struct series *series, const struct sample *sample,
+                           const struct run_context *to) {
+    if (!known(to->mhz))
+        return 1;
+
+    struct run_context from = sample_context(sample);
+    return greater(1, series_cycle(series, to) / series_cycle(series, &from));
 }
 
 static void add_teaching_run(struct needs *needs, enum quantity quantity,
@@ -65,6 +75,7 @@ static void add_teaching_run(struct needs *needs, enum quantity quantity,
     needs->sum += moved + headrooms[quantity].jitter;
     needs->inverse_sum += 1 / (moved + headrooms[quantity].jitter);
     needs->request = greater(needs->request, sample_request(sample, quantity));
+    needs->least_size = lesser(needs->least_size, positive_or_unknown(sample->size));
     needs->most_size = greater(needs->most_size, positive_or_unknown(sample->size));
 
     /* Runs that were in the machine together share their luck, and the shortest end first. */
@@ -98,19 +109,21 @@ static void add_run(struct needs *needs, const struct series *series, enum quant
     if (!known(need))
         return;
 
-    /* Only a smaller input lowers a need. A faster node does not, as the gain is an estimate. */
+    /* Only a smaller input lowers a need. A faster node or clock does not: the gain is an estimate.
+     */
     double size = size_factor(series, quantity, sample, to, is_in_ring);
     double node = quantity == QUANTITY_TIME ? node_factor(sample, to->context.class) : 1;
+    double clock = quantity == QUANTITY_TIME ? clock_factor(series, sample, &to->context) : 1;
     double factor = sample->size > to->context.size * SAME_SIZE ? size : greater(size, 1);
 
     if (filled_its_limit(sample, quantity, need))
         needs->filled = greater(needs->filled, sample->requested_bytes * factor);
     else
-        needs->most = greater(needs->most, need * factor * greater(node, 1));
+        needs->most = greater(needs->most, need * factor * greater(node, 1) * clock);
 
     /* Nothing tells how much of its job a wrapper has seen. */
     if (is_in_ring && known(sample->value[quantity]) && sample->recorder != RECORDER_WRAPPER)
-        add_teaching_run(needs, quantity, sample, need * size * node, to->context.class);
+        add_teaching_run(needs, quantity, sample, need * size * node * clock, to->context.class);
 }
 
 static double least_size(const struct ring *ring) {
@@ -201,8 +214,14 @@ static double round_up(double limit, enum quantity quantity) {
     return isfinite(limit) ? unit * up_to_two_digits(limit / unit) : UNKNOWN;
 }
 
+/* A trend is followed no further than it has been seen to hold. */
+static double furthest_size(const struct needs *needs) {
+    return needs->most_size *
+           clamp(needs->most_size / needs->least_size, SAME_SIZE, FURTHEST_SIZE_RATIO);
+}
+
 static bool suffice(const struct needs *needs, double size) {
-    if (needs->runs < LEAST_RUNS || needs->has_no_end || size > needs->most_size * SAME_SIZE)
+    if (needs->runs < LEAST_RUNS || needs->has_no_end || size > furthest_size(needs))
         return false;
     if (needs->speed_is_gpus && !needs->speed_is_known)
         return false;
@@ -210,9 +229,11 @@ static bool suffice(const struct needs *needs, double size) {
 }
 
 static double find_limit(const struct needs *needs, enum quantity quantity, double request,
-                         double bound) {
-    /* A user who asks for more than before expects more work. */
-    double growth = greater(1, request / needs->request);
+                         double size, double bound) {
+    /* A user who asks for more than before expects more work. Beyond the sizes that have run, a
+     * need may grow in proportion on top of its trend. */
+    double growth =
+        greater(1, request / needs->request) * greater(1, size / (needs->most_size * SAME_SIZE));
     double limit = with_headroom(needs, quantity) * growth, filled = needs->filled * growth;
 
     limit = filled >= known_or(limit, 0) ? MIB * ceil(filled / MIB)
@@ -242,6 +263,7 @@ void predictor_find_limits(const struct evidence *evidence, const struct questio
             (struct needs){.most = quantity == QUANTITY_TIME ? question->elapsed_s : UNKNOWN,
                            .filled = UNKNOWN,
                            .request = UNKNOWN,
+                           .least_size = UNKNOWN,
                            .most_size = UNKNOWN,
                            .batch_began_at = UNKNOWN};
     if (evidence->task)
@@ -253,6 +275,6 @@ void predictor_find_limits(const struct evidence *evidence, const struct questio
         if (suffice(&needs[quantity], asked.size))
             limits[quantity] =
                 find_limit(&needs[quantity], quantity, run_context_request(&asked, quantity),
-                           prediction->estimates[quantity].bound);
+                           asked.size, prediction->estimates[quantity].bound);
     }
 }

@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "common/predictor/gpu-speeds.h"
+
 /* More than are taken. `promise` decides which are. */
 struct candidates {
     size_t count;
@@ -15,7 +17,9 @@ static_assert(USER_RING_RUNS <= TASK_RING_RUNS, "a user's runs fit among the can
 /* Sums over the task's own runs. */
 struct survey {
     size_t runs, unconverted_runs;
-    double least_cores, most_cores;
+    double least_width, most_width;
+    double clock_gap, least_cycle, clock_risk;
+    const struct gpu_conversion *gpus; /* NULL unless the job is on GPUs that are new to it */
     const struct node_class *first_class;
     bool several_classes;
     const struct sample *only_run_on_class;
@@ -52,11 +56,12 @@ static double gap(double a, double b) {
     return islessgreater(a, b) ? (a - b) / a * ((a - b) / b) : 0;
 }
 
-/* A node's memory follows the cores that the job has on it. */
+/* A node's memory follows the cores that the job has on it, and its share of the job. */
 static double width_gap(enum quantity quantity, const struct run_context *a,
                         const struct run_context *b) {
     return quantity == QUANTITY_TIME ? gap(a->cores, b->cores)
-                                     : gap(a->cores / a->node_count, b->cores / b->node_count);
+                                     : gap(a->cores / a->node_count, b->cores / b->node_count) +
+                                           gap(a->node_count, b->node_count);
 }
 
 static bool was_known(const struct job *job, const struct sample *sample) {
@@ -94,6 +99,21 @@ static bool follows_shifts(const struct series *series, const struct run_context
     return series_compares_cores(series) || !islessgreater(run->cores, series->reference.cores);
 }
 
+/* Notes how far the job's clock is from the runs'. From the fastest run, the job may slow down with
+ * the clock in full, or not speed up at all. */
+static double survey_clock(struct survey *survey, const struct series *series,
+                           const struct run_context *run, const struct run_context *asked,
+                           double factor) {
+    double from = series_cycle(series, run), to = series_cycle(series, asked);
+
+    survey->clock_gap = lesser(survey->clock_gap, gap(from, to));
+    if (!(from >= survey->least_cycle)) {
+        survey->least_cycle = from;
+        survey->clock_risk = greater(1, to / from) / factor;
+    }
+    return gap(from, to);
+}
+
 static void offer_own_run(struct neighbours *neighbours, struct candidates *candidates,
                           struct survey *survey, const struct place *to,
                           const struct sample *sample, size_t age) {
@@ -102,14 +122,22 @@ static void offer_own_run(struct neighbours *neighbours, struct candidates *cand
     const struct place from = {sample_context(sample), sample_scaling(sample, quantity)};
     const struct run_context *run = &from.context, *asked = &to->context;
     struct move move = series_move(series, quantity, sample, &from, to);
+    double node_gap = gap(move.node, 1);
+
+    if (survey->gpus && sample_used_gpus(sample))
+        move.node = known_or(gpu_conversion_factor(survey->gpus, run->class), move.node);
+
     struct neighbour neighbour = rescale(neighbours, sample, run, &move);
+    double clock_gap =
+        quantity == QUANTITY_TIME ? survey_clock(survey, series, run, asked, move.clock) : 0;
 
     /* The jobs of a generic name differ far more than nodes do. */
     bool other_class = quantity == QUANTITY_TIME && run->class && asked->class &&
                        run->class != asked->class && !sample->name->traits.is_generic;
     double size_gap = gap(asked->size, run->size);
     double distance = DISTANCE_TREND * gap(move.size, 1) + DISTANCE_SIZE * size_gap +
-                      DISTANCE_NODE * gap(move.node, 1) + DISTANCE_OTHER_CLASS * other_class;
+                      DISTANCE_NODE * node_gap + DISTANCE_OTHER_CLASS * other_class +
+                      DISTANCE_CLOCK * clock_gap;
     double reach = 1 + NOISE_REACH * square(series->residual.deviation);
 
     /* Asking for less does not make the same work shorter, beyond what the fit has seen. */
@@ -125,12 +153,13 @@ static void offer_own_run(struct neighbours *neighbours, struct candidates *cand
         neighbour.nearness *= series_relevance(series, age);
     }
 
+    double width = quantity == QUANTITY_TIME ? run->cores : run->node_count;
     if (survey->runs++ == 0) {
         neighbours->cut_short_value = sample_is_cut_short(sample, quantity) ? neighbour.value : 0;
         survey->first_class = run->class;
     }
-    survey->least_cores = lesser(survey->least_cores, run->cores);
-    survey->most_cores = greater(survey->most_cores, run->cores);
+    survey->least_width = lesser(survey->least_width, width);
+    survey->most_width = greater(survey->most_width, width);
     survey->unconverted_runs += !other_class;
     survey->several_classes |= run->class != survey->first_class;
 
@@ -185,7 +214,8 @@ static void discount_other_classes(const struct neighbours *neighbours,
         const struct neighbour *run = &candidates->items[i];
 
         if (class_resolve(run->sample->class) == asked->class &&
-            !(is_time && islessgreater(count_as_figure(run->sample->cores), asked->cores))) {
+            !(is_time && !series_compares_cores(neighbours->series) &&
+              islessgreater(count_as_figure(run->sample->cores), asked->cores))) {
             least = lesser(least, run->value);
             most = greater(most, run->value);
         }
@@ -197,7 +227,8 @@ static void discount_other_classes(const struct neighbours *neighbours,
             run->value > most * OTHER_CLASS_RATIO || run->value < least / OTHER_CLASS_RATIO;
 
         if (is_far && class && class != asked->class &&
-            !(is_time && class_speeds_compare(class, asked->class))) {
+            !(is_time && !sample_used_gpus(run->sample) &&
+              class_speeds_compare(class, asked->class))) {
             run->nearness *= FAR_CLASS_NEARNESS;
             candidates->promise[i] *= FAR_CLASS_NEARNESS;
         }
@@ -339,17 +370,45 @@ static void take_best(struct neighbours *neighbours, struct candidates *candidat
     candidates->count = 0;
 }
 
-/* The logarithm of the factor by which the job's cores lie outside those of the runs. */
-static double cores_beyond(const struct survey *survey, double cores) {
-    double ratio = fmax(cores / survey->most_cores, survey->least_cores / cores);
+/* The variance for a width that has not run. */
+static double width_variance(const struct neighbours *neighbours, const struct survey *survey) {
+    const struct run_context *job = &neighbours->job->context;
+    const struct width_curve *curve = neighbours->series->widths;
+    bool is_time = neighbours->quantity == QUANTITY_TIME;
 
-    return ratio > 1 ? log(ratio) : 0;
+    if (curve && !width_curve_is_flat(curve)) {
+        const struct node_class *class =
+            known(width_curve_at(curve, job->class, 1)) ? job->class : survey->first_class;
+
+        return width_curve_doubt(curve, class, width_of_context(neighbours->quantity, job));
+    }
+
+    /* On fewer nodes, each may have to hold all the more. */
+    if (!is_time)
+        return square(SPREAD_TO_COVER * log(greater(1, survey->least_width / job->node_count)));
+
+    double ratio = fmax(job->cores / survey->most_width, survey->least_width / job->cores);
+    return ratio > 1 ? square(SPREAD_CORES * log(ratio)) : 0;
+}
+
+/* The same for a clock. Each further run makes a fitted sensitivity more certain. */
+static double clock_variance(const struct neighbours *neighbours, const struct survey *survey) {
+    double runs = neighbours->series->knows_sensitivity ? greater(1, (double)survey->runs - 1) : 1;
+
+    if (!(survey->clock_gap > 0))
+        return 0;
+    return square(SPREAD_CLOCK) * log1p(survey->clock_gap) +
+           square(SPREAD_TO_COVER * log(greater(1, survey->clock_risk)) / runs);
 }
 
 static void measure_spreads(struct neighbours *neighbours, const struct survey *survey) {
     const struct margin *margin = &margins[neighbours->quantity];
     const struct series *series = neighbours->series;
-    double noise = square(margin->one_run / fmax(1, (double)survey->runs)), rescaling = 0;
+    /* A class's own level rests on its own runs alone. */
+    bool has_level = series->widths && width_curve_is_by_class(series->widths);
+    size_t runs =
+        has_level && survey->unconverted_runs > 0 ? survey->unconverted_runs : survey->runs;
+    double noise = square(margin->one_run / fmax(1, (double)runs)), rescaling = 0;
 
     if (isnormal(survey->squared_weight)) {
         double unsure = 1 / (1 + series->freedom);
@@ -359,7 +418,8 @@ static void measure_spreads(struct neighbours *neighbours, const struct survey *
                  (1 / effective_runs + margin->unsure_noise * unsure);
         rescaling = (series->freedom > 0 ? margin->size : margin->size_untested) *
                         log1p(survey->size_gap / survey->weight) +
-                    square(SPREAD_CORES * cores_beyond(survey, neighbours->job->context.cores)) +
+                    width_variance(neighbours, survey) + clock_variance(neighbours, survey) +
+                    (survey->gpus ? survey->gpus->variance : 0) +
                     (survey->several_classes ? VARIANCE_SEVERAL_CLASSES : VARIANCE_ONE_CLASS) *
                         survey->other_class / survey->weight;
     }
@@ -389,7 +449,11 @@ void neighbours_find(struct neighbours *neighbours, const struct evidence *evide
                      enum quantity quantity, const struct job *job) {
     static const struct series no_series;
     const struct task *task = evidence->task;
-    struct survey survey = {.least_cores = UNKNOWN, .most_cores = UNKNOWN};
+    struct survey survey = {.least_width = UNKNOWN,
+                            .most_width = UNKNOWN,
+                            .clock_gap = UNKNOWN,
+                            .least_cycle = UNKNOWN};
+    struct gpu_conversion gpus;
     struct candidates candidates;
 
     memset(neighbours, 0, offsetof(struct neighbours, items));
@@ -398,6 +462,11 @@ void neighbours_find(struct neighbours *neighbours, const struct evidence *evide
     neighbours->series = task ? &learned_of(task)->series[quantity] : &no_series;
     candidates.count = 0;
 
+    if (task && quantity == QUANTITY_TIME && !job->name->traits.is_generic &&
+        gpu_conversion_find(&gpus, evidence, &job->context)) {
+        survey.gpus = &gpus;
+        neighbours->converts_gpus = known(gpus.log_s);
+    }
     if (task)
         offer_own_runs(neighbours, &candidates, &survey, &task->ring);
 

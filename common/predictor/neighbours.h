@@ -1,5 +1,5 @@
 /* The earlier runs that a prediction of one quantity rests on, each rescaled by its task's fits to
- * the size, node and cores of the job. */
+ * the size, node, width and clock of the job. */
 #pragma once
 
 #include "common/predictor/learned.h"
@@ -40,6 +40,8 @@ struct neighbours {
     double steady_level;    /* their mean, if only noise sets them apart; else UNKNOWN */
     /* Standard deviations of the logarithm, for noise and few runs, and for the rescaling. */
     double noise_spread, rescaling_spread;
+
+    bool converts_gpus; /* by what other tasks gained from the job's */
 
     size_t count;
     struct neighbour items[MAX_NEIGHBOURS]; /* the newest first */

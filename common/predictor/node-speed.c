@@ -1,7 +1,6 @@
 /* Learns how fast classes are from runs of the same work on two of them. */
 #include "common/base/hash.h"
-#include "common/predictor/learned.h"
-#include "common/records/generic-name.h"
+#include "common/predictor/gpu-speeds.h"
 
 /* A sample's `paired_with` is 0, or the mark of the class that it was compared with, or this once a
  * later run has been compared with it. Classes that share a mark only lose a pair. */
@@ -51,32 +50,46 @@ static struct sample *find_partner(const struct task *task, const struct sample 
         if (is_here && other->paired_with != 0 && ran_side_by_side(sample, other))
             return NULL;
         if (!partner && !is_here && other->paired_with != SPENT &&
-            has_whole_time_on_a_node(other) && is_same_work(sample, other) &&
-            other->paired_with != mark_of(class))
+            has_whole_time_on_a_node(other) && !sample_used_gpus(other) &&
+            is_same_work(sample, other) && other->paired_with != mark_of(class))
             partner = other;
     }
     return partner;
 }
 
-void predictor_learn_speeds(const struct task *task, struct sample *sample, struct puller puller) {
-    if (task->has_untrusted || !has_whole_time_on_a_node(sample))
-        return;
-
+static void learn_cpu_speeds(const struct task *task, struct sample *sample, struct puller puller) {
     struct sample *other = find_partner(task, sample);
-    if (!other || task_name_is_generic(task->entry.name))
+    if (!other)
         return;
 
+    /* The classes' speeds are what is tested, so the task's own levels must not stand for them. */
     const struct series *series = &learned_of(task)->series[QUANTITY_TIME];
     struct place from = series_place(series, sample_context(other));
     struct place to = series_place(series, sample_context(sample));
-    struct move move = series_move(series, QUANTITY_TIME, other, &from, &to);
-    double expected_s = other->value[QUANTITY_TIME] * move.node * move.cores;
+    struct usage usage = sample_usage(other, &from.context);
+    double node = node_factor_of(other, &usage, from.context.class, to.context.class);
+    double clock = series_clock_factor(series, &usage, &from.context, &to.context);
+
+    to.context.class = from.context.class;
+    double width = series_move(series, QUANTITY_TIME, other, &from, &to).width;
+    double expected_s = other->value[QUANTITY_TIME] * node * clock * width;
     double log_error = log(sample->value[QUANTITY_TIME] / expected_s);
     if (!(fabs(log_error) <= log(SAME_WORK_RATIO)))
         return;
 
     sample->paired_with = mark_of(from.context.class) & SPENT;
     other->paired_with = SPENT;
-    class_learn_speeds(class_resolve(sample->class), class_resolve(other->class),
-                       sample_usage(other, &from.context).cpu_share, log_error, puller);
+    class_learn_speeds(class_resolve(sample->class), class_resolve(other->class), usage.cpu_share,
+                       log_error, puller);
+}
+
+void predictor_learn_speeds(struct predictor *predictor, struct task *task, struct sample *sample,
+                            struct puller puller) {
+    predictor->has_several_users |= !puller.is_alone;
+    if (task->has_untrusted || task->name->traits.is_generic || !has_whole_time_on_a_node(sample))
+        return;
+    if (sample_used_gpus(sample))
+        gpu_table_learn(predictor, task, sample, puller);
+    else
+        learn_cpu_speeds(task, sample, puller);
 }

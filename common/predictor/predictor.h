@@ -19,6 +19,8 @@ struct predictor {
     double calibration[N_QUANTITIES];
     struct pulls calibration_pulls[N_QUANTITIES];
     struct site_training *training[N_QUANTITIES]; /* NULL until it begins */
+    struct gpu_table *gpu_table;                  /* NULL until a task has run on two classes */
+    bool has_several_users;
 };
 
 void predictor_done(struct predictor *predictor);
@@ -61,6 +63,7 @@ enum note {
     NOTE_SIZE_MISSING,
     NOTE_EXTRAPOLATED_CORES,
     NOTE_UNKNOWN_SPEED,
+    NOTE_UNKNOWN_CLOCK,
     NOTE_CONVERTED_FROM_GPU,
     NOTE_OTHER_GPU_COUNT,
     NOTE_CUT_SHORT,
@@ -210,8 +213,9 @@ struct evaluation predictor_evaluate(struct predictor *predictor, struct task *t
                                      const struct sample *sample, const struct run *run,
                                      struct puller puller);
 
-/* Compares the run with one of the same work on another class, if the task has one. */
-void predictor_learn_speeds(const struct task *task, struct sample *sample, struct puller puller);
+/* Compares the run with those of the same work on other classes, if the task has any. */
+void predictor_learn_speeds(struct predictor *predictor, struct task *task, struct sample *sample,
+                            struct puller puller);
 
 /* A `late` run ended before the task's newest began. */
 void predictor_add_run(struct task *task, struct sample *sample, bool late);
@@ -244,7 +248,8 @@ void predictor_visit_needed_runs(const struct task *task,
 /* Writes a reference to a class, which may be NULL, or reads one. */
 typedef struct node_class *(*class_linker)(void *context, const struct node_class *class);
 
-void predictor_serialize(struct serializer *serializer, struct predictor *predictor);
+void predictor_serialize(struct serializer *serializer, struct predictor *predictor,
+                         class_linker link, void *context);
 void predictor_serialize_task(struct serializer *serializer, struct task *task, class_linker link,
                               void *context);
 void predictor_serialize_user(struct serializer *serializer, struct user *user);

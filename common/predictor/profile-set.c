@@ -157,6 +157,7 @@ static bool absorb_others(struct profile_set *set, struct profile *first) {
             *other = older;
         }
         profile_clear(other);
+        *other = (struct profile){0};
     }
     profile_count_runs(first, runs);
     return found;

@@ -7,11 +7,11 @@
 /* The factors that turn a run's value into what it would have been in another context. Each is 1
  * where either side lacks what it needs. */
 struct move {
-    double size, node, cores, request;
+    double size, node, width, clock, request;
 };
 
 static inline double move_factor(const struct move *move) {
-    return move->size * move->node * move->cores * move->request;
+    return move->size * move->node * move->width * move->clock * move->request;
 }
 
 /* What a task's scaling gives for some size and request. Only ratios of these mean anything, and
@@ -38,6 +38,19 @@ struct place {
     struct run_context context;
     struct scaling_values scaling;
 };
+
+static inline double width_of_context(enum quantity quantity, const struct run_context *context) {
+    return quantity == QUANTITY_TIME ? context->usable_cores : context->node_count;
+}
+
+/* How many times as long a cycle takes there as at the node's own clock. */
+static inline double series_cycle(const struct series *series, const struct run_context *context) {
+    if (!known(context->mhz))
+        return 1;
+
+    double own_mhz = context->class ? context->class->spec.mhz : UNKNOWN;
+    return known_or(known_or(own_mhz, positive_or_unknown(series->top_mhz)) / context->mhz, 1);
+}
 
 /* What the trend is a function of. */
 static inline double series_load(const struct series *series, const struct run_context *context) {
@@ -69,23 +82,70 @@ static inline double series_size_factor(const struct series *series, const struc
     return known_or(trend / from->scaling.trend, 1);
 }
 
+static inline double series_clock_factor(const struct series *series, const struct usage *usage,
+                                         const struct run_context *was,
+                                         const struct run_context *now) {
+    double from = series_cycle(series, was), to = series_cycle(series, now);
+
+    if (series->knows_sensitivity)
+        return (1 + series->sensitivity * (to - 1)) / (1 + series->sensitivity * (from - 1));
+    return 1 + usage->cpu_share * (to / from - 1);
+}
+
+/* Whether the curve has levels for both classes, which then take the place of their speeds. */
+static inline bool series_compares_classes(const struct series *series,
+                                           const struct node_class *from,
+                                           const struct node_class *to) {
+    const struct width_curve *curve = series->widths;
+
+    return curve && width_curve_is_by_class(curve) && known(width_curve_at(curve, from, 1)) &&
+           known(width_curve_at(curve, to, 1));
+}
+
+/* UNKNOWN where the curve does not tell. A width that is absent is taken to stay. */
+static inline double series_width_factor(const struct series *series, enum quantity quantity,
+                                         const struct run_context *was,
+                                         const struct node_class *class, double width) {
+    double had = width_of_context(quantity, was);
+
+    return width_curve_at(series->widths, class, known_or(width, had)) /
+           width_curve_at(series->widths, was->class, had);
+}
+
+/* What the site knows of the two classes. GPU work does not follow the processor. */
+static inline double node_factor_of(const struct sample *sample, const struct usage *usage,
+                                    const struct node_class *from, const struct node_class *to) {
+    return usage_node_factor(usage, sample_used_gpus(sample) ? 1 : class_slowdown(from, to),
+                             class_link_slowdown(from, to));
+}
+
 /* `from` is the sample's own. */
 static inline ALWAYS_INLINE struct move
 series_move(const struct series *series, enum quantity quantity, const struct sample *sample,
             const struct place *from, const struct place *to) {
     const struct run_context *was = &from->context, *now = &to->context;
-    struct move move = {series_size_factor(series, from, to), 1, 1, 1};
+    struct move move = {series_size_factor(series, from, to), 1, 1, 1, 1};
+    bool has_levels =
+        was->class != now->class && series_compares_classes(series, was->class, now->class);
 
+    if (series->widths) {
+        double factor =
+            series_width_factor(series, quantity, was, has_levels ? now->class : was->class,
+                                width_of_context(quantity, now));
+
+        move.width = known_or(factor, 1);
+        has_levels &= known(factor);
+    }
     if (quantity != QUANTITY_TIME)
         return move;
 
     struct usage usage = sample_usage(sample, was);
-    if (was->class != now->class)
-        move.node = usage_node_factor(&usage, class_slowdown(was->class, now->class),
-                                      class_link_slowdown(was->class, now->class));
-    if (!series->per_core && was->usable_cores != now->usable_cores)
-        move.cores =
-            usage_core_factor(&usage, series->parallel_share, was->usable_cores, now->usable_cores);
+    if (was->class != now->class && !has_levels)
+        move.node = node_factor_of(sample, &usage, was->class, now->class);
+    if (was->usable_cores != now->usable_cores && !series_compares_cores(series))
+        move.width *= usage_core_factor(&usage, was->usable_cores, now->usable_cores);
+    if (known(was->mhz) || known(now->mhz))
+        move.clock = series_clock_factor(series, &usage, was, now);
 
     /* The request only stands in for a size that nobody gave. */
     if (!(known(was->size) && known(now->size)))

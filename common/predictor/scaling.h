@@ -1,4 +1,4 @@
-/* Fitting how a quantity depends on size, cores and the request. */
+/* Fitting how a quantity depends on size, width, clock and the request. */
 #pragma once
 
 #include "common/predictor/rescale.h"
@@ -17,6 +17,7 @@ struct fit_input {
     enum quantity quantity;
     struct fit_run runs[TREND_MAX_POINTS];
     size_t count;
+    struct width_curve widths; /* what the series points to during the fit */
 };
 
 /* Sets the series' scaling and level, given its reference, and every run's residual. A trend

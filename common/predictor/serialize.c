@@ -1,5 +1,6 @@
 /* What the predictor has learned, for snapshots. The form may change with any commit. */
 #include "common/base/alloc.h"
+#include "common/predictor/gpu-speeds.h"
 #include "common/predictor/site-training.h"
 
 static void serialize_trend(struct serializer *serializer, struct trend *trend) {
@@ -15,20 +16,41 @@ static void serialize_series(struct serializer *serializer, struct series *serie
     SERIALIZE_NUMBER(serializer, series->runs);
     SERIALIZE_NUMBER(serializer, series->runs_since_fit);
     SERIALIZE_NUMBER(serializer, series->per_core);
+    SERIALIZE_NUMBER(serializer, series->knows_sensitivity);
     SERIALIZE_NUMBER(serializer, series->pause.age);
     SERIALIZE_NUMBER(serializer, series->step.age);
     SERIALIZE_NUMBER(serializer, series->has_outlier);
     SERIALIZE_NUMBER(serializer, series->outlier_is_high);
     SERIALIZE_NUMBER(serializer, series->outlier_age);
     SERIALIZE_NUMBER(serializer, series->steady);
-    SERIALIZE_FIGURES(serializer, &series->parallel_share, &series->request_exponent,
+    SERIALIZE_FIGURES(serializer, &series->sensitivity, &series->top_mhz, &series->request_exponent,
                       &series->log_level, &series->pause.factor, &series->step.factor,
                       &series->squares, &series->freedom);
     SERIALIZE_FIGURES(serializer, &reference->size, &reference->requested_s,
                       &reference->requested_bytes, &reference->cores, &reference->gpus,
-                      &reference->node_count, &reference->usable_cores);
+                      &reference->node_count, &reference->usable_cores, &reference->mhz);
     serialize_trend(serializer, &series->trend);
     serialize_padded_average(serializer, &series->residual);
+}
+
+static void serialize_widths(struct serializer *serializer, struct series *series,
+                             class_linker link, void *context) {
+    size_t n_knots =
+        serialize_count(serializer, series->widths ? series->widths->n_knots : 0, TASK_RING_RUNS);
+
+    if (n_knots == 0)
+        return;
+    if (!series->widths)
+        series->widths = xcalloc(1, width_curve_size(n_knots));
+
+    struct width_curve *curve = series->widths;
+    curve->n_knots = n_knots;
+    serialize_figures(serializer, curve->law.terms, N_WIDTH_TERMS);
+    SERIALIZE_FIGURES(serializer, &curve->level_shift, &curve->misfit, &curve->freedom);
+    for (struct width_knot *knot = curve->knots; knot < curve->knots + n_knots; knot++) {
+        knot->class = link(context, knot->class);
+        SERIALIZE_FIGURES(serializer, &knot->width, &knot->value, &knot->level);
+    }
 }
 
 static void serialize_measure_stats(struct serializer *serializer, struct measure_stats *stats) {
@@ -76,11 +98,13 @@ void predictor_serialize_task(struct serializer *serializer, struct task *task, 
     struct profile_set *profiles = &learned->profiles;
 
     SERIALIZE_NUMBER(serializer, learned->merges_seen);
+    SERIALIZE_NUMBER(serializer, learned->puller);
     serialize_figures(serializer, learned->calibration, N_QUANTITIES);
     for (struct series *series = learned->series; series < learned->series + N_QUANTITIES;
          series++) {
         serialize_series(serializer, series);
         series->reference.class = link(context, series->reference.class);
+        serialize_widths(serializer, series, link, context);
     }
 
     profiles->count = serialize_count(serializer, profiles->count, MAX_PROFILES);
@@ -96,7 +120,10 @@ void predictor_serialize_user(struct serializer *serializer, struct user *user) 
     serialize_figures(serializer, learned_of_user(user)->calibration, N_QUANTITIES);
 }
 
-void predictor_serialize(struct serializer *serializer, struct predictor *predictor) {
+void predictor_serialize(struct serializer *serializer, struct predictor *predictor,
+                         class_linker link, void *context) {
+    SERIALIZE_NUMBER(serializer, predictor->has_several_users);
+    serialize_gpu_table(serializer, &predictor->gpu_table, link, context);
     serialize_figures(serializer, predictor->calibration, N_QUANTITIES);
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
         serialize_pulls(serializer, &predictor->calibration_pulls[quantity]);

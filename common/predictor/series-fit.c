@@ -1,7 +1,10 @@
 #include "common/predictor/series-fit.h"
 
 #include <assert.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "common/base/alloc.h"
 #include "common/predictor/scaling.h"
 
 static void extend_reference(struct run_context *reference, const struct run_context *run) {
@@ -187,6 +190,7 @@ static void follow_step(struct series *series, struct fit_input *input) {
     if (!is_noisy(&split)) {
         *series = stepped;
         *input = shifted;
+        series->widths = series->widths ? &input->widths : NULL;
     }
 }
 
@@ -207,16 +211,27 @@ static void measure_noise(struct series *series, const struct fit_input *input) 
         previous = run->residual;
     }
 
-    /* The level and a slope were chosen to make the residuals small. */
-    series->freedom = fmax(0, weight - (series->trend.form == TREND_NONE ? 1 : 2));
+    /* The level, the slopes and the curve were chosen to make the residuals small. */
+    double chosen = (series->widths ? series->widths->freedom : 1) +
+                    (series->trend.form != TREND_NONE) + series->knows_sensitivity;
+    series->freedom = fmax(0, weight - chosen);
     series->steady = series->squares < STEADY_NOISE * STEADY_NOISE * (series->freedom + 1) &&
                      lagged <= STEADY_ERRORS * series->squares / sqrt(weight);
+}
+
+void series_done(struct series *series) {
+    free(series->widths);
+    *series = (struct series){0};
+}
+
+size_t series_bytes(const struct series *series) {
+    return series->widths ? heap_bytes(width_curve_size(series->widths->n_knots)) : 0;
 }
 
 void series_fit(struct series *series, enum quantity quantity, const struct ring *ring) {
     struct fit_input input;
 
-    *series = (struct series){0};
+    series_done(series);
     gather(series, &input, quantity, ring);
     series->runs = (uint32_t)input.count;
     if (input.count == 0)
@@ -234,9 +249,29 @@ void series_fit(struct series *series, enum quantity quantity, const struct ring
     bool sound = isfinite(series->squares) && isnormal(series_shift(series, input.count));
     if (!sound)
         *series = (struct series){.runs = series->runs, .log_level = UNKNOWN};
+    if (series->widths) {
+        size_t size = width_curve_size(input.widths.n_knots);
+
+        series->widths = memcpy(xcalloc(1, size), &input.widths, size);
+    }
     for (struct fit_run *run = input.runs; run < input.runs + input.count; run++)
         sample_set_scaling(run->sample, quantity,
                            sound ? run->scaling : (struct scaling_values){UNKNOWN, UNKNOWN});
+}
+
+/* The first run on a class, at a width or at a clock teaches something even if it was foreseen. */
+static bool is_first_of_its_kind(const struct series *series, enum quantity quantity,
+                                 const struct run_context *run) {
+    const struct width_curve *curve = series->widths;
+
+    if (quantity == QUANTITY_TIME && !series->knows_sensitivity &&
+        !same_figure(run->mhz, series->reference.mhz))
+        return true;
+    if (!curve)
+        return false;
+    return width_curve_doubt(curve, run->class, width_of_context(quantity, run)) > 0 ||
+           (run->class != series->reference.class &&
+            !series_compares_classes(series, run->class, series->reference.class));
 }
 
 static bool is_expected(const struct series *series, enum quantity quantity,
@@ -265,7 +300,7 @@ void series_add(struct series *series, enum quantity quantity, const struct ring
         !is_pause(sample, ring->samples[ring->count - 2])) {
         struct place place = series_place(series, sample_context(sample));
 
-        if (is_expected(series, quantity, sample, &place)) {
+        if (!is_first_of_its_kind(series, quantity, &place.context) && is_expected(series, quantity, sample, &place)) {
             sample_set_scaling(sample, quantity, place.scaling);
             grow_older(series);
             return;

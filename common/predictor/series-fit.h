@@ -3,6 +3,12 @@
 
 #include "common/predictor/series.h"
 
+/* Leaves it empty. */
+void series_done(struct series *series);
+
+/* Of the memory that it points to. */
+size_t series_bytes(const struct series *series);
+
 /* Fits the series anew. */
 void series_fit(struct series *series, enum quantity quantity, const struct ring *ring);
 

@@ -1,11 +1,12 @@
-/* What a task's kept runs show about one quantity: how it depends on size, cores and the request,
- * where its level has shifted, and how much it varies. All zeros is an empty series.
+/* What a task's kept runs show about one quantity: how it depends on size, width, clock and the
+ * request, where its level has shifted, and how much it varies. All zeros is an empty series.
  *
  * Runs are counted from the newest, which has age 0, and only if they have the quantity. */
 #pragma once
 
 #include "common/predictor/constants.h"
 #include "common/predictor/trend.h"
+#include "common/predictor/width-curve.h"
 #include "common/stats/average.h"
 
 /* Multiplying the runs of that age and older by the factor brings them to today's level. */
@@ -17,10 +18,15 @@ struct shift {
 struct series {
     uint32_t runs, runs_since_fit;
     struct trend trend;
+    /* Over usable cores for time, and over nodes for memory. NULL if the runs show none. The series
+     * owns it, except during a fit. */
+    struct width_curve *widths;
 
     /* Time only. */
-    bool per_core; /* the trend is in size per usable core, and Amdahl's law is not used */
-    double parallel_share;
+    bool per_core; /* the trend is in size per usable core, and there is no curve of widths */
+    bool knows_sensitivity;
+    double sensitivity; /* the share of its time at the node's own clock that follows the clock */
+    double top_mhz;     /* of the runs, which stands for that of a node that declares none; or 0 */
     double request_exponent;
 
     /* Runs are compared in a context with every figure that any of them has. The scaling gives
@@ -44,7 +50,7 @@ static inline bool series_is_outlier(const struct series *series, size_t age) {
 }
 
 static inline bool series_compares_cores(const struct series *series) {
-    return series->per_core || series->parallel_share > 0;
+    return series->per_core || (series->widths && !width_curve_is_flat(series->widths));
 }
 
 static inline bool shift_applies_to(const struct shift *shift, size_t age) {

@@ -7,6 +7,7 @@
 void predictor_done(struct predictor *predictor) {
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         free(predictor->training[quantity]);
+    free(predictor->gpu_table);
 }
 
 const union network *site_network(const struct predictor *predictor, enum quantity quantity) {

@@ -6,10 +6,11 @@
 #define MAX_CURVE_W 1e100
 #define MAX_SPREAD 100
 
-static void write_knots(struct writer *writer, const char *key, const double *figures) {
+static void write_figures(struct writer *writer, const char *key, const double *figures,
+                          size_t count) {
     writer_begin_array(writer, key);
-    for (size_t knot = 0; knot < POWER_KNOTS; knot++)
-        writer_number(writer, NULL, figures[knot]);
+    for (size_t i = 0; i < count; i++)
+        writer_number(writer, NULL, figures[i]);
     writer_end_array(writer);
 }
 
@@ -23,14 +24,25 @@ void measured_curve_encode(struct writer *writer, const struct measured_curve *c
     writer_number(writer, "least_load", curve->least_load);
     writer_number(writer, "most_load", curve->most_load);
     writer_number(writer, "last_at", curve->last_at);
-    write_knots(writer, "curve_w", curve->watts);
-    write_knots(writer, "spread", curve->spread);
+    write_figures(writer, "curve_w", curve->watts, POWER_KNOTS);
+    write_figures(writer, "spread", curve->spread, POWER_KNOTS);
 }
 
 void curve_record_encode(struct writer *writer, const struct curve_record *record) {
     writer_string(writer, "class", record->class);
     writer_string(writer, "scope", power_scope_names[record->scope]);
     measured_curve_encode(writer, &record->curve);
+    if (clock_power_has_learned(&record->clock_power))
+        write_figures(writer, "clock", record->clock_power.all, CLOCK_POWER_FIGURES);
+}
+
+static bool read_clock_power(const json_t *json, struct clock_power *response) {
+    for (size_t i = 0; i < CLOCK_POWER_FIGURES; i++) {
+        response->all[i] = json_number_value(json_array_get(json, i));
+        if (!json_is_number(json_array_get(json, i)) || fabs(response->all[i]) > MAX_SPREAD)
+            return false;
+    }
+    return json_array_size(json) == CLOCK_POWER_FIGURES;
 }
 
 static bool read_knots(const json_t *json, double most, double *figures) {
@@ -45,7 +57,7 @@ static bool read_knots(const json_t *json, double most, double *figures) {
 int curve_record_decode(json_t *json, struct curve_record *record, struct error *error) {
     struct raw {
         const char *class, *scope, *started_from;
-        json_t *watts, *spread;
+        json_t *watts, *spread, *clock;
     } raw = {.scope = power_scope_names[POWER_OF_NODE],
              .started_from = power_basis_name(POWER_NONE)};
     static const struct field raw_fields[] = {
@@ -54,6 +66,7 @@ int curve_record_decode(json_t *json, struct curve_record *record, struct error 
         {"started_from", offsetof(struct raw, started_from), UNIT_WORD},
         {"curve_w", offsetof(struct raw, watts), UNIT_JSON},
         {"spread", offsetof(struct raw, spread), UNIT_JSON},
+        {"clock", offsetof(struct raw, clock), UNIT_JSON},
         {0},
     };
 #define CURVE(name) #name, offsetof(struct measured_curve, name)
@@ -68,6 +81,7 @@ int curve_record_decode(json_t *json, struct curve_record *record, struct error 
     const char *bases[] = {power_basis_name(POWER_NONE), power_basis_name(POWER_ESTIMATED),
                            power_basis_name(POWER_DECLARED)};
     struct measured_curve curve = {0};
+    struct clock_power clock_power = {0};
     int scope, basis;
 
     int r = FIELDS_DECODE(json, error, {raw_fields, &raw}, {curve_fields, &curve});
@@ -84,7 +98,10 @@ int curve_record_decode(json_t *json, struct curve_record *record, struct error 
         return error_set(error, -EINVAL, "curve_w and spread must each be %d figures above 0",
                          POWER_KNOTS);
 
+    if (raw.clock && !read_clock_power(raw.clock, &clock_power))
+        return error_set(error, -EINVAL, "clock must be %d small figures", CLOCK_POWER_FIGURES);
+
     curve.started_from = (enum power_basis)basis;
-    *record = (struct curve_record){raw.class, (enum power_scope)scope, curve};
+    *record = (struct curve_record){raw.class, (enum power_scope)scope, curve, clock_power};
     return 0;
 }

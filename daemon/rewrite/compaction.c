@@ -249,7 +249,8 @@ static int summarize_class(const struct summary_sink *sink, const struct node_cl
             r = summarize_curve(
                 sink,
                 &(struct curve_record){class->entry.name, scope,
-                                       power_filter_curve(class->power_filters[scope])},
+                                       power_filter_curve(class->power_filters[scope]),
+                                       class->clock_power},
                 error);
     return r;
 }

@@ -283,7 +283,8 @@ static uint64_t apply_curve(struct change *change, const struct apply_context *c
     struct node_class *class = fleet_find_any_class(&context->model->fleet, change->curve.class);
 
     if (class)
-        class_take_curve(class, change->curve.scope, &change->curve.curve);
+        class_take_curve(class, change->curve.scope, &change->curve.curve,
+                         &change->curve.clock_power);
     return class != NULL;
 }
 

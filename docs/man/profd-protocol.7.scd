@@ -189,7 +189,9 @@ A run needs *task*, and *duration_s* or *phases*. It may have the fields of a jo
 	- *size_missing*: the runs differ in size, and the query gives none.
 	- *size_ignored*: the query gives a size, and the runs have none.
 	- *unknown_speed*: nothing compares the nodes, so they are taken to be equally fast.
-	- *converted_from_gpu*: the runs used GPUs on other hardware, and GPU speed is not converted.
+	- *unknown_clock*: *mhz* has no effect, since neither the node nor a run has one to compare with.
+	- *converted_from_gpu*: the runs used GPUs on other hardware. They are converted by what other
+	  tasks gained, unless *unknown_speed* is there too.
 	- *other_gpu_count*: no run had this many GPUs.
 	- *cut_short*: the latest run hit its limit.
 	- *may_time_out*, *may_run_out_of_memory*: the bound exceeds the request.

@@ -17,13 +17,14 @@ from records import Failure
 from study import Study
 
 ROOT = Path(__file__).resolve().parents[2]
-FOLDERS = "jobs", "named", "workflows", "machines", "scaling", "gpu", "power"
+FOLDERS = "jobs", "named", "workflows", "machines", "scaling", "frequency", "gpu", "power"
 SUITES: dict[str, Callable[[Study], Iterator[Cells]]] = {
     "time": suite_logs.time,
     "memory": suite_logs.memory,
     "limits": suite_logs.limits,
     "conversion": suite_conversion.conversion,
     "scaling": suite_sweeps.scaling,
+    "clocks": suite_sweeps.clocks,
     "gpus": suite_sweeps.gpus,
     "power": suite_power.power,
     "queue": suite_queue.queue,

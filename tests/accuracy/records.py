@@ -24,6 +24,7 @@ class Question:
     node_count: int | None = None
     requested_s: float | None = None
     requested_bytes: int | None = None
+    mhz: float | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Run:
     peak_memory_bytes: float | None = None
     issued_bound_s: float | None = None
     issued_bound_bytes: float | None = None
+    energy_j: float | None = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Answer:
     memory_bound_bytes: float | None = None
     limit_s: float | None = None
     limit_bytes: float | None = None
+    energy_j: float | None = None
 
 
 class Predictor(Protocol):

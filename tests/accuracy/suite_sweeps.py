@@ -1,8 +1,9 @@
-"""One task measured at several core counts, or on several models of GPU."""
+"""One task measured at several core counts or clocks, or on several models of GPU."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import fmean, geometric_mean
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from records import Answer, Failure, Question, Results, Run
 from study import Study
 
 SCALING = {"ARCHER": "scaling/archer.csv", "multicore": "scaling/multicore.csv"}
+CLOCKS = {"Nornir": "frequency/nornir-4.csv", "PARSEC": "frequency/parsec.csv"}
 GPUS = {"Gavel": "gpu/gavel.csv", "Lambda": "gpu/lambda.csv"}
 
 LEAST_WIDTHS = 4
@@ -40,6 +42,22 @@ def read_sweep(path: Path, gpus: int | None) -> list[Run]:
             ),
             row.positive("time_s"),
             peak_memory_bytes=row.optional("memory_bytes"),
+        )
+        for row in csv_rows(path)
+    ]
+
+
+def read_clocks(path: Path) -> list[Run]:
+    return [
+        Run(
+            Question(
+                row.text("task"),
+                node=row.text("machine"),
+                cores=int(row.positive("cores")),
+                mhz=row.positive("mhz"),
+            ),
+            row.positive("time_s"),
+            energy_j=row.positive("time_s") * row.positive("power_w"),
         )
         for row in csv_rows(path)
     ]
@@ -93,6 +111,20 @@ def scaling_episodes(runs: list[Run]) -> Iterator[Episode]:
             yield Episode("elsewhere", history, at_widths(sweep, widths[1:]))
 
 
+def clock_of(run: Run) -> float:
+    return run.question.mhz or 0
+
+
+def clock_episodes(runs: list[Run]) -> Iterator[Episode]:
+    tasks = grouped(runs, lambda question: question.task)
+    for task in tasks:
+        background = [run for other in tasks if other is not task for run in other]
+        sweep = sorted(task, key=clock_of)
+        if len(sweep) > 2:
+            yield Episode("top", [*background, sweep[-1]], sweep[:-1])
+            yield Episode("ends", [*background, sweep[0], sweep[-1]], sweep[1:-1])
+
+
 def gpu_episodes(runs: list[Run]) -> Iterator[Episode]:
     tasks = grouped(runs, lambda question: question.task)
     for task in tasks:
@@ -137,6 +169,11 @@ def by_amdahls_law(history: list[Run], question: Question) -> float:
     return factor * fmean(run.duration_s for run in own)
 
 
+def by_inverse_clock(history: list[Run], question: Question) -> float:
+    fastest = max((run for run in history if run.question.task == question.task), key=clock_of)
+    return fastest.duration_s * clock_of(fastest) / (question.mhz or 1)
+
+
 def by_mean_ratio(history: list[Run], question: Question) -> float | None:
     """Moves each of the task's runs by what the other tasks gain between the same two models."""
     times: dict[str, dict[str | None, float]] = defaultdict(dict)
@@ -156,9 +193,8 @@ def ask_profd(study: Study, episode: Episode) -> Results:
         for runs in grouped(episode.history + episode.asked, lambda question: question.node):
             cores = max(round(cores_of(run) / (run.question.node_count or 1)) for run in runs)
             any_run = runs[0].question
-            daemon.send(
-                "node.set", {"name": any_run.node, "cores": cores or None, "gpus": any_run.gpus}
-            )
+            node = {"name": any_run.node, "cores": cores or None, "gpus": any_run.gpus}
+            daemon.send("node.set", node | {"mhz": max(map(clock_of, runs)) or None})
         for run in episode.history:
             daemon.observe(run)
         return [(daemon.query(run.question), run) for run in episode.asked]
@@ -166,10 +202,12 @@ def ask_profd(study: Study, episode: Episode) -> Results:
 
 class Kind(NamedTuple):
     files: dict[str, str]
-    gpus: int | None
+    read: Callable[[Path], list[Run]]
     episodes: Callable[[list[Run]], Iterator[Episode]]
     baseline_name: str
     baseline: Callable[[list[Run], Question], float | None]
+    # Beside time: the column's name, and the answer and the truth of one question.
+    other: tuple[str, Callable[[Answer, Run], tuple[float | None, float | None]]] | None = None
 
 
 def judge(study: Study, kind: Kind) -> Iterator[Cells]:
@@ -178,7 +216,7 @@ def judge(study: Study, kind: Kind) -> Iterator[Cells]:
             continue
         profd: dict[str, Results] = defaultdict(list)
         simple: dict[str, Results] = defaultdict(list)
-        for episode in kind.episodes(read_sweep(study.directory / file, kind.gpus)):
+        for episode in kind.episodes(kind.read(study.directory / file)):
             profd[episode.stage] += ask_profd(study, episode)
             for run in episode.asked:
                 answer = Answer(kind.baseline(episode.history, run.question))
@@ -188,19 +226,31 @@ def judge(study: Study, kind: Kind) -> Iterator[Cells]:
 
         for stage, results in profd.items():
             texts = time_cells(results)
-            if not kind.gpus:
-                texts["memory error"] = median_error(
-                    (answer.memory_bytes, run.peak_memory_bytes)
-                    for answer, run in results
-                    if run.peak_memory_bytes
-                )
+            if kind.other:
+                column, pair_of = kind.other
+                pairs = (pair_of(answer, run) for answer, run in results)
+                texts[column] = median_error((said, truth) for said, truth in pairs if truth)
             texts[kind.baseline_name] = median_error(durations(simple[stage]))
             yield Cells("profd", f"{name}, {stage}", texts)
 
 
 def scaling(study: Study) -> Iterator[Cells]:
-    return judge(study, Kind(SCALING, None, scaling_episodes, "Amdahl's law", by_amdahls_law))
+    def memory(answer: Answer, run: Run) -> tuple[float | None, float | None]:
+        return answer.memory_bytes, run.peak_memory_bytes
+
+    read = partial(read_sweep, gpus=None)
+    kind = Kind(SCALING, read, scaling_episodes, "Amdahl's law", by_amdahls_law)
+    return judge(study, kind._replace(other=("memory error", memory)))
+
+
+def clocks(study: Study) -> Iterator[Cells]:
+    def energy(answer: Answer, run: Run) -> tuple[float | None, float | None]:
+        return answer.energy_j, run.energy_j
+
+    kind = Kind(CLOCKS, read_clocks, clock_episodes, "1 ÷ clock", by_inverse_clock)
+    return judge(study, kind._replace(other=("energy error", energy)))
 
 
 def gpus(study: Study) -> Iterator[Cells]:
-    return judge(study, Kind(GPUS, 1, gpu_episodes, "mean ratio", by_mean_ratio))
+    read = partial(read_sweep, gpus=1)
+    return judge(study, Kind(GPUS, read, gpu_episodes, "mean ratio", by_mean_ratio))

@@ -28,6 +28,10 @@ static json_t *random_run(int step) {
         seconds, seconds, 200 * seconds, 1e9 * fmin(size, 9), 1000 << random_below(3),
         1e4 * step + (step > 700 ? 1e7 : 0));
 
+    if (task == 1)
+        json_put_figure(run, "gpus", 1);
+    if (random_below(3) == 0)
+        json_put_figure(run, "mhz", 1000 + 500 * (double)random_below(3));
     if (task == 0)
         json_put(run, "phases",
                  json_pack("[{sssf}{sssf}]", "name", "x", "duration_s", seconds / 2, "name",
@@ -49,7 +53,8 @@ static void change_all(struct model *models, size_t count, int step) {
     for (struct model *model = models; model < models + count; model++) {
         model_observe(model, &run, run.ended_at);
         if (dice < 3)
-            set_node(model, "'name':'%s','class':'k%zu','cores':8,'partitions':['p','q']", node,
+            set_node(model,
+                     "'name':'%s','class':'k%zu','cores':8,'mhz':2000,'partitions':['p','q']", node,
                      dice);
         else if (dice < 6)
             set_node(model, "'name':'%s','cpu_score':%zu", node, dice);
@@ -67,11 +72,12 @@ static char *all_answers(struct model *model) {
 
     for (int task = 0; task <= TASKS; task++)
         for (size_t i = 0; i < ELEMENTS(confidences); i++)
-            prediction_encode(&writer, &(struct query){.phases = true},
-                              ask(model,
-                                  "'task':'u%d/t','user':'u1','node':'b','size':7,'cores':4,"
-                                  "'confidence':%g",
-                                  task, confidences[i]));
+            prediction_encode(
+                &writer, &(struct query){.phases = true},
+                ask(model,
+                    "'task':'u%d/t','user':'u1','node':'b','size':7,'cores':4,'mhz':1200,"
+                    "'confidence':%g",
+                    task, confidences[i]));
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++)
         scoreboard_encode(&writer, quantity, &model->scoreboards[quantity],
                           &(struct worst_tasks){0});

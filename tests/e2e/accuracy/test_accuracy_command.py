@@ -56,6 +56,10 @@ FILES = {
         "task machine cores nodes time_s",
         [("t", "m", cores, 1, 10 + 160 / cores) for cores in (1, 2, 4, 8, 16)],
     ),
+    "frequency/parsec.csv": table(
+        "task machine cores mhz time_s power_w",
+        [(task, "m", 4, mhz, 6e4 / mhz, 100) for task in "ab" for mhz in (1000, 1500, 2000)],
+    ),
     "gpu/gavel.csv": table(
         "task machine nodes time_s",
         [(f"t{work}", f"g{slow}", "", work * slow) for work in (10, 30) for slow in (1, 2, 5)],
@@ -138,6 +142,8 @@ def test_each_suite_scores_as_the_page_says(accuracy):
     assert (methods["ratio of scores"], methods["ratio of clocks"]) == ("0.0%", "200.0%")
     scaling = row("scaling/profd", "multicore, beyond")
     assert (scaling["questions"], scaling["Amdahl's law"]) == ("2", "0.0%")
+    clocks = row("clocks/profd", "PARSEC, top")
+    assert (clocks["questions"], clocks["1 ÷ clock"]) == ("4", "0.0%")
     gpus = row("gpus/profd", "Gavel, one")
     assert (gpus["questions"], gpus["mean ratio"]) == ("12", "0.0%")
 

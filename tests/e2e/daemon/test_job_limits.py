@@ -125,13 +125,17 @@ def test_gpus_that_the_scheduler_did_not_count_match_any_question(daemon):
     assert daemon.call("query", task="uncounted", gpus=2)["notes"] == []
 
 
-def test_limits_follow_the_size_but_not_beyond_those_that_have_run(daemon):
+def test_limits_follow_the_size_but_not_far_beyond_those_that_have_run(daemon):
     for size in [10, 20, 40, 80] * 5:
         teach(daemon, 1, size=size, duration_s=size * 600)
     assert 6000 < limits(daemon, size=10)[0] < 12000
     assert limits(daemon, size=1)[0] > 6000
     assert 48000 < limits(daemon, size=80)[0] < 96000 and limits(daemon)[0] > 48000
-    assert limits(daemon, size=160) == (None, None)
+    assert 4 * 48000 < limits(daemon, size=160)[0] < 8 * 48000
+    assert limits(daemon, size=170) == (None, None)
+
+    teach(daemon, 20, task="one size", size=80, duration_s=48000)
+    assert limits(daemon, task="one size", size=90) == (None, None)
 
 
 def test_a_slower_or_unknown_node_raises_the_limit_and_a_faster_one_does_not_lower_it(daemon):

@@ -176,3 +176,16 @@ def test_a_job_on_several_nodes_converts_node_by_node(daemon):
     assert (same["duration_s"], same["load"], same["energy_j"]) == approx((100, 1, 120000))
     wide = daemon.call("convert", phases=phases, node_count=4, to={"cores": 64}, **{"from": small})
     assert (wide["duration_s"], wide["phases"][0]["threads"]) == approx((100, 32))
+
+
+def test_a_strong_scaling_study_is_answered_at_each_width(daemon):
+    daemon.call("node.set", name="n01", cores=64)
+    daemon.ctl("import", DATA / "cases/strong-scaling.csv")
+
+    def ask(task, cores):
+        width = {"cores": cores, "node_count": -(-cores // 64)}
+        return daemon.call("query", task=task, node="n01", size=1000, **width)
+
+    assert ask("amdahl", 512)["memory_bytes"] == pytest.approx(25e9, 0.01)
+    assert 1262 <= ask("cfd2", 64)["duration_bound_s"] <= 1.15 * 1237
+    assert ask("cfd2", 512)["duration_s"] > 2 * ask("cfd2", 128)["duration_s"]

@@ -163,3 +163,15 @@ def test_it_keeps_what_is_young_and_comes_round_by_itself(site):
     results(site, like_runs(task="later"))
     wait_until(lambda: site.call("status")["events"] < 200)
     assert site.call("status")["runs"] == 3 * MANY - 1
+
+
+def test_what_a_cap_does_to_power_outlives_the_readings(site):
+    site.call("node.set", name="a", cores=8, mhz=3000, idle_w=100, peak_w=300)
+    site.call("observe", task="t", node="a", duration_s=10, cpu_s=80)
+    for mhz, watts in ((3000, 300), (1500, 280)):
+        reading = {"node": "a", "load": 1, "power_w": watts, "mhz": mhz}
+        results(site, [request("power.observe", reading)] * 100)
+
+    site.retire_all()
+    assert site.call("status")["events"] < 10
+    assert site.call("query", task="t", node="a", mhz=1500)["power_w"] == pytest.approx(280, 0.02)

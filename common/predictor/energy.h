@@ -1,0 +1,8 @@
+/* A prediction's power and energy: by the class's curve, and the task's own measured energy. */
+#pragma once
+
+#include "common/predictor/learned.h"
+
+/* The prediction has its phases, priced by the class's curve. `task` may be NULL. */
+void energy_predict(const struct task *task, const struct run_context *asked,
+                    struct prediction *prediction);
