@@ -284,6 +284,8 @@ static const double level_shifts[N_QUANTITIES] = {[QUANTITY_TIME] = 0.75};
 
 /* The headroom that is left however many runs agree. */
 #define LEAST_HEADROOM 1.2
+/* The most that a limit above every request is of the largest need. */
+#define MOST_RAISE 2
 /* Where the runs are of other names with the same stem. */
 #define OTHER_NAMES_HEADROOM 1.5
 /* For time on hardware where the task has not run, and that nothing compares with where it has. */

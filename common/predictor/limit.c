@@ -195,7 +195,11 @@ static double with_headroom(const struct needs *needs, enum quantity quantity) {
         factor *= UNKNOWN_SPEED_HEADROOM;
     if (needs->has_other_names)
         factor *= OTHER_NAMES_HEADROOM;
-    return most * LEAST_HEADROOM * factor;
+
+    /* Headroom says how far below the requests a limit may go. Above them, a limit that no queue or
+     * node can give is no advice. */
+    double ceiling = known(needs->request) ? greater(needs->request, MOST_RAISE * most) : UNKNOWN;
+    return lesser(most * LEAST_HEADROOM * factor, ceiling);
 }
 
 static double up_to_two_digits(double value) {

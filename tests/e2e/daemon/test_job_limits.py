@@ -226,3 +226,10 @@ def test_query_rank_and_report_show_the_same_limits(daemon):
     options = f"--time={row['sbatch_time']} --mem={row['sbatch_mem']}"
     assert options in daemon.ctl("report").stdout
     assert options in daemon.ctl("query", "ann/t").stdout
+
+
+def test_a_timeout_among_varied_runs_raises_the_limit_within_reason(daemon):
+    for duration_s in (10000, 20000, 40000, 15000, 30000):
+        teach(daemon, 1, duration_s=duration_s, requested_s=86400)
+    teach(daemon, 1, duration_s=86400, requested_s=86400, outcome="timeout")
+    assert 1.5 * 86400 <= limits(daemon, requested_s=86400)[0] <= 4 * 86400
