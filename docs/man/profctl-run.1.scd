@@ -110,8 +110,8 @@ and a rank that was started without the tracer goes unnoticed.
 
 Unless *--cores* or Slurm gives them, the run's cores are its ranks times their mean number of busy
 threads. A rank's threads are the most that it kept busy for a tenth of its time, whether or not they
-call MPI. Of several programs in turn, the largest counts. The bounds that profd is asked for at the
-start are for no particular number of cores, so give *--cores* if those matter.
+call MPI. Of several programs in turn, the largest counts. Since those cores are not known at the
+start, profd is then not asked for bounds.
 
 If a script runs several MPI programs in turn, their phases, MPI time and traffic are added up, and
 the run has no progress. An untraced program counts as *other*. The traces are ignored if there are

@@ -1,9 +1,12 @@
 /* How `profctl run` adds up its samples and judges an ending, on a simulated clock. */
 #include <stdio.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "client/profctl/run/account.h"
+#include "client/profctl/run/open-phases.h"
 #include "client/profctl/run/outcome.h"
+#include "client/profctl/run/ranks.h"
 #include "tests/unit/support.h"
 
 #define CGROUP_TREES TEST_DATA "/cgroups"
@@ -77,6 +80,57 @@ TEST(a_phase_that_comes_again_is_added_to) {
     assert_within(json_figure(record, "threads"), 3, 0);
 }
 
+TEST(phases_between_two_samples_share_the_cpu_time_by_their_own) {
+    CLEANUP(account_done) struct account account = {0};
+    json_auto_t *record = json_object();
+    size_t read, solve;
+
+    assert_true(account_add_phase(&account, "read", &read));
+    assert_true(account_add_phase(&account, "solve", &solve));
+    account_enter_phase(&account, 1, read);
+    account_enter_phase(&account, 3, solve);
+    account_add(&account, 8, &(struct tree_usage){16, 50, 2});
+    /* It was sent before the sample, and read after it. */
+    account_enter_phase(&account, 7, read);
+    account_add(&account, 10, &(struct tree_usage){20, 30, 2});
+    account_fill_json(&account, record);
+
+    assert_phase(record, 0, "other", 1, 2, 50, 2);
+    assert_phase(record, 1, "read", 4, 8, 50, 2);
+    assert_phase(record, 2, "solve", 5, 10, 50, 2);
+}
+
+TEST(the_open_phase_that_began_last_counts) {
+    struct open_phases open = {0};
+
+    open_phases_begin(&open, (struct open_phase){10, 1});
+    open_phases_begin(&open, (struct open_phase){20, 2});
+    open_phases_begin(&open, (struct open_phase){10, 3});
+    open_phases_end(&open, (struct open_phase){20, 3});
+    assert_int_equal(open_phases_current(&open, 0), 3);
+    open_phases_end_all_of(&open, 10);
+    assert_int_equal(open_phases_current(&open, 0), 2);
+
+    for (size_t i = 0; i < MAX_OPEN_PHASES; i++)
+        open_phases_begin(&open, (struct open_phase){30, 4});
+    open_phases_end_all_of(&open, 30);
+    assert_int_equal(open_phases_current(&open, 7), 7);
+}
+
+TEST(ranks_on_other_nodes_are_taken_to_be_like_those_here) {
+    CLEANUP(ranks_done) struct ranks ranks = {0};
+    int seen, world_size;
+
+    ranks_hear(&ranks, getpid(), 8, 1);
+    ranks_hear(&ranks, getppid(), 8, 4);
+    ranks_hear(&ranks, getpid(), 8, 2);
+    ranks_conclude(&ranks);
+
+    assert_within(ranks.busy_here, 6, 0);
+    assert_within(ranks.busy_everywhere, 24, 0);
+    assert_true(ranks_find_missing(&ranks, &seen, &world_size) && seen == 2 && world_size == 8);
+}
+
 TEST(phases_past_the_limit_are_refused) {
     CLEANUP(account_done) struct account account = {0};
     char name[16];
@@ -92,5 +146,9 @@ int main(void) {
     return RUN_TESTS(T(a_stop_is_a_timeout_only_near_the_limit),
                      T(a_memory_kill_in_a_shared_cgroup_may_be_anothers),
                      T(memory_kills_are_read_from_either_version_of_cgroups),
-                     T(a_phase_that_comes_again_is_added_to), T(phases_past_the_limit_are_refused));
+                     T(a_phase_that_comes_again_is_added_to),
+                     T(phases_between_two_samples_share_the_cpu_time_by_their_own),
+                     T(the_open_phase_that_began_last_counts),
+                     T(ranks_on_other_nodes_are_taken_to_be_like_those_here),
+                     T(phases_past_the_limit_are_refused));
 }

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/phase/run-socket.h"
+#include "client/phase/launcher.h"
 #include "client/profctl/commands/commands.h"
 #include "client/profctl/home/catch-up.h"
 #include "client/profctl/run/description.h"
@@ -71,8 +71,10 @@ static void complete_record(json_t *record, const struct watch *watch) {
 /* Exits from here, since the reporter may still be waiting for the daemon. */
 static _Noreturn void measure(struct invocation *invocation, const struct pending *pending,
                               bool traces, const char *trace_directory) {
+    /* Bounds for another number of ranks would be scored as this run's. */
+    bool lacks_cores = traces && !json_member(invocation->options, "cores");
     struct reporter reporter = {pending, invocation->timeout_s,
-                                description_to_question(invocation->options)};
+                                lacks_cores ? NULL : description_to_question(invocation->options)};
     struct watch watch;
     json_t *record = NULL;
 

@@ -50,7 +50,7 @@ static int talk(struct reporter *reporter, struct channel *channel, bool *is_ope
 
     if (is_new)
         r = channel_open(channel, reporter->pending->socket, reporter->timeout_s, &error);
-    if (r == 0 && !reporter->has_had_a_round)
+    if (r == 0 && !reporter->has_had_a_round && reporter->question)
         r = ask_for_bounds(reporter, channel, &error);
     if (r == 0)
         r = send_report(reporter, channel, &error);

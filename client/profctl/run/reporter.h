@@ -12,7 +12,7 @@
 struct reporter {
     const struct pending *pending;
     double timeout_s;
-    json_t *question; /* the parameters of `query` */
+    json_t *question; /* the parameters of `query`, or NULL to ask for no bounds */
 
     double started_s; /* by system_uptime_s() */
     pthread_mutex_t lock;

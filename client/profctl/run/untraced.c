@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/phase/run-socket.h"
+#include "client/phase/launcher.h"
 #include "client/profctl/run/slurm.h"
 #include "client/support/output.h"
 #include "common/base/limits.h"

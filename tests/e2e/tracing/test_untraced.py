@@ -43,6 +43,12 @@ def test_cores_that_were_given_or_allocated_stand(wrapper):
     assert wrapper.record("--mpi", *NAMES, env={"SLURM_JOB_CPUS_PER_NODE": "9"})["cores"] == 9
 
 
+def test_bounds_are_asked_for_only_if_the_cores_are_known(wrapper):
+    wrapper.run("--mpi", *NAMES)
+    assert "issued_bound_s" not in wrapper.record("--mpi", *NAMES)
+    assert "issued_bound_s" in wrapper.record("--mpi", "--cores", 1, *NAMES)
+
+
 def test_a_command_without_mpi(wrapper):
     assert "uses no MPI" in complaint(wrapper, "true")
     assert wrapper.record("--mpi", "true")["cores"] == wrapper.record("true")["cores"]
