@@ -1,4 +1,5 @@
 subdir('libprofd')
+subdir('phase')
 
 client_needs = [common_store, cc.find_library('csv', has_headers: ['csv.h']), dependency('hwloc', version: '>= 2.1')]
 client_needs += dependency('zlib')
@@ -48,7 +49,6 @@ endforeach
 client = declare_dependency(
     link_with: static_library(
         'client',
-        'phase/run-socket.c',
         'profctl/advise/choice.c',
         'profctl/advise/formats.c',
         'profctl/advise/requests.c',
@@ -285,7 +285,7 @@ client = declare_dependency(
         page_assets,
         otf2_reader,
         c_args: tracer_places,
-        link_with: [libprofd_core, workloads],
+        link_with: [libprofd_core, run_socket, workloads],
         dependencies: client_needs,
     ),
     dependencies: client_needs,
@@ -303,7 +303,6 @@ else
     profd_relay = disabler()
 endif
 
-subdir('phase')
 subdir('tracer')
 subdir('slurm-hook')
 subdir('python')

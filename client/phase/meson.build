@@ -1,13 +1,19 @@
 # These run inside programs that have no sanitizer, whose runtime must be a process's first library.
 unsanitized = declare_dependency(compile_args: '-fno-sanitize=all', link_args: '-fno-sanitize=all')
 
-run_socket_source = files('run-socket.c')
+run_socket = static_library(
+    'run-socket',
+    'run-socket.c',
+    gnu_symbol_visibility: 'hidden',
+    include_directories: root,
+    dependencies: unsanitized,
+)
 
 # The static one serves programs that must also run where profd is not installed.
 libprofd_phase = both_libraries(
     'profd-phase',
     'phase.c',
-    run_socket_source,
+    link_whole: run_socket,
     gnu_symbol_visibility: 'hidden',
     include_directories: root,
     dependencies: [dependency('dl'), unsanitized],

@@ -61,11 +61,3 @@ bool run_socket_send(const char *format, ...) {
     has_failed = true;
     return false;
 }
-
-int launcher_rank(void) {
-    const char *rank = getenv("PMIX_RANK");
-
-    if (!rank)
-        rank = getenv("PMI_RANK");
-    return rank ? (int)strtol(rank, NULL, 10) : -1;
-}

@@ -33,6 +33,3 @@ socklen_t run_socket_address(const char *name, struct sockaddr_un *ret);
 
 /* Waits only while the socket's queue is full. After one failure, all later calls fail at once. */
 __attribute__((format(printf, 1, 2))) bool run_socket_send(const char *format, ...);
-
-/* The rank that an MPI launcher has given this process, or -1. */
-int launcher_rank(void);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "client/phase/launcher.h"
 #include "client/phase/run-socket.h"
 
 __attribute__((format(printf, 3, 0))) static void say(int rank, bool may_print, const char *format,

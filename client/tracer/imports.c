@@ -75,7 +75,8 @@ static void redirect_table(const struct dl_phdr_info *object, Elf64_Sxword tag,
     for (size_t i = 0; i < length; i++) {
         const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(table[i].r_info)];
 
-        if (symbol == symbols || symbol->st_shndx != SHN_UNDEF || table[i].r_addend != 0)
+        if (symbol == symbols || symbol->st_shndx != SHN_UNDEF || table[i].r_addend != 0 ||
+            strncmp(names + symbol->st_name, "MPI_", strlen("MPI_")) != 0)
             continue;
         for (size_t k = 0; k < redirections->count; k++)
             if (strcmp(names + symbol->st_name, redirections->all[k].name) == 0 &&
@@ -93,5 +94,6 @@ static int redirect_object(struct dl_phdr_info *object, size_t size, void *redir
 }
 
 void imports_redirect(const struct redirection *redirections, size_t count) {
-    dl_iterate_phdr(redirect_object, &(struct redirections){redirections, count});
+    if (count > 0)
+        dl_iterate_phdr(redirect_object, &(struct redirections){redirections, count});
 }

@@ -1,4 +1,4 @@
-/* Changes which function the loaded objects call under a name that they import. */
+/* Changes which function the loaded objects call under a name that they import from MPI. */
 #pragma once
 
 #include <stddef.h>

@@ -23,16 +23,31 @@ endif
 # The way from a call to its events crosses four files. Vectors would stall on records built field by field.
 whole_program = cc.get_id() == 'gcc' ? ['-flto=auto', '-O3', '-fno-tree-vectorize'] : []
 tracer_c_args = ['-ftls-model=initial-exec', whole_program]
+tracer_needs = [dependency('threads'), dependency('dl'), unsanitized]
+in_both = static_library(
+    'tracer-common',
+    'calls.c',
+    'clock.c',
+    'complaint.c',
+    '../../common/base/alloc.c',
+    '../../common/base/hash.c',
+    '../../common/base/intmap.c',
+    '../../common/base/system.c',
+    c_args: tracer_c_args,
+    gnu_symbol_visibility: 'hidden',
+    include_directories: root,
+    link_with: run_socket,
+    dependencies: unsanitized,
+)
 tracer_settings = {
     'link_args': ['-Wl,-z,nodelete', whole_program],
+    'link_with': in_both,
     'c_args': tracer_c_args,
     'gnu_symbol_visibility': 'hidden',
     'include_directories': root,
     'install': true,
     'install_dir': get_option('libdir') / 'profd',
 }
-tracer_needs = [dependency('threads'), dependency('dl'), unsanitized]
-in_both = [files('calls.c', 'clock.c', 'complaint.c'), run_socket_source]
 
 foreach kind, mpi : mpis
     needs = [mpi.partial_dependency(compile_args: true), tracer_needs]
@@ -65,12 +80,7 @@ foreach kind, mpi : mpis
         'routes.c',
         'span.c',
         'writer.c',
-        '../../common/base/alloc.c',
-        '../../common/base/hash.c',
-        '../../common/base/intmap.c',
-        '../../common/base/system.c',
         counted,
-        in_both,
         link_whole: large_counts,
         dependencies: needs,
         kwargs: tracer_settings,
@@ -83,7 +93,6 @@ tracer = shared_library(
     'preload/fortran.c',
     'preload/loader.c',
     'preload/symbols.c',
-    in_both,
     link_depends: tracers,
     dependencies: tracer_needs,
     kwargs: tracer_settings,

@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "client/tracer/clock.h"
-
 /* A loop of polls would fill any buffer, so those that follow this closely become one state. */
 #define POLL_GAP_TICKS 2000
 /* If the writer takes a state while it is being prolonged, at most this much of it is missed. */
@@ -24,7 +22,7 @@ void span_mark(int32_t id, int64_t ticks) {
     mark(id, ticks);
 }
 
-static void log_start(struct span *span) {
+void span_log_start(struct span *span) {
     if (!span->is_logged)
         mark(calls[span->call].start_id, span->began);
     span->is_logged = true;
@@ -36,16 +34,10 @@ static int64_t end_of(struct span *span) {
     return span->ended;
 }
 
-void span_begin(struct span *span, enum call call) {
-    *span = (struct span){call, .began = clock_ticks()};
-    if (!call_is_poll(call))
-        log_start(span);
-}
-
 void span_message(struct span *span, enum event_kind kind, struct message message) {
     int64_t ticks = kind == EVENT_SEND ? span->began : end_of(span);
 
-    log_start(span);
+    span_log_start(span);
     /* A record holds less than 2 GiB. */
     do {
         int32_t bytes = (int32_t)MIN(message.bytes, INT32_MAX);
@@ -67,7 +59,7 @@ void span_end(struct span *span) {
         ended - polls.began < POLL_RUN_TICKS)
         atomic_store_explicit(&polls.end->ticks, ended, memory_order_relaxed);
     else {
-        log_start(span);
+        span_log_start(span);
         polls.end = mark(calls[span->call].start_id + 1, ended);
         polls.began = span->began;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/tracer/calls.h"
+#include "client/tracer/clock.h"
 #include "client/tracer/lanes.h"
 
 struct span {
@@ -15,7 +16,16 @@ struct message {
     int64_t bytes;
 };
 
-void span_begin(struct span *span, enum call call);
+/* Unless it is logged already. */
+void span_log_start(struct span *span);
+
+/* Inline, so that the compiler knows the call. */
+static inline void span_begin(struct span *span, enum call call) {
+    *span = (struct span){call, .began = clock_ticks()};
+    if (!call_is_poll(call))
+        span_log_start(span);
+}
+
 /* These come after the call has returned. */
 void span_message(struct span *span, enum event_kind kind, struct message message);
 void span_end(struct span *span);

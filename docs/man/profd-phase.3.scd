@@ -47,7 +47,7 @@ A phase gets its own time, CPU time, threads and memory. All the command's proce
 share one set of open phases. Times are exact. The other figures are sampled, so phases that last
 less than a tenth of a second may share theirs with their neighbours.
 
-Each call sends a message to *profctl*, which takes some microseconds. So name the steps of a
+Each call sends a message to *profctl*, which takes some 10 microseconds. So name the steps of a
 program, and not its innermost loop.
 
 # IN AN MPI PROGRAM

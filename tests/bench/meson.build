@@ -33,3 +33,19 @@ benchmark(
     env: bench_env,
     timeout: 0,
 )
+benchmark(
+    'phases',
+    python,
+    args: [
+        files('phases.py'),
+        executable(
+            'bench-phases',
+            'phases.c',
+            include_directories: root,
+            link_with: libprofd_phase,
+            build_by_default: false,
+        ),
+    ],
+    env: bench_env,
+    depends: profctl,
+)

@@ -28,3 +28,13 @@ executable(
     link_with: shared_library('foreign', 'foreign.c', c_args: '-DLIBRARY', dependencies: unsanitized),
     dependencies: unsanitized,
 )
+
+# The tests compile it as a user would. This tells the linters how.
+executable(
+    'ring',
+    'languages/ring.c',
+    include_directories: include_directories('../../client/phase'),
+    link_with: libprofd_phase.get_static_lib(),
+    dependencies: mpi_program,
+    build_by_default: false,
+)
