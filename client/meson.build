@@ -140,6 +140,7 @@ client = declare_dependency(
         'profctl/import/pbs-record.c',
         'profctl/import/pbs.c',
         'profctl/import/placement.c',
+        'profctl/import/plain-figure.c',
         'profctl/import/plain-memory.c',
         'profctl/import/reconcile.c',
         'profctl/import/reruns.c',

@@ -1,6 +1,5 @@
 #include "client/profctl/import/batch-job.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "client/profctl/import/derived.h"
@@ -31,16 +30,6 @@ bool batch_job_reached_time_limit(const struct batch_job *job) {
 
 bool batch_job_reached_memory_limit(const struct batch_job *job) {
     return job->peak_bytes >= NEARLY_FULL * job->requested_bytes;
-}
-
-double plain_figure(const char *text) {
-    char *end;
-
-    if (!text || !isdigit((unsigned char)text[*text == '-']))
-        return UNKNOWN;
-
-    double figure = strtod(text, &end);
-    return !*end && isfinite(figure) ? figure : UNKNOWN;
 }
 
 static const char *or_empty(const char *text) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/profctl/import/import-file.h"
+#include "client/profctl/import/plain-figure.h"
 #include "common/records/run.h"
 
 /* Texts are borrowed, and may be NULL. What the log does not show is UNKNOWN. */
@@ -41,11 +42,3 @@ typedef int batch_record_reader(void *context, struct batch_log *log, struct bat
 /* Goes through the rest of the file. */
 int batch_log_read(struct import_file *import, batch_record_reader *read_record, void *context,
                    struct error *error);
-
-/* A figure as a program writes it. UNKNOWN if the text is NULL or anything else. */
-double plain_figure(const char *text);
-
-/* For logs that write 0 or -1 for what they do not know. */
-static inline double if_positive(double figure) {
-    return figure > 0 ? figure : UNKNOWN;
-}

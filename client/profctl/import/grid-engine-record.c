@@ -4,8 +4,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "client/profctl/import/batch-job.h"
+#include "client/profctl/import/plain-figure.h"
 #include "common/base/text.h"
+#include "common/records/run-fields.h"
 
 #define CATEGORY_COLUMN 40
 /* Release 6.1 ends with maxvmem. */

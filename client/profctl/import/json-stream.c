@@ -27,6 +27,11 @@ void json_stream_skip(struct json_stream *stream, size_t bytes) {
         stream->lines_passed += *stream->rest.bytes++ == '\n';
 }
 
+void json_stream_skip_line(struct json_stream *stream) {
+    while (has_bytes(stream) && *stream->rest.bytes != '\n')
+        json_stream_skip(stream, 1);
+}
+
 static bool is_space(char c) {
     return c == ' ' || c == '\n' || c == '\t';
 }

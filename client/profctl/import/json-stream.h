@@ -16,7 +16,9 @@ struct json_stream {
 
 void json_stream_done(struct json_stream *stream);
 
+/* For text around the JSON. */
 void json_stream_skip(struct json_stream *stream, size_t bytes);
+void json_stream_skip_line(struct json_stream *stream);
 
 /* The next character after white space. EOF at the end, and once it is broken. */
 int json_stream_peek(struct json_stream *stream);

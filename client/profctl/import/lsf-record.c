@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "client/profctl/import/batch-job.h"
+#include "client/profctl/import/plain-figure.h"
 
 /* Past the last field, or after a list whose length makes no sense, every field is absent. */
 struct cursor {

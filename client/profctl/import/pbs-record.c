@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "client/profctl/import/batch-job.h"
+#include "client/profctl/import/plain-figure.h"
 #include "client/support/human/units.h"
 #include "common/base/alloc.h"
 

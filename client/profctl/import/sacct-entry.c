@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "client/profctl/import/plain-figure.h"
 #include "client/support/human/values.h"
 #include "client/support/slurm/resources.h"
 #include "common/base/alloc.h"
@@ -43,13 +44,9 @@ static double parse_cell(struct parser *parser, enum sacct_column column, enum u
     return parse_text(parser, column, parser->row->cells[column], unit, NULL);
 }
 
-static double positive(double value) {
-    return value > 0 ? value : UNKNOWN;
-}
-
 /* sacct writes 1,024 nodes as 1K. */
 static double parse_count(struct parser *parser, enum sacct_column column) {
-    return positive(round(parse_cell(parser, column, UNIT_NUMBER)));
+    return if_positive(round(parse_cell(parser, column, UNIT_NUMBER)));
 }
 
 static double parse_time(struct parser *parser, enum sacct_column column) {
@@ -58,7 +55,7 @@ static double parse_time(struct parser *parser, enum sacct_column column) {
 
     if (was_sound && parser->result < 0)
         error_prepend(parser->error, "run sacct with SLURM_TIME_FORMAT=%%s: ");
-    return positive(time);
+    return if_positive(time);
 }
 
 static double parse_minutes(struct parser *parser, enum sacct_column column) {
@@ -140,8 +137,8 @@ static double count_listed_nodes(const char *text) {
 }
 
 static double resource(const struct sacct_row *row, const char *name) {
-    return positive(known_or(tres_amount(row->cells[SACCT_ALLOC_TRES], name),
-                             tres_amount(row->cells[SACCT_REQ_TRES], name)));
+    return if_positive(known_or(tres_amount(row->cells[SACCT_ALLOC_TRES], name),
+                                tres_amount(row->cells[SACCT_REQ_TRES], name)));
 }
 
 static void parse_allocation(struct parser *parser, struct sacct_entry *entry) {
@@ -170,8 +167,9 @@ static void parse_memory_limit(struct parser *parser, struct sacct_entry *entry)
         *last = '\0';
     }
 
-    double bytes = positive(parse_text(parser, SACCT_REQ_MEM, text, UNIT_BYTES, "MiB") * per_node);
-    double allocated = positive(tres_amount(cells[SACCT_ALLOC_TRES], "mem")) / nodes;
+    double bytes =
+        if_positive(parse_text(parser, SACCT_REQ_MEM, text, UNIT_BYTES, "MiB") * per_node);
+    double allocated = if_positive(tres_amount(cells[SACCT_ALLOC_TRES], "mem")) / nodes;
     entry->allocated_bytes = round(known_or(allocated, has_suffix ? bytes : UNKNOWN));
     entry->requested_bytes = round(known_or(bytes, resource(parser->row, "mem") / nodes));
 }
@@ -180,10 +178,10 @@ static void parse_memory_limit(struct parser *parser, struct sacct_entry *entry)
 static void parse_peak(struct parser *parser, struct sacct_entry *entry) {
     const char *const *cells = parser->row->cells;
     double tasks = parse_count(parser, SACCT_TASKS), nodes = known_or(entry->nodes, 1);
-    double largest = positive(known_or(parse_cell(parser, SACCT_MAX_RSS, UNIT_BYTES),
-                                       tres_amount(cells[SACCT_USAGE_MAX], "mem")));
-    double total = positive(known_or(tres_amount(cells[SACCT_USAGE_TOTAL], "mem"),
-                                     parse_cell(parser, SACCT_AVE_RSS, UNIT_BYTES) * tasks));
+    double largest = if_positive(known_or(parse_cell(parser, SACCT_MAX_RSS, UNIT_BYTES),
+                                          tres_amount(cells[SACCT_USAGE_MAX], "mem")));
+    double total = if_positive(known_or(tres_amount(cells[SACCT_USAGE_TOTAL], "mem"),
+                                        parse_cell(parser, SACCT_AVE_RSS, UNIT_BYTES) * tasks));
     double other = known_or((total - largest) / (tasks - 1), largest);
 
     entry->peak_bytes =
@@ -201,8 +199,8 @@ static double parse_decimal(const char *text, double plain_unit) {
     const char *prefix = *end ? strchr(prefixes, toupper((unsigned char)*end)) : NULL;
 
     if (prefix && !end[1])
-        return positive(value * pow(1000, (double)(prefix - prefixes + 1)));
-    return *end ? UNKNOWN : positive(value * plain_unit);
+        return if_positive(value * pow(1000, (double)(prefix - prefixes + 1)));
+    return *end ? UNKNOWN : if_positive(value * plain_unit);
 }
 
 /* A plain number is in kHz. */
@@ -229,9 +227,9 @@ static double parse_energy(const struct parser *parser) {
     struct error ignored;
     struct parser lenient = {parser->row, parser->spelling, &ignored};
 
-    return known_or(known_or(positive(parse_cell(&lenient, SACCT_ENERGY_RAW, UNIT_JOULES)),
+    return known_or(known_or(if_positive(parse_cell(&lenient, SACCT_ENERGY_RAW, UNIT_JOULES)),
                              parse_decimal(cells[SACCT_ENERGY], 1)),
-                    positive(tres_amount(cells[SACCT_ALLOC_TRES], "energy")));
+                    if_positive(tres_amount(cells[SACCT_ALLOC_TRES], "energy")));
 }
 
 /* gres/gpuutil is in percent of one GPU. Where Slurm cannot sample the GPUs it shows 0, and then it
@@ -252,7 +250,7 @@ static double parse_busy_gpus(struct parser *parser) {
 }
 
 double sacct_real_limit_s(double limit_s) {
-    return limit_s < YEAR_S ? positive(limit_s) : UNKNOWN;
+    return limit_s < YEAR_S ? if_positive(limit_s) : UNKNOWN;
 }
 
 int sacct_entry_parse(const struct sacct_row *row, struct spelling *spelling,
@@ -277,6 +275,7 @@ int sacct_entry_parse(const struct sacct_row *row, struct spelling *spelling,
 
     double parts_s = parse_cell(&parser, SACCT_USER_CPU, UNIT_SECONDS) +
                      known_or(parse_cell(&parser, SACCT_SYSTEM_CPU, UNIT_SECONDS), 0);
-    entry->cpu_s = positive(known_or(parse_cell(&parser, SACCT_TOTAL_CPU, UNIT_SECONDS), parts_s));
+    entry->cpu_s =
+        if_positive(known_or(parse_cell(&parser, SACCT_TOTAL_CPU, UNIT_SECONDS), parts_s));
     return parser.result < 0 ? -EINVAL : 0;
 }

@@ -2,6 +2,8 @@
 
 #include <stdint.h>
 
+#include "client/profctl/import/plain-figure.h"
+
 /* Slurm's NO_VAL and INFINITE, in 32 bits and in 64, which some releases let through. */
 #define NO_VALUE 4294967294.0
 #define NO_WIDE_VALUE 9.2e18
@@ -31,7 +33,8 @@ static double number_of(const json_t *value) {
     if (json_is_object(value))
         value = find(value, "number");
 
-    double number = json_is_number(value) ? json_number_value(value) : UNKNOWN;
+    double number =
+        json_is_number(value) ? json_number_value(value) : plain_figure(json_string_value(value));
     return number >= 0 && number < NO_WIDE_VALUE ? number : UNKNOWN;
 }
 

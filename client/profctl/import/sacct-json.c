@@ -175,6 +175,21 @@ static int read_output(struct reader *reader, struct error *error) {
     return has_jobs ? 0 : error_set(error, -EINVAL, "this JSON of Slurm's has no list of jobs");
 }
 
+/* A prompt or a warning may stand between outputs. JSON's own marks there show damage. */
+static int read_next(struct reader *reader, struct error *error) {
+    struct json_stream *stream = &reader->stream;
+
+    if (json_stream_enter(stream, '{'))
+        return read_output(reader, error);
+    if (strchr("\",:]}", json_stream_peek(stream)))
+        stream->is_broken = true;
+    else if (json_stream_enter(stream, '[') && json_stream_peek(stream) == '{')
+        return read_jobs(reader, error);
+    else
+        json_stream_skip_line(stream);
+    return 0;
+}
+
 /* Where the first line that opens an object or an array does so, or else at the NUL. */
 static size_t find_start(const char *head) {
     const char *line = head + text_bom_length(head);
@@ -231,12 +246,7 @@ int read_sacct_json(struct import_file *import, struct error *error) {
     json_stream_skip(stream, find_start(head));
     int r = sacct_listing_init(&reader.listing, import, &reader.row, error);
     while (r == 0 && json_stream_peek(stream) != EOF)
-        if (json_stream_enter(stream, '{'))
-            r = read_output(&reader, error);
-        else if (json_stream_enter(stream, '['))
-            r = read_jobs(&reader, error);
-        else
-            stream->is_broken = true;
+        r = read_next(&reader, error);
 
     warn_of_losses(&reader);
     if (r == 0 && stream->is_broken)

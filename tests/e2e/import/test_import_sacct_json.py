@@ -1,6 +1,7 @@
 """What sacct --json prints, from release 22.05 on."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -193,7 +194,8 @@ def test_any_layout_gives_the_same_runs(jobs):
     expected = send_text(output(jobs)).records
     for text in [
         output(jobs, indent=2, ensure_ascii=False).replace("\n", "\r\n"),
-        "\ufeff[ann@login ~]$ sacct --json\n" + output(jobs, indent=1, sort_keys=True) + "\n",
+        "\ufeff[ann@login ~]$ sacct --json\n" + output(jobs, indent=1, sort_keys=True) + "\n[~]$ ",
+        re.sub(r": (\d+)", r': "\1"', output(jobs)),
         output(jobs[:9]) + "\n" + output([]) + output(jobs[9:], 22.05),
         json.dumps(jobs, indent=2),
         "".join(json.dumps(each) + "\n" for each in jobs),
