@@ -49,6 +49,12 @@ def build_wheel(
     return _write_wheel(wheel_directory, _read("profd/**/*.py", "profd/py.typed"))
 
 
+def build_editable(
+    wheel_directory: str, config_settings: object = None, metadata_directory: object = None
+) -> str:
+    return _write_wheel(wheel_directory, {"profd.pth": bytes(Path.cwd()) + b"\n"})
+
+
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     files = {**_read("**/*.py", "profd/py.typed", "pyproject.toml"), "PKG-INFO": METADATA}
 

@@ -18,7 +18,8 @@ for its input size, and record each job as it ends. They apply to all rules, als
 and modules. Adding or removing them makes no finished job run again.
 
 Snakemake's Python needs *profd-python*(3), and *profctl* must be on the PATH, on compute nodes too.
-Those need no daemon.
+Those need no daemon: their runs wait in the spool of *profctl-run*(1), which Snakemake delivers as it
+goes and when it ends.
 
 *size_rules*() takes these options:
 

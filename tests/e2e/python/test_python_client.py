@@ -13,7 +13,7 @@ import threading
 
 import profd
 import pytest
-from harness import ROOT, TRACES, predicted, wait_until
+from harness import BUILD, ROOT, TRACES, predicted, profctl, wait_until
 
 METHODS = re.findall(r'\{"([a-z.]+)", METHOD_', (ROOT / "daemon/methods/method.c").read_text())
 RUN = dict(duration_s=100, peak_memory_bytes=2**30)
@@ -164,6 +164,20 @@ def test_a_missing_daemon_is_named(directory, monkeypatch):
         profd.Client().status()
     with pytest.raises(profd.Unavailable, match="too long"):
         profd.Client(directory / ("x" * 200)).status()
+
+
+def test_without_a_socket_it_uses_the_history_that_profctl_would(directory, monkeypatch):
+    monkeypatch.delenv("PROFD_SOCKET", raising=False)
+    monkeypatch.setenv("PROFD_HOME", str(directory))
+    monkeypatch.setenv("PATH", str(BUILD / "client"), prepend=":")
+    try:
+        with profd.Client(timeout_s=60) as client:
+            client.observe("t", **RUN)
+            profctl("home", "stop")
+            profctl("record", input=json.dumps(RUN | dict(task="t")).encode())
+            assert client.query("t")["runs"] == 2
+    finally:
+        profctl("home", "stop")
 
 
 def test_a_late_reply_does_not_reach_the_next_call(client, daemon):

@@ -51,6 +51,13 @@ def test_pip_installs_all_of_it_without_a_network(directory, make):
     assert (directory / f"site/profd-{profd.__version__}.dist-info").is_dir()
 
 
+def test_an_editable_installation_leads_to_the_source(directory):
+    code = f"import backend; print(backend.build_editable({str(directory)!r}))"
+    shutil.unpack_archive(directory / python("-c", code, cwd=SOURCE).strip(), directory, "zip")
+    code = f"import site; site.addsitedir({str(directory)!r}); import profd; print(profd.__file__)"
+    assert python("-S", "-c", code).startswith(str(SOURCE))
+
+
 def test_its_version_is_the_projects():
     assert profd.__version__ in profctl("--version").stdout.split()
 

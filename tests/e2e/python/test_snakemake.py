@@ -75,7 +75,6 @@ class Workflow:
         return attempts_in(self.log, rule)[rule]
 
     def runs(self, task):
-        self.daemon.ctl("deliver", env=self.environment)
         runs = (event["body"] for event in self.daemon.call("events")["events"])
         return [run for run in runs if run.get("task") == task and "taught" not in run["id"]]
 
@@ -225,10 +224,13 @@ def test_a_daemon_that_hangs_costs_one_warning_and_no_run(workflow):
     finally:
         workflow.daemon.process.send_signal(signal.SIGCONT)
     assert log.count("profd:") == 1 and "did not answer in 0.1 s" in log
-    for name in rules:
-        assert workflow.given(name) == [OWN]
-        workflow.runs(name)
-        assert workflow.daemon.call("task.get", task=name)["runs"] == 5
+    assert [workflow.given(name) for name in rules] == [[OWN], [OWN]]
+
+    # The next run delivers what was spooled.
+    workflow.write(rules)
+    workflow.run("--dry-run", "--forceall")
+    assert [workflow.daemon.call("task.get", task=name)["runs"] for name in rules] == [5, 5]
+    assert not any(Path(workflow.environment["PROFD_SPOOL"]).iterdir())
 
 
 def test_jobs_run_with_no_daemon_and_a_profctl_that_cannot_start(workflow, directory):
