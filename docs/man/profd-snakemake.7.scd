@@ -110,7 +110,8 @@ _.snakemake/profd_
 # NOTES
 
 Snakemake has no interface for this, so the package wraps some of its internal functions. It is
-tested with Snakemake 7. What it does for release 9 follows that release's source, and is untested.
+tested with Snakemake 7.21 and 7.32. What it does for later releases follows the source of release 9,
+and is untested. If a part is missing, it warns and leaves the workflow as it is.
 
 # SEE ALSO
 
