@@ -1,12 +1,17 @@
 """An ordinary user's Snakemake workflow on a real Slurm, with a history in their home directory."""
 
 import json
+import os
 
 import pytest
 from cluster import AS_USER, obstacle, running_cluster
 from workflows import MIB, TWO_LINES, attempts_in, make_home, needs_snakemake
 
-pytestmark = [pytest.mark.skipif(bool(obstacle()), reason=str(obstacle())), needs_snakemake]
+pytestmark = [
+    pytest.mark.skipif(bool(obstacle()), reason=str(obstacle())),
+    pytest.mark.skipif("PROFD_SLURM_ROOT" in os.environ, reason="that root has no Snakemake"),
+    needs_snakemake,
+]
 
 RULES = """
 rule all:
