@@ -19,6 +19,8 @@ struct needs {
     bool speed_is_known, speed_is_gpus;
 };
 
+static const struct series no_scaling;
+
 static bool differs(double asked, double given) {
     return islessgreater(asked, given);
 }
@@ -163,7 +165,6 @@ FLATTEN static void gather_needs(const struct task *task, const struct question 
 static void add_like_named_runs(const struct user *user, const struct task_name *name,
                                 const struct question *question, enum quantity quantity,
                                 struct needs *needs) {
-    static const struct series no_scaling;
     const struct place to = {run_context_of(&question->job_request, question->class),
                              {UNKNOWN, UNKNOWN}};
 
@@ -232,12 +233,24 @@ static bool suffice(const struct needs *needs, double size) {
     return uncertainty(needs) <= MOST_UNCERTAINTY;
 }
 
+/* Beyond the sizes that have run, a need may grow in proportion even if its trend has not. */
+static double growth_beyond_trend(const struct needs *needs, const struct series *series,
+                                  const struct run_context *asked) {
+    struct run_context largest = *asked;
+
+    if (!(asked->size > needs->most_size * SAME_SIZE))
+        return 1;
+    largest.size = needs->most_size;
+
+    double by_trend =
+        series_place(series, *asked).scaling.trend / series_place(series, largest).scaling.trend;
+    return greater(1, asked->size / largest.size / known_or(by_trend, 1));
+}
+
 static double find_limit(const struct needs *needs, enum quantity quantity, double request,
-                         double size, double bound) {
-    /* A user who asks for more than before expects more work. Beyond the sizes that have run, a
-     * need may grow in proportion on top of its trend. */
-    double growth =
-        greater(1, request / needs->request) * greater(1, size / (needs->most_size * SAME_SIZE));
+                         double size_growth, double bound) {
+    /* A user who asks for more than before expects more work. */
+    double growth = greater(1, request / needs->request) * size_growth;
     double limit = with_headroom(needs, quantity) * growth, filled = needs->filled * growth;
 
     limit = filled >= known_or(limit, 0) ? MIB * ceil(filled / MIB)
@@ -276,9 +289,15 @@ void predictor_find_limits(const struct evidence *evidence, const struct questio
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
         if (needs[quantity].runs < LEAST_RUNS && may_borrow)
             add_like_named_runs(evidence->user, name, question, quantity, &needs[quantity]);
-        if (suffice(&needs[quantity], asked.size))
-            limits[quantity] =
-                find_limit(&needs[quantity], quantity, run_context_request(&asked, quantity),
-                           asked.size, prediction->estimates[quantity].bound);
+        if (!suffice(&needs[quantity], asked.size))
+            continue;
+
+        const struct series *series = needs[quantity].has_other_names
+                                          ? &no_scaling
+                                          : &learned_of(evidence->task)->series[quantity];
+        limits[quantity] =
+            find_limit(&needs[quantity], quantity, run_context_request(&asked, quantity),
+                       growth_beyond_trend(&needs[quantity], series, &asked),
+                       prediction->estimates[quantity].bound);
     }
 }

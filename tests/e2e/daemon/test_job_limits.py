@@ -131,7 +131,8 @@ def test_limits_follow_the_size_but_not_far_beyond_those_that_have_run(daemon):
     assert 6000 < limits(daemon, size=10)[0] < 12000
     assert limits(daemon, size=1)[0] > 6000
     assert 48000 < limits(daemon, size=80)[0] < 96000 and limits(daemon)[0] > 48000
-    assert 4 * 48000 < limits(daemon, size=160)[0] < 8 * 48000
+    assert 96000 < limits(daemon, size=160)[0] < 192000
+    assert limits(daemon, size=160)[1] >= 1.9 * limits(daemon, size=80)[1]
     assert limits(daemon, size=170) == (None, None)
 
     teach(daemon, 20, task="one size", size=80, duration_s=48000)
