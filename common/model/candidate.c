@@ -19,16 +19,19 @@ struct power_range {
 
 /* Of the hungriest phase. One whose load is unknown may draw anything from idle to peak. */
 static struct power_range peak_power(const struct prediction *prediction,
-                                     const struct power_curve *curve) {
-    struct power_range range = {power_at(curve, 0), power_at(curve, prediction->n_phases == 0)};
+                                     const struct node_class *class,
+                                     const union job_request *job_request) {
+    double idle_w = class_power_w(class, 0, job_request->mhz, 0);
+    double full_w =
+        class_power_w(class, 1, job_request->mhz, job_request->gpus / prediction->node_count);
+    struct power_range range = {idle_w, prediction->n_phases == 0 ? full_w : idle_w};
 
     for (size_t i = 0; i < prediction->n_phases; i++)
         if (prediction->phases[i].duration_s > 0) {
             range.least = fmax(range.least, prediction->phases[i].power_w);
-            range.most =
-                fmax(range.most, known_or(prediction->phases[i].power_w, power_at(curve, 1)));
+            range.most = fmax(range.most, known_or(prediction->phases[i].power_w, full_w));
         }
-    if (curve->scope != POWER_OF_NODE)
+    if (class->power.scope != POWER_OF_NODE)
         range.most = UNKNOWN;
     return range;
 }
@@ -64,7 +67,7 @@ static void judge(struct candidate *candidate, const struct question *question,
                   const struct node_class *class, const struct rank_criteria *criteria,
                   double most_nodes) {
     const struct prediction *prediction = &candidate->prediction;
-    struct power_range power = peak_power(prediction, &class->power);
+    struct power_range power = peak_power(prediction, class, &question->job_request);
     double time_s = prediction->time.point;
 
     check_needs(candidate, question, &class->spec, criteria, power.least, most_nodes);

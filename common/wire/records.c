@@ -471,6 +471,7 @@ int query_decode(json_t *json, const struct fleet *fleet, struct query *query,
     return r < 0 ? r : query_resolve(query, fleet, error);
 }
 
+const struct field clock_field[] = {{"mhz", 0, UNIT_MHZ, TINY, MAX_MHZ}, {0}};
 const struct field load_field[] = {{"load", 0, UNIT_SHARE, 0, 1}, {0}};
 
 int measured_phase_decode(json_t *json, struct measured_phase *phase, struct error *error) {

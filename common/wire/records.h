@@ -12,7 +12,7 @@ extern const struct field measure_fields[];    /* of union measures, in the orde
 extern const struct field request_fields[];    /* of union job_request */
 extern const struct field submission_fields[]; /* of struct submission */
 extern const struct field spec_fields[];       /* of union spec */
-extern const struct field load_field[];        /* of a double */
+extern const struct field load_field[], clock_field[]; /* of a double */
 
 /* A run has these, which include the submission's, and the request's and the measures. */
 extern const struct field run_own_fields[];

@@ -73,9 +73,9 @@ options, for a name that starts with a dash.
 	or classic. Stores nothing. _FILE_ is JSON: an array of phases, a run, a prediction, or the
 	parameters of the method *convert*. *--from* defaults to the run's or prediction's node.
 
-*power* _NODE_ [*--load* _U_] [*--with* _FIELD_=_VALUE_]...
-	Draw a node's power curve, or show its power at one load. The column *+/-* is each point's
-	standard deviation.
+*power* _NODE_ [*--load* _U_] [*--mhz* _CLOCK_] [*--with* _FIELD_=_VALUE_]...
+	Draw a node's power curve, or show its power at one load. *--mhz* is a cap on the clock. The
+	column *+/-* is each point's standard deviation.
 
 *jobs* [*--task* _TASK_] [*--confidence* _P_] [*--watch*]
 	Show the running jobs, their phases so far, and when they will end.

@@ -363,11 +363,13 @@ Only admins may call the first three.
 *node.list* [after, limit]
 	Returns *nodes* and *next*.
 
-*power* node, load
-	Returns *power_w* and its *basis*, and *scope* if that is *package*.
+*power* node, load, [mhz]
+	Returns *power_w* and its *basis*, and *scope* if that is *package*. *mhz* is a cap on the clock,
+	and needs a node that declares its own.
 
-*power.get* node
-	Returns *class*, *basis*, *scope* as above, *curve_w* and *readings*. *readings* has a member
+*power.get* node, [mhz]
+	Returns *class*, *basis*, *scope* as above, *curve_w* under that cap, *gpu_w* if it is measured or
+	declared, and *readings*, which are for the node's own clock. *readings* has a member
 	for each scope that has had any, with the counts *accepted* and *rejected*. After the first
 	accepted reading it also has *curve_w*, each point's relative *spread*, *least_load*,
 	*most_load*, *last_at*, and *started_from*, the basis of the initial curve.

@@ -54,6 +54,11 @@ void costs_describe_node(struct buffer *out, const json_t *node) {
         buffer_append_string(out, "the node described");
 }
 
+void costs_describe_clock(struct buffer *out, const json_t *object) {
+    if (json_member(object, "mhz"))
+        buffer_printf(out, " at %s", format_figure(UNIT_MHZ, json_figure(object, "mhz")).text);
+}
+
 void costs_describe_width(struct buffer *out, const json_t *choice) {
     double cores = json_figure(choice, "cores"), gpus = json_figure(choice, "gpus");
 
@@ -62,8 +67,7 @@ void costs_describe_width(struct buffer *out, const json_t *choice) {
         buffer_printf(out, " and %s", format_count(gpus, "GPU").text);
     if (json_figure(choice, "node_count") > 1)
         buffer_printf(out, " on %.0f nodes", json_figure(choice, "node_count"));
-    if (json_member(choice, "mhz"))
-        buffer_printf(out, " at %s", format_figure(UNIT_MHZ, json_figure(choice, "mhz")).text);
+    costs_describe_clock(out, choice);
 }
 
 const char *costs_explain_power(const char *basis) {

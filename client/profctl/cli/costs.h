@@ -16,6 +16,9 @@ int costs_imagine_node(struct invocation *invocation, const char *option);
 /* Such as "nodeB" or "a node like nodeB". `node` is a parameter as sent, and may be NULL. */
 void costs_describe_node(struct buffer *out, const json_t *node);
 
+/* Such as " at 2 GHz", if the object has `mhz`. */
+void costs_describe_clock(struct buffer *out, const json_t *object);
+
 /* Such as "128 cores and 8 GPUs on 2 nodes at 2 GHz", from what the object has of those. */
 void costs_describe_width(struct buffer *out, const json_t *choice);
 

@@ -62,7 +62,7 @@ static void describe_readings(const json_t *readings, const char *of_what, bool 
         say("Rejected as wild: %s of %s.", format_count(rejected, "reading").text, of_what);
 }
 
-void curve_show(const json_t *node, const json_t *result) {
+void curve_show(const json_t *params, const json_t *result) {
     const char *basis = json_word(result, "basis"), *class = json_text(result, "class");
     const json_t *readings = json_member(result, "readings");
     const json_t *whole = json_member(readings, "node"), *part = json_member(readings, "package");
@@ -70,14 +70,17 @@ void curve_show(const json_t *node, const json_t *result) {
     const json_t *used = strcmp(basis, "measured") != 0 ? NULL : is_part ? part : whole;
     CLEANUP(buffer_done) struct buffer heading = {0};
 
-    costs_describe_node(&heading, node);
+    costs_describe_node(&heading, json_member(params, "node"));
     if (class && strcmp(class, buffer_string(&heading)) != 0)
         buffer_printf(&heading, " (class %s)", class);
+    costs_describe_clock(&heading, params);
     say("Power of %s, %s", buffer_string(&heading), costs_explain_power(basis));
     say_blank_line();
     draw(json_member(result, "curve_w"), used);
     say_blank_line();
 
+    if (json_member(result, "gpu_w"))
+        say("Each busy GPU adds %s.", format_figure(UNIT_WATTS, json_figure(result, "gpu_w")).text);
     describe_readings(whole, "the whole node", used && used == whole);
     describe_readings(part, "the processors", used && used == part);
     if (is_part)

@@ -3,5 +3,5 @@
 
 #include "common/wire/json.h"
 
-/* `node` is the parameter as sent, and `result` that of power.get. It must have a curve. */
-void curve_show(const json_t *node, const json_t *result);
+/* Of power.get, whose result must have a curve. */
+void curve_show(const json_t *params, const json_t *result);

@@ -11,6 +11,7 @@ static void show_at_load(const json_t *params, const json_t *result) {
     CLEANUP(buffer_done) struct buffer node = {0};
 
     costs_describe_node(&node, json_member(params, "node"));
+    costs_describe_clock(&node, params);
     if (json_member(result, "power_w"))
         say("%s at %s load on %s, %s.",
             format_figure(UNIT_WATTS, json_figure(result, "power_w")).text,
@@ -43,7 +44,7 @@ static int run(struct invocation *invocation) {
     else if (at_load || !has_figure)
         show_at_load(params, result);
     else
-        curve_show(json_member(params, "node"), result);
+        curve_show(params, result);
     return has_figure ? 0 : COMMAND_NO_PREDICTION;
 }
 
@@ -51,8 +52,9 @@ const struct command command_power = {
     "power",
     "NODE",
     "Draw a node's power curve, or show what it draws at a load",
-    "  --load U              the busy share of the whole node, from 0 to 1 or 100%\n" WITH_HELP,
+    "  --load U              the busy share of the whole node, from 0 to 1 or 100%\n"
+    "  --mhz F               under this cap on the clock, such as 2GHz\n" WITH_HELP,
     .max_operands = 1,
-    .options = {load_field, with_option},
+    .options = {load_field, clock_field, with_option},
     .run = run,
 };

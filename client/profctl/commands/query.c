@@ -40,8 +40,7 @@ static void show_heading(const json_t *params, const json_t *result) {
         buffer_printf(&line, " over %.0f nodes", json_figure(result, "node_count"));
     if (json_figure(params, "gpus") > 0)
         buffer_printf(&line, ", %s", format_count(json_figure(params, "gpus"), "GPU").text);
-    if (json_member(params, "mhz"))
-        buffer_printf(&line, ", at %s", figure(params, "mhz", UNIT_MHZ).text);
+    costs_describe_clock(&line, params);
     say("%s", buffer_string(&line));
 }
 

@@ -123,7 +123,7 @@ static void show_heading(const json_t *result) {
 
 static void show_choice(const json_t *best) {
     say_blank_line();
-    say("  sbatch %s", json_word(best, "sbatch"));
+    sbatch_show(best);
     if (!json_is_true(json_member(best, "measured")))
         say("No run has had this class, width, size and clock, so try one before you rely on it.");
 }

@@ -132,10 +132,9 @@ static void show_heading(const json_t *params, const json_t *result) {
         buffer_append_string(&line, " on ");
         costs_describe_node(&line, node ? node : json_member(result, "node"));
     }
+    costs_describe_clock(&line, result);
     if (json_member(result, "size"))
         buffer_printf(&line, ", size %s", figure(result, "size", UNIT_NUMBER).text);
-    if (json_member(result, "mhz"))
-        buffer_printf(&line, ", at %s", figure(result, "mhz", UNIT_MHZ).text);
     say("%s", buffer_string(&line));
 }
 
@@ -172,7 +171,7 @@ static void show_recommendation(const json_t *result, const json_t *row) {
                       figure(result, "deadline_s", UNIT_SECONDS).text);
 
     say("Ask for %s.", buffer_string(&line));
-    say("  sbatch %s", json_word(row, "sbatch"));
+    sbatch_show(row);
     if (has_reason(result, "one_width"))
         explain_one_width(row);
 }

@@ -1,6 +1,7 @@
 #include "client/profctl/slurm/sbatch.h"
 
 #include "client/profctl/report/advice.h"
+#include "client/support/human/format.h"
 #include "client/support/output.h"
 #include "common/base/alloc.h"
 #include "common/records/hostlist.h"
@@ -131,4 +132,15 @@ int sbatch_put_options(struct invocation *invocation, json_t *choice) {
         buffer_printf(&options, " %s", limits);
     json_put_text(choice, "sbatch", buffer_string(&options) + (options.length > 0));
     return 0;
+}
+
+void sbatch_show(const json_t *choice) {
+    if (*json_word(choice, "sbatch"))
+        say("  sbatch %s", json_word(choice, "sbatch"));
+    if (!json_member(choice, "limit_s") && json_member(choice, "duration_bound_s"))
+        say("Too few runs are like it for a safe --time. Allow well over %s.",
+            format_figure(UNIT_SECONDS, json_figure(choice, "duration_bound_s")).text);
+    if (!json_member(choice, "limit_bytes") && json_member(choice, "memory_bound_bytes"))
+        say("Too few runs are like it for a safe --mem. Allow well over %s.",
+            format_figure(UNIT_BYTES, json_figure(choice, "memory_bound_bytes")).text);
 }

@@ -22,6 +22,18 @@ def read(daemon, load, power_w, node="n1", times=1, **more):
     return result["accepted"]
 
 
+def test_power_can_be_asked_under_a_cap(declared):
+    assert "own clock" in declared.ctl("power", "n1", "--mhz", "2GHz", status=1).stderr
+    declared.ctl("node", "set", "n1", "--mhz", "3GHz", "--gpu-power", "0.3kW")
+
+    capped = declared.call("power", node="n1", load=1, mhz=2000)["power_w"]
+    assert 100 < capped < 0.9 * watts(declared, 1)
+    assert declared.call("power", node="n1", load=1, mhz=4000)["power_w"] == approx(300)
+    assert declared.call("power.get", node="n1", mhz=2000)["curve_w"][-1] == approx(capped)
+    shown = declared.ctl("power", "n1", "--mhz", "2GHz").stdout
+    assert " at 2.00 GHz" in shown and "Each busy GPU adds 300 W" in shown
+
+
 def test_a_class_shares_its_readings_and_keeps_them_through_a_crash(declared):
     assert read(declared, 1, 400, times=3)
     assert not read(declared, 1, 4000)

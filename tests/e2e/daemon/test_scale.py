@@ -86,7 +86,8 @@ def test_the_recommendation_follows_the_goals(site, task, goals, expected):
 def test_a_width_must_fit_a_nodes_memory(site):
     site.call("node.set", name="n01", memory_bytes=80 * GIB)
     assert column(scale(site, "amdahl"), "excluded")[128] == "too_little_memory"
-    assert verdict(site, "amdahl")[0] not in (16, 32, 64, 128)
+    assert verdict(site, "amdahl") == (256, "most_efficient")
+    assert best(site, "amdahl", by="energy")["cores"] == 256
 
 
 def test_it_goes_one_doubling_beyond_three_widths_and_only_for_a_deadline(site):
@@ -130,6 +131,7 @@ def test_another_class_gets_its_own_whole_nodes_as_far_as_it_has_them(site):
     assert column(answer, "node_count") == {16: 1, 32: 1, 48: 1, 96: 2, 192: 4, 384: 8}
     assert column(answer, "excluded")[384] == "too_few_nodes"
     assert not any(column(answer, "measured").values())
+    assert "for a safe --mem" in site.ctl("scale", "amdahl", "o1").stdout
 
 
 def test_one_declared_node_may_stand_for_many(daemon):
@@ -158,7 +160,20 @@ def test_a_clock_is_chosen_for_the_latest_width_and_among_the_caps_that_ran(site
     teach(site, {8: 4010}, mhz=1500)
     assert best(site, choose=["clock"])["cores"] == 8
     assert best(site, choose=["clock"], cores=32)["cores"] == 32
-    assert best(site, choose=["clock"], by="energy")["mhz"] in (None, 1500)
+    assert best(site, choose=["clock"], by="energy")["mhz"] == 1500
+
+
+def test_a_cap_is_chosen_where_it_saves_energy_and_the_deadline_allows(site):
+    teach(site, {64: 1000})
+    teach(site, {64: 1030}, mhz=2000)
+    teach(site, {64: 1150}, mhz=1500)
+    assert best(site, by="time")["mhz"] is None
+    assert best(site, by="energy")["mhz"] == 1500
+    assert best(site, by="energy", deadline_s=1140)["mhz"] == 2000
+    assert best(site, by="time", max_power_w=450)["mhz"] == 2000
+
+    shown = site.ctl("rank", "t", "--by=energy", "--deadline=19m", "--choose=width,clock").stdout
+    assert "sbatch --partition=main --nodes=1 --cpus-per-task=64 --cpu-freq=2000000 --time" in shown
 
 
 def test_gpus_measure_the_width_where_they_differ(site):
