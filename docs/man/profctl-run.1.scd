@@ -106,7 +106,7 @@ that a script names, or a program that is not a rank, replace those of the trace
 
 If there is no whole trace, the measurements are recorded alone, and one line on standard error
 says why. *profctl* hears only from the ranks on its own node. Elsewhere, rank 0 speaks for itself,
-and a rank that was started without the tracer goes unnoticed.
+and a rank that was started without the tracer is noticed only if the trace goes to the spool.
 
 Unless *--cores* or Slurm gives them, the run's cores are its ranks times their mean number of busy
 threads. A rank's threads are the most that it kept busy for a tenth of its time, whether or not they

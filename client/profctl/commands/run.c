@@ -86,9 +86,9 @@ static _Noreturn void measure(struct invocation *invocation, const struct pendin
     } else
         complain("%s", invocation->error.message);
 
-    bool has_files = trace_directory && tracing_conclude(trace_directory, record);
+    size_t n_files = trace_directory ? tracing_conclude(trace_directory, record) : 0;
     if (traces && record)
-        untraced_explain(&watch, invocation->operands, record, trace_directory, has_files);
+        untraced_explain(&watch, invocation->operands, record, trace_directory, n_files);
     if (record && invocation->json)
         show_on_standard_error(record);
     json_decref(record);

@@ -91,6 +91,14 @@ void ranks_conclude(struct ranks *ranks) {
     ranks->count = 0;
 }
 
+int ranks_common_world_size(const struct ranks *ranks) {
+    uint64_t size = 0;
+
+    if (ranks->by_world_size.count == 1)
+        intmap_next(&ranks->by_world_size, &(size_t){0}, &size);
+    return (int)size;
+}
+
 bool ranks_find_missing(const struct ranks *ranks, int *ret_seen, int *ret_world_size) {
     uint64_t size, seen;
 

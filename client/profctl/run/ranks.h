@@ -38,5 +38,8 @@ bool ranks_are_running(const struct ranks *ranks);
 /* Adds the last group to the totals. */
 void ranks_conclude(struct ranks *ranks);
 
+/* 0 unless all programs had the same. */
+int ranks_common_world_size(const struct ranks *ranks);
+
 /* Whether some program had more ranks than were heard of. */
 bool ranks_find_missing(const struct ranks *ranks, int *ret_seen, int *ret_world_size);

@@ -5,7 +5,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "client/support/params-file.h"
 #include "client/support/record-file.h"
+#include "client/support/sysfs.h"
 #include "common/base/alloc.h"
 #include "common/wire/records.h"
 #include "common/wire/rpc.h"
@@ -112,11 +114,11 @@ int tracing_prepare(json_t *record, bool regions, const struct pending *pending,
     return 0;
 }
 
-bool tracing_conclude(const char *directory, json_t *record) {
-    bool has_files = rmdir(directory) < 0;
+size_t tracing_conclude(const char *directory, json_t *record) {
+    CLEANUP(globfree) glob_t traces = sysfs_find(directory, "/*" PARAMS_FILE_RANK_MARK "*");
     struct error ignored;
 
-    if (has_files && record)
+    if (rmdir(directory) < 0 && record)
         record_file_write(directory, "", record, &ignored);
-    return has_files;
+    return traces.gl_pathc;
 }

@@ -9,5 +9,5 @@ int tracing_prepare(json_t *record, bool regions, const struct pending *pending,
                     char **ret_directory, struct error *error);
 
 /* Tells the follower that the job has ended, or removes the directory if no rank wrote there.
- * Returns whether one did. */
-bool tracing_conclude(const char *directory, json_t *record);
+ * Returns how many did. */
+size_t tracing_conclude(const char *directory, json_t *record);

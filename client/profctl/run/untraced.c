@@ -48,7 +48,7 @@ static const char *obstacle_of(const char *path) {
     return status.st_mode & (S_ISUID | S_ISGID) ? "is set-user-ID or set-group-ID" : NULL;
 }
 
-static void explain_no_ranks(const char *const *words) {
+static void explain_no_ranks(const char *const *words, bool has_failed) {
     for (; *words; words++) {
         const char *obstacle = obstacle_of(*words);
 
@@ -57,8 +57,11 @@ static void explain_no_ranks(const char *const *words) {
             return;
         }
     }
-    complain(NOT_TRACED "no process initialised MPI under the tracer; it uses no MPI, has MPI "
-                        "linked in statically, or was started without LD_PRELOAD");
+    if (has_failed)
+        complain(NOT_TRACED "it failed before any process initialised MPI under the tracer");
+    else
+        complain(NOT_TRACED "no process initialised MPI under the tracer; it uses no MPI, has MPI "
+                            "linked in statically, or was started without LD_PRELOAD");
 }
 
 static void explain_missing_ranks(int seen, int world_size) {
@@ -71,7 +74,7 @@ static void explain_missing_ranks(int seen, int world_size) {
 }
 
 void untraced_explain(const struct watch *watch, const char *const *words, const json_t *record,
-                      bool expects_files, bool has_files) {
+                      bool expects_files, size_t n_files) {
     const struct ranks *ranks = &watch->ranks;
     bool hears_all = !(json_figure(record, "node_count") > 1) &&
                      (slurm_is_on_compute_node() || !watch->account.has_seen_srun);
@@ -80,12 +83,18 @@ void untraced_explain(const struct watch *watch, const char *const *words, const
     if (watch->has_said_untraced)
         return;
 
-    if (ranks->programs == 0 && !has_files && (hears_all || expects_files))
-        explain_no_ranks(words);
+    if (ranks->programs == 0 && n_files == 0 && (hears_all || expects_files))
+        explain_no_ranks(words, watch->child.status != 0);
     else if (ranks->unfinalized > 0)
         complain(NOT_TRACED "%zu of its ranks ended without finalising MPI", ranks->unfinalized);
     else if (hears_all && ranks_find_missing(ranks, &seen, &world_size))
         explain_missing_ranks(seen, world_size);
+    else if (expects_files && (world_size = ranks_common_world_size(ranks)) > 0 &&
+             (seen = (int)(n_files % (size_t)world_size)) > 0)
+        complain(NOT_TRACED
+                 "only %d of its %d ranks wrote a trace; the others were started without "
+                 "LD_PRELOAD, or do not share the spool",
+                 seen, world_size);
     else if (round(ranks->programs) > LIMIT_PROGRAMS)
         complain(NOT_TRACED "it ran over %d MPI programs", LIMIT_PROGRAMS);
     else if (ranks->have_overlapped)

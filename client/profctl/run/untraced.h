@@ -3,7 +3,7 @@
 
 #include "client/profctl/run/watch.h"
 
-/* Prints at most one line, and none if a rank has said why. `has_files` is whether ranks wrote into
- * the job's directory, and `expects_files` whether those on other nodes would have. */
+/* Prints at most one line, and none if a rank has said why. `expects_files` is whether each rank,
+ * on any node, was to write a file for the follower. */
 void untraced_explain(const struct watch *watch, const char *const *words, const json_t *record,
-                      bool expects_files, bool has_files);
+                      bool expects_files, size_t n_files);

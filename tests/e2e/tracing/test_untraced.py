@@ -68,6 +68,15 @@ def test_one_rank_without_the_tracer(wrapper):
     assert "only 1 of its 2 ranks" in complaint(wrapper, *launch)
 
 
+def test_a_rank_on_another_node_without_the_tracer(wrapper):
+    launch = [*mpiexec(2), *NAMES, ":", "-n", 1, "env", "-uLD_PRELOAD", *NAMES]
+    assert "only 2 of its 3 ranks wrote" in complaint(wrapper, "--node-count", 2, *launch)
+
+
+def test_a_command_that_fails_before_mpi(wrapper):
+    assert "it failed before" in wrapper.run("--mpi", "false", status=1).stderr
+
+
 def test_a_wrapper_under_the_launcher(wrapper):
     launch = [*mpiexec(2), "profctl", *wrapper.arguments(["--mpi", *NAMES])]
     done = subprocess.run(launch, env=wrapper.env, capture_output=True, text=True, check=True)
