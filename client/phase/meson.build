@@ -6,7 +6,8 @@ run_socket = static_library(
     'run-socket.c',
     gnu_symbol_visibility: 'hidden',
     include_directories: root,
-    dependencies: unsanitized,
+    # The dependency's link flag would reach profctl.
+    c_args: '-fno-sanitize=all',
 )
 
 # The static one serves programs that must also run where profd is not installed.
