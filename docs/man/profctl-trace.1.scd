@@ -41,7 +41,8 @@ A trace may have 262144 threads. A summary or a timeline may have 65536 states t
 # TRACE
 
 *trace* needs no daemon. It shows ranks and threads, messages, the time in each state, the imbalance
-between ranks, each state's activity over time, and any energy counters. Its tables stop at 50 rows.
+between ranks, each state's activity over time, and any energy counters. Its tables stop at 50 rows,
+and cut long names.
 For a damaged file it shows what came before the damage, and exits 1. For a per-rank file of a
 running or killed job, it warns and exits 0.
 
@@ -82,8 +83,8 @@ SLOG also has:
 # TIMELINE
 
 *--timeline* _OUT_
-	Write the trace as JSON in the Trace Event format, in place of the summary. Perfetto and
-	Chromium's chrome://tracing open it. - is standard output.
+	Write the trace as JSON in the Trace Event format, in place of the summary. Perfetto opens it, as
+	does chrome://tracing in the builds of Chromium that have that page. - is standard output.
 
 *--from* _T_, *--to* _T_
 	Keep only this part, such as *--from 90s --to 91.5s*. Times count from the trace's first event,

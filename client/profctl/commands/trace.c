@@ -52,7 +52,7 @@ static void show_timeline(const char *path, const json_t *counts) {
             json_figure(counts, "unmatched_ends"));
     say(json_figure(counts, "bytes") > LARGE_TIMELINE_BYTES
             ? "That is much for a viewer; --from and --to cut it."
-            : "Open it in Perfetto, or at chrome://tracing.");
+            : "Open it in Perfetto.");
 }
 
 /* The timeline would take the trace's place. */

@@ -1,5 +1,5 @@
-/* libotf2 trusts the lengths in its files, and damaged ones make it abort or crash. So it runs in a
- * child process, which sends what it reads through a pipe. */
+/* libotf2 trusts the counts in its files, so damage can make it hang, and it aborts when its own
+ * checks fail. So it runs in a child process, which sends what it reads through a pipe. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -134,7 +134,8 @@ static int take_items(FILE *from_child, struct trace_sink sink, json_t **facts,
 
     if (r == -EINVAL)
         return error_prefix(error, r, "%s: ", file);
-    return r < 0 ? r : error_set(error, -EINVAL, "%s is damaged: libotf2 crashed or hung on it", file);
+    return r < 0 ? r
+                 : error_set(error, -EINVAL, "%s is damaged: libotf2 crashed or hung on it", file);
 }
 
 int otf2_play(const char *anchor, enum otf2_scope scope, struct trace_sink sink, json_t **ret_facts,

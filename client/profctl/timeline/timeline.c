@@ -13,6 +13,9 @@
 #include "common/trace/states.h"
 #include "common/trace/timelines.h"
 
+/* An end is a start plus a duration, and some writers round both to microseconds. */
+#define SLOG1_ROUNDING_NS 1000
+
 struct export {
     const struct trace_file *trace;
     bool is_slog1;
@@ -149,7 +152,8 @@ static void make_tracks(struct export *export) {
 
         if (export->is_slog1)
             lane.pid = slog1_rank(&export->slog, lane.pid, (uint32_t)timeline->thread);
-        export->tracks[i] = (struct track){&export->events, lane, export->window};
+        export->tracks[i] = (struct track){&export->events, lane, export->window,
+                                           export->is_slog1 ? SLOG1_ROUNDING_NS : 0};
         timeline->latest_s = timeline->first_s;
 
         buffer_printf(&process, "Rank %" PRIu32, lane.pid);

@@ -39,7 +39,7 @@ struct trace_events {
 
 void trace_events_done(struct trace_events *events);
 
-/* The slices of a lane must nest. Of two with the same times, the outer must come first. */
+/* The slices of a lane must nest. Of two with the same start, Perfetto needs the outer first. */
 void trace_events_slice(struct trace_events *events, struct lane lane, struct slice slice);
 
 /* For a slice that does not nest. Viewers give it a row of its own. */

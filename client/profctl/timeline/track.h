@@ -17,15 +17,16 @@ static inline bool window_has(struct window window, int64_t time_ns) {
     return time_ns >= window.from_ns && time_ns <= window.to_ns;
 }
 
-/* Set the first three members, and zero the rest. Times must not go back. */
+/* Set the first four members, and zero the rest. Times must not go back. */
 struct track {
     struct trace_events *events;
     struct lane lane;
     struct window window;
+    int64_t rounding_ns; /* by how much an end may be too late */
 
     struct open_slice *open; /* newest last */
     size_t n_open, open_capacity;
-    struct slice *held; /* ended, all with the same times, and innermost first */
+    struct slice *held; /* ended, and waiting for an open one with the same start */
     size_t n_held, held_capacity;
 };
 
@@ -35,5 +36,5 @@ void track_done(struct track *track);
 int track_start(struct track *track, uint32_t state, struct slice slice, struct error *error);
 void track_end(struct track *track, uint32_t state, int64_t time_ns);
 
-/* At the thread's last event: ends what is still open, and writes what is held. */
+/* At the thread's last event: ends what is still open. */
 void track_finish(struct track *track, int64_t time_ns);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/profctl/otf2/otf2.h"
+#include "client/profctl/traces/summary.h"
 #include "common/base/alloc.h"
 #include "common/base/limits.h"
 
@@ -47,11 +48,7 @@ void otf2_phases_done(struct otf2_phases *phases) {
 
 /* The names of C++ templates can be longer than a phase's may be. */
 static char *shortened(const char *name) {
-    size_t length = strnlen(name, LIMIT_NAME_BYTES);
-
-    while ((name[length] & 0xc0) == 0x80)
-        length--;
-    return must(strndup(name, length));
+    return must(strndup(name, name_prefix_length(name, LIMIT_NAME_BYTES)));
 }
 
 static int on_begin(void *context, UNUSED const struct trace_header *header,

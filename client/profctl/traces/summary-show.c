@@ -10,6 +10,7 @@
 #define PREVIEW_COLUMNS 64
 /* A compiler may have marked thousands of functions, and a job may have thousands of meters. */
 #define MAX_ROWS 50
+#define MAX_NAME_BYTES 60
 
 struct row {
     const char *name;
@@ -145,6 +146,13 @@ static void add_imbalance(struct table *table, const json_t *summary, const stru
     table_add(table, "%s", shows ? busiest : "-");
 }
 
+/* The name of a C++ template may fill several lines. */
+static void add_name(struct table *table, const char *name) {
+    size_t length = name_prefix_length(name, MAX_NAME_BYTES);
+
+    table_add(table, "%.*s%s", (int)length, name, name[length] ? "..." : "");
+}
+
 static void show_states(const json_t *summary, const struct row *rows, size_t count,
                         const struct extent *extent) {
     static const struct column columns[] = {
@@ -159,7 +167,7 @@ static void show_states(const json_t *summary, const struct row *rows, size_t co
         double unmatched =
             figure_or_0(row->state, "unmatched_starts") + figure_or_0(row->state, "unmatched_ends");
 
-        table_add(&table, "%s", row->name);
+        add_name(&table, row->name);
         table_add_figure(&table, UNIT_COUNT,
                          json_figure(row->state, "count") +
                              figure_or_0(json_member(row->state, "pieces"), "begin"));
@@ -198,7 +206,7 @@ static void add_preview_row(struct table *table, const char *name, const json_t 
             &line,
             bars[share > 1e-9 ? (size_t)clamp(round(share * (double)top), 1, (double)top) : 0]);
     }
-    table_add(table, "%s", name);
+    add_name(table, name);
     table_add(table, "|%s|", buffer_string(&line));
 }
 

@@ -51,7 +51,7 @@ class Timeline:
         assert set(self.lanes) <= set(self.names("thread_name"))
         assert all(start <= end for start, _, end, _ in self.flows)
         for slices in self.lanes.values():
-            slices.sort(key=lambda found: (found[0], -found[1]))
+            slices.sort(key=lambda found: found[0])
             assert_nested(slices)
         self.slices = [found for slices in self.lanes.values() for found in slices]
 
@@ -92,9 +92,11 @@ def test_a_timeline_has_the_states_and_messages_of_the_summary(path):
         total = state["total"] + pieces.pop("total", 0)
         unfinished = state.get("unmatched_starts", 0)
         assert counts[name] == state["count"] + sum(pieces.values()) + unfinished, name
-        assert unfinished or seconds[name] == approx(total, rel=1e-3, abs=1e-9 * counts[name]), name
+        rounding = counts[name] * (1e-6 if "arrows" in summary else 1e-9)
+        assert unfinished or seconds[name] == approx(total, abs=rounding), name
 
     if "arrows" in summary:
+        assert not timeline.overlapping
         assert len(timeline.flows) == sum(found["count"] for found in summary["arrows"].values())
     elif path.stem == "v220_split_p4":
         # Its peers are ranks of communicators that the format does not name.
@@ -153,10 +155,11 @@ def test_random_states_come_out_whole_in_any_window(rng):
         )
 
 
-def test_of_two_equal_slices_the_outer_comes_first():
-    trace = merged([event(0, 600), event(1, 602), event(8, 603), event(9, 601)])
+def test_of_slices_that_start_together_the_outer_comes_first():
+    starts = [event(0, 600), event(1, 602), event(1, 604)]
+    trace = merged([*starts, event(2.5, 605), event(8, 603), event(9, 601)])
     timeline = Timeline("-", "--from", "2s", "--to", "3000ms", input=trace)
-    assert timeline.slices == [(2e9, 3e9, "#600", 0), (2e9, 3e9, "#602", 0)]
+    assert timeline.slices == [(2e9, 3e9, "#600", 0), (2e9, 3e9, "#602", 0), (2e9, 25e8, "#604", 0)]
 
 
 def test_a_window_keeps_each_message_with_its_own_receive():
