@@ -2,7 +2,6 @@
 
 import ctypes
 import ctypes.util
-import json
 import os
 from collections import Counter
 from ctypes import POINTER, byref, c_double, c_int64, c_uint8, c_uint32, c_uint64, c_void_p
@@ -10,10 +9,7 @@ from ctypes import POINTER, byref, c_double, c_int64, c_uint8, c_uint32, c_uint6
 import pytest
 from harness import CLIENT_BUILD
 
-IS_BUILT = any(
-    found["name"] == "otf2"
-    for found in json.loads((CLIENT_BUILD / "meson-info" / "intro-dependencies.json").read_text())
-)
+IS_BUILT = b"OTF2_Reader_Open" in (CLIENT_BUILD / "client" / "profctl").read_bytes()
 LIBRARY = ctypes.util.find_library("open-trace-format2") or ctypes.util.find_library("otf2")
 needs_otf2 = pytest.mark.skipif(not (IS_BUILT and LIBRARY), reason="built without libotf2")
 
