@@ -15,9 +15,10 @@ exports, the output of Slurm's *sacct* and *scontrol*, which *profd-sacct*(7) co
 accounting logs of PBS, Grid Engine and LSF, which *profd-accounting*(7) covers. It tells the format
 from the content.
 
-Files are UTF-8, and may be compressed with gzip. - is standard input. A directory stands for all the
-files below it that are not hidden, in the order of their names. Rotated copies that follow their
-log, as lsb.acct.1 and lsb.acct.2.gz follow lsb.acct, are read before it, highest number first.
+Files are UTF-8, and may be compressed with gzip. - is standard input. A directory stands for all
+the files below it that are not hidden, in the order of their names. Rotated copies that follow
+their log, as lsb.acct.1 and lsb.acct.2.gz follow lsb.acct, are read before it, highest number
+first.
 
 It counts the rows as:
 

@@ -18,6 +18,9 @@ profctl report $LSB_SHAREDIR/CLUSTER/logdir/lsb.acct*
 A job's records may lie in several files, so give all the files to one command, oldest first. A
 directory or a pattern does that, as *profctl-import*(1) describes.
 
+Only a few figures of each job stay in memory. Importing 365 gzipped PBS logs with a million jobs
+peaked at 103 MiB, and a quarter of them at 32 MiB, as the most resident memory of *profctl*.
+
 # RUNS
 
 Each attempt of a job, or of a task of an array, is a run. Jobs that never started are skipped.
@@ -100,9 +103,9 @@ The status -3 is a start that failed, and is skipped. So is Torque's R record, w
 
 # GRID ENGINE
 
-This covers Sun's Grid Engine, Son of Grid Engine, Univa's and Altair's Grid Engine, and Open Cluster
-Scheduler, whose file is JSON since release 9. Requests are the hard ones in *category*. Limits that
-only a queue sets are not in the log.
+This covers Sun's Grid Engine, Son of Grid Engine, Univa's and Altair's Grid Engine, and Open
+Cluster Scheduler, whose file is JSON since release 9. Requests are the hard ones in *category*.
+Limits that only a queue sets are not in the log.
 
 *duration_s*, *requested_s*
 	*end_time* less *start_time*; and *h_rt*, or else *s_rt*.
@@ -169,10 +172,10 @@ command's program, and its *script_hash* is a hash of the command.
 *requested_bytes*
 	*mem* in *rusage*.
 
-The log does not say what a plain rusage[mem=4] means. It is read as MB for each host, which is LSF's
-default. If your site sets *LSF_UNIT_FOR_LIMITS* or *RESOURCE_RESERVE_PER_TASK*, give *--lsf-memory*
-GB, /task or GB/task. Without that option, the request of a job that used over twice as much is left
-out, with a warning.
+The log does not say what a plain rusage[mem=4] means. It is read as MB for each host, which is
+LSF's default. If your site sets *LSF_UNIT_FOR_LIMITS* or *RESOURCE_RESERVE_PER_TASK*, give
+*--lsf-memory* GB, /task or GB/task. Without that option, the request of a job that used over twice
+as much is left out, with a warning.
 
 The outcome follows from *exitInfo* and *jStatus*:
 

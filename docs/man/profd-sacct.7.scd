@@ -45,9 +45,9 @@ follow their job.
 
 ## JSON
 
-What *sacct -a -D --json* prints is read too, from Slurm 22.05 on. Its members stand for the columns
-below, so it gives the same runs and ids as the text. It may be of any size, since only one job is
-held at a time. Several outputs may be joined, and *jq* may have taken the jobs out of them.
+What *sacct -a -D --json* prints is read too, from Slurm 22.05 to 26.05. Its members stand for the
+columns below, so it gives the same runs and ids as the text. It may be of any size, since only one
+job is held at a time. Several outputs may be joined, and *jq* may have taken the jobs out of them.
 
 An output that is cut short, or in which *sacct* reports an error, gives the jobs that it has and the
 exit status 1. The text is smaller and faster to read, and in Slurm 22.05 it says more:

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "client/support/output.h"
 #include "common/base/alloc.h"
 
 /* A longer number is a date, and dates rise with time. */
@@ -43,7 +44,7 @@ static void add_directory(struct inputs *inputs, const char *path) {
             add(inputs, entry->fts_path);
     fts_close(tree);
     if (inputs->count == before)
-        add(inputs, path);
+        complain("%s: the directory has no files", path);
 }
 
 static struct rotated parse_rotated(const char *path) {

@@ -12,6 +12,8 @@ from importing import counts, send, send_text, write
 
 pytestmark = pytest.mark.usefixtures("slurm_site")
 
+JUNK = [b"", b"-", b"e99", b"9" * 30, *(bytes([byte]) for byte in b'\0\xff":;= /')]
+
 
 def random_job(rng, number):
     seconds = rng.randrange(10, 10**5)
@@ -116,8 +118,7 @@ def test_damage_to_some_lines_leaves_the_others_whole(record, jobs, rng):
         line = bytearray(record(jobs[i] | dict(number=10**6 + i)).encode()[:-1])
         for _ in range(rng.randrange(1, 4)):
             at = rng.randrange(len(line))
-            junk = rng.choice([b"", b"-", b"e99", b"9" * 30, *(bytes([c]) for c in b'\0\xff":;= /')])
-            line[at : at + rng.choice([0, 1, 9])] = junk
+            line[at : at + rng.choice([0, 1, 9])] = rng.choice(JUNK)
         lines[i] = line + b"\n"
     runs = send("-", input=b"".join(lines), status=1).records
     assert [run for run in whole if run not in runs] == []
@@ -158,6 +159,11 @@ def test_rotated_copies_are_read_oldest_first(directory):
         write(logs, gzip.compress(f"task,duration_s\nt,{age + 1}\n".encode()), name)
     for operands in [logs], sorted(logs.iterdir()):
         assert [run["duration_s"] for run in send(*operands).records] == [4, 3, 2, 1]
+
+
+def test_a_directory_without_files_is_said_to_be_so(directory):
+    (directory / "logs").mkdir()
+    assert "the directory has no files" in send(directory / "logs").stderr
 
 
 def test_compressed_data_that_breaks_off_gives_its_whole_lines_and_an_error(jobs):

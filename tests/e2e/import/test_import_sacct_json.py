@@ -166,6 +166,11 @@ def test_each_release_gives_the_runs_of_the_text(rng, release):
 
 
 def test_a_real_slurms_json_gives_the_runs_of_its_text():
+    from_text, from_json = (send(RECORDED / f"sacct-26.05.5.{end}") for end in ("txt", "json.gz"))
+    assert from_json.records == from_text.records and len(from_json.records) == 20
+
+
+def test_a_real_slurm_22_05_gives_nearly_the_same():
     from_text = send(RECORDED / "sacct-22.05.8.txt").records
     from_json = send(RECORDED / "sacct-22.05.8.json.gz", "--set=user=nobody").records
     assert len(from_json) == len(from_text) == 20
