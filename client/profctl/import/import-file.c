@@ -274,6 +274,7 @@ static int read_by_content(struct import_file *import, struct error *error) {
 
 int import_run(struct import_file *import, int fd, struct error *error) {
     import->source.fd = fd;
+    import->source.may_be_gzipped = true;
     import->spelling = import->settings->spelling;
     int r = read_by_content(import, error);
     close(fd);

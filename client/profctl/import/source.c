@@ -31,8 +31,16 @@ void source_done(struct source *source) {
     gzclose(source->stream);
 }
 
-/* Returns 0 at the end, and after a failure. */
-static size_t read_bytes(struct source *source, char bytes[static READ_BYTES]) {
+/* These two return 0 at the end, and after a failure. */
+static size_t read_plain(struct source *source, char bytes[static READ_BYTES]) {
+    ssize_t length = read(source->fd, bytes, READ_BYTES);
+
+    if (length < 0)
+        source->failure = strerror(errno);
+    return length < 0 ? 0 : (size_t)length;
+}
+
+static size_t read_through_zlib(struct source *source, char bytes[static READ_BYTES]) {
     int status = Z_ERRNO, length = 0;
 
     if (!source->stream)
@@ -50,8 +58,10 @@ static size_t read_bytes(struct source *source, char bytes[static READ_BYTES]) {
 
 static void read_more(struct source *source) {
     char bytes[READ_BYTES];
-    size_t length = read_bytes(source, bytes);
-    bool is_plain = gzdirect(source->stream), has_ended = length == 0 && !source->failure;
+    size_t length =
+        source->may_be_gzipped ? read_through_zlib(source, bytes) : read_plain(source, bytes);
+    bool is_plain = !source->stream || gzdirect(source->stream);
+    bool has_ended = length == 0 && !source->failure;
     struct stat status;
     size_t kept = 0;
 

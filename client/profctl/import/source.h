@@ -1,6 +1,6 @@
 /* A text file's lines, with a window to look ahead in, so that a pipe reads like a file.
  *
- * The file may be gzipped. Lines may end in LF, CRLF or CR, and a byte-order mark is dropped. */
+ * Lines may end in LF, CRLF or CR, and a byte-order mark is dropped. */
 #pragma once
 
 #include "common/base/error.h"
@@ -19,10 +19,11 @@ static inline bool line_is_blank(const struct line *line) {
 /* Refuses a line that is too long or has a NUL. */
 int line_check(const struct line *line, struct error *error);
 
-/* Set `fd`, which stays the caller's, and zero the rest. */
+/* Set `fd`, which stays the caller's, and perhaps the next. Zero the rest. */
 struct source {
     int fd;
-    struct gzFile_s *stream;  /* NULL until the first read */
+    bool may_be_gzipped;      /* then a pipe's lines come only in blocks, or at its end */
+    struct gzFile_s *stream;  /* only for such a file, once it is read */
     const char *failure;      /* what ended the reading, or NULL */
     bool has_unfinished_line; /* the last, which is left out since the file is being written */
     bool holds_events;        /* so its lines may be far longer */

@@ -3,11 +3,12 @@
 import gzip
 import json
 import lzma
+import subprocess
 
 import pytest
 from accounting import NOON
 from batch_logs import GIB, clock, grid_engine, lsf, pbs_pro
-from harness import profctl
+from harness import BUILD, profctl, wait_until
 from importing import counts, send, send_text, write
 
 pytestmark = pytest.mark.usefixtures("slurm_site")
@@ -172,6 +173,13 @@ def test_compressed_data_that_breaks_off_gives_its_whole_lines_and_an_error(jobs
     assert sent.stderr == "profctl: -: its compressed data is damaged or cut short\n"
     runs = send("-", input=whole).records
     assert sent.records and all(run in runs for run in sent.records)
+
+
+def test_record_does_not_wait_for_a_block_to_decompress(daemon):
+    command = [BUILD / "client/profctl", "--socket", daemon.socket, "record", "--timeout=60s"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as recorder:
+        recorder.stdin.write(b'{"task":"t","duration_s":1}\n')
+        wait_until(lambda: "result" in daemon.reply("task.get", dict(task="t")))
 
 
 def test_other_compression_is_named(jobs):
