@@ -1,7 +1,7 @@
 common_needs = [cc.find_library('m'), dependency('jansson', version: '>= 2.14')]
 
 # base/vector.h says what these must keep to.
-vector_sources = files('predictor/mixture.c', 'predictor/network.c')
+vector_sources = files('predictor/features.c', 'predictor/mixture.c', 'predictor/network.c')
 vector_paths = []
 if host_machine.cpu_family() == 'x86_64'
     vector_paths += static_library(
@@ -63,7 +63,6 @@ common = declare_dependency(
         'predictor/evaluate.c',
         'predictor/explain.c',
         'predictor/extremes.c',
-        'predictor/features.c',
         'predictor/gpu-speeds.c',
         'predictor/learn.c',
         'predictor/limit.c',

@@ -28,7 +28,6 @@ typedef int32_t vint __attribute__((vector_size(LANES * sizeof(float)), aligned(
     union {                                                                                        \
         float at[count];                                                                           \
         vfloat v[(count) / LANES];                                                                 \
-        float __attribute__((vector_size(16))) by4[(count) / 4];                                   \
     }
 
 static inline size_t padded(size_t count) {
@@ -47,7 +46,7 @@ static inline size_t padded(size_t count) {
     type name##_avx2 parameters;                                                                   \
     static type name##_portable parameters;                                                        \
     type name parameters {                                                                         \
-        return (CPU_FEATURE_ACTIVE(AVX2) ? name##_avx2 : name##_portable)arguments;                \
+        return CPU_FEATURE_ACTIVE(AVX2) ? name##_avx2 arguments : name##_portable arguments;       \
     }                                                                                              \
     static type name##_portable parameters
 #else
@@ -128,6 +127,7 @@ VECTOR_INLINE float vfloat_most(vfloat x) {
     return most;
 }
 
+/* NaN gives the least. */
 VECTOR_INLINE vfloat vfloat_clamp(vfloat x, float least, float most) {
     return vfloat_min(vfloat_max(x, vfloat_of(least)), vfloat_of(most));
 }

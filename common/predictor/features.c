@@ -9,15 +9,22 @@ static const float usual_level[N_QUANTITIES] = {[QUANTITY_TIME] = 6, [QUANTITY_M
 #define USUAL_PAUSE 8
 
 #define PAIR(feature) (features->pair[feature].at[i])
-#define PAIRS(feature) (features->pair[feature].by4[i])
+#define PAIRS(feature) (features->pair[feature].v[i])
 
-/* Far beyond any real value, and within a float's range. */
-static float positive_float(double value) {
-    return (float)lesser(greater(value, 1e-30), 1e30);
+/* The limits are far beyond any real value, and within a float's range. */
+static vfloat logs_of(vfloat values) {
+    return vfloat_log(vfloat_clamp(values, 1e-30F, 1e30F));
+}
+
+/* 0 where either is unknown. */
+static vfloat logs_of_ratios(vfloat above, vfloat below) {
+    vfloat ratios = above / below;
+
+    return vfloat_if(ratios >= 0, logs_of(ratios));
 }
 
 static float log_of(double value) {
-    return float4_log(float4_of(positive_float(value)))[0];
+    return logs_of(vfloat_of((float)value))[0];
 }
 
 static float flag(bool holds) {
@@ -59,7 +66,7 @@ static void compare_submissions(struct features *features, size_t i, const struc
         flag(asked->account != 0 && keys->account != 0 && keys->account != asked->account);
 }
 
-/* Features that are logarithms get their argument here. */
+/* Features that are logarithms get the run's own figure here, which may be unknown. */
 static void describe_pair(struct features *features, size_t i,
                           const struct neighbours *neighbours) {
     const struct neighbour *neighbour = &neighbours->items[i];
@@ -89,19 +96,17 @@ static void describe_pair(struct features *features, size_t i,
     PAIR(WAS_CANCELLED) = flag(sample->outcome == OUTCOME_CANCELLED);
     PAIR(IS_OUTLIER) = neighbour->is_outlier;
 
-    PAIR(REQUEST_RATIO) =
-        positive_float(known_or(run_context_request(asked, quantity) / request, 1));
-    PAIR(CORES_RATIO) = positive_float(known_or(asked->cores / cores, 1));
-    PAIR(SHARE_OF_OWN_REQUEST) =
-        positive_float(known_or(sample_evidence(sample, quantity) / request, 1));
-    PAIR(SINCE_END) = positive_float(1 + greater(job->submitted_at - sample->at, 0));
-    PAIR(SINCE_SUBMISSION) = positive_float(
-        1 + greater(job->submitted_at - known_or(sample->submitted_at, sample->at), 0));
+    PAIR(REQUEST_RATIO) = (float)request;
+    PAIR(CORES_RATIO) = (float)cores;
+    PAIR(SHARE_OF_OWN_REQUEST) = (float)sample_evidence(sample, quantity);
+    PAIR(SINCE_END) = (float)(job->submitted_at - sample->at);
+    PAIR(SINCE_SUBMISSION) =
+        (float)(job->submitted_at - known_or(sample->submitted_at, sample->at));
 
-    features->value.at[i] = positive_float(neighbour->value);
-    features->request_factor.at[i] = positive_float(neighbour->request_factor);
-    features->step_down.at[i] = positive_float(neighbour->step_down);
-    features->nearness.at[i] = positive_float(neighbour->nearness);
+    features->value.at[i] = (float)neighbour->value;
+    features->request_factor.at[i] = (float)neighbour->request_factor;
+    features->step_down.at[i] = (float)neighbour->step_down;
+    features->nearness.at[i] = (float)neighbour->nearness;
     features->is_own.at[i] = flag(neighbour->is_own && PAIR(HAS_FAILED) == 0);
     features->noise_spread.at[i] =
         (float)(features->is_own.at[i] > 0 ? neighbours->noise_spread : OTHER_RUN_SPREAD);
@@ -118,76 +123,81 @@ static void count_newer_runs(struct features *features) {
     }
 }
 
-/* The last four may have room to spare, which is filled with the last neighbour. */
-static void pad(struct features *features, const struct neighbours *neighbours) {
-    size_t last = neighbours->count - 1;
-
-    for (size_t i = last + 1; i % 4 != 0; i++) {
-        for (size_t feature = 0; feature <= SHARE_OF_OWN_REQUEST; feature++)
-            PAIR(feature) = 1;
-        features->value.at[i] = features->value.at[last];
-        features->request_factor.at[i] = features->step_down.at[i] = 1;
-        features->nearness.at[i] = features->noise_spread.at[i] = 1;
-        features->is_own.at[i] = 0;
+static void clear_padding(struct features *features) {
+    for (size_t i = features->count / LANES; i < padded(features->count) / LANES; i++) {
+        for (size_t feature = 0; feature < N_PAIR_FEATURES; feature++)
+            PAIRS(feature) = (vfloat){0};
+        features->value.v[i] = features->request_factor.v[i] = features->step_down.v[i] =
+            features->nearness.v[i] = features->noise_spread.v[i] = vfloat_of(1);
+        features->is_own.v[i] = (vfloat){0};
     }
 }
 
-static void take_logarithms(struct features *features, enum quantity quantity) {
-    float has_times = features->job[JOB_HAS_TIMES], has_user = features->has_user;
+/* 0 for a question without times. */
+static vfloat describe_pauses(const struct features *features, vfloat pauses_s) {
+    if (features->job[JOB_HAS_TIMES] == 0)
+        return (vfloat){0};
+    return vfloat_clamp((logs_of(1 + vfloat_if(pauses_s > 0, pauses_s)) - USUAL_PAUSE) / 4, -2, 2);
+}
 
-    for (size_t i = 0; i < features_fours(features); i++) {
-        float4 value = features->value.by4[i] = float4_log(features->value.by4[i]);
+static void take_logarithms(struct features *features, const struct run_context *asked) {
+    enum quantity quantity = features->quantity;
+    vfloat request = vfloat_of((float)run_context_request(asked, quantity));
+    vfloat cores = vfloat_of((float)asked->cores);
+    float has_user = features->has_user;
 
-        features->request_factor.by4[i] = float4_log(features->request_factor.by4[i]);
-        features->step_down.by4[i] = float4_log(features->step_down.by4[i]);
-        features->nearness.by4[i] = float4_log(features->nearness.by4[i]);
+    for (size_t i = 0; i < padded(features->count) / LANES; i++) {
+        vfloat value = features->value.v[i] = logs_of(features->value.v[i]);
+        vfloat own_request = PAIRS(REQUEST_RATIO);
 
-        PAIRS(STEP_DOWN) = float4_clamp(-features->step_down.by4[i], 0, 2);
-        PAIRS(DISTANCE) = float4_clamp(features->nearness.by4[i] / -4, 0, 2);
-        PAIRS(REQUEST_RATIO) = float4_clamp(float4_log(PAIRS(REQUEST_RATIO)) / 2, -2, 2);
-        PAIRS(REQUEST_GAP) = float4_abs(PAIRS(REQUEST_RATIO));
-        PAIRS(CORES_RATIO) = float4_clamp(float4_log(PAIRS(CORES_RATIO)) / 2, -2, 2);
-        PAIRS(CORES_GAP) = float4_abs(PAIRS(CORES_RATIO));
-        PAIRS(NEWER_RUNS) = float4_log(PAIRS(NEWER_RUNS)) / 2;
-        PAIRS(NEWER_OF_KIND) = float4_log(PAIRS(NEWER_OF_KIND)) / 2;
-        PAIRS(SINCE_END) =
-            has_times * float4_clamp((float4_log(PAIRS(SINCE_END)) - USUAL_PAUSE) / 4, -2, 2);
-        PAIRS(SINCE_SUBMISSION) =
-            has_times *
-            float4_clamp((float4_log(PAIRS(SINCE_SUBMISSION)) - USUAL_PAUSE) / 4, -2, 2);
-        PAIRS(LEVEL) = has_user * float4_clamp((value - usual_level[quantity]) / 4, -2, 2);
+        features->request_factor.v[i] = logs_of(features->request_factor.v[i]);
+        features->step_down.v[i] = logs_of(features->step_down.v[i]);
+        features->nearness.v[i] = logs_of(features->nearness.v[i]);
+
+        PAIRS(STEP_DOWN) = vfloat_clamp(-features->step_down.v[i], 0, 2);
+        PAIRS(DISTANCE) = vfloat_clamp(features->nearness.v[i] / -4, 0, 2);
+        PAIRS(REQUEST_RATIO) = vfloat_clamp(logs_of_ratios(request, own_request) / 2, -2, 2);
+        PAIRS(REQUEST_GAP) = vfloat_abs(PAIRS(REQUEST_RATIO));
+        PAIRS(CORES_RATIO) = vfloat_clamp(logs_of_ratios(cores, PAIRS(CORES_RATIO)) / 2, -2, 2);
+        PAIRS(CORES_GAP) = vfloat_abs(PAIRS(CORES_RATIO));
+        PAIRS(NEWER_RUNS) = logs_of(PAIRS(NEWER_RUNS)) / 2;
+        PAIRS(NEWER_OF_KIND) = logs_of(PAIRS(NEWER_OF_KIND)) / 2;
+        PAIRS(SINCE_END) = describe_pauses(features, PAIRS(SINCE_END));
+        PAIRS(SINCE_SUBMISSION) = describe_pauses(features, PAIRS(SINCE_SUBMISSION));
+        PAIRS(LEVEL) = has_user * vfloat_clamp((value - usual_level[quantity]) / 4, -2, 2);
         PAIRS(SHARE_OF_OWN_REQUEST) =
-            float4_clamp(float4_log(PAIRS(SHARE_OF_OWN_REQUEST)) / 4, -2, 0.5F);
+            vfloat_clamp(logs_of_ratios(PAIRS(SHARE_OF_OWN_REQUEST), own_request) / 4, -2, 0.5F);
         PAIRS(SHARE_OF_REQUEST) =
-            (float)features->has_request * float4_clamp(value - features->request, -1, 1);
+            (float)features->has_request * vfloat_clamp(value - features->request, -1, 1);
     }
 }
 
 static void measure_crowds(struct features *features) {
-    for (size_t i = 0; i < features_fours(features); i++) {
-        float4 value = features->value.by4[i], followed = value + features->request_factor.by4[i];
-        int4 crowd = {0}, by_request = {0}, above = {0};
+    for (size_t i = 0; i < padded(features->count) / LANES; i++) {
+        vfloat value = features->value.v[i], followed = value + features->request_factor.v[i];
+        vint crowd = {0}, by_request = {0}, above = {0};
 
         for (size_t other = 0; other < features->count; other++) {
             float its = features->value.at[other];
 
             above -= its > value;
-            crowd -= float4_abs(value - its) < CROWD_REACH;
+            crowd -= vfloat_abs(value - its) < CROWD_REACH;
             by_request -=
-                float4_abs(followed - (its + features->request_factor.at[other])) < CROWD_REACH;
+                vfloat_abs(followed - (its + features->request_factor.at[other])) < CROWD_REACH;
         }
-        PAIRS(RANK) = float4_log(1 + __builtin_convertvector(above, float4)) / 2;
-        PAIRS(CROWD) = float4_log(1 + __builtin_convertvector(crowd, float4)) / 2;
-        PAIRS(CROWD_BY_REQUEST) = float4_log(1 + __builtin_convertvector(by_request, float4)) / 2;
+        PAIRS(RANK) = vfloat_log(1 + __builtin_convertvector(above, vfloat)) / 2;
+        PAIRS(CROWD) = vfloat_log(1 + __builtin_convertvector(crowd, vfloat)) / 2;
+        PAIRS(CROWD_BY_REQUEST) = vfloat_log(1 + __builtin_convertvector(by_request, vfloat)) / 2;
     }
 }
 
+/* Of a flag, whose padding is 0. */
 static float total(const struct features *features, enum pair_feature feature) {
-    float sum = 0;
+    vsum sum = {0};
 
-    for (size_t i = 0; i < features->count; i++)
-        sum += PAIR(feature);
-    return sum;
+    for (size_t i = 0; i < padded(features->count) / LANES; i++)
+        vsum_add(&sum, PAIRS(feature));
+    return vsum_total(sum);
 }
 
 /* The narrowest group that has any neighbour. N_PAIR_FEATURES stands for all of them. */
@@ -215,8 +225,8 @@ static void measure_scatter(struct features *features, enum pair_feature group) 
         }
     features->job[JOB_SCATTER] = count > 1 ? log_of(0.02 + gaps / (count - 1)) / 3 : 0;
     features->job[JOB_TREND] = rises / (0.1F + gaps);
-    for (size_t i = 0; i < features_fours(features); i++)
-        PAIRS(GAP_TO_NEWEST) = float4_log(1 + 10 * float4_abs(features->value.by4[i] - newest)) / 2;
+    for (size_t i = 0; i < padded(features->count) / LANES; i++)
+        PAIRS(GAP_TO_NEWEST) = vfloat_log(1 + 10 * vfloat_abs(features->value.v[i] - newest)) / 2;
 }
 
 static void measure_batches(struct features *features, const struct neighbours *neighbours,
@@ -278,13 +288,15 @@ static void describe_job(struct features *features, const struct neighbours *nei
                              : 0;
 }
 
-void features_of(struct features *features, const struct neighbours *neighbours) {
+VECTOR_FUNCTION(void, features_of,
+                (struct features * features, const struct neighbours *neighbours),
+                (features, neighbours)) {
     describe_job(features, neighbours);
+    clear_padding(features);
     for (size_t i = 0; i < features->count; i++)
         describe_pair(features, i, neighbours);
     count_newer_runs(features);
-    pad(features, neighbours);
-    take_logarithms(features, neighbours->quantity);
+    take_logarithms(features, &neighbours->job->context);
     measure_crowds(features);
 
     enum pair_feature group = closest_group(features);

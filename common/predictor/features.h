@@ -3,7 +3,7 @@
  * `./dev train`. */
 #pragma once
 
-#include "common/base/float4.h"
+#include "common/base/vector.h"
 #include "common/predictor/neighbours.h"
 
 enum job_feature {
@@ -68,7 +68,7 @@ enum pair_feature {
     N_PAIR_FEATURES,
 };
 
-/* Values, requests and spreads are logarithms. Arrays are padded to a multiple of four. */
+/* Values, requests and spreads are logarithms. Arrays are padded with finite numbers. */
 struct features {
     enum quantity quantity;
     size_t count;
@@ -86,7 +86,3 @@ struct features {
 
 /* There must be a neighbour. */
 void features_of(struct features *features, const struct neighbours *neighbours);
-
-static inline size_t features_fours(const struct features *features) {
-    return (features->count + 3) / 4;
-}

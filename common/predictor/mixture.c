@@ -1,5 +1,7 @@
 #include "common/predictor/mixture.h"
 
+#include <string.h>
+
 #define QUANTILE_ROUNDS 40
 #define QUANTILE_TOLERANCE 1e-4F
 /* A run that no component expects must not make the gradient explode. */
@@ -34,11 +36,8 @@ static vfloat slope_of_power(vfloat power) {
     return (power + 0.1F) * (1.1F - power) / 1.2F;
 }
 
-/* 0 beyond the last neighbour. */
-#define OF_NEIGHBOURS(array) vfloat_if(vector_in_use(i, features->count), features->array.v[i])
-
 static vfloat fixed_width(const struct features *features, size_t i) {
-    return LEAST_WIDTH + features->fixed_width * OF_NEIGHBOURS(is_own);
+    return LEAST_WIDTH + features->fixed_width * features->is_own.v[i];
 }
 
 static void normalise(struct mixture *mixture) {
@@ -79,15 +78,15 @@ VECTOR_FUNCTION(void, mixture_of,
     for (size_t i = 0; i < vectors; i++) {
         vfloat nearness = vfloat_choose(vector_in_use(i, features->count), features->nearness.v[i],
                                         vfloat_of(NO_WEIGHT));
-        vfloat step_down = OF_NEIGHBOURS(step_down);
+        vfloat step_down = features->step_down.v[i];
         vfloat power = mixture->request_power.v[i] = power_of(outputs->pair[REQUEST_POWER].v[i]);
-        vfloat centre = OF_NEIGHBOURS(value) + power * OF_NEIGHBOURS(request_factor);
+        vfloat centre = features->value.v[i] + power * features->request_factor.v[i];
 
         mixture->weight.v[i] = nearness + outputs->pair[NARROW_WEIGHT].v[i];
         mixture->centre.v[i] = centre;
         mixture->width.v[i] =
             fixed_width(features, i) +
-            OF_NEIGHBOURS(noise_spread) * width_of(outputs->pair[NARROW_WIDTH].v[i] - 1);
+            features->noise_spread.v[i] * width_of(outputs->pair[NARROW_WIDTH].v[i] - 1);
 
         /* What has dropped may rise again, so this one remembers the level before a step down. */
         vint has_wide = (step_down < 0) | -(int32_t)features->may_be_other_work;
@@ -218,62 +217,72 @@ VECTOR_FUNCTION(float, mixture_quantile, (const struct mixture *mixture, float l
     return value;
 }
 
-/* The components that have weight, with their values relative to the first neighbour's. */
+/* A component supports a value by its weight times the smaller of the two over the larger. */
 struct supporters {
-    FLOATS(MAX_COMPONENTS) value, inverse, weight;
-    size_t count;
-    uint8_t places[MAX_COMPONENTS];
+    FLOATS(MAX_COMPONENTS) value, weight; /* values are relative to the first neighbour's */
+
+    size_t count; /* of those that have weight */
+    float weight_over_value[MAX_COMPONENTS], weight_times_value[MAX_COMPONENTS];
 };
 
 static void find_supporters(const struct mixture *mixture, float cap, struct supporters *all) {
     float middle = (float)lesser(mixture->centre.at[0], cap);
     size_t count = 0;
 
-    /* A wide component's values lie further from its centre, and so support it less. */
     for (size_t i = 0; i < mixture->count / LANES; i++) {
         vfloat centre = mixture->centre.v[i];
+        vfloat value = all->value.v[i] = vfloat_exp(vfloat_min(centre, vfloat_of(cap)) - middle);
+        /* A wide component's values lie further from its centre, and so support it less. */
+        vfloat weight = all->weight.v[i] =
+            vfloat_if(centre > mixture->floor, mixture->weight.v[i]) /
+            (1 + MODE_WIDTH_COST * mixture->width.v[i]);
+        vfloat over = weight / value, times = weight * value;
 
-        all->value.v[i] = vfloat_exp(vfloat_min(centre, vfloat_of(cap)) - middle);
-        all->inverse.v[i] = 1 / all->value.v[i];
-        all->weight.v[i] = vfloat_if(centre > mixture->floor, mixture->weight.v[i]) /
-                           (1 + MODE_WIDTH_COST * mixture->width.v[i]);
-    }
-    for (size_t i = 0; i < mixture->count; i++) {
-        all->places[count] = (uint8_t)i;
-        count += all->weight.at[i] > 0;
+        if (!vector_any(weight > 0))
+            continue;
+        memcpy(&all->weight_over_value[count], &over, sizeof over);
+        memcpy(&all->weight_times_value[count], &times, sizeof times);
+        count += LANES;
     }
     all->count = count;
 }
 
-/* For the ith vector of the components. */
-static vfloat support_of(const struct supporters *all, size_t i) {
-    vfloat support = {0};
+static vfloat support_for(const struct supporters *all, vfloat values) {
+    vfloat squares = values * values, sum = {0};
 
-    for (const uint8_t *other = all->places; other < all->places + all->count; other++)
-        support += all->weight.at[*other] * vfloat_min(all->value.v[i] * all->inverse.at[*other],
-                                                       all->inverse.v[i] * all->value.at[*other]);
-    return support;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < all->count; i++)
+        sum +=
+            vfloat_min(squares * all->weight_over_value[i], vfloat_of(all->weight_times_value[i]));
+    return sum / values;
 }
 
+struct choice {
+    size_t component;
+    float support;
+};
+
+/* Among the components from `first` to the end of its vector. */
+static void choose_mode(const struct supporters *all, size_t first, struct choice *best) {
+    vfloat support =
+        vfloat_if(all->weight.v[first / LANES] > 0, support_for(all, all->value.v[first / LANES]));
+
+    for (size_t lane = first % LANES; lane < LANES; lane++)
+        if (support[lane] > best->support)
+            *best = (struct choice){first - first % LANES + lane, support[lane]};
+}
+
+/* A narrow component or an overrun. The others are too vague to be an answer. */
 VECTOR_FUNCTION(size_t, mixture_mode, (const struct mixture *mixture, float cap), (mixture, cap)) {
-    FLOATS(MAX_COMPONENTS) support;
+    struct choice best = {0};
     struct supporters all;
-    size_t narrow = mixture->n_narrow, overruns = first_overrun(mixture), mode = 0;
-    float most = -1;
 
     find_supporters(mixture, cap, &all);
-    for (size_t i = 0; i < mixture->n_narrow / LANES; i++)
-        support.v[i] = support_of(&all, i);
+    for (size_t first = 0; first < mixture->n_narrow; first += LANES)
+        choose_mode(&all, first, &best);
     if (isfinite(mixture->floor))
-        support.v[overruns / LANES] = support_of(&all, overruns / LANES);
-
-    /* The other components are too vague to be an answer. */
-    for (const uint8_t *place = all.places; place < all.places + all.count; place++)
-        if ((*place < narrow || *place >= overruns) && support.at[*place] > most) {
-            most = support.at[*place];
-            mode = *place;
-        }
-    return mode;
+        choose_mode(&all, first_overrun(mixture), &best);
+    return best.component;
 }
 
 /* The gradient of a loss in each component's logit, centre and width. */
@@ -384,7 +393,7 @@ VECTOR_FUNCTION(float, mixture_find_slopes,
         slopes->pair[WIDE_SHIFT].v[i] =
             weight * by.centre[wide] * slope_of_shift(mixture->wide_shift.v[i]);
         slopes->pair[REQUEST_POWER].v[i] = weight * (by.centre[i] + by.centre[wide]) *
-                                           slope_of_power(power) * OF_NEIGHBOURS(request_factor);
+                                           slope_of_power(power) * features->request_factor.v[i];
     }
     for (size_t i = 0; i < JOB_VECTORS; i++) {
         vfloat shift = mixture->centre.v[job + i] - features->request - job_shifts.v[i];

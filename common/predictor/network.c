@@ -56,7 +56,6 @@ static void add_shared_features(const struct layers *layers, const struct featur
 static void run_pairs(const struct layers *layers, const struct features *features, size_t i,
                       const hidden_units *biases, struct activations *hidden,
                       struct outputs *outputs) {
-    vint in_use = vector_in_use(i, features->count);
     vfloat sums[UNITS_AT_ONCE];
 
     for (size_t first = 0; first < HIDDEN_UNITS; first += UNITS_AT_ONCE) {
@@ -73,16 +72,17 @@ static void run_pairs(const struct layers *layers, const struct features *featur
         }
 #pragma GCC unroll 8
         for (size_t unit = 0; unit < UNITS_AT_ONCE; unit++)
-            hidden->pair[first + unit].v[i] = vfloat_if(in_use & (sums[unit] > 0), sums[unit]);
+            hidden->pair[first + unit].v[i] = vfloat_if(sums[unit] > 0, sums[unit]);
     }
 
 #pragma GCC unroll 8
     for (size_t output = 0; output < N_PAIR_OUTPUTS; output++)
         sums[output] = vfloat_of(layers->pair_out_bias[output]);
-    for (size_t unit = 0; unit < HIDDEN_UNITS; unit++)
+    for (size_t unit = 0; unit < HIDDEN_UNITS; unit++) {
 #pragma GCC unroll 8
         for (size_t output = 0; output < N_PAIR_OUTPUTS; output++)
             sums[output] += layers->pair_out[output].at[unit] * hidden->pair[unit].v[i];
+    }
 #pragma GCC unroll 8
     for (size_t output = 0; output < N_PAIR_OUTPUTS; output++)
         outputs->pair[output].v[i] = sums[output];

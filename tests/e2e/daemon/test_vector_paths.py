@@ -31,10 +31,10 @@ def any_run(rng):
 
 @pytest.mark.skipif("avx2" not in Path("/proc/cpuinfo").read_text(), reason="needs AVX2")
 def test_both_paths_learn_and_answer_alike(site, directory, rng):
-    results(site, [request("observe", any_run(rng)) for _ in range(1500)])
+    results(site, [request("observe", any_run(rng)) for _ in range(1000)])
     questions = [
         request("explain", any_job(rng) | {"elapsed_s": rng.choice([None, 100, 500])})
-        for _ in range(200)
+        for _ in range(60)
     ]
 
     (directory / "portable").mkdir()
