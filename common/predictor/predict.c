@@ -14,8 +14,10 @@ struct coverage {
 };
 
 void question_init(struct question *question) {
-    *question = (struct question){
-        .submission = NO_SUBMISSION, .confidence = DEFAULT_CONFIDENCE, .elapsed_s = UNKNOWN};
+    *question = (struct question){.submission = NO_SUBMISSION,
+                                  .confidence = DEFAULT_CONFIDENCE,
+                                  .elapsed_s = UNKNOWN,
+                                  .parts = PARTS_ALL};
     figures_clear(question->job_request.all, N_REQUEST_FIGURES);
 }
 
@@ -83,6 +85,22 @@ static void judge_fit(const struct question *question, const struct run_context 
     notes[NOTE_TOO_LITTLE_MEMORY] = prediction->memory.bound > spec->memory_bytes;
 }
 
+static void judge(const struct evidence *evidence, const struct question *question,
+                  const struct job *job, bool converts_gpus, struct prediction *prediction) {
+    if (!known(prediction->time.point) && !known(prediction->memory.point))
+        prediction->basis = BASIS_NONE;
+    else if (evidence->task && prediction->time.own_runs + prediction->memory.own_runs > 0)
+        judge_history(evidence->task, &job->context, converts_gpus, prediction);
+    else
+        prediction->basis = BASIS_SIMILAR;
+    judge_fit(question, &job->context, prediction);
+    prediction->notes[NOTE_GENERIC_NAME] = job->name->traits.is_generic;
+}
+
+static bool wants(const struct question *question, enum prediction_parts parts) {
+    return (question->parts & parts) == parts;
+}
+
 void predictor_predict(const struct evidence *evidence, const struct question *question,
                        struct prediction *prediction,
                        struct phase_cost phases[static LIMIT_PHASES]) {
@@ -99,22 +117,22 @@ void predictor_predict(const struct evidence *evidence, const struct question *q
     prediction->cores = known_or(asked.cores, asked.usable_cores);
     prediction->node_count = asked.node_count;
     for (enum quantity quantity = 0; quantity < N_QUANTITIES; quantity++) {
+        if (!wants(question, quantity == QUANTITY_TIME ? PARTS_TIME : PARTS_MEMORY))
+            continue;
+
         forecast_make(&forecast, evidence, quantity, &job, question->elapsed_s);
         prediction->estimates[quantity] = forecast_estimate(&forecast, question->confidence);
         converts_gpus |= forecast.neighbours.converts_gpus;
     }
 
     memset(prediction->notes, 0, sizeof prediction->notes);
-    if (!known(prediction->time.point) && !known(prediction->memory.point))
-        prediction->basis = BASIS_NONE;
-    else if (evidence->task && prediction->time.own_runs + prediction->memory.own_runs > 0)
-        judge_history(evidence->task, &asked, converts_gpus, prediction);
-    else
-        prediction->basis = BASIS_SIMILAR;
-    judge_fit(question, &asked, prediction);
-
-    prediction->notes[NOTE_GENERIC_NAME] = name->traits.is_generic;
-    predictor_find_limits(evidence, question, prediction, prediction->limits);
-    phase_costs_predict(evidence->task, question, &asked, prediction);
-    energy_predict(evidence->task, &asked, prediction);
+    figures_clear(prediction->limits, N_QUANTITIES);
+    if (wants(question, PARTS_BASIS))
+        judge(evidence, question, &job, converts_gpus, prediction);
+    if (wants(question, PARTS_LIMITS))
+        predictor_find_limits(evidence, question, prediction, prediction->limits);
+    if (wants(question, PARTS_PHASES)) {
+        phase_costs_predict(evidence->task, question, &asked, prediction);
+        energy_predict(evidence->task, &asked, prediction);
+    }
 }

@@ -36,6 +36,18 @@ size_t predictor_task_bytes(const struct task *task);
 
 /* Asking. */
 
+/* The parts of a prediction that take work, each with those that it rests on. */
+enum prediction_parts {
+    PARTS_NONE = 0,
+    PARTS_TIME = 1 << 0,
+    PARTS_MEMORY = 1 << 1,
+    PARTS_LIMITS = 1 << 2 | PARTS_TIME | PARTS_MEMORY,
+    PARTS_PHASES = 1 << 3 | PARTS_TIME, /* with the load, the power and the energy */
+    PARTS_BASIS = 1 << 4 | PARTS_TIME | PARTS_MEMORY,
+    PARTS_NOTES = PARTS_BASIS | PARTS_PHASES,
+    PARTS_ALL = PARTS_NOTES | PARTS_LIMITS,
+};
+
 struct question {
     const char *task;
     const char *user, *asker;       /* each may be NULL */
@@ -46,6 +58,8 @@ struct question {
     struct submission submission; /* its time is that of asking, or UNKNOWN */
     double confidence;
     double elapsed_s;
+    enum prediction_parts
+        parts; /* the others may be left unset, but for limits, which are UNKNOWN */
 };
 
 enum basis {
@@ -117,7 +131,7 @@ struct evidence {
     bool user_is_assumed;
 };
 
-/* A question with everything absent and the default confidence. */
+/* A question for all parts, with everything absent and the default confidence. */
 void question_init(struct question *question);
 
 /* Due before a task is asked about: it does the work that learning put off. Returns

@@ -111,7 +111,7 @@ const char *const answer_member_names[N_ANSWER_MEMBERS] = {ANSWER_MEMBERS(NAME)}
 
 void answer_member_encode(struct writer *writer, enum answer_member member,
                           const struct query *query, const struct prediction *prediction) {
-#define WRITE_ITEM(name, write, value)                                                             \
+#define WRITE_ITEM(name, parts, write, value)                                                      \
     case ANSWER_##name:                                                                            \
         write(writer, NULL, value);                                                                \
         break;
@@ -125,7 +125,7 @@ void answer_member_encode(struct writer *writer, enum answer_member member,
 
 void prediction_encode(struct writer *writer, const struct query *query,
                        const struct prediction *prediction) {
-#define WRITE_MEMBER(name, write, value) write(writer, #name, value);
+#define WRITE_MEMBER(name, parts, write, value) write(writer, #name, value);
 
     ANSWER_MEMBERS(WRITE_MEMBER)
 }

@@ -35,6 +35,12 @@ static int choose_members(struct query_columns *columns, const struct options *o
     return 0;
 }
 
+static enum prediction_parts parts_needed(const bool wants[static N_ANSWER_MEMBERS]) {
+#define PARTS_OF(name, parts, ...) | (wants[ANSWER_##name] ? (parts) : PARTS_NONE)
+
+    return PARTS_NONE ANSWER_MEMBERS(PARTS_OF);
+}
+
 static struct query_column find_column(const char *name, const json_t *entries) {
     const struct field *own = field_find(query_own_fields, name);
     const struct field *field = own ? own : field_find(request_fields, name);
@@ -90,6 +96,7 @@ int query_columns_decode(json_t *json, const struct fleet *fleet, struct query_c
     }
 
     int r = choose_members(columns, &options, error);
+    columns->shared.question.parts = parts_needed(columns->wants);
     return r < 0 ? r : check_shared(json, fleet, &columns->shared, error);
 }
 
