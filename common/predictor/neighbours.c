@@ -68,21 +68,14 @@ static bool was_known(const struct job *job, const struct sample *sample) {
     return !(sample->ended_at > job->known_until);
 }
 
-static struct neighbour rescale(const struct neighbours *neighbours, const struct sample *sample,
-                                const struct run_context *run, const struct move *move) {
-    const struct run_context *asked = &neighbours->job->context;
-    enum quantity quantity = neighbours->quantity;
-    double requests = run_context_request(asked, quantity) / run_context_request(run, quantity);
+/* Nothing is rescaled by GPUs, so a run with another count matters only if there is no other. */
+static double nearness_by_gpus(const struct run_context *asked, const struct sample *sample) {
+    return islessgreater(asked->gpus, sample_gpus(sample)) ? OTHER_GPUS_NEARNESS : 1;
+}
 
-    /* Nothing is rescaled by GPUs, so a run with another count matters only if there is no other.
-     */
-    return (struct neighbour){
-        .sample = sample,
-        .value = sample_evidence(sample, quantity) * move_factor(move),
-        .request_factor = known_or(requests / move->request, 1),
-        .step_down = 1,
-        .nearness = islessgreater(asked->gpus, sample_gpus(sample)) ? OTHER_GPUS_NEARNESS : 1,
-    };
+static double request_ratio(enum quantity quantity, const struct run_context *asked,
+                            const struct run_context *run) {
+    return run_context_request(asked, quantity) / run_context_request(run, quantity);
 }
 
 static void offer(struct candidates *candidates, const struct neighbour *neighbour,
@@ -99,69 +92,105 @@ static bool follows_shifts(const struct series *series, const struct run_context
     return series_compares_cores(series) || !islessgreater(run->cores, series->reference.cores);
 }
 
+/* How the job differs from runs with one setup. It is worked out once for each stretch of them. */
+struct setup {
+    const struct sample *newest;
+    struct place place; /* with the size and the scaling of the run in hand */
+    struct route route;
+    double request_ratio;
+    double distance, nearness; /* by all but the size and the speed of the node */
+    bool is_other_class, follows_shifts;
+};
+
 /* Notes how far the job's clock is from the runs'. From the fastest run, the job may slow down with
  * the clock in full, or not speed up at all. */
 static double survey_clock(struct survey *survey, const struct series *series,
-                           const struct run_context *run, const struct run_context *asked,
-                           double factor) {
-    double from = series_cycle(series, run), to = series_cycle(series, asked);
+                           const struct setup *setup, const struct place *to) {
+    double was = series_cycle(series, &setup->place.context),
+           now = series_cycle(series, &to->context);
 
-    survey->clock_gap = lesser(survey->clock_gap, gap(from, to));
-    if (!(from >= survey->least_cycle)) {
-        survey->least_cycle = from;
-        survey->clock_risk = greater(1, to / from) / factor;
+    survey->clock_gap = lesser(survey->clock_gap, gap(was, now));
+    if (!(was >= survey->least_cycle)) {
+        struct move move = series_move_along(series, QUANTITY_TIME, setup->newest, &setup->route,
+                                             &setup->place, to);
+
+        survey->least_cycle = was;
+        survey->clock_risk = greater(1, now / was) / move.clock;
     }
-    return gap(from, to);
+    return gap(was, now);
 }
 
-static void offer_own_run(struct neighbours *neighbours, struct candidates *candidates,
-                          struct survey *survey, const struct place *to,
-                          const struct sample *sample, size_t age) {
+static void survey_setup(const struct neighbours *neighbours, struct survey *survey,
+                         const struct place *to, const struct sample *sample, struct setup *setup) {
     const struct series *series = neighbours->series;
+    const struct run_context *run = &setup->place.context, *asked = &to->context;
     enum quantity quantity = neighbours->quantity;
-    const struct place from = {sample_context(sample), sample_scaling(sample, quantity)};
-    const struct run_context *run = &from.context, *asked = &to->context;
-    struct move move = series_move(series, quantity, sample, &from, to);
-    double node_gap = gap(move.node, 1);
+    bool is_time = quantity == QUANTITY_TIME;
 
-    if (survey->gpus && sample_used_gpus(sample))
-        move.node = known_or(gpu_conversion_factor(survey->gpus, run->class), move.node);
-
-    struct neighbour neighbour = rescale(neighbours, sample, run, &move);
-    double clock_gap =
-        quantity == QUANTITY_TIME ? survey_clock(survey, series, run, asked, move.clock) : 0;
-
+    setup->newest = sample;
+    setup->place = (struct place){sample_context(sample), sample_scaling(sample, quantity)};
+    setup->route = series_route(series, quantity, run, asked);
+    setup->request_ratio = request_ratio(quantity, asked, run);
     /* The jobs of a generic name differ far more than nodes do. */
-    bool other_class = quantity == QUANTITY_TIME && run->class && asked->class &&
-                       run->class != asked->class && !sample->name->traits.is_generic;
-    double size_gap = gap(asked->size, run->size);
-    double distance = DISTANCE_TREND * gap(move.size, 1) + DISTANCE_SIZE * size_gap +
-                      DISTANCE_NODE * node_gap + DISTANCE_OTHER_CLASS * other_class +
-                      DISTANCE_CLOCK * clock_gap;
+    setup->is_other_class = is_time && run->class && asked->class && run->class != asked->class &&
+                            !sample->name->traits.is_generic;
+    setup->follows_shifts = follows_shifts(series, run);
+    setup->distance = DISTANCE_OTHER_CLASS * setup->is_other_class +
+                      (is_time ? DISTANCE_CLOCK * survey_clock(survey, series, setup, to) : 0);
+    setup->nearness =
+        nearness_by_gpus(asked, sample) / (1 + DISTANCE_CORES * width_gap(quantity, asked, run));
+
+    double width = is_time ? run->cores : run->node_count;
+    if (survey->runs == 0)
+        survey->first_class = run->class;
+    survey->least_width = lesser(survey->least_width, width);
+    survey->most_width = greater(survey->most_width, width);
+    survey->several_classes |= run->class != survey->first_class;
+}
+
+/* Inline, so that it is compiled for each quantity. */
+static inline ALWAYS_INLINE void offer_own_run(struct neighbours *neighbours,
+                                               enum quantity quantity,
+                                               struct candidates *candidates, struct survey *survey,
+                                               struct setup *setup, const struct place *to,
+                                               const struct sample *sample, size_t age) {
+    const struct series *series = neighbours->series;
+    struct place *from = &setup->place;
+
+    from->context.size = positive_or_unknown(sample->size);
+    from->scaling = sample_scaling(sample, quantity);
+
+    struct move move = series_move_along(series, quantity, sample, &setup->route, from, to);
+    double size_gap = gap(to->context.size, from->context.size);
+    double distance = setup->distance + DISTANCE_TREND * gap(move.size, 1) +
+                      DISTANCE_SIZE * size_gap + DISTANCE_NODE * gap(move.node, 1);
     double reach = 1 + NOISE_REACH * square(series->residual.deviation);
 
+    if (survey->gpus && sample_used_gpus(sample))
+        move.node = known_or(gpu_conversion_factor(survey->gpus, from->context.class), move.node);
+
+    struct neighbour neighbour = {
+        .sample = sample,
+        .value = sample->value[quantity] * move_factor(&move),
+        .request_factor = known_or(setup->request_ratio / move.request, 1),
+        .step_down = 1,
+        .nearness = setup->nearness * square(reach / (reach + distance)),
+        .is_own = true,
+        .is_outlier = series_is_outlier(series, age) && sample != survey->only_run_on_class,
+    };
+
     /* Asking for less does not make the same work shorter, beyond what the fit has seen. */
-    if (!sample->name->traits.is_generic)
-        neighbour.request_factor = greater(neighbour.request_factor, 1);
-    neighbour.is_own = true;
-    neighbour.is_outlier = series_is_outlier(series, age) && sample != survey->only_run_on_class;
-    neighbour.nearness *= square(reach / (reach + distance));
-    neighbour.nearness /= 1 + DISTANCE_CORES * width_gap(quantity, asked, run);
-    if (follows_shifts(series, run)) {
+    if (neighbour.request_factor < 1 && !sample->name->traits.is_generic)
+        neighbour.request_factor = 1;
+    if (setup->follows_shifts && series_has_shift(series, age)) {
         neighbour.value *= series_shift(series, age);
         neighbour.step_down = lesser(series_step(series, age), 1);
         neighbour.nearness *= series_relevance(series, age);
     }
 
-    double width = quantity == QUANTITY_TIME ? run->cores : run->node_count;
-    if (survey->runs++ == 0) {
+    if (survey->runs++ == 0)
         neighbours->cut_short_value = sample_is_cut_short(sample, quantity) ? neighbour.value : 0;
-        survey->first_class = run->class;
-    }
-    survey->least_width = lesser(survey->least_width, width);
-    survey->most_width = greater(survey->most_width, width);
-    survey->unconverted_runs += !other_class;
-    survey->several_classes |= run->class != survey->first_class;
+    survey->unconverted_runs += !setup->is_other_class;
 
     /* A run ages only as newer ones like the job replace it. */
     double likeness =
@@ -175,7 +204,7 @@ static void offer_own_run(struct neighbours *neighbours, struct candidates *cand
     survey->weight += weight;
     survey->squared_weight += weight * weight;
     survey->size_gap += weight * size_gap;
-    survey->other_class += weight * other_class;
+    survey->other_class += setup->is_other_class ? weight : 0;
     survey->likeness += likeness;
     survey->value += likeness * neighbour.value;
     survey->inverse += likeness / neighbour.value;
@@ -240,6 +269,7 @@ static void offer_own_runs(struct neighbours *neighbours, struct candidates *can
     const struct job *job = neighbours->job;
     const struct place to = series_place(neighbours->series, job->context);
     bool needs_size = known(job->context.size) && has_enough_sized_runs(ring, neighbours->quantity);
+    struct setup setup = {0};
     size_t age = 0;
 
     if (neighbours->series->has_outlier)
@@ -249,8 +279,16 @@ static void offer_own_runs(struct neighbours *neighbours, struct candidates *can
 
         if (!known(sample->value[neighbours->quantity]))
             continue;
-        if (was_known(job, sample) && (!needs_size || sample->size > 0))
-            offer_own_run(neighbours, candidates, survey, &to, sample, age);
+        if (was_known(job, sample) && (!needs_size || sample->size > 0)) {
+            if (!setup.newest || !samples_share_setup(sample, setup.newest))
+                survey_setup(neighbours, survey, &to, sample, &setup);
+            if (neighbours->quantity == QUANTITY_TIME)
+                offer_own_run(neighbours, QUANTITY_TIME, candidates, survey, &setup, &to, sample,
+                              age);
+            else
+                offer_own_run(neighbours, QUANTITY_MEMORY, candidates, survey, &setup, &to, sample,
+                              age);
+        }
         age++;
     }
     neighbours->own_runs = survey->runs;
@@ -266,7 +304,14 @@ static struct neighbour rescale_without_fits(const struct neighbours *neighbours
     const struct place to = {neighbours->job->context, {UNKNOWN, UNKNOWN}};
     struct move move = series_move(&no_scaling, neighbours->quantity, sample, &from, &to);
 
-    return rescale(neighbours, sample, &from.context, &move);
+    return (struct neighbour){
+        .sample = sample,
+        .value = sample_evidence(sample, neighbours->quantity) * move_factor(&move),
+        .request_factor =
+            known_or(request_ratio(neighbours->quantity, &to.context, &from.context), 1),
+        .step_down = 1,
+        .nearness = nearness_by_gpus(&to.context, sample),
+    };
 }
 
 /* A run that was killed for memory is in the task's ring, with no value for its time. */

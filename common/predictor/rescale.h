@@ -112,19 +112,41 @@ static inline double series_width_factor(const struct series *series, enum quant
            width_curve_at(series->widths, was->class, had);
 }
 
-/* What the site knows of the two classes. GPU work does not follow the processor. */
-static inline double node_factor_of(const struct sample *sample, const struct usage *usage,
-                                    const struct node_class *from, const struct node_class *to) {
-    return usage_node_factor(usage, sample_used_gpus(sample) ? 1 : class_slowdown(from, to),
-                             class_link_slowdown(from, to));
+/* GPU work does not follow the processor. */
+static inline double sample_node_factor(const struct sample *sample, const struct usage *usage,
+                                        double slowdown, double link_slowdown) {
+    return usage_node_factor(usage, sample_used_gpus(sample) ? 1 : slowdown, link_slowdown);
 }
 
-/* `from` is the sample's own. */
-static inline ALWAYS_INLINE struct move
-series_move(const struct series *series, enum quantity quantity, const struct sample *sample,
-            const struct place *from, const struct place *to) {
-    const struct run_context *was = &from->context, *now = &to->context;
-    struct move move = {series_size_factor(series, from, to), 1, 1, 1, 1};
+/* By what the site knows of the two classes. */
+static inline double node_factor_of(const struct sample *sample, const struct usage *usage,
+                                    const struct node_class *from, const struct node_class *to) {
+    return sample_node_factor(sample, usage, class_slowdown(from, to),
+                              class_link_slowdown(from, to));
+}
+
+/* Whether two runs had the same class, resources, requests and clock. */
+static inline bool samples_share_setup(const struct sample *a, const struct sample *b) {
+    return a->class == b->class && a->cores == b->cores && a->gpus == b->gpus &&
+           a->node_count == b->node_count && a->recorder == b->recorder &&
+           same_figure(a->requested_s, b->requested_s) &&
+           same_figure(a->requested_bytes, b->requested_bytes) &&
+           same_figure(sample_mhz(a), sample_mhz(b));
+}
+
+/* The part of a move that follows from the class, the width and the clock alone. Most runs of a
+ * task share it. */
+struct route {
+    double width; /* by the curve */
+    bool changes_node, changes_cores, changes_clock;
+    double slowdown, link_slowdown;
+};
+
+static inline ALWAYS_INLINE struct route series_route(const struct series *series,
+                                                      enum quantity quantity,
+                                                      const struct run_context *was,
+                                                      const struct run_context *now) {
+    struct route route = {.width = 1};
     bool has_levels =
         was->class != now->class && series_compares_classes(series, was->class, now->class);
 
@@ -133,22 +155,54 @@ series_move(const struct series *series, enum quantity quantity, const struct sa
             series_width_factor(series, quantity, was, has_levels ? now->class : was->class,
                                 width_of_context(quantity, now));
 
-        move.width = known_or(factor, 1);
+        route.width = known_or(factor, 1);
         has_levels &= known(factor);
     }
     if (quantity != QUANTITY_TIME)
+        return route;
+
+    route.changes_node = was->class != now->class && !has_levels;
+    route.changes_cores =
+        islessgreater(was->usable_cores, now->usable_cores) && !series_compares_cores(series);
+    route.changes_clock = known(was->mhz) || known(now->mhz);
+    if (route.changes_node) {
+        route.slowdown = class_slowdown(was->class, now->class);
+        route.link_slowdown = class_link_slowdown(was->class, now->class);
+    }
+    return route;
+}
+
+/* `from` is the sample's own. */
+static inline ALWAYS_INLINE struct move
+series_move_along(const struct series *series, enum quantity quantity, const struct sample *sample,
+                  const struct route *route, const struct place *from, const struct place *to) {
+    const struct run_context *was = &from->context, *now = &to->context;
+    struct move move = {series_size_factor(series, from, to), 1, route->width, 1, 1};
+
+    if (quantity != QUANTITY_TIME)
         return move;
 
-    struct usage usage = sample_usage(sample, was);
-    if (was->class != now->class && !has_levels)
-        move.node = node_factor_of(sample, &usage, was->class, now->class);
-    if (was->usable_cores != now->usable_cores && !series_compares_cores(series))
-        move.width *= usage_core_factor(&usage, was->usable_cores, now->usable_cores);
-    if (known(was->mhz) || known(now->mhz))
-        move.clock = series_clock_factor(series, &usage, was, now);
+    if (route->changes_node || route->changes_cores || route->changes_clock) {
+        struct usage usage = sample_usage(sample, was);
+
+        if (route->changes_node)
+            move.node = sample_node_factor(sample, &usage, route->slowdown, route->link_slowdown);
+        if (route->changes_cores)
+            move.width *= usage_core_factor(&usage, was->usable_cores, now->usable_cores);
+        if (route->changes_clock)
+            move.clock = series_clock_factor(series, &usage, was, now);
+    }
 
     /* The request only stands in for a size that nobody gave. */
     if (!(known(was->size) && known(now->size)))
         move.request = known_or(to->scaling.request / from->scaling.request, 1);
     return move;
+}
+
+static inline ALWAYS_INLINE struct move
+series_move(const struct series *series, enum quantity quantity, const struct sample *sample,
+            const struct place *from, const struct place *to) {
+    struct route route = series_route(series, quantity, &from->context, &to->context);
+
+    return series_move_along(series, quantity, sample, &route, from, to);
 }

@@ -57,6 +57,10 @@ static inline bool shift_applies_to(const struct shift *shift, size_t age) {
     return shift->age > 0 && age >= shift->age;
 }
 
+static inline bool series_has_shift(const struct series *series, size_t age) {
+    return shift_applies_to(&series->pause, age) || shift_applies_to(&series->step, age);
+}
+
 /* The step's part in series_shift(). */
 static inline double series_step(const struct series *series, size_t age) {
     return shift_applies_to(&series->step, age) ? series->step.factor : 1;
