@@ -15,14 +15,14 @@ struct sample_detail {
     /* A question reads these and the duration, so they lie together. */
     struct usage usage; /* valid while the class has this revision */
     uint64_t usage_revision;
+    uint64_t script_key;
     double mhz;
+    union measures measures;
 
     size_t bytes; /* of memory, with the phases and the progress */
-    union measures measures;
     struct phase *phases;
     size_t n_phases;
     struct progress *progress; /* NULL unless it came from a trace */
-    uint64_t script_key;
     double least_memory_bytes;
     field_set borrowed;
 };

@@ -52,14 +52,11 @@ void predictor_free_user(struct user *user) {
 
 void learned_prefetch(const struct task *task) {
     const struct learned_task *learned = learned_of(task);
-    const struct profile_set *profiles = &learned->profiles;
     const struct ring *ring = &task->ring;
 
     prefetch(learned->series, sizeof learned->series);
     for (size_t i = ring->count; i-- > 0;)
         prefetch(ring->samples[i], sizeof(struct sample));
-    if (profiles->count > 0 && profiles->items->n_phases > 0)
-        prefetch(profiles->items->phases, sizeof(struct phase_stats));
     for (size_t i = ring->count; i-- > 0;)
         if (ring->samples[i]->detail)
             prefetch(ring->samples[i]->detail, offsetof(struct sample_detail, measures.cpu_s));

@@ -169,6 +169,7 @@ static bool divide_time(const struct task *task, const struct profile *profile,
     struct sweep sweep;
     size_t count = 0;
 
+    profile_prefetch(profile);
     gather_sweep(&sweep, task, class, asked);
     for (size_t i = 0; i < profile->n_phases; i++) {
         const struct phase_stats *stats = &profile->phases[i];

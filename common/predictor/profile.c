@@ -52,6 +52,15 @@ void profile_count_runs(struct profile *profile, uint64_t runs) {
     profile->runs = runs;
 }
 
+void profile_prefetch(const struct profile *profile) {
+    for (size_t i = 0; i < profile->n_phases; i++)
+        prefetch(&profile->phases[i], sizeof *profile->phases);
+    for (size_t i = 0; i < profile->n_phases; i++) {
+        __builtin_prefetch(profile->phases[i].name);
+        prefetch(profile->phases[i].measures[MEASURE_DURATION], sizeof(struct measure_stats));
+    }
+}
+
 bool profile_accepts(const struct sample *sample) {
     return known(sample->value[QUANTITY_TIME]);
 }

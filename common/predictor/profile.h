@@ -35,6 +35,9 @@ size_t profile_most_bytes_for(const struct sample *sample);
 /* Counts more runs than it has seen, without taking its phases to have been missing from them. */
 void profile_count_runs(struct profile *profile, uint64_t runs);
 
+/* What a question reads of it. */
+void profile_prefetch(const struct profile *profile);
+
 /* Whether the sample says how a run's time divides. */
 bool profile_accepts(const struct sample *sample);
 
