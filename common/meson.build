@@ -1,7 +1,12 @@
 common_needs = [cc.find_library('m'), dependency('jansson', version: '>= 2.14')]
 
 # base/vector.h says what these must keep to.
-vector_sources = files('predictor/features.c', 'predictor/mixture.c', 'predictor/network.c')
+vector_sources = files(
+    'predictor/features.c',
+    'predictor/mixture.c',
+    'predictor/network.c',
+    'predictor/nth-largest.c',
+)
 vector_paths = []
 if host_machine.cpu_family() == 'x86_64'
     vector_paths += static_library(

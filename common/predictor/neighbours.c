@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "common/predictor/gpu-speeds.h"
+#include "common/predictor/nth-largest.h"
 
 /* More than are taken. `promise` decides which are. */
 struct candidates {
     size_t count;
     struct neighbour items[TASK_RING_RUNS + MAX_FAILED_NEIGHBOURS];
-    double promise[TASK_RING_RUNS + MAX_FAILED_NEIGHBOURS];
+    float promise[TASK_RING_RUNS + MAX_FAILED_NEIGHBOURS + MOST_LANES];
 };
 
 static_assert(USER_RING_RUNS <= TASK_RING_RUNS, "a user's runs fit among the candidates");
@@ -83,7 +84,7 @@ static void offer(struct candidates *candidates, const struct neighbour *neighbo
     if (!isnormal(neighbour->value) || !(neighbour->nearness > 0))
         return;
     candidates->items[candidates->count] = *neighbour;
-    candidates->promise[candidates->count++] = promise;
+    candidates->promise[candidates->count++] = (float)promise;
 }
 
 /* A level shifted for runs like the newest. For another width that says nothing, unless the fits
@@ -259,7 +260,7 @@ static void discount_other_classes(const struct neighbours *neighbours,
             !(is_time && !sample_used_gpus(run->sample) &&
               class_speeds_compare(class, asked->class))) {
             run->nearness *= FAR_CLASS_NEARNESS;
-            candidates->promise[i] *= FAR_CLASS_NEARNESS;
+            candidates->promise[i] *= (float)FAR_CLASS_NEARNESS;
         }
     }
 }
@@ -369,36 +370,15 @@ static void offer_users_runs(struct neighbours *neighbours, struct candidates *c
     }
 }
 
-/* The least promise among the best `most`, by Hoare's selection. */
-static double least_promise(const struct candidates *candidates, size_t most) {
-    double promise[ELEMENTS(candidates->promise)];
-    size_t low = 0, high = candidates->count - 1;
-
-    memcpy(promise, candidates->promise, candidates->count * sizeof *promise);
-    while (low < high) {
-        double pivot = promise[most - 1];
-        size_t above = low, below = high + 1;
-
-        for (size_t i = low; i < below;) {
-            double value = promise[i];
-            size_t place = value > pivot ? above++ : value < pivot ? --below : i;
-
-            promise[i] = promise[place];
-            promise[place] = value;
-            i += value >= pivot;
-        }
-        if (most - 1 >= above && most - 1 < below)
-            break;
-        if (most - 1 < above)
-            high = above - 1;
-        else
-            low = below;
-    }
-    return promise[most - 1];
+/* Among the best `most`. */
+static float least_promise(struct candidates *candidates, size_t most) {
+    for (size_t i = candidates->count; i < padded(candidates->count); i++)
+        candidates->promise[i] = -INFINITY;
+    return nth_largest(candidates->promise, candidates->count, most);
 }
 
 static void take_best(struct neighbours *neighbours, struct candidates *candidates, size_t most) {
-    double least = candidates->count > most ? least_promise(candidates, most) : 0;
+    float least = candidates->count > most ? least_promise(candidates, most) : 0;
 
     for (size_t i = 0; i < candidates->count && most > 0; i++) {
         const struct neighbour *taken = &candidates->items[i];

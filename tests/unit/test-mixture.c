@@ -3,6 +3,7 @@
 
 #include "common/history/task-name.h"
 #include "common/predictor/mixture.h"
+#include "common/predictor/nth-largest.h"
 #include "tests/unit/support.h"
 
 static float any(double most) {
@@ -108,6 +109,24 @@ TEST(backpropagation_agrees_with_finite_differences) {
     assert_true(error < 0.02 * size);
 }
 
+TEST(the_nth_largest_has_fewer_than_n_above_it_and_n_with_its_equals) {
+    for (int round = 0; round < 500; round++) {
+        size_t count = (size_t)random_between(1, 81), above = 0, equal = 0;
+        size_t n = (size_t)random_between(1, (double)count + 1);
+        float values[80];
+
+        for (size_t i = 0; i < ELEMENTS(values); i++)
+            values[i] = i < count ? roundf(any(20)) : -INFINITY;
+
+        float nth = nth_largest(values, count, n);
+        for (size_t i = 0; i < count; i++) {
+            above += values[i] > nth;
+            equal += values[i] == nth;
+        }
+        assert_true(above < n && n <= above + equal);
+    }
+}
+
 static uint32_t stem(const char *name) {
     return name_stem(name, strlen(name));
 }
@@ -123,5 +142,6 @@ TEST(a_stem_leaves_out_numbers_hashes_and_tags) {
 int main(void) {
     return RUN_TESTS(T(the_vector_functions_agree_with_libm), T(a_quantile_has_its_share_below_it),
                      T(backpropagation_agrees_with_finite_differences),
+                     T(the_nth_largest_has_fewer_than_n_above_it_and_n_with_its_equals),
                      T(a_stem_leaves_out_numbers_hashes_and_tags));
 }
