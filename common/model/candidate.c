@@ -5,7 +5,7 @@
 
 /* Reasons not to take a figure at its face value, from the least grave. */
 enum doubt {
-    DOUBT_PACKAGE_POWER = 1 << 0, /* it looks thriftier for counting less */
+    DOUBT_PARTIAL_POWER = 1 << 0, /* it looks thriftier for counting less */
     DOUBT_EXTRAPOLATED = 1 << 1,  /* its width */
     DOUBT_SPEED = 1 << 2,
     DOUBT_POWER_CAP = 1 << 3, /* nothing shows that it stays below */
@@ -28,10 +28,14 @@ static struct power_range peak_power(const struct prediction *prediction,
 
     for (size_t i = 0; i < prediction->n_phases; i++)
         if (prediction->phases[i].duration_s > 0) {
-            range.least = fmax(range.least, prediction->phases[i].power_w);
+            double gpus = prediction->phases[i].busy_gpus / prediction->node_count;
+
+            range.least =
+                fmax(range.least, known_or(prediction->phases[i].power_w,
+                                           class_power_w(class, 0, job_request->mhz, gpus)));
             range.most = fmax(range.most, known_or(prediction->phases[i].power_w, full_w));
         }
-    if (class->power.scope != POWER_OF_NODE)
+    if (class->power.scope != POWER_OF_NODE || prediction->notes[NOTE_UNKNOWN_GPU_POWER])
         range.most = UNKNOWN;
     return range;
 }
@@ -75,8 +79,9 @@ static void judge(struct candidate *candidate, const struct question *question,
                         : criteria->by == BY_ENERGY ? prediction->energy_j
                                                     : prediction->energy_j * time_s;
 
-    if (criteria->by != BY_TIME && prediction->notes[NOTE_PACKAGE_POWER])
-        candidate->doubts |= DOUBT_PACKAGE_POWER;
+    if (criteria->by != BY_TIME &&
+        (prediction->notes[NOTE_PACKAGE_POWER] || prediction->notes[NOTE_UNKNOWN_GPU_POWER]))
+        candidate->doubts |= DOUBT_PARTIAL_POWER;
     if (prediction->notes[NOTE_UNKNOWN_SPEED])
         candidate->doubts |= DOUBT_SPEED;
     if (known(criteria->max_power_w) && !(power.most <= criteria->max_power_w))

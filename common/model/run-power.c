@@ -4,6 +4,8 @@
 #define MAX_LATENESS_S 86400.0
 /* The spread of ln(watts) between two runs of the same work. */
 #define RUN_POWER_NOISE 0.03
+/* With fewer busy on a node, the error of the curve would pass for their watts. */
+#define LEAST_BUSY_GPUS 0.5
 
 /* Returns whether the measures make a reading. */
 static bool teach(const struct sample *sample, const union measures *measures,
@@ -28,9 +30,9 @@ static bool teach(const struct sample *sample, const union measures *measures,
         return true;
 
     double busy_gpus = busy_gpus_of(measures, context.gpus);
-    if (busy_gpus > LEAST_GPU_SHARE * context.gpus)
+    if (busy_gpus / context.node_count >= LEAST_BUSY_GPUS)
         class_observe_gpu_power(class, &reading, busy_gpus / context.node_count);
-    else
+    else if (!(busy_gpus > LEAST_GPU_SHARE * context.gpus))
         class_observe_power(class, &reading);
     return true;
 }

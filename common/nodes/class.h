@@ -48,6 +48,10 @@ static inline struct node_class *class_resolve(struct node_class *class) {
     return class;
 }
 
+static inline const struct node_class *class_resolve_const(const struct node_class *class) {
+    return class && class->merged_into ? class_resolve(class->merged_into) : class;
+}
+
 static inline uint64_t class_revision(const struct node_class *class) {
     return class ? class->revision : 0;
 }

@@ -192,12 +192,23 @@ static const double level_shifts[N_QUANTITIES] = {[QUANTITY_TIME] = 0.75};
 #define WIDTH_DRIFT 0.1
 /* A phase with less of a run's time counts as absent. */
 #define LEAST_PHASE_SHARE 1e-4
+/* Runs whose sizes differ by up to this ratio divide their time alike. */
+#define PHASE_SIZE_RATIO 1.5
+
+/* Sizes and widths that are this correlated cannot be told apart by fitting each in turn. Runs of
+ * equal width must then spread by about a quarter to show the effect of size. */
+#define WEAK_SCALING_CORRELATION 0.7
+#define WEAK_SCALING_RIDGE 0.05
+/* A job without GPUs may take this many times as long as with one. */
+#define NO_GPU_SLOWDOWN 10
 
 /* Clocks (scaling.c, neighbours.c). */
 
 /* A task's own sensitivity starts this far from its CPU share, and runs are this noisy at least. */
 #define SENSITIVITY_SPREAD 0.3
 #define CLOCK_NOISE 0.02
+/* No node's own clock is more than this many times a cap. */
+#define MOST_CAP_RATIO 4
 /* A spread for each unit of ln(clock) from the nearest that has run. */
 #define SPREAD_CLOCK 0.1
 /* A spread of this share of a logarithm brings the usual bound up by all of it. */

@@ -12,9 +12,9 @@ static bool has_measured_energy(const struct task *task, const struct node_class
 /* The job's power over the run's. With no curve of the whole node, that is known only if both use a
  * node alike. UNKNOWN if it cannot be told. */
 static double power_ratio(const struct sample *sample, const struct run_context *asked,
-                          const struct phase_cost *job) {
-    const struct node_class *class = asked->class;
+                          const struct phase_cost *job, double usual_cores) {
     struct run_context run = sample_context(sample);
+    const struct node_class *class = run.class;
     struct usage usage = sample_usage(sample, &run);
     double load = usage_load(&usage, &run);
     double busy_gpus = busy_gpus_of(&sample->detail->measures, run.gpus) / run.node_count;
@@ -22,7 +22,10 @@ static double power_ratio(const struct sample *sample, const struct run_context 
 
     if (class->power.scope == POWER_OF_NODE && known(ratio))
         return ratio;
-    if (islessgreater(run.cores / run.node_count, asked->cores / asked->node_count) ||
+    if (!spec_declares_same_watts(&class->spec, &asked->class->spec) ||
+        !spec_may_be_same_hardware(&class->spec, &asked->class->spec) ||
+        islessgreater(run.usable_cores / run.node_count,
+                      known_or(asked->cores, usual_cores) / asked->node_count) ||
         islessgreater(run.gpus / run.node_count, asked->gpus / asked->node_count))
         return UNKNOWN;
     return clock_power_factor(&class->clock_power, class_clock_setting(class, load, asked->mhz)) /
@@ -31,17 +34,21 @@ static double power_ratio(const struct sample *sample, const struct run_context 
 
 /* At equal load, programs differ by a tenth in power. Runs count less the further the class's
  * curve has to carry them. UNKNOWN if none does. */
-static double own_power_w(const struct task *task, const struct run_context *asked,
-                          const struct phase_cost *job) {
+static double own_power_w(const struct task *task, const struct node_class *original,
+                          const struct run_context *asked, const struct phase_cost *job) {
+    /* A job that names no cores has its whole nodes, which matters only if time follows them. */
+    double usual_cores = series_compares_cores(&learned_of(task)->series[QUANTITY_TIME])
+                             ? asked->usable_cores
+                             : UNKNOWN;
     struct weighted_fit logs = {0};
 
     for (size_t i = task->ring.count; i-- > 0 && logs.fit.count < POWER_RUNS;) {
         const struct sample *sample = task->ring.samples[i];
 
-        if (class_resolve(sample->class) != asked->class || !known(sample_power_w(sample)))
+        if (class_resolve(sample->class) != original || !known(sample_power_w(sample)))
             continue;
 
-        double log_ratio = log(power_ratio(sample, asked, job));
+        double log_ratio = log(power_ratio(sample, asked, job, usual_cores));
         if (isfinite(log_ratio))
             weighted_fit_add(&logs, 0, log(sample_power_w(sample)) + log_ratio,
                              1 / (POWER_NEAR + fabs(log_ratio)));
@@ -60,12 +67,12 @@ static void set_power(struct prediction *prediction, double had_w, double power_
     }
 }
 
-void energy_predict(const struct task *task, const struct run_context *asked,
-                    struct prediction *prediction) {
+void energy_predict(const struct task *task, const struct node_class *original,
+                    const struct run_context *asked, struct prediction *prediction) {
     const struct node_class *class = asked->class;
     struct phase_cost total = phase_cost_total(prediction->phases, prediction->n_phases);
-    double own_w = class && task && has_measured_energy(task, class)
-                       ? own_power_w(task, asked, &total)
+    double own_w = class && task && has_measured_energy(task, original)
+                       ? own_power_w(task, original, asked, &total)
                        : UNKNOWN;
 
     prediction->power_basis = class ? class->power.basis : POWER_NONE;
@@ -85,6 +92,9 @@ void energy_predict(const struct task *task, const struct run_context *asked,
     bool is_of_packages = class->power.scope == POWER_OF_PACKAGES;
     double idle_j = power_at(&class->power, 0) * total.duration_s * asked->node_count;
     prediction->notes[NOTE_PACKAGE_POWER] = is_of_packages && !known(own_w);
+    prediction->notes[NOTE_UNKNOWN_GPU_POWER] = total.busy_gpus > 0 && !known(class_gpu_w(class)) &&
+                                                !known(own_w) &&
+                                                class->power.basis != POWER_MEASURED;
     if (known(idle_j) && !(is_of_packages && known(own_w)))
         prediction->added_energy_j = greater(0, total.energy_j - idle_j);
 }

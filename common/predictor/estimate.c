@@ -110,6 +110,7 @@ struct estimate forecast_at_other_confidence(const struct forecast *forecast,
     estimate.passes_request =
         estimate.bound > request &&
         (neighbours->cut_short_value > request || estimate.point > request ||
+         (neighbours->quantity == QUANTITY_MEMORY && neighbours->has_fewer_nodes) ||
          mixture_narrow_share_below(&forecast->mixture, forecast->features.request) < confidence);
     estimate.bound = lesser(estimate.bound, forecast_cap(forecast, &estimate));
     return estimate;
@@ -136,7 +137,7 @@ struct task_name *question_name(const struct task *task, const struct question *
 struct estimate predictor_estimate_time(const struct evidence *evidence,
                                         const struct question *question) {
     CLEANUP(task_name_unrefp) struct task_name *name = question_name(evidence->task, question);
-    struct job job = job_of_question(name, question);
+    struct job job = job_of_question(evidence->task, name, question);
     struct forecast forecast;
 
     forecast_make(&forecast, evidence, QUANTITY_TIME, &job, question->elapsed_s);

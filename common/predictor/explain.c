@@ -106,7 +106,7 @@ void predictor_explain(const struct evidence *evidence, const struct question *q
                        const struct prediction *prediction, enum quantity quantity,
                        struct explanation *explanation) {
     CLEANUP(task_name_unrefp) struct task_name *name = question_name(evidence->task, question);
-    struct job job = job_of_question(name, question);
+    struct job job = job_of_question(evidence->task, name, question);
     struct forecast forecast;
 
     *explanation = (struct explanation){0};

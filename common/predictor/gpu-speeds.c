@@ -28,6 +28,10 @@ static bool shows_gpu_time(const struct sample *sample) {
            !sample_is_cut_short(sample, QUANTITY_TIME);
 }
 
+static bool are_like_sizes(double a, double b) {
+    return a <= GPU_SIZE_RATIO * b && b <= GPU_SIZE_RATIO * a;
+}
+
 /* Cores may differ, since nodes have different numbers for each GPU. */
 static bool is_like_work(const struct sample *a, const struct sample *b) {
     if (a->gpus != b->gpus || a->node_count != b->node_count ||
@@ -35,7 +39,7 @@ static bool is_like_work(const struct sample *a, const struct sample *b) {
          sample_script_key(a) != sample_script_key(b)))
         return false;
     if (a->size > 0 || b->size > 0)
-        return a->size <= GPU_SIZE_RATIO * b->size && b->size <= GPU_SIZE_RATIO * a->size;
+        return are_like_sizes(a->size, b->size);
     return same_figure(a->requested_s, b->requested_s);
 }
 
@@ -203,27 +207,37 @@ static struct gpu_estimate estimate_through_third(const struct evidence *evidenc
     return best;
 }
 
-/* The newest GPU run with the job's count of them, or else with any. NULL if one was on its class.
- */
+/* The newest of the GPU runs that are most like the job. NULL if one like it was on its class. */
 static const struct sample *find_model_run(const struct ring *ring, const struct run_context *job) {
-    const struct sample *newest = NULL, *same_count = NULL;
+    const struct sample *model = NULL;
+    int best = 0;
 
     for (size_t i = 0; i < ring->count; i++) {
         const struct sample *sample = ring->samples[i];
-
         if (!shows_gpu_time(sample))
             continue;
-        if (class_resolve(sample->class) == job->class)
-            return NULL;
-        newest = sample;
-        same_count = sample->gpus == job->gpus ? sample : same_count;
+
+        int likeness = 2 * (sample->gpus == job->gpus) + are_like_sizes(sample->size, job->size);
+        if (likeness >= best) {
+            best = likeness;
+            model = sample;
+        }
     }
-    return same_count ? same_count : newest;
+    for (size_t i = 0; model && i < ring->count; i++) {
+        const struct sample *sample = ring->samples[i];
+
+        if (class_resolve(sample->class) == job->class && shows_gpu_time(sample) &&
+            sample->gpus == model->gpus &&
+            (!(model->size > 0) || are_like_sizes(sample->size, model->size)))
+            return NULL;
+    }
+    return model;
 }
 
 bool gpu_conversion_find(struct gpu_conversion *conversion, const struct evidence *evidence,
                          const struct run_context *job) {
-    const struct sample *like = job->class ? find_model_run(&evidence->task->ring, job) : NULL;
+    const struct sample *like =
+        job->class && job->gpus != 0 ? find_model_run(&evidence->task->ring, job) : NULL;
     struct gpu_estimate estimate = {UNKNOWN};
 
     if (!like)

@@ -25,7 +25,8 @@ struct gpu_conversion {
     double variance; /* of that */
 };
 
-/* Returns false unless the task has run on GPUs, and none of those runs was on the job's class. */
+/* Returns false unless the task has run on GPUs, and none of the runs most like the job was on its
+ * class. */
 bool gpu_conversion_find(struct gpu_conversion *conversion, const struct evidence *evidence,
                          const struct run_context *job);
 

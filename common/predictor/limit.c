@@ -16,7 +16,7 @@ struct needs {
     double least_size, most_size;
     double runs, batches, batch_began_at;
     double sum, inverse_sum;
-    bool speed_is_known, speed_is_gpus;
+    bool speed_is_known;
 };
 
 static const struct series no_scaling;
@@ -27,8 +27,9 @@ static bool differs(double asked, double given) {
 
 static bool is_like(const struct question *question, bool is_generic, const struct sample *sample) {
     const union job_request *asked = &question->job_request;
-    /* Spread over more nodes, the same cores need less memory on each. */
-    double node_count = known_or(asked->node_count, known(asked->cores) ? 1 : UNKNOWN);
+    /* Spread over more nodes, a job needs less time, and less memory on each. */
+    double node_count =
+        known_or(asked->node_count, known(asked->cores) || question->class ? 1 : UNKNOWN);
 
     return !differs(asked->cores, count_as_figure(sample->cores)) &&
            !differs(asked->gpus, sample_gpus(sample)) &&
@@ -65,7 +66,7 @@ static double clock_factor(const struct series *series, const struct sample *sam
         return 1;
 
     struct run_context from = sample_context(sample);
-    return greater(1, series_cycle(series, to) / series_cycle(series, &from));
+    return greater(1, series_cycle_beside(series, to, &from) / series_cycle(series, &from));
 }
 
 static void add_teaching_run(struct needs *needs, enum quantity quantity,
@@ -88,12 +89,7 @@ static void add_teaching_run(struct needs *needs, enum quantity quantity,
 
     if (quantity != QUANTITY_TIME || needs->speed_is_known)
         return;
-    if (!asked || !class || class == asked)
-        needs->speed_is_known = true;
-    else if (sample->gpus > 0)
-        needs->speed_is_gpus = true;
-    else
-        needs->speed_is_known = class_speeds_compare(class, asked);
+    needs->speed_is_known = !asked || !class || class_speeds_compare(class, asked);
 }
 
 static bool filled_its_limit(const struct sample *sample, enum quantity quantity, double need) {
@@ -110,6 +106,7 @@ static void add_run(struct needs *needs, const struct series *series, enum quant
         needs->has_no_end |= !(sample->requested_bytes > 0);
     if (!known(need))
         return;
+    need *= series_shortfall(series, quantity, sample);
 
     /* Only a smaller input lowers a need. A faster node or clock does not: the gain is an estimate.
      */
@@ -123,8 +120,12 @@ static void add_run(struct needs *needs, const struct series *series, enum quant
     else
         needs->most = greater(needs->most, need * factor * greater(node, 1) * clock);
 
-    /* Nothing tells how much of its job a wrapper has seen. */
-    if (is_in_ring && known(sample->value[quantity]) && sample->recorder != RECORDER_WRAPPER)
+    /* Nothing tells how much of its job a wrapper has seen, nor just what other GPUs gain it. */
+    bool is_on_other_gpus = quantity == QUANTITY_TIME && sample_used_gpus(sample) &&
+                            sample->class && to->context.class &&
+                            class_resolve(sample->class) != to->context.class;
+    if (is_in_ring && !is_on_other_gpus && known(sample->value[quantity]) &&
+        sample->recorder != RECORDER_WRAPPER)
         add_teaching_run(needs, quantity, sample, need * size * node * clock, to->context.class);
 }
 
@@ -227,8 +228,6 @@ static double furthest_size(const struct needs *needs) {
 
 static bool suffice(const struct needs *needs, double size) {
     if (needs->runs < LEAST_RUNS || needs->has_no_end || size > furthest_size(needs))
-        return false;
-    if (needs->speed_is_gpus && !needs->speed_is_known)
         return false;
     return uncertainty(needs) <= MOST_UNCERTAINTY;
 }

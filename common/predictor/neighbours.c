@@ -18,7 +18,7 @@ static_assert(USER_RING_RUNS <= TASK_RING_RUNS, "a user's runs fit among the can
 /* Sums over the task's own runs. */
 struct survey {
     size_t runs, unconverted_runs;
-    double least_width, most_width;
+    double least_cores, most_cores, least_nodes, most_nodes, most_cores_per_node, least_gpus;
     double clock_gap, least_cycle, clock_risk;
     const struct gpu_conversion *gpus; /* NULL unless the job is on GPUs that are new to it */
     const struct node_class *first_class;
@@ -28,10 +28,40 @@ struct survey {
     double likeness, value, inverse;                      /* without */
 };
 
-struct job job_of_question(const struct task_name *name, const struct question *question) {
+/* An imagined node is the one that it is like, unless it differs in what sets the task's pace. */
+static bool runs_as_original(const struct task *task, const struct question *question) {
+    const struct node_class *class = question->class, *like = question->like;
+
+    if (!task || !like || task->ring.count == 0)
+        return false;
+    return sample_used_gpus(task->ring.samples[task->ring.count - 1]) ||
+           (class_slowdown(like, class) == 1 && class_link_slowdown(like, class) == 1);
+}
+
+static bool has_run_without_gpus(const struct task *task) {
+    for (size_t i = task ? task->ring.count : 0; i-- > 0;)
+        if (sample_gpus(task->ring.samples[i]) == 0)
+            return true;
+    return false;
+}
+
+static struct run_context context_of_question(const struct task *task,
+                                              const struct question *question) {
+    struct run_context context = run_context_of(&question->job_request, question->class);
+
+    if (!known(context.gpus) && context.class && spec_gpus(&context.class->spec) == 0 &&
+        has_run_without_gpus(task))
+        context.gpus = 0;
+    if (runs_as_original(task, question))
+        context.class = question->like;
+    return context;
+}
+
+struct job job_of_question(const struct task *task, const struct task_name *name,
+                           const struct question *question) {
     return (struct job){
         .name = name,
-        .context = run_context_of(&question->job_request, question->class),
+        .context = context_of_question(task, question),
         .kind = job_kind(name, &question->job_request),
         .script_key = question->script_key,
         .keys = submission_keys_of(&question->submission),
@@ -87,12 +117,6 @@ static void offer(struct candidates *candidates, const struct neighbour *neighbo
     candidates->promise[candidates->count++] = (float)promise;
 }
 
-/* A level shifted for runs like the newest. For another width that says nothing, unless the fits
- * know how widths compare. */
-static bool follows_shifts(const struct series *series, const struct run_context *run) {
-    return series_compares_cores(series) || !islessgreater(run->cores, series->reference.cores);
-}
-
 /* How the job differs from runs with one setup. It is worked out once for each stretch of them. */
 struct setup {
     const struct sample *newest;
@@ -108,7 +132,7 @@ struct setup {
 static double survey_clock(struct survey *survey, const struct series *series,
                            const struct setup *setup, const struct place *to) {
     double was = series_cycle(series, &setup->place.context),
-           now = series_cycle(series, &to->context);
+           now = series_cycle_beside(series, &to->context, &setup->place.context);
 
     survey->clock_gap = lesser(survey->clock_gap, gap(was, now));
     if (!(was >= survey->least_cycle)) {
@@ -131,21 +155,29 @@ static void survey_setup(const struct neighbours *neighbours, struct survey *sur
     setup->newest = sample;
     setup->place = (struct place){sample_context(sample), sample_scaling(sample, quantity)};
     setup->route = series_route(series, quantity, run, asked);
+    /* The class's level then rests on other work, so it must not convert the run too. */
+    if (survey->gpus && series->widths)
+        setup->route.width = known_or(series_width_factor(series, run, run->class, asked), 1);
     setup->request_ratio = request_ratio(quantity, asked, run);
     /* The jobs of a generic name differ far more than nodes do. */
     setup->is_other_class = is_time && run->class && asked->class && run->class != asked->class &&
                             !sample->name->traits.is_generic;
-    setup->follows_shifts = follows_shifts(series, run);
+    /* A level shifted for runs like the newest. */
+    setup->follows_shifts = series_compares_resources(series, run, &series->reference);
     setup->distance = DISTANCE_OTHER_CLASS * setup->is_other_class +
                       (is_time ? DISTANCE_CLOCK * survey_clock(survey, series, setup, to) : 0);
     setup->nearness =
         nearness_by_gpus(asked, sample) / (1 + DISTANCE_CORES * width_gap(quantity, asked, run));
 
-    double width = is_time ? run->cores : run->node_count;
     if (survey->runs == 0)
         survey->first_class = run->class;
-    survey->least_width = lesser(survey->least_width, width);
-    survey->most_width = greater(survey->most_width, width);
+    survey->least_cores = lesser(survey->least_cores, run->cores);
+    survey->most_cores = greater(survey->most_cores, run->cores);
+    survey->least_nodes = lesser(survey->least_nodes, run->node_count);
+    survey->most_nodes = greater(survey->most_nodes, run->node_count);
+    survey->most_cores_per_node =
+        greater(survey->most_cores_per_node, run->cores / run->node_count);
+    survey->least_gpus = lesser(survey->least_gpus, known_or(sample_gpus(sample), 0));
     survey->several_classes |= run->class != survey->first_class;
 }
 
@@ -172,7 +204,8 @@ static inline ALWAYS_INLINE void offer_own_run(struct neighbours *neighbours,
 
     struct neighbour neighbour = {
         .sample = sample,
-        .value = sample->value[quantity] * move_factor(&move),
+        .value = sample->value[quantity] * move_factor(&move) *
+                 series_shortfall(series, quantity, sample),
         .request_factor = known_or(setup->request_ratio / move.request, 1),
         .step_down = 1,
         .nearness = setup->nearness * square(reach / (reach + distance)),
@@ -293,7 +326,8 @@ static void offer_own_runs(struct neighbours *neighbours, struct candidates *can
         age++;
     }
     neighbours->own_runs = survey->runs;
-    if (job->context.class && survey->several_classes && !job->name->traits.is_generic)
+    if (job->context.class && survey->several_classes && !survey->gpus &&
+        !job->name->traits.is_generic)
         discount_other_classes(neighbours, candidates);
 }
 
@@ -395,25 +429,62 @@ static void take_best(struct neighbours *neighbours, struct candidates *candidat
     candidates->count = 0;
 }
 
-/* The variance for a width that has not run. */
-static double width_variance(const struct neighbours *neighbours, const struct survey *survey) {
+/* Of the logarithm, for a figure outside a range. */
+static double distance_beyond(double figure, double least, double most) {
+    double ratio = greater(figure / most, least / figure);
+
+    return ratio > 1 ? log(ratio) : 0;
+}
+
+static double curve_variance(const struct neighbours *neighbours, const struct survey *survey) {
     const struct run_context *job = &neighbours->job->context;
-    const struct width_curve *curve = neighbours->series->widths;
-    bool is_time = neighbours->quantity == QUANTITY_TIME;
+    const struct series *series = neighbours->series;
+    const struct width_curve *curve = series->widths;
 
-    if (curve && !width_curve_is_flat(curve)) {
-        const struct node_class *class =
-            known(width_curve_at(curve, job->class, 1)) ? job->class : survey->first_class;
+    if (!curve)
+        return 0;
 
-        return width_curve_doubt(curve, class, width_of_context(neighbours->quantity, job));
+    const struct node_class *class =
+        known(width_curve_at(curve, job->class, 1)) ? job->class : survey->first_class;
+    double width = width_on_axis(curve->axis, job);
+    double off_diagonal =
+        series->most_load > 0
+            ? distance_beyond(job->size / width, series->least_load, series->most_load)
+            : 0;
+
+    return width_curve_doubt(curve, class, width) + square(SPREAD_CORES * off_diagonal);
+}
+
+/* The variance for resources that have not run, and that no curve covers. */
+static double resources_variance(const struct neighbours *neighbours, const struct survey *survey) {
+    const struct run_context *job = &neighbours->job->context;
+    const struct series *series = neighbours->series;
+
+    /* On fewer nodes, each may have to hold all the more, and each rank may have its own memory. */
+    if (neighbours->quantity != QUANTITY_TIME) {
+        double fewer_nodes = distance_beyond(job->node_count, survey->least_nodes, INFINITY);
+        double more_cores =
+            distance_beyond(job->cores / job->node_count, 0, survey->most_cores_per_node);
+
+        return (series_has_axis(series, AXIS_NODES) ? 0 : square(SPREAD_TO_COVER * fewer_nodes)) +
+               (series_has_axis(series, AXIS_CORES_PER_NODE) ? 0
+                                                             : square(SPREAD_CORES * more_cores));
     }
 
-    /* On fewer nodes, each may have to hold all the more. */
-    if (!is_time)
-        return square(SPREAD_TO_COVER * log(greater(1, survey->least_width / job->node_count)));
+    double gpus = job->gpus == 0 ? 1.0 / NO_GPU_SLOWDOWN : job->gpus;
+    double fewer_gpus = distance_beyond(gpus, survey->least_gpus, INFINITY);
+    double other_cores =
+        known(job->cores) || !job->class ? distance_beyond(job->cores, survey->least_cores,
+                                                           survey->most_cores)
+                                         : distance_beyond(job->node_count, survey->least_nodes,
+                                                           survey->most_nodes);
 
-    double ratio = fmax(job->cores / survey->most_width, survey->least_width / job->cores);
-    return ratio > 1 ? square(SPREAD_CORES * log(ratio)) : 0;
+    return (series_has_axis(series, AXIS_GPUS) && job->gpus > 0
+                ? 0
+                : square(SPREAD_TO_COVER * fewer_gpus)) +
+           (series_compares_cores(series) && !series->per_core
+                ? 0
+                : square(SPREAD_CORES * other_cores));
 }
 
 /* The same for a clock. Each further run makes a fitted sensitivity more certain. */
@@ -443,13 +514,15 @@ static void measure_spreads(struct neighbours *neighbours, const struct survey *
                  (1 / effective_runs + margin->unsure_noise * unsure);
         rescaling = (series->freedom > 0 ? margin->size : margin->size_untested) *
                         log1p(survey->size_gap / survey->weight) +
-                    width_variance(neighbours, survey) + clock_variance(neighbours, survey) +
+                    curve_variance(neighbours, survey) + resources_variance(neighbours, survey) +
+                    clock_variance(neighbours, survey) +
                     (survey->gpus ? survey->gpus->variance : 0) +
                     (survey->several_classes ? VARIANCE_SEVERAL_CLASSES : VARIANCE_ONE_CLASS) *
                         survey->other_class / survey->weight;
     }
     neighbours->noise_spread = sqrt(square(SPREAD_FLOOR) + noise);
     neighbours->rescaling_spread = sqrt(rescaling);
+    neighbours->has_fewer_nodes = neighbours->job->context.node_count < survey->least_nodes;
 }
 
 /* This is the runs' geometric mean if they are log-normal, without a logarithm for each. */
@@ -474,8 +547,12 @@ void neighbours_find(struct neighbours *neighbours, const struct evidence *evide
                      enum quantity quantity, const struct job *job) {
     static const struct series no_series;
     const struct task *task = evidence->task;
-    struct survey survey = {.least_width = UNKNOWN,
-                            .most_width = UNKNOWN,
+    struct survey survey = {.least_cores = UNKNOWN,
+                            .most_cores = UNKNOWN,
+                            .least_nodes = UNKNOWN,
+                            .most_nodes = UNKNOWN,
+                            .most_cores_per_node = UNKNOWN,
+                            .least_gpus = UNKNOWN,
                             .clock_gap = UNKNOWN,
                             .least_cycle = UNKNOWN};
     struct gpu_conversion gpus;
@@ -490,6 +567,7 @@ void neighbours_find(struct neighbours *neighbours, const struct evidence *evide
     if (task && quantity == QUANTITY_TIME && !job->name->traits.is_generic &&
         gpu_conversion_find(&gpus, evidence, &job->context)) {
         survey.gpus = &gpus;
+        neighbours->has_new_gpus = true;
         neighbours->converts_gpus = known(gpus.log_s);
     }
     if (task)

@@ -15,7 +15,9 @@ struct job {
     double known_until;  /* later runs are left out, unless it is UNKNOWN */
 };
 
-struct job job_of_question(const struct task_name *name, const struct question *question);
+/* `task` may be NULL. */
+struct job job_of_question(const struct task *task, const struct task_name *name,
+                           const struct question *question);
 /* As it was when it was submitted. */
 struct job job_of_sample(const struct sample *sample);
 
@@ -41,7 +43,9 @@ struct neighbours {
     /* Standard deviations of the logarithm, for noise and few runs, and for the rescaling. */
     double noise_spread, rescaling_spread;
 
-    bool converts_gpus; /* by what other tasks gained from the job's */
+    bool has_fewer_nodes; /* than any of them */
+    bool has_new_gpus;    /* the task has not done such work on the job's class */
+    bool converts_gpus;   /* and other tasks show what those gain */
 
     size_t count;
     struct neighbour items[MAX_NEIGHBOURS]; /* the newest first */

@@ -8,12 +8,22 @@
 struct sweep {
     size_t count;
     const struct sample *samples[TASK_RING_RUNS];
-    struct width_run runs[TASK_RING_RUNS]; /* at the job's size */
-    const struct sample *nearest;          /* to the job's width */
+    struct width_run runs[TASK_RING_RUNS]; /* at the job's clock */
+    double size; /* of the runs, which is the nearest to the job's; may be UNKNOWN */
+    double width, nearest_width;  /* the job's, and that run's */
+    const struct sample *nearest; /* to the job's width */
 };
 
+/* A job without GPUs loads a node otherwise than one with them. */
+static bool suits(const struct profile *profile, const struct run_context *asked) {
+    return profile && profile->n_phases > 0 &&
+           !(known(asked->gpus) &&
+             (asked->gpus > 0) != (profile->phases[0].latest_request.gpus > 0));
+}
+
 static const struct profile *choose_profile(const struct task *task,
-                                            const struct question *question) {
+                                            const struct question *question,
+                                            const struct run_context *asked) {
     const struct profile_set *profiles = &learned_of(task)->profiles;
     const struct profile *profile = NULL;
 
@@ -21,7 +31,26 @@ static const struct profile *choose_profile(const struct task *task,
         profile = profile_set_find(profiles, question->class);
     if (!profile && question->like)
         profile = profile_set_find(profiles, question->like);
-    return profile ? profile : profile_set_fullest(profiles);
+    if (!profile)
+        profile = profile_set_fullest(profiles);
+    for (size_t i = 0; !suits(profile, asked) && i < profiles->count; i++)
+        if (suits(&profiles->items[i], asked))
+            return &profiles->items[i];
+    return profile;
+}
+
+/* Of the newest among equals. */
+static double nearest_size(const struct ring *ring, const struct node_class *class, double size) {
+    double nearest = UNKNOWN;
+
+    for (size_t i = ring->count; i-- > 0;) {
+        double its = positive_or_unknown(ring->samples[i]->size);
+
+        if (class_resolve(ring->samples[i]->class) == class &&
+            (!known(nearest) || fabs(log(its / size)) < fabs(log(nearest / size))))
+            nearest = its;
+    }
+    return nearest;
 }
 
 /* It stays empty unless the task's time is known to follow its width. */
@@ -31,30 +60,31 @@ static void gather_sweep(struct sweep *sweep, const struct task *task,
     double least_gap = INFINITY, weight = 1;
 
     sweep->count = 0;
-    if (!series_compares_cores(series) || !known(asked->usable_cores))
+    if (!series_compares_cores(series))
         return;
 
-    struct place to = series_place(series, *asked);
-    for (size_t i = task->ring.count; i-- > 0;) {
+    enum width_axis axis = series->widths ? series->widths->axis : AXIS_CORES;
+    sweep->width = width_on_axis(axis, asked);
+    sweep->size = nearest_size(&task->ring, class, asked->size);
+    for (size_t i = task->ring.count; known(sweep->width) && i-- > 0;) {
         const struct sample *sample = task->ring.samples[i];
-        struct place from = {sample_context(sample), sample_scaling(sample, QUANTITY_TIME)};
-        double width = from.context.usable_cores;
+        struct run_context from = sample_context(sample);
+        double width = width_on_axis(axis, &from);
 
-        if (from.context.class != class || !known(width) || !profile_accepts(sample))
+        if (from.class != class || !known(width) || !profile_accepts(sample) ||
+            !sizes_share_phases(from.size, sweep->size))
             continue;
-        if (series->per_core) {
-            to.context.usable_cores = width;
-            to = series_place(series, to.context);
-        }
 
-        struct move move = series_move(series, QUANTITY_TIME, sample, &from, &to);
-        double value = sample_duration_s(sample) * move.size * move.clock;
-        double gap = fabs(log(width / asked->usable_cores));
+        struct usage usage = sample_usage(sample, &from);
+        double value =
+            sample_duration_s(sample) * series_clock_factor(series, &usage, &from, asked);
+        double gap = fabs(log(width / sweep->width));
         if (!isnormal(value))
             continue;
         if (gap < least_gap) {
             least_gap = gap;
             sweep->nearest = sample;
+            sweep->nearest_width = width;
         }
         sweep->samples[sweep->count] = sample;
         sweep->runs[sweep->count++] = (struct width_run){NULL, width, value, weight};
@@ -90,31 +120,35 @@ static void move_by_sweep(struct phase_move *move, const struct phase_stats *sta
     size_t count = sample_complete_phases(sweep->nearest, phases);
     struct run_context nearest = sample_context(sweep->nearest);
     struct width_curve curve;
+    bool is_absent = sweep->nearest_width == sweep->width;
 
     if (stats->is_whole_run && series->widths)
-        move->width = known_or(
-            series_width_factor(series, QUANTITY_TIME, &nearest, nearest.class, to->usable_cores),
-            1);
+        move->width = known_or(series_width_factor(series, &nearest, nearest.class, to), 1);
     else if (stats->is_whole_run)
-        move->width = nearest.usable_cores / to->usable_cores;
+        move->width = sweep->nearest_width / sweep->width;
     else if (phase_curve_fit(&curve, stats->name, sweep->samples, sweep->runs, sweep->count)) {
-        move->duration_s = width_curve_at(&curve, NULL, to->usable_cores);
-        move->width = move->duration_s / width_curve_at(&curve, NULL, nearest.usable_cores);
+        double at_width_s = width_curve_at(&curve, NULL, sweep->width);
+        double size_factor = phase_stats_at(stats, MEASURE_DURATION, to->size) /
+                             phase_stats_at(stats, MEASURE_DURATION, sweep->size);
+
+        move->duration_s =
+            at_width_s * (known(to->size) && isnormal(size_factor) ? size_factor : 1);
+        move->width = at_width_s / width_curve_at(&curve, NULL, sweep->nearest_width);
         move->has_clock = true;
     } else
         return;
 
     for (size_t i = 0; i < count; i++) {
-        if (strcmp(phases[i].name, stats->name) != 0)
+        if (strcmp(phases[i].name, stats->name) != 0 || phases[i].measures.duration_s == 0)
             continue;
-        if (phases[i].measures.duration_s == 0 && nearest.usable_cores == to->usable_cores)
-            move->duration_s = 0;
-        if (phases[i].measures.duration_s > 0 &&
-            (known(phases[i].measures.cpu_s) || !known(move->measures.cpu_s))) {
+        is_absent = false;
+        if (known(phases[i].measures.cpu_s) || !known(move->measures.cpu_s)) {
             move->measures = phases[i].measures;
             move->from = nearest;
         }
     }
+    if (is_absent && sample_count_phases(sweep->nearest) > 0)
+        move->duration_s = 0;
 }
 
 /* CPU work is conserved. But a job that kept its cores running, as MPI ranks do while they wait,
@@ -145,7 +179,8 @@ static struct phase_cost move_phase(const struct phase_stats *stats, const struc
     struct usage usage = usage_of(&move.measures, &move.from);
     double gpu_share = known_or(busy_gpus_of(&move.measures, move.from.gpus) / move.from.gpus, 1);
     double speed = move.from.gpus * gpu_share > 0 ? 1 : class_slowdown(class, to->class);
-    double slowdown = speed * series_cycle(series, to) / series_cycle(series, &move.from);
+    double slowdown =
+        speed * series_cycle_beside(series, to, &move.from) / series_cycle(series, &move.from);
     double link = class_link_slowdown(class, to->class);
     double factor = usage_node_factor(&usage, slowdown, link);
 
@@ -154,7 +189,9 @@ static struct phase_cost move_phase(const struct phase_stats *stats, const struc
     phase.threads = stats->latest.threads;
     phase.sent_bytes = phase_stats_at(stats, MEASURE_SENT, to->size);
     phase.received_bytes = phase_stats_at(stats, MEASURE_RECEIVED, to->size);
-    phase.busy_cores = find_busy_cores(&usage, &move, sweep->count > 0, slowdown, factor, to);
+    phase.busy_cores =
+        find_busy_cores(&usage, &move, sweep->count > 0 && !series_has_axis(series, AXIS_GPUS),
+                        slowdown, factor, to);
     phase.busy_gpus = gpu_share * known_or(to->gpus, move.from.gpus);
     if (to->class)
         phase.load = clamp(phase.busy_cores / (to->node_count * to->class->spec.cores), 0, 1);
@@ -206,7 +243,7 @@ static bool divide_time(const struct task *task, const struct profile *profile,
 
 void phase_costs_predict(const struct task *task, const struct question *question,
                          const struct run_context *asked, struct prediction *prediction) {
-    const struct profile *profile = task ? choose_profile(task, question) : NULL;
+    const struct profile *profile = task ? choose_profile(task, question, asked) : NULL;
 
     prediction->n_phases = 0;
     if (!known(prediction->time.point) ||

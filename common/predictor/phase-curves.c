@@ -18,6 +18,10 @@ static double share_of_phase(const struct sample *sample, const char *name) {
     return own_s / total_s;
 }
 
+bool sizes_share_phases(double a, double b) {
+    return !(a > PHASE_SIZE_RATIO * b || b > PHASE_SIZE_RATIO * a);
+}
+
 bool phase_curve_fit(struct width_curve *curve, const char *name,
                      const struct sample *const *samples, const struct width_run *runs,
                      size_t count) {
@@ -41,15 +45,20 @@ bool phase_curve_fit(struct width_curve *curve, const char *name,
 
 bool phase_curves_sum_laws(const struct sample *const *samples, const struct width_run *runs,
                            size_t count, struct width_law *ret) {
-    size_t n_phases = sample_count_phases(samples[0]);
+    const struct sample *fullest = samples[0];
     struct width_law sum = {0};
     struct width_curve curve;
 
-    for (size_t i = 0; i < count; i++)
-        if (n_phases < 2 || sample_count_phases(samples[i]) != n_phases)
+    /* The phases' shares change with the size too. */
+    for (size_t i = 0; i < count; i++) {
+        if (sample_count_phases(samples[i]) == 0 ||
+            !sizes_share_phases(samples[i]->size, samples[0]->size))
             return false;
-    for (size_t i = 0; i < n_phases; i++) {
-        if (!phase_curve_fit(&curve, samples[0]->detail->phases[i].name, samples, runs, count))
+        if (sample_count_phases(samples[i]) > sample_count_phases(fullest))
+            fullest = samples[i];
+    }
+    for (size_t i = 0; sample_count_phases(fullest) > 1 && i < sample_count_phases(fullest); i++) {
+        if (!phase_curve_fit(&curve, fullest->detail->phases[i].name, samples, runs, count))
             continue;
         for (size_t term = 0; term < N_WIDTH_TERMS; term++)
             sum.terms[term] += curve.law.terms[term];

@@ -10,7 +10,8 @@
 struct coverage {
     double least_size, most_size;
     double least_cores, most_cores;
-    bool on_class, speed_compares, used_gpus, same_gpus, has_clock;
+    double least_nodes, most_nodes;
+    bool on_class, speed_compares, same_gpus, has_clock;
 };
 
 void question_init(struct question *question) {
@@ -22,7 +23,7 @@ void question_init(struct question *question) {
 }
 
 static struct coverage survey(const struct task *task, const struct run_context *asked) {
-    struct coverage seen = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    struct coverage seen = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 
     for (size_t i = 0; i < task->ring.count; i++) {
         const struct sample *sample = task->ring.samples[i];
@@ -34,19 +35,25 @@ static struct coverage survey(const struct task *task, const struct run_context 
         seen.most_size = greater(seen.most_size, run.size);
         seen.least_cores = lesser(seen.least_cores, known_or(run.cores, run.usable_cores));
         seen.most_cores = greater(seen.most_cores, known_or(run.cores, run.usable_cores));
+        seen.least_nodes = lesser(seen.least_nodes, run.node_count);
+        seen.most_nodes = greater(seen.most_nodes, run.node_count);
         seen.on_class |= run.class == asked->class;
         seen.speed_compares = seen.speed_compares || class_speeds_compare(run.class, asked->class);
-        seen.used_gpus |= sample_used_gpus(sample);
         seen.has_clock |= known(run.mhz);
         seen.same_gpus |= !islessgreater(sample_gpus(sample), asked->gpus);
     }
     return seen;
 }
 
+/* What the time's neighbours made of the job's GPUs. */
+struct gpu_verdict {
+    bool are_new, are_converted;
+};
+
 static void judge_history(const struct task *task, const struct run_context *asked,
-                          bool converts_gpus, struct prediction *prediction) {
+                          struct gpu_verdict gpus, struct prediction *prediction) {
     struct coverage seen = survey(task, asked);
-    bool converted = asked->class && !seen.on_class, *notes = prediction->notes;
+    bool converted = gpus.are_new || (asked->class && !seen.on_class), *notes = prediction->notes;
 
     prediction->basis = converted ? BASIS_CONVERTED : BASIS_MEASURED;
     notes[NOTE_FEW_RUNS] =
@@ -56,19 +63,23 @@ static void judge_history(const struct task *task, const struct run_context *ask
     notes[NOTE_SIZE_IGNORED] = known(asked->size) && !known(seen.most_size);
     notes[NOTE_SIZE_MISSING] = !known(asked->size) && seen.most_size > seen.least_size * SAME_SIZE;
     notes[NOTE_EXTRAPOLATED_CORES] =
-        asked->cores > seen.most_cores || asked->cores < seen.least_cores;
+        known(asked->cores) || !asked->class ? asked->cores > seen.most_cores ||
+                                                   asked->cores < seen.least_cores
+                                             : asked->node_count > seen.most_nodes ||
+                                                   asked->node_count < seen.least_nodes;
     notes[NOTE_UNKNOWN_SPEED] =
-        converted && !(seen.used_gpus ? converts_gpus : seen.speed_compares);
+        converted && !(gpus.are_new ? gpus.are_converted : seen.speed_compares);
     notes[NOTE_UNKNOWN_CLOCK] =
         known(asked->mhz) && !seen.has_clock && !(asked->class && known(asked->class->spec.mhz));
-    notes[NOTE_CONVERTED_FROM_GPU] = converted && seen.used_gpus;
+    notes[NOTE_CONVERTED_FROM_GPU] = gpus.are_new;
     notes[NOTE_OTHER_GPU_COUNT] = known(asked->gpus) && !seen.same_gpus;
     notes[NOTE_CUT_SHORT] =
         prediction->time.newest_was_cut_short || prediction->memory.newest_was_cut_short;
 }
 
-static void judge_fit(const struct question *question, const struct run_context *asked,
-                      struct prediction *prediction) {
+static void judge_fit(const struct question *question, struct prediction *prediction) {
+    const struct run_context context = run_context_of(&question->job_request, question->class),
+                             *asked = &context;
     double requested_bytes = question->job_request.requested_bytes;
     bool *notes = prediction->notes;
 
@@ -86,14 +97,16 @@ static void judge_fit(const struct question *question, const struct run_context 
 }
 
 static void judge(const struct evidence *evidence, const struct question *question,
-                  const struct job *job, bool converts_gpus, struct prediction *prediction) {
+                  const struct job *job, struct gpu_verdict gpus, struct prediction *prediction) {
     if (!known(prediction->time.point) && !known(prediction->memory.point))
         prediction->basis = BASIS_NONE;
     else if (evidence->task && prediction->time.own_runs + prediction->memory.own_runs > 0)
-        judge_history(evidence->task, &job->context, converts_gpus, prediction);
+        judge_history(evidence->task, &job->context, gpus, prediction);
     else
         prediction->basis = BASIS_SIMILAR;
-    judge_fit(question, &job->context, prediction);
+    if (prediction->basis == BASIS_MEASURED && job->context.class != question->class)
+        prediction->basis = BASIS_CONVERTED;
+    judge_fit(question, prediction);
     prediction->notes[NOTE_GENERIC_NAME] = job->name->traits.is_generic;
 }
 
@@ -105,10 +118,10 @@ void predictor_predict(const struct evidence *evidence, const struct question *q
                        struct prediction *prediction,
                        struct phase_cost phases[static LIMIT_PHASES]) {
     CLEANUP(task_name_unrefp) struct task_name *name = question_name(evidence->task, question);
-    struct job job = job_of_question(name, question);
+    struct job job = job_of_question(evidence->task, name, question);
     struct run_context asked = job.context;
     struct forecast forecast;
-    bool converts_gpus = false;
+    struct gpu_verdict gpus = {0};
 
     if (evidence->task)
         learned_prefetch(evidence->task);
@@ -122,17 +135,21 @@ void predictor_predict(const struct evidence *evidence, const struct question *q
 
         forecast_make(&forecast, evidence, quantity, &job, question->elapsed_s);
         prediction->estimates[quantity] = forecast_estimate(&forecast, question->confidence);
-        converts_gpus |= forecast.neighbours.converts_gpus;
+        if (quantity == QUANTITY_TIME)
+            gpus = (struct gpu_verdict){forecast.neighbours.has_new_gpus,
+                                        forecast.neighbours.converts_gpus};
     }
 
     memset(prediction->notes, 0, sizeof prediction->notes);
     figures_clear(prediction->limits, N_QUANTITIES);
     if (wants(question, PARTS_BASIS))
-        judge(evidence, question, &job, converts_gpus, prediction);
+        judge(evidence, question, &job, gpus, prediction);
     if (wants(question, PARTS_LIMITS))
         predictor_find_limits(evidence, question, prediction, prediction->limits);
     if (wants(question, PARTS_PHASES)) {
+        asked.class = question->class;
         phase_costs_predict(evidence->task, question, &asked, prediction);
-        energy_predict(evidence->task, &asked, prediction);
+        energy_predict(evidence->task, question->like ? question->like : asked.class, &asked,
+                       prediction);
     }
 }

@@ -39,17 +39,29 @@ struct place {
     struct scaling_values scaling;
 };
 
-static inline double width_of_context(enum quantity quantity, const struct run_context *context) {
-    return quantity == QUANTITY_TIME ? context->usable_cores : context->node_count;
+static inline double declared_mhz(const struct run_context *context) {
+    return context->class ? context->class->spec.mhz : UNKNOWN;
 }
 
 /* How many times as long a cycle takes there as at the node's own clock. */
 static inline double series_cycle(const struct series *series, const struct run_context *context) {
-    if (!known(context->mhz))
-        return 1;
+    double own_mhz = known_or(declared_mhz(context), positive_or_unknown(series->top_mhz));
 
-    double own_mhz = context->class ? context->class->spec.mhz : UNKNOWN;
-    return known_or(known_or(own_mhz, positive_or_unknown(series->top_mhz)) / context->mhz, 1);
+    return known_or(own_mhz / context->mhz, 1);
+}
+
+/* The same for a job, in the terms of a run that it is compared with. */
+static inline double series_cycle_beside(const struct series *series, const struct run_context *job,
+                                         const struct run_context *run) {
+    /* A job on no node is taken to be on the run's. */
+    if (!job->class && known(declared_mhz(run)))
+        return greater(1, declared_mhz(run) / job->mhz);
+
+    /* Another class's clock says nothing of this one's own. */
+    if (!known(job->mhz) && !known(declared_mhz(run)) &&
+        (run->class ? run->class->number : 0) != series->top_mhz_class)
+        return series_cycle(series, run);
+    return series_cycle(series, job);
 }
 
 /* What the trend is a function of. */
@@ -85,7 +97,7 @@ static inline double series_size_factor(const struct series *series, const struc
 static inline double series_clock_factor(const struct series *series, const struct usage *usage,
                                          const struct run_context *was,
                                          const struct run_context *now) {
-    double from = series_cycle(series, was), to = series_cycle(series, now);
+    double from = series_cycle(series, was), to = series_cycle_beside(series, now, was);
 
     if (series->knows_sensitivity)
         return (1 + series->sensitivity * (to - 1)) / (1 + series->sensitivity * (from - 1));
@@ -103,13 +115,14 @@ static inline bool series_compares_classes(const struct series *series,
 }
 
 /* UNKNOWN where the curve does not tell. A width that is absent is taken to stay. */
-static inline double series_width_factor(const struct series *series, enum quantity quantity,
-                                         const struct run_context *was,
-                                         const struct node_class *class, double width) {
-    double had = width_of_context(quantity, was);
+static inline double series_width_factor(const struct series *series, const struct run_context *was,
+                                         const struct node_class *class,
+                                         const struct run_context *now) {
+    const struct width_curve *curve = series->widths;
+    double had = width_on_axis(curve->axis, was);
 
-    return width_curve_at(series->widths, class, known_or(width, had)) /
-           width_curve_at(series->widths, was->class, had);
+    return width_curve_at(curve, class, known_or(width_on_axis(curve->axis, now), had)) /
+           width_curve_at(curve, was->class, had);
 }
 
 /* GPU work does not follow the processor. */
@@ -151,9 +164,7 @@ static inline ALWAYS_INLINE struct route series_route(const struct series *serie
         was->class != now->class && series_compares_classes(series, was->class, now->class);
 
     if (series->widths) {
-        double factor =
-            series_width_factor(series, quantity, was, has_levels ? now->class : was->class,
-                                width_of_context(quantity, now));
+        double factor = series_width_factor(series, was, has_levels ? now->class : was->class, now);
 
         route.width = known_or(factor, 1);
         has_levels &= known(factor);
@@ -205,4 +216,24 @@ series_move(const struct series *series, enum quantity quantity, const struct sa
     struct route route = series_route(series, quantity, &from->context, &to->context);
 
     return series_move_along(series, quantity, sample, &route, from, to);
+}
+
+/* ln(the run's value / what the fits give for it). `from` is the sample's own. */
+static inline double series_residual(const struct series *series, enum quantity quantity,
+                                     const struct sample *sample, const struct place *from) {
+    struct place reference = series_place(series, series->reference);
+    struct move move = series_move(series, quantity, sample, from, &reference);
+
+    return log(sample->value[quantity] * move_factor(&move)) - series->log_level;
+}
+
+/* A run that was cut short shows only a lower bound. This raises it to what the other runs say that
+ * it needed. */
+static inline double series_shortfall(const struct series *series, enum quantity quantity,
+                                      const struct sample *sample) {
+    if (sample->outcome != quantities[quantity].stopped_by || !series_has_scaling(series))
+        return 1;
+
+    struct place from = series_place(series, sample_context(sample));
+    return greater(1, exp(-series_residual(series, quantity, sample, &from)));
 }

@@ -2,10 +2,14 @@
 
 #include "common/predictor/phase-curves.h"
 
+static bool is_included(const struct fit_run *run) {
+    return !run->is_excluded && !run->is_censored;
+}
+
 #define FOREACH_INCLUDED(run, input)                                                               \
     for (const struct fit_run *(run) = (input)->runs; (run) < (input)->runs + (input)->count;      \
          (run)++)                                                                                  \
-        if (!(run)->is_excluded)
+        if (is_included(run))
 
 static struct move move_to(const struct place *reference, const struct series *series,
                            const struct fit_input *input, const struct fit_run *run) {
@@ -37,38 +41,90 @@ static void fit_trend(struct series *series, const struct fit_input *input, bool
 
 /* Which of the runs' differences a curve of widths tells apart. */
 struct curve_plan {
+    enum width_axis axis;
     bool by_width, by_class;
 };
 
-static struct curve_plan plan_curve(const struct fit_input *input) {
-    size_t classes = 0, places = 0;
-    bool by_width = false, all_used_gpus = input->quantity == QUANTITY_TIME;
-    double first_width = UNKNOWN;
+static bool varies_on_axis(const struct fit_input *input, enum width_axis axis) {
+    double first = UNKNOWN;
 
     FOREACH_INCLUDED (run, input) {
-        double width = width_of_context(input->quantity, &run->context);
+        double width = width_on_axis(axis, &run->context);
+
+        if (islessgreater(width, first))
+            return true;
+        first = known_or(first, width);
+    }
+    return false;
+}
+
+/* The first of two axes on which the runs differ. */
+static struct curve_plan choose_axis(const struct fit_input *input, enum width_axis first,
+                                     enum width_axis second) {
+    if (varies_on_axis(input, first))
+        return (struct curve_plan){first, true};
+    return (struct curve_plan){second, varies_on_axis(input, second)};
+}
+
+/* Classes, and widths on each. */
+struct spread {
+    size_t classes, places;
+};
+
+static struct spread count_places(const struct fit_input *input, enum width_axis axis) {
+    struct spread spread = {0};
+
+    FOREACH_INCLUDED (run, input) {
+        double width = width_on_axis(axis, &run->context);
         bool is_new_class = true, is_new_place = true;
 
         for (const struct fit_run *newer = run; is_new_place && newer-- > input->runs;)
-            if (!newer->is_excluded && newer->context.class == run->context.class) {
+            if (is_included(newer) && newer->context.class == run->context.class) {
                 is_new_class = false;
-                is_new_place =
-                    islessgreater(width, width_of_context(input->quantity, &newer->context));
+                is_new_place = islessgreater(width, width_on_axis(axis, &newer->context));
             }
-        classes += is_new_class;
-        places += is_new_place;
-        first_width = known_or(first_width, width);
-        by_width |= islessgreater(width, first_width);
-        all_used_gpus &= sample_used_gpus(run->sample);
+        spread.classes += is_new_class;
+        spread.places += is_new_place;
     }
+    return spread;
+}
+
+static struct curve_plan plan_curve(const struct fit_input *input) {
+    size_t runs = 0, gpu_runs = 0;
+
+    FOREACH_INCLUDED (run, input) {
+        runs++;
+        gpu_runs += input->quantity == QUANTITY_TIME && sample_used_gpus(run->sample);
+    }
+    /* Work on GPUs and on cores has no curve in common. */
+    if (gpu_runs > 0 && gpu_runs < runs)
+        return (struct curve_plan){0};
+
+    struct curve_plan plan = input->quantity != QUANTITY_TIME
+                                 ? choose_axis(input, AXIS_NODES, AXIS_CORES_PER_NODE)
+                             : gpu_runs > 0 ? choose_axis(input, AXIS_GPUS, AXIS_CORES)
+                                            : choose_axis(input, AXIS_CORES, AXIS_NODES);
+    if (!plan.by_width && gpu_runs == 0)
+        return plan;
+
+    struct spread spread = count_places(input, plan.axis);
+    if (spread.classes == 1 || spread.classes > MOST_LEVELS)
+        return plan;
+    if (spread.places >= spread.classes + (gpu_runs > 0 ? 1 : SPARE_WIDTHS))
+        return (struct curve_plan){plan.axis, true, true};
 
     /* No speed of a class's cores says what its GPUs gain a task. */
-    bool may_have_levels = classes > 1 && classes <= MOST_LEVELS;
-    if (may_have_levels && places >= classes + SPARE_WIDTHS)
-        return (struct curve_plan){true, true};
-    if (may_have_levels && all_used_gpus)
-        return (struct curve_plan){false, true};
-    return (struct curve_plan){by_width, false};
+    if (gpu_runs > 0)
+        return (struct curve_plan){plan.axis, false, !(plan.by_width && plan.axis == AXIS_GPUS)};
+    return plan;
+}
+
+/* More cores on a node never take less memory. */
+static bool is_plausible(const struct width_curve *curve) {
+    const struct width_knot *narrowest = curve->knots;
+
+    return curve->axis != AXIS_CORES_PER_NODE ||
+           width_law_elasticity(&curve->law, narrowest->width) > -LAW_NOISE;
 }
 
 /* Returns whether the runs follow the curve. The series has it in either case. */
@@ -81,7 +137,7 @@ static bool fit_widths(struct series *series, struct fit_input *input, struct cu
 
     series->widths = NULL;
     FOREACH_INCLUDED (run, input) {
-        double width = plan.by_width ? width_of_context(input->quantity, &run->context) : 0;
+        double width = plan.by_width ? width_on_axis(plan.axis, &run->context) : 0;
         struct move move = move_to(&reference, series, input, run);
         double value = run->value * move.size * move.clock * (plan.by_class ? 1 : move.node);
 
@@ -101,8 +157,9 @@ static bool fit_widths(struct series *series, struct fit_input *input, struct cu
 
     if (has_phases)
         input->widths.law = of_phases;
+    input->widths.axis = plan.axis;
     series->widths = &input->widths;
-    return holds;
+    return holds && is_plausible(series->widths);
 }
 
 /* The first class on which the runs had two clocks. Between classes, speed would pass for clock. */
@@ -110,7 +167,7 @@ static bool find_class_with_clocks(const struct series *series, const struct fit
                                    const struct node_class **ret) {
     FOREACH_INCLUDED (run, input)
         for (const struct fit_run *newer = input->runs; newer < run; newer++)
-            if (!newer->is_excluded && newer->context.class == run->context.class &&
+            if (is_included(newer) && newer->context.class == run->context.class &&
                 series_cycle(series, &newer->context) != series_cycle(series, &run->context)) {
                 *ret = run->context.class;
                 return true;
@@ -162,12 +219,76 @@ static bool try_size_per_core(struct series *series, const struct fit_input *inp
     return true;
 }
 
+/* In a weak-scaling study, size grows with width, and a trend alone would find that size costs
+ * nothing. So it starts from what runs of equal width show, or else from proportion. Returns
+ * whether that was needed. */
+static bool seed_trend(struct series *series, const struct fit_input *input, enum width_axis axis) {
+    double products = 0, squares = 0, least_load = UNKNOWN, most_load = UNKNOWN;
+    struct weighted_fit logs = {0};
+
+    FOREACH_INCLUDED (run, input) {
+        double width = width_on_axis(axis, &run->context), size = run->context.size;
+        const struct fit_run *twin = run;
+
+        if (!known(width) || !known(size))
+            continue;
+        weighted_fit_add(&logs, log(width), log(size), 1);
+        least_load = lesser(least_load, size / width);
+        most_load = greater(most_load, size / width);
+        while (twin-- > input->runs)
+            if (is_included(twin) && twin->context.class == run->context.class &&
+                width_on_axis(axis, &twin->context) == width && known(twin->context.size)) {
+                products += log(size / twin->context.size) * log(run->value / twin->value);
+                squares += square(log(size / twin->context.size));
+                break;
+            }
+    }
+
+    const struct fit *fit = &logs.fit;
+    if (axis == AXIS_CORES_PER_NODE || fit->count == 0 ||
+        !(fit->covariance > WEAK_SCALING_CORRELATION * sqrt(fit->variance_x * fit->variance_y)) ||
+        fit->variance_y < square(log(SAME_SIZE)))
+        return false;
+
+    double exponent = (products + WEAK_SCALING_RIDGE) / (squares + WEAK_SCALING_RIDGE);
+    series->trend = (struct trend){TREND_POWER, {fit->mean_y, 0, clamp(exponent, 0, MAX_EXPONENT)}};
+    series->least_load = least_load;
+    series->most_load = most_load;
+    return true;
+}
+
+/* On a node that declares no clock, runs without one may have been faster than any that has one.
+ * Their own clock is then taken as the least that explains it. */
+static void find_top_mhz(struct series *series, const struct fit_input *input) {
+    struct weighted_fit with = {0}, without = {0};
+    const struct node_class *class = NULL;
+
+    for (const struct fit_run *run = input->runs; run < input->runs + input->count; run++)
+        if (run->context.mhz > series->top_mhz) {
+            series->top_mhz = run->context.mhz;
+            class = run->context.class;
+        }
+    series->top_mhz_class = class ? class->number : 0;
+    if (series->top_mhz == 0 || (class && known(class->spec.mhz)))
+        return;
+
+    FOREACH_INCLUDED (run, input)
+        if (run->context.class == class && !(run->context.mhz < series->top_mhz))
+            weighted_fit_add(known(run->context.mhz) ? &with : &without, 0,
+                             log(run->value / known_or(run->context.size, 1)), run->weight);
+    if (with.weight > 0 && without.weight > 0)
+        series->top_mhz *= clamp(exp(with.fit.mean_y - without.fit.mean_y), 1, MOST_CAP_RATIO);
+}
+
 static void fit_in_turn(struct series *series, struct fit_input *input, bool may_bend) {
     struct curve_plan plan = plan_curve(input);
     bool has_curve = plan.by_width || plan.by_class, holds = false;
 
+    bool is_seeded = plan.by_width && seed_trend(series, input, plan.axis);
+
     for (int round = 0; (has_curve || series->top_mhz > 0) && round < SCALING_ROUNDS; round++) {
-        fit_trend(series, input, false);
+        if (round > 0 || !is_seeded)
+            fit_trend(series, input, false);
         holds = has_curve && fit_widths(series, input, plan, false);
         fit_sensitivity(series, input);
         if (series->trend.form == TREND_NONE && !(has_curve && series->knows_sensitivity))
@@ -177,8 +298,8 @@ static void fit_in_turn(struct series *series, struct fit_input *input, bool may
         series->widths = NULL;
     fit_trend(series, input, may_bend);
 
-    bool may_be_per_core =
-        input->quantity == QUANTITY_TIME && plan.by_width && series->trend.form != TREND_NONE;
+    bool may_be_per_core = input->quantity == QUANTITY_TIME && plan.by_width &&
+                           plan.axis == AXIS_CORES && series->trend.form != TREND_NONE;
     if (!(may_be_per_core && try_size_per_core(series, input)) && holds &&
         !fit_widths(series, input, plan, true))
         series->widths = NULL;
@@ -216,7 +337,8 @@ static void find_residuals(struct series *series, struct fit_input *input) {
     }
     series->log_level = sum / weight;
     for (size_t i = 0; i < input->count; i++)
-        input->runs[i].residual -= series->log_level;
+        input->runs[i].residual =
+            input->runs[i].is_censored ? 0 : input->runs[i].residual - series->log_level;
 }
 
 void scaling_fit(struct series *series, struct fit_input *input, bool may_bend) {
@@ -225,10 +347,10 @@ void scaling_fit(struct series *series, struct fit_input *input, bool may_bend) 
     series->trend = (struct trend){0};
     series->widths = NULL;
     series->per_core = series->knows_sensitivity = false;
-    series->top_mhz = series->request_exponent = 0;
-    for (size_t i = 0; is_time && i < input->count; i++)
-        series->top_mhz = greater(series->top_mhz, input->runs[i].context.mhz);
+    series->top_mhz = series->request_exponent = series->least_load = series->most_load = 0;
 
+    if (is_time)
+        find_top_mhz(series, input);
     fit_in_turn(series, input, may_bend);
     if (is_time)
         fit_request(series, input);

@@ -8,6 +8,7 @@ struct fit_run {
     struct run_context context;
     double value, weight;
     bool is_excluded; /* takes no part in the fits */
+    bool is_censored; /* nor does this: it was cut short below what they give */
     double residual;  /* ln(value / what the scaling gives), less the mean of those included */
     struct scaling_values scaling;
 };

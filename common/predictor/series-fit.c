@@ -89,6 +89,25 @@ static void bridge_pause(struct series *series, struct fit_input *input) {
         runs[i].weight *= series_relevance(series, i);
 }
 
+/* A run that was cut short adds nothing to fits that already put it beyond its limit. */
+static void censor_cut_short_runs(struct series *series, struct fit_input *input) {
+    struct fit_run *runs = input->runs;
+    size_t count = 0;
+
+    for (size_t i = 0; i < input->count; i++)
+        count += sample_is_cut_short(runs[i].sample, input->quantity);
+    if (count == 0 || count == input->count)
+        return;
+
+    for (size_t i = 0; i < input->count; i++)
+        runs[i].is_excluded = sample_is_cut_short(runs[i].sample, input->quantity);
+    scaling_fit(series, input, false);
+    for (size_t i = 0; i < input->count; i++)
+        runs[i].is_censored = runs[i].is_excluded && runs[i].residual < log(CUT_SHORT_ALLOWANCE) &&
+                              series_has_scaling(series);
+    exclude_newest(input, 0);
+}
+
 /* Returns how many there are. Only a lone one is noted in the series. */
 static size_t exclude_outliers(struct series *series, struct fit_input *input) {
     double sum = 0;
@@ -115,14 +134,18 @@ static size_t exclude_outliers(struct series *series, struct fit_input *input) {
     return count;
 }
 
-/* Another class of node would pass for a step, and so would another width, or sizes left out. */
-static bool may_show_step(const struct series *series, const struct fit_input *input, size_t age) {
-    return !series_is_outlier(series, age) &&
-           (series_compares_cores(series) ||
-            !islessgreater(input->runs[age].context.cores, input->runs[0].context.cores)) &&
-           known(input->runs[age].context.size) == known(input->runs[0].context.size) &&
-           (input->quantity != QUANTITY_TIME ||
-            input->runs[age].context.class == input->runs[0].context.class);
+/* Another class of node would pass for a step, and so would other resources, or sizes left out. */
+static bool may_show_step(const struct series *series, const struct fit_input *input, size_t age,
+                          bool at_one_width) {
+    const struct run_context *run = &input->runs[age].context, *newest = &input->runs[0].context;
+
+    if (at_one_width && islessgreater(width_on_axis(input->widths.axis, run),
+                                      width_on_axis(input->widths.axis, newest)))
+        return false;
+    return !series_is_outlier(series, age) && !input->runs[age].is_censored &&
+           series_compares_resources(series, run, newest) &&
+           known(run->size) == known(newest->size) &&
+           (input->quantity != QUANTITY_TIME || run->class == newest->class);
 }
 
 struct split {
@@ -133,11 +156,12 @@ struct split {
 };
 
 /* The split into newer and older runs that explains most of the residuals. */
-static struct split best_split(const struct series *series, const struct fit_input *input) {
+static struct split best_split(const struct series *series, const struct fit_input *input,
+                               bool at_one_width) {
     double count = 0, total = 0, squares = 0;
 
     for (size_t i = 0; i < input->count; i++)
-        if (may_show_step(series, input, i)) {
+        if (may_show_step(series, input, i, at_one_width)) {
             count++;
             total += input->runs[i].residual;
             squares += input->runs[i].residual * input->runs[i].residual;
@@ -146,7 +170,7 @@ static struct split best_split(const struct series *series, const struct fit_inp
     struct split best = {0};
     double newer = 0, newer_total = 0;
     for (size_t i = 0; i < input->count && count - newer > STEP_SIDE_RUNS; i++) {
-        if (!may_show_step(series, input, i))
+        if (!may_show_step(series, input, i, at_one_width))
             continue;
 
         double older = count - ++newer;
@@ -165,13 +189,21 @@ static bool is_noisy(const struct split *split) {
     return split->variance > STEP_MAX_NOISE * STEP_MAX_NOISE;
 }
 
+static bool is_step(const struct series *series, const struct split *split) {
+    return split->age > 0 && fabs(split->rise) >= STEP_LEAST &&
+           split->squares >= STEP_SIGNIFICANCE * split->variance &&
+           !(is_noisy(split) && series->trend.form == TREND_NONE);
+}
+
 /* The scaling that showed the step was distorted by it, so the two are refined in turn. */
 static void follow_step(struct series *series, struct fit_input *input) {
-    struct split split = best_split(series, input);
+    /* A curve bends to a new level that has run at one width, but it shows among the runs there. */
+    bool at_one_width = series->widths;
+    struct split split = best_split(series, input, at_one_width);
 
-    if (split.age == 0 || fabs(split.rise) < STEP_LEAST ||
-        split.squares < STEP_SIGNIFICANCE * split.variance ||
-        (is_noisy(&split) && series->trend.form == TREND_NONE))
+    if (at_one_width && !is_step(series, &split))
+        split = best_split(series, input, at_one_width = false);
+    if (!is_step(series, &split))
         return;
 
     struct series stepped = *series;
@@ -185,7 +217,7 @@ static void follow_step(struct series *series, struct fit_input *input) {
          round++) {
         stepped.step.factor *= shift_older(&shifted, split.age, split.rise).factor;
         scaling_fit(&stepped, &shifted, true);
-        split = best_split(&stepped, &shifted);
+        split = best_split(&stepped, &shifted, at_one_width);
     }
     if (!is_noisy(&split)) {
         *series = stepped;
@@ -199,7 +231,7 @@ static void measure_noise(struct series *series, const struct fit_input *input) 
 
     for (size_t i = input->count; i-- > 0;) {
         const struct fit_run *run = &input->runs[i];
-        if (series_is_outlier(series, i))
+        if (series_is_outlier(series, i) || run->is_censored)
             continue;
 
         padded_average_blend(
@@ -238,6 +270,7 @@ void series_fit(struct series *series, enum quantity quantity, const struct ring
         return;
 
     bridge_pause(series, &input);
+    censor_cut_short_runs(series, &input);
     /* A knee would bend to meet an outlier, so it waits until those are known. */
     scaling_fit(series, &input, false);
     if (exclude_outliers(series, &input) > 0 || series->trend.form != TREND_NONE)
@@ -269,17 +302,19 @@ static bool is_first_of_its_kind(const struct series *series, enum quantity quan
         return true;
     if (!curve)
         return false;
-    return width_curve_doubt(curve, run->class, width_of_context(quantity, run)) > 0 ||
+    return !width_curve_has_knot(curve, run->class, width_on_axis(curve->axis, run)) ||
            (run->class != series->reference.class &&
             !series_compares_classes(series, run->class, series->reference.class));
 }
 
 static bool is_expected(const struct series *series, enum quantity quantity,
                         const struct sample *sample, const struct place *place) {
-    struct place reference = series_place(series, series->reference);
-    struct move move = series_move(series, quantity, sample, place, &reference);
-    double residual = log(sample->value[quantity] * move_factor(&move)) - series->log_level;
+    double residual = series_residual(series, quantity, sample, place);
     double noise = sqrt(series->squares / (1 + series->freedom));
+
+    /* A curve that has bent to a change makes the change look like noise. */
+    if (series->widths)
+        noise = lesser(noise, SAME_WORK_SPREAD);
 
     return known(place->context.size) == known(series->reference.size) &&
            fabs(residual) <= fmax(EXPECTED_LEAST, EXPECTED_DEVIATIONS * noise);
@@ -300,7 +335,8 @@ void series_add(struct series *series, enum quantity quantity, const struct ring
         !is_pause(sample, ring->samples[ring->count - 2])) {
         struct place place = series_place(series, sample_context(sample));
 
-        if (!is_first_of_its_kind(series, quantity, &place.context) && is_expected(series, quantity, sample, &place)) {
+        if (!is_first_of_its_kind(series, quantity, &place.context) &&
+            is_expected(series, quantity, sample, &place)) {
             sample_set_scaling(sample, quantity, place.scaling);
             grow_older(series);
             return;

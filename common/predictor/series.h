@@ -18,15 +18,18 @@ struct shift {
 struct series {
     uint32_t runs, runs_since_fit;
     struct trend trend;
-    /* Over usable cores for time, and over nodes for memory. NULL if the runs show none. The series
-     * owns it, except during a fit. */
-    struct width_curve *widths;
+    struct width_curve *widths; /* NULL if the runs show none; owned, except during a fit */
+    /* The range of size per width, if the two grew together. Otherwise 0. */
+    double least_load, most_load;
 
     /* Time only. */
     bool per_core; /* the trend is in size per usable core, and there is no curve of widths */
     bool knows_sensitivity;
     double sensitivity; /* the share of its time at the node's own clock that follows the clock */
-    double top_mhz;     /* of the runs, which stands for that of a node that declares none; or 0 */
+    /* What stands for the clock of a node that declares none, or 0; and the class that showed it.
+     */
+    double top_mhz;
+    size_t top_mhz_class;
     double request_exponent;
 
     /* Runs are compared in a context with every figure that any of them has. The scaling gives
@@ -49,8 +52,25 @@ static inline bool series_is_outlier(const struct series *series, size_t age) {
     return series->has_outlier && age == series->outlier_age;
 }
 
+static inline bool series_has_axis(const struct series *series, enum width_axis axis) {
+    return series->widths && !width_curve_is_flat(series->widths) && series->widths->axis == axis;
+}
+
 static inline bool series_compares_cores(const struct series *series) {
     return series->per_core || (series->widths && !width_curve_is_flat(series->widths));
+}
+
+/* Whether the fits account for what differs between the resources of two runs. */
+static inline bool series_compares_resources(const struct series *series,
+                                             const struct run_context *a,
+                                             const struct run_context *b) {
+    return (series_compares_cores(series) || !islessgreater(a->cores, b->cores)) &&
+           (series_has_axis(series, AXIS_GPUS) || !islessgreater(a->gpus, b->gpus));
+}
+
+/* Whether its level differs with the size, the width or the clock. */
+static inline bool series_has_scaling(const struct series *series) {
+    return series->trend.form != TREND_NONE || series->widths || series->top_mhz > 0;
 }
 
 static inline bool shift_applies_to(const struct shift *shift, size_t age) {

@@ -186,8 +186,7 @@ static void shrink_knots(struct width_curve *curve, const struct knot_runs *of_k
         kept += share;
     }
     /* Where the law fits to rounding, the knots add nothing to it. */
-    curve->freedom = greater(count_parameters(curve),
-                             curve->misfit > square(LAW_NOISE) ? kept : 0);
+    curve->freedom = greater(count_parameters(curve), curve->misfit > square(LAW_NOISE) ? kept : 0);
 }
 
 bool width_curve_fit(struct width_curve *curve, enum quantity quantity, struct width_run *runs,
@@ -216,6 +215,9 @@ bool width_curve_fit(struct width_curve *curve, enum quantity quantity, struct w
 
     double variance = variance_of_knots(curve);
     double spare_share = 1 - count_parameters(curve) / (double)curve->n_knots;
+    double repeats = (double)(count - curve->n_knots);
+    curve->unseen_noise = spare_share > 0 ? squares / spare_share / (1 + repeats) : 0;
+
     bool holds = (curve->misfit <= MOST_MISFIT * spare_share * variance && chance <= variance) ||
                  greater(squares, noise) <= square(SAME_WORK_SPREAD);
     shrink_knots(curve, of_knots, noise, bends);
@@ -229,13 +231,15 @@ struct bracket {
 
 static struct bracket find_bracket(const struct width_curve *curve, const struct node_class *class,
                                    double width) {
-    bool is_by_class = width_curve_is_by_class(curve);
+    const struct width_knot *first = curve->knots, *last = first + curve->n_knots;
     struct bracket bracket = {0};
 
-    for (const struct width_knot *knot = curve->knots; knot < curve->knots + curve->n_knots;
+    /* Of classes that have merged since the fit, the first stands for all. */
+    while (width_curve_is_by_class(curve) && first < last &&
+           class_resolve_const(first->class) != class)
+        first++;
+    for (const struct width_knot *knot = first; knot < last && knot->class == first->class;
          knot++) {
-        if (is_by_class && knot->class != class)
-            continue;
         bracket.above = knot;
         if (!bracket.below || knot->width <= width)
             bracket.below = knot;
@@ -261,6 +265,13 @@ double width_curve_at(const struct width_curve *curve, const struct node_class *
     return law_at(curve, near.below->level, width) * exp(residual);
 }
 
+bool width_curve_has_knot(const struct width_curve *curve, const struct node_class *class,
+                          double width) {
+    struct bracket near = find_bracket(curve, class, width);
+
+    return near.below && (width_curve_is_flat(curve) || !islessgreater(near.below->width, width));
+}
+
 double width_curve_doubt(const struct width_curve *curve, const struct node_class *class,
                          double width) {
     struct bracket near = find_bracket(curve, class, width);
@@ -272,7 +283,8 @@ double width_curve_doubt(const struct width_curve *curve, const struct node_clas
     double below = fabs(log2(width / near.below->width));
     double above = fabs(log2(width / near.above->width));
     double walk = square(WIDTH_WALK) + WALK_PER_MISFIT * curve->misfit;
+    double noise = 2 * curve->unseen_noise; /* in the knot, and in the next run */
     if (near.above != near.below)
-        return walk * below * above / (below + above);
-    return walk * below + square(WIDTH_DRIFT * below);
+        return greater(noise, walk * below * above / (below + above));
+    return greater(noise, walk * below + square(WIDTH_DRIFT * below));
 }

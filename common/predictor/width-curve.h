@@ -19,13 +19,37 @@ struct width_knot {
     double level; /* the logarithm of the class's, as a factor on time or memory */
 };
 
+/* What a width counts. */
+enum width_axis {
+    AXIS_CORES, /* those that it can use, in all its nodes */
+    AXIS_GPUS,
+    AXIS_NODES,
+    AXIS_CORES_PER_NODE,
+};
+
+static inline double width_on_axis(enum width_axis axis, const struct run_context *context) {
+    switch (axis) {
+    case AXIS_CORES:
+        return context->usable_cores;
+    case AXIS_GPUS:
+        return positive_or_unknown(context->gpus);
+    case AXIS_NODES:
+        return context->node_count;
+    default:
+        return context->usable_cores / context->node_count;
+    }
+}
+
 struct width_curve {
+    enum width_axis axis; /* the caller's to set */
     struct width_law law;
     /* How much of a level is a shift along the widths. A machine that is twice as fast is much like
      * twice the cores: it shortens the parallel work, and not so much the rest. */
     double level_shift;
-    double misfit;  /* the variance of ln(true curve / law) */
-    double freedom; /* that it has taken from the runs */
+    double misfit;       /* the variance of ln(true curve / law) */
+    double unseen_noise; /* as much of the distance from the law as may be noise, for all that
+                            repeats show */
+    double freedom;      /* that it has taken from the runs */
     size_t n_knots;
     struct width_knot knots[TASK_RING_RUNS]; /* by class, and then by rising width */
 };
@@ -52,6 +76,9 @@ static inline bool width_curve_is_flat(const struct width_curve *curve) {
 double width_curve_at(const struct width_curve *curve, const struct node_class *class,
                       double width);
 
-/* The variance of the logarithm of width_curve_at(), for being at a width that has not run. */
+bool width_curve_has_knot(const struct width_curve *curve, const struct node_class *class,
+                          double width);
+
+/* The variance of the logarithm of width_curve_at(), beyond the noise that the runs show. */
 double width_curve_doubt(const struct width_curve *curve, const struct node_class *class,
                          double width);

@@ -37,6 +37,8 @@ static const struct {
     [NOTE_TOO_FEW_NODES] = {"too_few_nodes", "There are fewer such nodes than were asked for."},
     [NOTE_PACKAGE_POWER] = {"package_power",
                             "Power and energy are the processors', not the whole node's."},
+    [NOTE_UNKNOWN_GPU_POWER] = {"unknown_gpu_power",
+                                "Power and energy leave out the GPUs; declare the node's gpu_w."},
     [NOTE_GENERIC_NAME] = {"generic_name",
                            "Any job can have this name, so limits need runs of the same script."},
 };

@@ -198,6 +198,7 @@ A run needs *task*, and *duration_s* or *phases*. It may have the fields of a jo
 	- *overdue*: *elapsed_s* is longer than any similar run.
 	- *too_few_cores*, *too_few_gpus*, *too_little_memory*, *too_few_nodes*: the job does not fit.
 	- *package_power*: power and energy cover only the processors.
+	- *unknown_gpu_power*: they leave out what busy GPUs add, since nothing tells that.
 	- *generic_name*: any job can have this name, so limits need a *script_hash*.
 
 ## Explanation

@@ -138,6 +138,30 @@ TEST(one_user_hardly_moves_what_the_clock_does_to_power) {
     assert_close(class_power_w(class, 1, 1500, 0), before_w, 0.07);
 }
 
+TEST(a_timeout_under_a_cap_does_not_lower_the_time_there) {
+    MODEL;
+
+    set_node(&model, NODE);
+    for (int i = 0; i < 4; i++)
+        observe(&model, "'node':'A','duration_s':1000");
+    observe(&model, "'node':'A','mhz':1000,'duration_s':1200,'outcome':'timeout'");
+    assert_close(ask(&model, "'node':'A','mhz':1000")->time.point, 3000, 0.01);
+}
+
+TEST(runs_keep_their_time_at_their_own_clock_whatever_is_declared) {
+    MODEL;
+
+    for (int i = 0; i < 20; i++)
+        observe(&model,
+                i < 2 ? "'node':'U','mhz':1200,'duration_s':2500" : "'node':'U','duration_s':1000");
+    assert_close(ask(&model, "'node':'U','mhz':1200")->time.point, 2500, 0.02);
+    assert_close(ask(&model, "'node':'U'")->time.point, 1000, 0.02);
+
+    set_node(&model, NODE);
+    observe(&model, "'task':'b','node':'A','mhz':1000,'duration_s':3000");
+    assert_close(ask(&model, "'task':'b','mhz':1000")->time.point, 3000, 0.001);
+}
+
 int main(void) {
     return RUN_TESTS(T(until_two_clocks_have_run_only_cpu_time_follows),
                      T(two_clocks_show_any_sensitivity),
@@ -147,5 +171,7 @@ int main(void) {
                      T(a_cap_does_not_make_a_class_look_slow),
                      T(power_follows_the_class_from_the_tasks_own_level),
                      T(readings_under_a_cap_leave_the_curve_at_the_nodes_own_clock),
-                     T(one_user_hardly_moves_what_the_clock_does_to_power));
+                     T(one_user_hardly_moves_what_the_clock_does_to_power),
+                     T(a_timeout_under_a_cap_does_not_lower_the_time_there),
+                     T(runs_keep_their_time_at_their_own_clock_whatever_is_declared));
 }

@@ -157,6 +157,84 @@ TEST(measured_gpu_watts_stay_out_of_the_curve) {
     assert_close(ask(&model, "'task':'cpu','node':'g'")->power_w, 400, 0.01);
 }
 
+TEST(time_follows_the_count_of_gpus_and_not_the_cores_beside_them) {
+    MODEL;
+
+    declare(&model);
+    for (int gpus = 1; gpus <= 4; gpus *= 2)
+        observe(&model, "'node':'new','gpus':%d,'cores':%d,'duration_s':%d", gpus, 8 * gpus,
+                400 + 3600 / gpus);
+    assert_close(on_new(&model, "t")->time.point, 4000, 0.01);
+    assert_close(ask(&model, "'node':'new','gpus':3")->time.point, 1600, 0.02);
+}
+
+TEST(fewer_gpus_than_have_run_may_cost_in_full) {
+    MODEL;
+
+    declare(&model);
+    for (int i = 0; i < 5; i++)
+        observe(&model, "'node':'new','gpus':4,'duration_s':1000");
+    assert_between(on_new(&model, "t")->time.bound, 3800, 6000);
+}
+
+TEST(a_small_trial_on_a_class_does_not_end_the_conversion) {
+    MODEL;
+
+    declare(&model);
+    run(&model, "a", 1000, 0, 3000);
+    for (int i = 0; i < 4; i++)
+        observe(&model, "'node':'old','gpus':1,'size':100,'duration_s':1000");
+    observe(&model, "'node':'new','gpus':1,'size':1,'duration_s':5");
+
+    const struct prediction *whole = ask(&model, "'node':'new','gpus':1,'size':100");
+    assert_close(whole->time.point, 3000, 0.02);
+    assert_int_equal(whole->basis, BASIS_CONVERTED);
+    assert_false(known(whole->limits[QUANTITY_TIME]));
+}
+
+TEST(a_node_without_gpus_gets_the_time_without_them) {
+    MODEL;
+
+    declare(&model);
+    set_node(&model, "'name':'plain','cores':16,'cpu_score':400");
+    for (int i = 0; i < 12; i++)
+        observe(&model, "'node':'mid','gpus':%d,'duration_s':%d", i / 6, i < 6 ? 10000 : 500);
+    assert_close(ask(&model, "'node':'plain'")->time.point, 10000, 0.01);
+    assert_close(ask(&model, "'node':'mid','gpus':0")->time.point, 10000, 0.01);
+    assert_close(ask(&model, "'node':'mid','gpus':1")->time.point, 500, 0.01);
+}
+
+TEST(an_imagined_node_has_the_gpus_and_the_energy_of_its_original) {
+    MODEL;
+
+    declare(&model);
+    run(&model, "t", 1000, 0, 0);
+    observe(&model, "'node':'new','gpus':1,'duration_s':200,'energy_j':70000");
+
+    const struct prediction *larger =
+        ask(&model, "'node':{'like':'new','memory_bytes':1e12},'gpus':1");
+    assert_close(larger->time.point, 200, 0.01);
+    assert_close(larger->power_w, 350, 0.01);
+}
+
+TEST(a_gpu_that_was_hardly_busy_teaches_no_watts) {
+    MODEL;
+
+    set_node(&model, "'name':'g','cores':8,'gpus':4,'idle_w':200,'peak_w':400,'gpu_w':250");
+    observe(&model, "'node':'g','gpus':1,'duration_s':100,'cpu_s':800,'gpu_s':6,'energy_j':46000");
+    assert_within(class_gpu_w(fleet_find_class(&model.fleet, "g")), 250, 0);
+}
+
+TEST(gpus_of_unknown_watts_are_said_to_be_left_out) {
+    MODEL;
+
+    set_node(&model, "'name':'g','cores':8,'gpus':4,'idle_w':200,'peak_w':400");
+    observe(&model, "'node':'g','gpus':1,'duration_s':100,'cpu_s':800");
+    assert_true(ask(&model, "'node':'g','gpus':1")->notes[NOTE_UNKNOWN_GPU_POWER]);
+    set_node(&model, "'name':'g','gpu_w':250");
+    assert_false(ask(&model, "'node':'g','gpus':1")->notes[NOTE_UNKNOWN_GPU_POWER]);
+}
+
 int main(void) {
     return RUN_TESTS(
         T(gpus_and_cores_have_speeds_of_their_own), T(without_a_comparison_the_bound_is_wide),
@@ -165,5 +243,12 @@ int main(void) {
         T(a_tasks_own_runs_on_the_class_come_first),
         T(one_user_alone_does_not_convert_anothers_task),
         T(a_job_that_leaves_its_gpus_idle_follows_the_cores), T(busy_gpus_add_their_declared_watts),
-        T(measured_gpu_watts_stay_out_of_the_curve));
+        T(measured_gpu_watts_stay_out_of_the_curve),
+        T(time_follows_the_count_of_gpus_and_not_the_cores_beside_them),
+        T(fewer_gpus_than_have_run_may_cost_in_full),
+        T(a_small_trial_on_a_class_does_not_end_the_conversion),
+        T(a_node_without_gpus_gets_the_time_without_them),
+        T(an_imagined_node_has_the_gpus_and_the_energy_of_its_original),
+        T(a_gpu_that_was_hardly_busy_teaches_no_watts),
+        T(gpus_of_unknown_watts_are_said_to_be_left_out));
 }

@@ -65,7 +65,7 @@ TEST(any_runs_give_a_curve_that_is_positive_and_has_no_jump) {
         double value = width_curve_at(&curve, runs[0].class, runs[0].width);
         assert_true(isnormal(value) && value > 0);
         assert_close(width_curve_at(&curve, runs[0].class, runs[0].width * 1.000001), value, 1e-4);
-        assert_within(width_curve_doubt(&curve, runs[0].class, runs[0].width), 0, 0);
+        assert_true(width_curve_has_knot(&curve, runs[0].class, runs[0].width));
         assert_true(width_curve_at(&curve, runs[0].class, 1e6) > 0);
         assert_true(width_curve_doubt(&curve, runs[0].class, 1e6) > 0);
     }
@@ -204,6 +204,128 @@ TEST(ranks_keep_any_number_of_cores_running) {
     assert_close(at_width(&model, "A", 16)->load, 0.25, 0.01);
 }
 
+TEST(weak_scaling_does_not_make_size_free) {
+    MODEL;
+
+    for (int i = 0; i < 15; i++) {
+        int nodes = 1 << i % 5;
+
+        observe(&model,
+                "'size':%d,'cores':%d,'node_count':%d,'duration_s':%g,'peak_memory_bytes':%g",
+                100 * nodes, 32 * nodes, nodes, 1000 * pow(nodes, 0.03), 20 * GB);
+    }
+
+    const struct prediction *dense = ask(&model, "'size':1600,'cores':128,'node_count':4");
+    assert_close(dense->time.point, 4170, 0.1);
+    assert_close(dense->memory.point, 80 * GB, 0.05);
+    assert_true(dense->time.bound > 1.4 * dense->time.point);
+    assert_close(ask(&model, "'size':3200,'cores':1024,'node_count':32")->time.point, 1110, 0.1);
+}
+
+TEST(a_kill_does_not_lower_what_the_other_widths_show) {
+    MODEL;
+
+    for (int i = 0; i < 15; i++) {
+        int cores = 16 << i % 5;
+
+        observe(&model, "'cores':%d,'requested_s':1000,'duration_s':%g,'outcome':'%s'", cores,
+                fmin(1000, amdahl_s(cores)), amdahl_s(cores) > 1000 ? "timeout" : "ok");
+    }
+    assert_close(ask(&model, "'cores':16")->time.point, amdahl_s(16), 0.05);
+    assert_true(ask(&model, "'cores':16")->limits[QUANTITY_TIME] > amdahl_s(16));
+
+    for (int nodes = 8; nodes <= 32; nodes *= 2)
+        observe(&model, "'task':'m','node_count':%d,'duration_s':9,'peak_memory_bytes':%g", nodes,
+                400 * GB / nodes);
+    observe(&model, "'task':'m','node_count':2,'duration_s':1,'requested_bytes':%g,'outcome':'oom'",
+            32 * GB);
+    assert_close(ask(&model, "'task':'m','node_count':2")->memory.point, 200 * GB, 0.05);
+}
+
+TEST(a_curve_outlives_the_declaring_of_its_nodes) {
+    MODEL;
+
+    sweep(&model, "x1", amdahl_s, 1, 512, 0);
+    sweep(&model, "x2", amdahl_s, 1, 512, 0);
+    set_node(&model, "'name':'x[1-2]','class':'std','cores':64");
+    assert_close(at_width(&model, "x1", 192)->time.point, amdahl_s(192), 0.02);
+    assert_close(at_width(&model, "x2", 192)->memory.point, (2 + 200.0 / 3) * GB, 0.02);
+}
+
+TEST(a_change_of_code_at_one_width_reaches_the_others) {
+    MODEL;
+
+    set_node(&model, "'name':'A','cores':64");
+    sweep(&model, "A", amdahl_s, 1, 512, 0);
+    for (int i = 0; i < 6; i++)
+        observe(&model, "'node':'A','cores':64,'duration_s':%g", 2 * amdahl_s(64));
+    assert_close(at_width(&model, "A", 64)->time.point, 2 * amdahl_s(64), 0.02);
+    assert_close(at_width(&model, "A", 256)->time.point, 2 * amdahl_s(256), 0.02);
+}
+
+TEST(bounds_hold_after_one_noisy_run_at_each_width) {
+    int held = 0, asked = 0;
+
+    for (int trial = 0; trial < 100; trial++) {
+        double noise = random_between(0.02, 0.2);
+        MODEL;
+
+        for (int cores = 16; cores <= 512; cores *= 2)
+            observe(&model, "'cores':%d,'duration_s':%g", cores,
+                    amdahl_s(cores) * exp(noise * random_normal()));
+        for (int cores = 16; cores <= 512; cores *= 2, asked++)
+            held += ask(&model, "'cores':%d", cores)->time.bound >=
+                    amdahl_s(cores) * exp(noise * random_normal());
+    }
+    assert_between(held, 0.92 * asked, asked);
+}
+
+TEST(memory_follows_the_ranks_on_a_node) {
+    MODEL;
+
+    for (int cores = 1; cores <= 8; cores *= 2)
+        observe(&model, "'cores':%d,'duration_s':60,'peak_memory_bytes':%g", cores, 2 * GB * cores);
+    assert_close(ask(&model, "'cores':32")->memory.point, 64 * GB, 0.05);
+}
+
+TEST(one_node_gets_no_limit_from_runs_on_eight) {
+    MODEL;
+
+    set_node(&model, "'name':'A','cores':64");
+    for (int i = 0; i < 5; i++)
+        observe(&model, "'node':'A','cores':512,'node_count':8,'duration_s':1000");
+    assert_false(known(ask(&model, "'node':'A'")->limits[QUANTITY_TIME]));
+    assert_true(ask(&model, "'node':'A'")->notes[NOTE_EXTRAPOLATED_CORES]);
+    assert_true(known(at_width(&model, "A", 512)->limits[QUANTITY_TIME]));
+}
+
+TEST(phases_keep_their_own_dependence_on_size) {
+    MODEL;
+
+    for (int i = 0; i < 12; i++) {
+        int cores = 2 << i / 6, size = (int[]){1, 10, 100}[i % 3];
+
+        observe(&model,
+                "'cores':%d,'size':%d,'phases':[{'name':'init','duration_s':100},"
+                "{'name':'solve','duration_s':%d}]",
+                cores, size, 80 * size / cores);
+    }
+    assert_close(ask(&model, "'cores':2,'size':100")->phases[0].duration_s, 100, 0.05);
+}
+
+TEST(a_phase_may_be_absent_on_one_rank) {
+    MODEL;
+
+    observe(&model, "'cores':1,'phases':[{'name':'solve','duration_s':6400}]");
+    for (int cores = 2; cores <= 8; cores *= 2)
+        observe(&model,
+                "'cores':%d,'phases':[{'name':'solve','duration_s':%d},"
+                "{'name':'mpi','duration_s':%d}]",
+                cores, 6400 / cores, 20 * cores);
+    assert_close(ask(&model, "'cores':32")->time.point, 840, 0.05);
+    assert_within(ask(&model, "'cores':1")->phases[1].duration_s, 0, 0);
+}
+
 int main(void) {
     return RUN_TESTS(
         T(a_law_recovers_random_terms), T(any_runs_give_a_curve_that_is_positive_and_has_no_jump),
@@ -212,6 +334,12 @@ int main(void) {
         T(two_widths_are_enough_for_amdahls_law), T(widths_that_do_other_work_have_no_curve),
         T(a_curve_is_carried_to_a_machine_with_one_run), T(memory_per_node_follows_the_node_count),
         T(fewer_nodes_than_have_run_may_each_need_more), T(size_and_width_are_told_apart),
-        T(communication_grows_while_computation_shrinks),
-        T(ranks_keep_any_number_of_cores_running));
+        T(communication_grows_while_computation_shrinks), T(ranks_keep_any_number_of_cores_running),
+        T(weak_scaling_does_not_make_size_free),
+        T(a_kill_does_not_lower_what_the_other_widths_show),
+        T(a_curve_outlives_the_declaring_of_its_nodes),
+        T(a_change_of_code_at_one_width_reaches_the_others),
+        T(bounds_hold_after_one_noisy_run_at_each_width), T(memory_follows_the_ranks_on_a_node),
+        T(one_node_gets_no_limit_from_runs_on_eight), T(phases_keep_their_own_dependence_on_size),
+        T(a_phase_may_be_absent_on_one_rank));
 }
