@@ -5,7 +5,7 @@
 
 const struct field *field_find(const struct field *table, const char *name) {
     FIELDS_FOREACH (field, table)
-        if (field->name[0] == name[0] && strcmp(field->name, name) == 0)
+        if (strcmp(field->name, name) == 0)
             return field;
     return NULL;
 }
