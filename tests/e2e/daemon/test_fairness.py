@@ -62,10 +62,16 @@ def test_a_task_on_many_classes_is_shown_whole(daemon):
 
 @pytest.mark.parametrize(
     "method, params",
-    [("rank", {}), ("rank", {"choose": ["width", "clock"]}), ("query", {}), ("scale", {})],
+    [
+        ("rank", {}),
+        ("rank", {"choose": ["width", "clock"], "nodes": "n[0950-1049]"}),
+        ("query", {}),
+        ("scale", {}),
+    ],
 )
 def test_the_model_may_change_under_a_long_request(wide, method, params):
-    wide.call("observe", task="t", node="n0500", cores=2, duration_s=1900)
+    if params or method == "scale":
+        wide.call("observe", task="t", node="n0500", cores=2, duration_s=1900)
     changes = [
         request("node.remove", dict(name="n[0000-0999]")),
         request("rebuild"),
@@ -76,7 +82,9 @@ def test_the_model_may_change_under_a_long_request(wide, method, params):
         for change in changes:
             asking.send(*[request(method, dict(task="t", partition="all", **params))] * 3)
             assert "result" in changing.exchange(change)
-            assert all("result" in asking.receive() for _ in range(3))
+            for reply in (asking.receive() for _ in range(3)):
+                # The hostlist's nodes may have gone before the request began.
+                assert "result" in reply or (params and reply["error"]["code"] == -32001)
 
 
 @needs_root

@@ -34,7 +34,7 @@ JOBS = {
     "two_steps": ("-wlarge --mem=500", f"{holding(100)} & srun {holding(150)}; wait"),
     "step_left": ("-wlarge --mincpus=4", f"srun {holding(200)} & sleep 4"),
     "step_killed": ("-wlarge --mem=50", f"srun {holding(200)}; true"),
-    "capped": ("-wlarge --cpu-freq=1200000-2250000", "srun sleep 4"),
+    "capped": ("-wlarge --cpu-freq=1200000-2250000:OnDemand", "srun sleep 4"),
     "gpu": ("--partition=gpu --gres=gpu:2", "true"),
 }
 
