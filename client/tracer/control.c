@@ -3,6 +3,7 @@
  * The log ends only once MPI is finalised. After MPI_Abort, a crash or a bare exit the trace breaks
  * off, which tells its reader not to learn from it. */
 #include "client/tracer/complaint.h"
+#include "client/tracer/regions.h"
 #include "client/tracer/requests.h"
 #include "client/tracer/routes.h"
 #include "client/tracer/wrappers.h"
@@ -16,16 +17,14 @@ static atomic_int n_initialised; /* the world and sessions, less those that are 
 /* More phases or sessions may follow the last finalisation, so the trace goes on until the exit. */
 static atomic_bool lasts_until_exit;
 
-static void mark_region(const char *name, bool begins, int64_t ticks) {
-    const struct region *region = regions_find(name);
-
+static void mark_region(const struct region *region, bool begins, int64_t ticks) {
     if (region)
         span_mark(region->start_id + !begins, ticks);
 }
 
 static int traced_Pcontrol(int level, const char *name) {
-    if ((level == OPEN_REGION || level == CLOSE_REGION) && regions_can_read(name))
-        mark_region(name, level == OPEN_REGION, clock_ticks());
+    if (level == OPEN_REGION || level == CLOSE_REGION)
+        mark_region(regions_find_if_text(name), level == OPEN_REGION, clock_ticks());
     return NEXT(Pcontrol)(level, name);
 }
 
@@ -34,7 +33,7 @@ static void mark_phase(const char *name, bool begins) {
         return;
     if (!lasts_until_exit)
         lasts_until_exit = true;
-    mark_region(name, begins, clock_ticks());
+    mark_region(regions_find(name), begins, clock_ticks());
 }
 
 /* Each session may have a threading level of its own, so the highest is assumed. */
@@ -64,7 +63,7 @@ static bool start(const struct preload *preload, const void *session) {
     routes_open(preload, process.has_regions ? (any_function)traced_Pcontrol : NULL);
     writer_start(&process, preload->n_early_phases > 0 ? early->time : clock_read(), routes_close);
     for (size_t i = 0; i < preload->n_early_phases; i++) {
-        mark_region(early[i].name, early[i].begins, early[i].time.ticks);
+        mark_region(regions_find(early[i].name), early[i].begins, early[i].time.ticks);
         lasts_until_exit = true;
     }
     return true;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "common/base/text-prefix.h"
 #include "common/trace/clog2-preamble.h"
 #include "common/trace/clog2-records.h"
 
@@ -31,6 +32,11 @@ struct RECORD state_definition {
 struct RECORD event_definition {
     int32_t id, padding;
     char colour[24], name[32], format[40];
+};
+
+struct RECORD constant {
+    int32_t kind, value;
+    char name[32];
 };
 
 struct RECORD mark {
@@ -116,10 +122,23 @@ void encoder_begin(struct encoder *encoder, const struct process *process,
     ADD(encoder, TYPE_COMMUNICATOR, 0, 0, self);
 }
 
+static void add_name_pieces(struct encoder *encoder, const char *name) {
+    while (*name) {
+        struct constant piece = {CONSTANT_NAME_PIECE};
+        size_t length = strnlen(name, sizeof piece.name - 1);
+
+        memcpy(piece.name, name, length);
+        ADD(encoder, TYPE_CONSTANT, 0, 0, piece);
+        name += length;
+    }
+}
+
 void encoder_define_state(struct encoder *encoder, int32_t start_id, const char *name) {
     struct state_definition body = {encoder->n_states++, start_id, start_id + 1, .colour = COLOUR};
 
-    snprintf(body.name, sizeof body.name, "%s", name);
+    if (strlen(name) >= sizeof body.name)
+        add_name_pieces(encoder, name);
+    memcpy(body.name, name, text_prefix_length(name, sizeof body.name - 1));
     ADD(encoder, TYPE_STATE_DEFINITION, 0, 0, body);
 }
 

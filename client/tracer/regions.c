@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "common/base/hash.h"
-#include "common/base/limits.h"
+#include "common/base/text-prefix.h"
 
 /* "mpi" and "other" are phases too. */
 #define MAX_REGIONS (LIMIT_PHASES - 2)
@@ -22,7 +23,7 @@ static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
 
 /* A bare MPI_Pcontrol(1), which is all that Fortran has, leaves any value in the name's place. The
  * kernel can try an address without a crash, and is asked once for each. */
-bool regions_can_read(const char *address) {
+static bool can_read(const char *address) {
     static const char *_Atomic readable[REMEMBERED_ADDRESSES];
     const char *_Atomic *slot = &readable[(uintptr_t)address % REMEMBERED_ADDRESSES];
     char byte;
@@ -37,16 +38,11 @@ bool regions_can_read(const char *address) {
     return true;
 }
 
-/* As much as a definition holds, in whole UTF-8 characters. 0 if it is not text. */
-static size_t usable_length(const char *name) {
-    size_t length = 0;
-
-    for (; length < REGION_NAME_SIZE - 1 && name[length]; length++)
-        if ((unsigned char)name[length] < ' ')
-            return 0;
-    while (length > 0 && ((unsigned char)name[length] & 0xc0) == 0x80)
-        length--;
-    return length;
+static bool has_no_controls(const char *name) {
+    for (size_t i = 0; i < LIMIT_NAME_BYTES && name[i]; i++)
+        if ((unsigned char)name[i] < ' ')
+            return false;
+    return true;
 }
 
 static const struct region *with_id(int32_t id) {
@@ -57,7 +53,7 @@ static const struct region *with_id(int32_t id) {
 }
 
 static const struct region *find_or_add(const char *name) {
-    size_t length = usable_length(name);
+    size_t length = text_prefix_length(name, LIMIT_NAME_BYTES);
     struct hash hash = HASH_INIT;
 
     if (length == 0)
@@ -79,18 +75,25 @@ static const struct region *find_or_add(const char *name) {
     return with_id(id);
 }
 
-/* A program mostly passes a name from the same address, which then saves the hash and the search.
- */
-const struct region *regions_find(const char *name) {
+/* A name mostly comes from the same address, which then saves the hash and the search. */
+static const struct region *find(const char *name, bool must_be_text) {
     static const struct region *_Atomic latest[REMEMBERED_ADDRESSES];
     const struct region *_Atomic *slot = &latest[(uintptr_t)name % REMEMBERED_ADDRESSES];
     const struct region *region = *slot;
 
     if (!region || strcmp(name, region->name) != 0) {
-        region = find_or_add(name);
+        region = !must_be_text || has_no_controls(name) ? find_or_add(name) : NULL;
         atomic_store_explicit(slot, region, memory_order_release);
     }
     return region;
+}
+
+const struct region *regions_find(const char *name) {
+    return find(name, false);
+}
+
+const struct region *regions_find_if_text(const char *address) {
+    return can_read(address) ? find(address, true) : NULL;
 }
 
 const struct region *regions_at(size_t position) {

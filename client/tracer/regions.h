@@ -4,22 +4,21 @@
  * name, and they agree on it without a word. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define REGION_NAME_SIZE 32
+#include "common/base/limits.h"
 
 struct region {
     int32_t start_id; /* its end is the next */
-    char name[REGION_NAME_SIZE];
+    char name[LIMIT_NAME_BYTES + 1];
 };
 
-/* For a pointer that may hold anything. */
-bool regions_can_read(const char *address);
-
-/* Adds it if it is new. NULL if `name` is not text, or there are too many. */
+/* Adds it if it is new. NULL if `name` is empty, or there are too many. */
 const struct region *regions_find(const char *name);
+
+/* The same for a pointer that may hold anything. NULL unless it points to text. */
+const struct region *regions_find_if_text(const char *address);
 
 /* In order of appearance. NULL past the last. */
 const struct region *regions_at(size_t position);

@@ -10,7 +10,6 @@
 #include "client/tracer/calls.h"
 #include "client/tracer/clock.h"
 #include "client/tracer/forward.h"
-#include "client/tracer/regions.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -18,7 +17,7 @@
 struct early_phase {
     struct clock_reading time;
     bool begins;
-    char name[REGION_NAME_SIZE + 1]; /* the last byte shows whether a character is cut */
+    const char *name;
 };
 
 /* What the preloaded library lends to the tracer. */

@@ -5,6 +5,7 @@
  * are cut matters. */
 #pragma once
 
+#include "common/base/limits.h"
 #include "common/trace/clog2-preamble.h"
 #include "common/trace/communicators.h"
 #include "common/trace/event.h"
@@ -47,6 +48,7 @@ struct clog {
     bool has_threads; /* and communicators: versions from 02.30 */
     double shift_s;
     struct communicators communicators;
+    char long_name[LIMIT_NAME_BYTES + 1]; /* of the next definition; see CONSTANT_NAME_PIECE */
 };
 
 /* `rank` is for a CLOG-1 local file, which has it only in its name. It may be NO_RANK. */

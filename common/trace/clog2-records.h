@@ -20,3 +20,7 @@ enum record_type {
 #define MESSAGE_RECEIVE (-102)
 #define COMMUNICATOR_WORLD 0
 #define COMMUNICATOR_FREED 10
+
+/* A definition holds 31 bytes of a name. Before one with a longer name, the tracer puts the whole
+ * name in pieces, as constants of this kind. Other readers see only the short name. */
+#define CONSTANT_NAME_PIECE 0x70726f66

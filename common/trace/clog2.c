@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "common/base/text.h"
 #include "common/trace/clog-dialect.h"
 #include "common/trace/clog2-records.h"
 
@@ -142,6 +143,23 @@ static int decode_communicator(struct clog *clog, const struct record *record,
     return communicators_join(&clog->communicators, communicator, rank, world_rank, error);
 }
 
+static void decode_constant(struct clog *clog, const struct record *record) {
+    char piece[NAME_BYTES + 1];
+
+    if (i32(clog, record->body) != CONSTANT_NAME_PIECE)
+        return;
+    read_text(record->body + 8, NAME_BYTES, piece);
+    strncat(clog->long_name, piece, LIMIT_NAME_BYTES - strlen(clog->long_name));
+}
+
+/* Stray bytes are spelt out later, which could make it too long for a phase. */
+static bool has_usable_long_name(const struct clog *clog) {
+    CLEANUP(buffer_done) struct buffer printable = {0};
+
+    text_escape(&printable, clog->long_name);
+    return printable.length > 0 && printable.length <= LIMIT_NAME_BYTES;
+}
+
 static int decode_definition(struct clog *clog, const struct record *record, struct error *error) {
     char name[NAME_BYTES + 1];
     struct trace_definition definition = {.name = name};
@@ -155,7 +173,12 @@ static int decode_definition(struct clog *clog, const struct record *record, str
         definition.id = i32(clog, record->body);
         read_text(record->body + 32, NAME_BYTES, name);
     }
-    return clog->sink.define(clog->sink.context, &definition, error);
+    if (has_usable_long_name(clog))
+        definition.name = clog->long_name;
+
+    int r = clog->sink.define(clog->sink.context, &definition, error);
+    clog->long_name[0] = '\0';
+    return r;
 }
 
 static uint64_t channel_of(const struct clog *clog, const struct record *record,
@@ -199,6 +222,9 @@ static int decode_body(struct clog *clog, const struct record *record, struct tr
         return 0;
     case TYPE_MESSAGE:
         return decode_message(clog, record, event, error);
+    case TYPE_CONSTANT:
+        decode_constant(clog, record);
+        return 0;
     case TYPE_STATE_DEFINITION:
     case TYPE_EVENT_DEFINITION:
         return decode_definition(clog, record, error);

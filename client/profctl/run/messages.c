@@ -8,6 +8,7 @@
 
 #include "client/profctl/run/identity.h"
 #include "common/base/limits.h"
+#include "common/base/text-prefix.h"
 #include "common/base/text.h"
 
 /* Far more than any machine has, and their product is still exact. */
@@ -43,11 +44,7 @@ int messages_open(void) {
 
 /* A program's name for a phase is cut to the limit, in whole characters. */
 static bool take_name(struct message *message, char *name) {
-    size_t length = strnlen(name, LIMIT_NAME_BYTES);
-
-    while (length > 0 && ((unsigned char)name[length] & 0xc0) == 0x80)
-        length--;
-    name[length] = '\0';
+    name[text_prefix_length(name, LIMIT_NAME_BYTES)] = '\0';
     message->text = name;
     return phase_name_is_sound(name);
 }

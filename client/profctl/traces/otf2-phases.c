@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "client/profctl/otf2/otf2.h"
-#include "client/profctl/traces/summary.h"
 #include "common/base/alloc.h"
 #include "common/base/limits.h"
+#include "common/base/text-prefix.h"
 
 /* Few enough to read, and to leave a large program with much the same phases in each run. */
 #define MAX_PHASES 64
@@ -48,7 +48,7 @@ void otf2_phases_done(struct otf2_phases *phases) {
 
 /* The names of C++ templates can be longer than a phase's may be. */
 static char *shortened(const char *name) {
-    return must(strndup(name, name_prefix_length(name, LIMIT_NAME_BYTES)));
+    return must(strndup(name, text_prefix_length(name, LIMIT_NAME_BYTES)));
 }
 
 static int on_begin(void *context, UNUSED const struct trace_header *header,

@@ -6,6 +6,7 @@
 #include "client/support/human/format.h"
 #include "client/support/output.h"
 #include "common/base/alloc.h"
+#include "common/base/text-prefix.h"
 
 #define PREVIEW_COLUMNS 64
 /* A compiler may have marked thousands of functions, and a job may have thousands of meters. */
@@ -148,7 +149,7 @@ static void add_imbalance(struct table *table, const json_t *summary, const stru
 
 /* The name of a C++ template may fill several lines. */
 static void add_name(struct table *table, const char *name) {
-    size_t length = name_prefix_length(name, MAX_NAME_BYTES);
+    size_t length = text_prefix_length(name, MAX_NAME_BYTES);
 
     table_add(table, "%.*s%s", (int)length, name, name[length] ? "..." : "");
 }

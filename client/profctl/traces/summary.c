@@ -31,14 +31,6 @@ json_t *name_to_json(const char *bytes) {
     return must(json_string(buffer_string(&text)));
 }
 
-size_t name_prefix_length(const char *name, size_t most_bytes) {
-    size_t length = strnlen(name, most_bytes);
-
-    while ((name[length] & 0xc0) == 0x80)
-        length--;
-    return length;
-}
-
 json_t *member_object(json_t *object, const char *key) {
     if (!json_member(object, key))
         json_put(object, key, json_object());

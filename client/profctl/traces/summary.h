@@ -47,9 +47,6 @@ json_t *span_to_json(double first_s, double last_s);
 /* A file's bytes as a JSON string that is safe to show. */
 json_t *name_to_json(const char *bytes);
 
-/* How much of a UTF-8 name fits in that many bytes. */
-size_t name_prefix_length(const char *name, size_t most_bytes);
-
 /* The object's member of that name, which is added as an empty object if it is absent. */
 json_t *member_object(json_t *object, const char *key);
 

@@ -10,6 +10,7 @@
 #include "client/phase/tracer-hook.h"
 #include "client/tracer/complaint.h"
 #include "client/tracer/preload/symbols.h"
+#include "client/tracer/regions.h"
 #include "common/base/macros.h"
 
 /* Later starts of phases are dropped, which leaves room for the ends of all that are open. */
@@ -124,10 +125,12 @@ static bool keep_early_phase(const char *name, bool begins) {
     bool is_early = !has_chosen;
     if (is_early && early_phases &&
         n_early_phases < (begins ? MAX_EARLY_BEGINS : MAX_EARLY_PHASES)) {
-        struct early_phase *phase = &early_phases[n_early_phases++];
+        /* This library's own table of regions keeps one copy of each name. */
+        const struct region *region = regions_find(name);
 
-        *phase = (struct early_phase){clock_read(), begins};
-        memcpy(phase->name, name, strnlen(name, sizeof phase->name - 1));
+        if (region)
+            early_phases[n_early_phases++] =
+                (struct early_phase){clock_read(), begins, region->name};
     }
     pthread_mutex_unlock(&lock);
     return is_early;

@@ -168,7 +168,7 @@ def test_jobs_share_a_followed_directory(daemon, directory):
 
 def test_regions_are_known_by_name_and_bad_names_are_passed_over(daemon, directory):
     run(command("control names", 2), environment(daemon.socket))
-    regions = {"step 0", "step 1", "a name that is longer than it"}
+    regions = {"step 0", "step 1", "a name that is longer than it ägrees with"}
     assert set(recorded_phases(daemon)) == {"mpi", "other", *regions}
 
 
