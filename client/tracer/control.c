@@ -6,6 +6,7 @@
 #include "client/tracer/regions.h"
 #include "client/tracer/requests.h"
 #include "client/tracer/routes.h"
+#include "client/tracer/thread-phases.h"
 #include "client/tracer/wrappers.h"
 #include "client/tracer/writer.h"
 
@@ -29,11 +30,13 @@ static int traced_Pcontrol(int level, const char *name) {
 }
 
 static void mark_phase(const char *name, bool begins) {
-    if (!lanes_are_open())
+    const struct region *region = lanes_are_open() ? regions_find(name) : NULL;
+
+    if (!region)
         return;
     if (!lasts_until_exit)
         lasts_until_exit = true;
-    mark_region(regions_find(name), begins, clock_ticks());
+    thread_phases_mark(region->start_id, begins);
 }
 
 /* Each session may have a threading level of its own, so the highest is assumed. */

@@ -35,16 +35,19 @@ struct lane {
 atomic_bool lanes_open;
 
 static struct {
-    void (*on_close)(void);
+    void (*on_close)(void), (*on_own_lane)(void);
     atomic_bool overflowed;
     struct lane *_Atomic first;
     sem_t wake;
     pthread_key_t owner;
 
+    pthread_mutex_t producing; /* makes the shared lane's threads one producer */
+    struct lane shared;
+
     pthread_mutex_t lock;
     struct chunk *spare;
     size_t n_allocated, n_taken;
-} lanes = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} lanes = {.producing = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local struct lane *own_lane;
 
@@ -140,8 +143,16 @@ __attribute__((cold, noinline)) static bool make_room(void) {
     if (!lanes_are_open())
         return false;
 
+    if (!own_lane) {
+        pthread_mutex_lock(&lanes.lock);
+        own_lane = take_lane();
+        pthread_mutex_unlock(&lanes.lock);
+        if (own_lane)
+            lanes.on_own_lane();
+    }
+
     pthread_mutex_lock(&lanes.lock);
-    if (own_lane || (own_lane = take_lane()))
+    if (own_lane)
         chunk = own_lane->tail->count < CHUNK_EVENTS ? own_lane->tail : take_chunk();
     pthread_mutex_unlock(&lanes.lock);
 
@@ -154,13 +165,16 @@ __attribute__((cold, noinline)) static bool make_room(void) {
     return chunk;
 }
 
-int lanes_start(void (*on_close)(void)) {
+int lanes_start(void (*on_close)(void), void (*on_own_lane)(void)) {
     int r = pthread_key_create(&lanes.owner, leave_lane);
 
     if (r != 0)
         return -r;
     lanes.on_close = on_close;
+    lanes.on_own_lane = on_own_lane;
     sem_init(&lanes.wake, 0, 0);
+    if (!(lanes.shared.head = lanes.shared.tail = take_chunk()))
+        return -ENOMEM;
     atomic_store(&lanes_open, true);
     return make_room() ? 0 : -ENOMEM;
 }
@@ -179,22 +193,76 @@ struct event *lanes_append(int64_t ticks, enum event_kind kind, int32_t id_or_ta
     return &chunk->events[count];
 }
 
+bool lanes_has_own(void) {
+    return own_lane;
+}
+
+void lanes_append_shared(int32_t id) {
+    struct lane *own = own_lane;
+
+    pthread_mutex_lock(&lanes.producing);
+    own_lane = &lanes.shared;
+    lanes_append(clock_ticks(), EVENT_MARK, id, 0, 0);
+    own_lane = own;
+    pthread_mutex_unlock(&lanes.producing);
+}
+
+static void leave_head(struct lane *lane) {
+    struct chunk *chunk = lane->head;
+
+    lane->head = chunk->next;
+    lane->drained = 0;
+    return_chunk(chunk);
+}
+
+static const struct event *next_shared(void) {
+    struct lane *lane = &lanes.shared;
+
+    if (lane->drained == CHUNK_EVENTS && lane->head->next)
+        leave_head(lane);
+    return lane->drained < lane->head->count ? &lane->head->events[lane->drained] : NULL;
+}
+
+/* Hands over the shared events up to that time, each after those of the batch that precede it.
+ * Leaves the rest of the batch. */
+static void merge_shared(struct batch *batch, int64_t until_ticks,
+                         void (*take)(void *context, const struct batch *batch), void *context) {
+    for (const struct event *shared; (shared = next_shared()) && shared->ticks <= until_ticks;) {
+        size_t earlier = 0;
+
+        while (earlier < batch->count && batch->events[earlier].ticks <= shared->ticks)
+            earlier++;
+        if (earlier == batch->count && !batch->is_last)
+            return;
+
+        if (earlier > 0)
+            take(context, &(struct batch){batch->thread, batch->latest_s, batch->events, earlier});
+        take(context, &(struct batch){batch->thread, batch->latest_s, shared, 1});
+        batch->events += earlier;
+        batch->count -= earlier;
+        lanes.shared.drained++;
+    }
+}
+
 void lanes_drain(void (*take)(void *context, const struct batch *batch), void *context) {
     /* A chunk from each in turn, so that a busy thread does not hold up the others. */
     for (bool has_more = true; has_more;) {
         has_more = false;
         for (struct lane *lane = lanes.first; lane; lane = lane->next) {
-            /* In this order: a chunk that has a successor has its final count. */
+            /* In this order: a chunk that has a successor has its final count, and whatever is
+             * appended later comes after `now_ticks`. */
+            int64_t now_ticks = clock_ticks();
             struct chunk *chunk = lane->head, *next = chunk->next;
             size_t count = chunk->count;
+            struct batch batch = {lane->thread, &lane->latest_s, chunk->events + lane->drained,
+                                  count - lane->drained, !next};
 
-            take(context,
-                 &(struct batch){lane->thread, &lane->latest_s, chunk->events + lane->drained,
-                                 count - lane->drained, !next});
-            lane->drained = next ? 0 : count;
+            if (lane->thread == 0)
+                merge_shared(&batch, now_ticks, take, context);
+            take(context, &batch);
+            lane->drained = count;
             if (next) {
-                lane->head = next;
-                return_chunk(chunk);
+                leave_head(lane);
                 has_more = true;
             }
         }

@@ -1,7 +1,10 @@
 /* The events on their way from the program's threads to the writer, in bounded memory.
  *
  * Each thread appends to a lane of its own and never waits for the writer. When the memory is used
- * up, all lanes close for good and the trace counts as lost. */
+ * up, all lanes close for good and the trace counts as lost.
+ *
+ * A lane is a timeline of the trace. Threads that only name phases must not add one, so they share
+ * a lane whose events are merged into those of thread 0. */
 #pragma once
 
 #include <stdatomic.h>
@@ -33,8 +36,9 @@ static inline bool lanes_are_open(void) {
     return atomic_load_explicit(&lanes_open, memory_order_acquire);
 }
 
-/* The calling thread becomes thread 0. `on_close` is called by whichever thread closes them. */
-int lanes_start(void (*on_close)(void));
+/* The calling thread becomes thread 0. `on_close` is called by whichever thread closes them, and
+ * `on_own_lane` by each thread that has just got one. */
+int lanes_start(void (*on_close)(void), void (*on_own_lane)(void));
 void lanes_close(void);
 /* Closes them because something could not be recorded. */
 void lanes_overflow(void);
@@ -43,6 +47,11 @@ bool lanes_overflowed(void);
 /* For the program's threads. The event may be changed until the same thread appends again. */
 struct event *lanes_append(int64_t ticks, enum event_kind kind, int32_t id_or_tag, int32_t peer,
                            int32_t bytes);
+
+/* A thread gets its own with its first lanes_append(). */
+bool lanes_has_own(void);
+/* A mark at this moment. */
+void lanes_append_shared(int32_t id);
 
 /* For the writer. `latest_s` is its own to keep, one for each thread. */
 struct batch {

@@ -79,6 +79,7 @@ foreach kind, mpi : mpis
         'requests.c',
         'routes.c',
         'span.c',
+        'thread-phases.c',
         'writer.c',
         counted,
         link_whole: large_counts,

@@ -14,6 +14,7 @@
 #include "client/tracer/encoder.h"
 #include "client/tracer/outlet.h"
 #include "client/tracer/regions.h"
+#include "client/tracer/thread-phases.h"
 
 #define FLUSH_INTERVAL_NS (500 * MILLISECOND_NS)
 /* Shows the reader that time passes in a long computation or a long wait. */
@@ -161,7 +162,7 @@ void writer_start(const struct process *process, struct clock_reading origin,
     sem_init(&writer.done, 0, 0);
 
     int r = -pthread_atfork(NULL, NULL, disown_in_child);
-    if (r < 0 || (r = lanes_start(on_close)) < 0 || (r = start_thread()) < 0) {
+    if (r < 0 || (r = lanes_start(on_close, thread_phases_move)) < 0 || (r = start_thread()) < 0) {
         lanes_close();
         complain_alone(process->rank, "%s", strerror(-r));
     }

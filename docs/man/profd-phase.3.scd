@@ -54,7 +54,10 @@ program, and not its innermost loop.
 
 Under *profctl run --mpi*, the phases of a rank go into its trace, as described in
 *profd-tracer*(7). Each then gets its MPI time and message bytes, and its time is the mean over the
-ranks. A phase belongs to the thread that began it.
+ranks. A rank may name 254 phases.
+
+Threads that call no MPI share the phases of the thread that initialised it. Any other thread that
+calls MPI has its own phases from then on, and counts in the mean as a rank does.
 
 Phases may begin before *MPI_Init*, of which at least the first 8,192 count. Those after *MPI_Finalize*
 count if the rank has named one before it.

@@ -50,8 +50,9 @@ other nodes through ssh, it passes on only the variables that *-x* names. Name L
 
 The phases of *profd-phase*(3) are always regions of the trace. With regions on, so is the code
 between MPI_Pcontrol(1, "name") and MPI_Pcontrol(-1, "name"). A region becomes a phase of the run.
-Regions belong to the calling thread, and may nest or overlap. A name is cut to 255 bytes, of which
-other readers of CLOG see 31. Only a process's first 254 names count.
+Regions may nest or overlap. They belong to the calling thread, or to the rank's first if that thread
+has called no MPI. A name is cut to 255 bytes, of which other readers of CLOG see 31. Only a
+process's first 254 names count.
 
 With regions off, the name of *MPI_Pcontrol* is never read. With regions on, a bare MPI_Pcontrol(1),
 which is all that Fortran has, does not harm the job, but may open a region with an arbitrary name.

@@ -51,3 +51,55 @@ def test_a_long_name_of_stray_bytes_still_fits_a_phase(wrapper):
     name = "\\xff" * 200
     source = f'int main(void) {{ INIT; PHASE("{name}", ALLREDUCE); return MPI_Finalize(); }}'
     assert learned(wrapper, source, "sent_bytes")["\\xff" * 31] == 8
+
+
+def test_threads_that_call_no_mpi_do_not_shrink_the_phases(wrapper):
+    source = """
+        static void *work(void *_) { PHASE("kernel", usleep(100000)); return 0; }
+        static void *end(void *_) { profd_phase_end("handed over"); return 0; }
+        int main(void) {
+            INIT;
+            PHASE("read", usleep(200000));
+            in_threads(3, work);
+            profd_phase_begin("handed over");
+            in_threads(1, end);
+            ALLREDUCE;
+            return MPI_Finalize();
+        }
+    """
+    seconds, phases = learned(wrapper, source, "duration_s"), wrapper.learned()
+    assert seconds["read"] >= 0.199 and seconds["kernel"] >= 0.099
+    assert phases["read"]["threads"]["average"] == 2
+    assert phases["mpi"]["sent_bytes"]["average"] == 8
+
+
+def test_a_thread_that_calls_mpi_takes_its_open_phases_along(wrapper):
+    source = """
+        static void *work(void *_) { PHASE("outer", (PHASE("inner", ALLREDUCE), ALLREDUCE)); return 0; }
+        int main(void) { INIT; in_threads(1, work); ALLREDUCE; return MPI_Finalize(); }
+    """
+    assert learned(wrapper, source, "sent_bytes") == dict(outer=8, inner=8, mpi=8, other=0)
+
+
+def test_the_phases_of_many_threads_are_merged_in_order(wrapper):
+    source = """
+        static void *work(void *_) { for (int i = 0; i < 700; i++) PHASE("kernel", 0); return 0; }
+        int main(void) {
+            INIT;
+            for (int round = 0; round < 10; round++) {
+                for (int i = 0; i < 700; i++) PHASE("step", MPI_Barrier(MPI_COMM_SELF));
+                in_threads(3, work);
+                PHASE("sum", ALLREDUCE);
+            }
+            return MPI_Finalize();
+        }
+    """
+    wrapper.run("--node-count", 2, *job(wrapper, source))
+    trace, _ = wrapper.spool.rglob("clog2_*taskID*")
+    summary = json.loads(profctl("--json", "trace", trace).stdout)
+    assert summary["states"]["kernel"]["count"] == 10 * 3 * 700
+
+    events = json.loads(profctl("trace", trace, "--timeline", "-").stdout)["traceEvents"]
+    slices = sorted((e["ts"], e["name"]) for e in events if e["name"] in ("kernel", "step", "sum"))
+    names = [name for _, name in slices]
+    assert names == 10 * (700 * ["step"] + 3 * 700 * ["kernel"] + ["sum"])
