@@ -194,6 +194,10 @@ instead. A job on several nodes has this node's memory, and no CPU time or threa
 	The libprofd-mpi.so that *--mpi* preloads. By default it is looked for in the build tree and in
 	_LIBDIR_/profd.
 
+*ASAN_OPTIONS*
+	*--mpi* adds verify_asan_link_order=0, without which a program that was built with
+	AddressSanitizer refuses a preloaded library.
+
 *PROFD_RUN_SOCKET*
 	Set for the command. Its phases and ranks reach *profctl* through this socket.
 

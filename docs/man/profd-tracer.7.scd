@@ -97,7 +97,8 @@ line. Otherwise rank 0 prints it, or the rank that it concerns.
   A program that does nothing but make MPI calls can outrun the daemon.
 - If the reader is behind at the end, *MPI_Finalize* waits until it has stalled for 1 s, and for 5 s
   at most.
-- After *MPI_Abort*, a fatal signal, or an exit without *MPI_Finalize*, no run is recorded.
+- After *MPI_Abort*, a fatal signal, or an exit without *MPI_Finalize*, no run is recorded. The same
+  holds if a rank that is traced until it exits ends by *\_exit*(2) or *execve*(2).
 - Processes that the program forks or spawns are not traced.
 - If there is no tracer for the program's MPI, or another profiling tool comes before the tracer, the
   calls pass through. A process that uses no MPI is unaffected.

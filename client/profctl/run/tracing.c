@@ -33,18 +33,29 @@ static char *find_tracer(void) {
     return found;
 }
 
+static void put_in_list(const char *variable, const char *item, bool goes_first) {
+    CLEANUP(buffer_done) struct buffer list = {0};
+    const char *others = getenv(variable);
+
+    if (others && *others)
+        buffer_printf(&list, "%s:%s", goes_first ? item : others, goes_first ? others : item);
+    else
+        buffer_append_string(&list, item);
+    setenv(variable, buffer_string(&list), true);
+}
+
 static int preload_tracer(struct error *error) {
-    CLEANUP(buffer_done) struct buffer libraries = {0};
     CLEANUP(freep) char *tracer = find_tracer();
-    const char *others = getenv("LD_PRELOAD");
 
     if (!tracer)
         return error_set(error, -ENOENT, "cannot find " TRACER "; PROFD_TRACER can name it");
     if (strpbrk(tracer, ": "))
         return error_set(error, -EINVAL, "LD_PRELOAD cannot hold the path \"%s\"", tracer);
 
-    buffer_printf(&libraries, "%s%s%s", others ? others : "", others && *others ? ":" : "", tracer);
-    setenv("LD_PRELOAD", buffer_string(&libraries), true);
+    put_in_list("LD_PRELOAD", tracer, false);
+    /* AddressSanitizer ends a program if any library comes before its own, since that might replace
+     * malloc(). The tracer does not. */
+    put_in_list("ASAN_OPTIONS", "verify_asan_link_order=0", true);
     return 0;
 }
 

@@ -86,7 +86,9 @@ void untraced_explain(const struct watch *watch, const char *const *words, const
     if (ranks->programs == 0 && n_files == 0 && (hears_all || expects_files))
         explain_no_ranks(words, watch->child.status != 0);
     else if (ranks->unfinalized > 0)
-        complain(NOT_TRACED "%zu of its ranks ended without finalising MPI", ranks->unfinalized);
+        complain(NOT_TRACED "%zu of its ranks ended without finalising MPI, or after that by a "
+                            "signal, _exit or exec",
+                 ranks->unfinalized);
     else if (hears_all && ranks_find_missing(ranks, &seen, &world_size))
         explain_missing_ranks(seen, world_size);
     else if (expects_files && (world_size = ranks_common_world_size(ranks)) > 0 &&

@@ -58,6 +58,13 @@ def test_what_mpi_4_adds(wrapper, options):
 
 
 @needs("mpich")
+def test_a_program_with_addresssanitizer(wrapper):
+    program = build(wrapper.directory, "mpicc.mpich", "-fsanitize=address", LANGUAGES / "ring.c")
+    env = {"ASAN_OPTIONS": "detect_leaks=0"}
+    assert_ring_is_learned(wrapper, *mpiexec(RANKS), program, env=env)
+
+
+@needs("mpich")
 def test_arrays_of_large_counts(wrapper):
     source = """
         #include <mpi.h>

@@ -75,7 +75,10 @@ def test_threads_that_call_no_mpi_do_not_shrink_the_phases(wrapper):
 
 def test_a_thread_that_calls_mpi_takes_its_open_phases_along(wrapper):
     source = """
-        static void *work(void *_) { PHASE("outer", (PHASE("inner", ALLREDUCE), ALLREDUCE)); return 0; }
+        static void *work(void *_) {
+            PHASE("outer", (PHASE("inner", ALLREDUCE), ALLREDUCE));
+            return 0;
+        }
         int main(void) { INIT; in_threads(1, work); ALLREDUCE; return MPI_Finalize(); }
     """
     assert learned(wrapper, source, "sent_bytes") == dict(outer=8, inner=8, mpi=8, other=0)
@@ -103,3 +106,9 @@ def test_the_phases_of_many_threads_are_merged_in_order(wrapper):
     slices = sorted((e["ts"], e["name"]) for e in events if e["name"] in ("kernel", "step", "sum"))
     names = [name for _, name in slices]
     assert names == 10 * (700 * ["step"] + 3 * 700 * ["kernel"] + ["sum"])
+
+
+def test_an_exit_that_skips_the_end_of_the_trace_is_named(wrapper):
+    source = 'int main(void) { INIT; PHASE("sum", ALLREDUCE); MPI_Finalize(); _exit(0); }'
+    (line,) = wrapper.run(*job(wrapper, source)).stderr.splitlines()
+    assert "not traced" in line and "_exit" in line
