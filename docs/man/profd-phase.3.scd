@@ -39,7 +39,8 @@ until its process ends.
 A name is UTF-8, and is cut to 255 bytes. Fortran's trailing blanks are dropped. An empty name, or
 an end without a begin, is passed over. A run has at most 256 phases.
 
-In Python, *profd.phase* is also a decorator, and an exception ends the phase.
+In Python, *profd.phase* is also a decorator, and an exception ends the phase. For a coroutine or a
+generator, the phase lasts from its first step to its last. In an asynchronous generator, use *with*.
 
 # WITHOUT A TRACE
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import os
 import time
-from typing import Callable
+from typing import Any, Callable, TypeVar, cast
 
 _MAX_NAME_BYTES = 255
 _PATIENCE_S = 5
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class _Listeners:
@@ -55,7 +56,7 @@ def _listeners() -> _Listeners | None:
     return _Listeners(run_socket, tracer) if run_socket or tracer else None
 
 
-class phase(contextlib.ContextDecorator):
+class phase:
     """Counts the time of a `with` block, or of a decorated function, to the phase of that name.
 
     Phases may nest, and a name that comes again adds to its phase. Unless `profctl run` measures
@@ -74,6 +75,29 @@ class phase(contextlib.ContextDecorator):
     def __exit__(self, *exception: object) -> None:
         if listeners := _listeners():
             listeners.tell(self._encoded_name(), False)
+
+    def __call__(self, function: _Function) -> _Function:
+        """A coroutine or a generator does its work after the call, so the phase goes inside it."""
+        import inspect
+
+        def plain(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return function(*args, **kwargs)
+
+        def generator(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return (yield from function(*args, **kwargs))
+
+        async def coroutine(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return await function(*args, **kwargs)
+
+        wrapper: Callable[..., Any] = plain
+        if inspect.isgeneratorfunction(function):
+            wrapper = generator
+        elif inspect.iscoroutinefunction(function):
+            wrapper = coroutine
+        return cast(_Function, functools.wraps(function)(wrapper))
 
     def _encoded_name(self) -> bytes:
         return self.name.encode(errors="replace")[: _MAX_NAME_BYTES + 1]

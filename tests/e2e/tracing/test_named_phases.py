@@ -117,6 +117,21 @@ def test_an_exception_ends_the_phase_and_passes(wrapper):
     assert phases_of(wrapper, *python(source))["other"]["duration_s"] >= 0.3
 
 
+def test_a_decorated_coroutine_or_generator_counts_while_it_runs(wrapper):
+    source = """if True:
+        import asyncio
+        @profd.phase("fetch")
+        async def fetch(answer):
+            return await asyncio.sleep(0.1, answer)
+        @profd.phase("read")
+        def read():
+            yield time.sleep(0.1)
+        assert (asyncio.run(fetch(7)), list(read()), read.__name__) == (7, [None], "read")
+    """
+    phases = phases_of(wrapper, *python(source))
+    assert phases["fetch"]["duration_s"] > 0.099 < phases["read"]["duration_s"]
+
+
 def test_odd_names_are_cut_or_passed_over(wrapper):
     source = """
         #include <errno.h>
