@@ -41,8 +41,9 @@ A trace may have 262144 threads. A summary or a timeline may have 65536 states t
 # TRACE
 
 *trace* needs no daemon. It shows ranks and threads, messages, the time in each state, the imbalance
-between ranks, each state's activity over time, and any energy counters. Its tables stop at 50 rows,
-and cut long names.
+between ranks, each state's activity over time, and any energy counters. For OTF2, its tables stop at
+50 rows. A name of over 64 bytes loses its middle.
+
 For a damaged file it shows what came before the damage, and exits 1. For a per-rank file of a
 running or killed job, it warns and exits 0.
 

@@ -9,9 +9,11 @@
 #include "common/base/text-prefix.h"
 
 #define PREVIEW_COLUMNS 64
-/* A compiler may have marked thousands of functions, and a job may have thousands of meters. */
+/* In OTF2, a compiler may have marked thousands of functions, and a job may have as many meters. */
 #define MAX_ROWS 50
-#define MAX_NAME_BYTES 60
+#define MAX_NAME_BYTES 64
+#define NAME_HEAD_BYTES 40
+#define NAME_TAIL_BYTES 20
 
 struct row {
     const char *name;
@@ -67,9 +69,9 @@ static void show_heading(const char *path, const json_t *summary, const struct e
         format_figure(UNIT_SECONDS, extent->span_s).text);
 }
 
-static void show_rest(size_t count, const char *noun) {
-    if (count > MAX_ROWS)
-        say("And %s, which --json lists.", format_count((double)(count - MAX_ROWS), noun).text);
+static void show_rest(size_t count, size_t shown, const char *noun) {
+    if (count > shown)
+        say("And %s, which --json lists.", format_count((double)(count - shown), noun).text);
 }
 
 static void show_energy(const json_t *counters) {
@@ -95,7 +97,7 @@ static void show_energy(const json_t *counters) {
     if (count > 0)
         say_blank_line();
     table_print(&table);
-    show_rest(count, "more counter");
+    show_rest(count, MAX_ROWS, "more counter");
 }
 
 static void show_messages(const json_t *summary) {
@@ -147,11 +149,15 @@ static void add_imbalance(struct table *table, const json_t *summary, const stru
     table_add(table, "%s", shows ? busiest : "-");
 }
 
-/* The name of a C++ template may fill several lines. */
+/* The name of a C++ template may fill several lines. Similar names often differ at the end. */
 static void add_name(struct table *table, const char *name) {
-    size_t length = text_prefix_length(name, MAX_NAME_BYTES);
+    size_t length = strlen(name);
 
-    table_add(table, "%.*s%s", (int)length, name, name[length] ? "..." : "");
+    if (length <= MAX_NAME_BYTES)
+        table_add(table, "%s", name);
+    else
+        table_add(table, "%.*s...%s", (int)text_prefix_length(name, NAME_HEAD_BYTES), name,
+                  name + text_prefix_length(name, length - NAME_TAIL_BYTES));
 }
 
 static void show_states(const json_t *summary, const struct row *rows, size_t count,
@@ -273,13 +279,16 @@ void summary_show(const char *path, const json_t *summary) {
                                          figure_or_0(json_member(state, "pieces"), "total")};
     qsort(rows, count, sizeof *rows, by_falling_total);
 
+    bool is_otf2 = strcmp(json_word(summary, "format"), "otf2") == 0;
+    size_t shown = is_otf2 ? min_size(count, MAX_ROWS) : count;
+
     show_heading(path, summary, &extent);
     show_messages(summary);
     show_solo_events(json_member(summary, "solo_events"));
     if (count > 0)
         say_blank_line();
-    show_states(summary, rows, min_size(count, MAX_ROWS), &extent);
-    show_rest(count, "shorter state");
-    show_preview(json_member(summary, "statistics"), rows, min_size(count, MAX_ROWS), &extent);
+    show_states(summary, rows, shown, &extent);
+    show_rest(count, shown, "shorter state");
+    show_preview(json_member(summary, "statistics"), rows, shown, &extent);
     show_energy(json_member(summary, "energy"));
 }

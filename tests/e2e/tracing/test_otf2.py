@@ -177,7 +177,7 @@ def test_any_name_makes_a_phase(daemon, directory):
             archive.ranks[0].visit(n, n + 1, name)
     expected = ["é" * 127, r"caf\xe9\x1b[2J", "#2", ' "a"\\ ']
     assert list(phases(recorded(daemon, archive.anchor))) == expected
-    assert "\n" + "é" * 30 + "... " in profctl("trace", archive.anchor).stdout
+    assert "\n" + "é" * 20 + "..." + "é" * 10 + " " in profctl("trace", archive.anchor).stdout
 
 
 @needs_otf2

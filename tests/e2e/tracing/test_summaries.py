@@ -3,6 +3,7 @@
 import json
 import re
 
+import clog2
 import pytest
 from harness import PUBLIC_TRACES, TRACES, profctl
 from pytest import approx
@@ -120,3 +121,14 @@ def test_damage_is_named_and_makes_no_run(daemon, name, offset, patch, cause):
     assert cause in profctl("trace", "-", input=data, status=1).stderr
     assert cause in daemon.ctl("ingest", "-", "--task", "t", input=data, status=1).stderr
     assert daemon.call("status")["runs"] == 0
+
+
+def test_the_table_has_every_state_of_an_mpe_log(directory):
+    records = []
+    for n in range(70):
+        start = 1000 + 2 * n
+        records += [clog2.define(n, start, start + 1, b"state-%d" % n)]
+        records += [clog2.event(n, start), clog2.event(n + 0.5, start + 1)]
+    (directory / "many.clog2").write_bytes(clog2.merged(records))
+    shown = profctl("trace", directory / "many.clog2").stdout.split()
+    assert {f"state-{n}" for n in range(70)} <= set(shown)
