@@ -46,6 +46,10 @@ other nodes through ssh, it passes on only the variables that *-x* names. Name L
 *PROFD_TRACE_REGIONS*
 	1 turns on regions.
 
+*PROFD_RUN_SOCKET*
+	Set by *profctl run*. It takes ranks on its node for untraced if they lack this variable, or are
+	in another network namespace.
+
 # REGIONS
 
 The phases of *profd-phase*(3) are always regions of the trace. With regions on, so is the code
