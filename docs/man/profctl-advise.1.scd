@@ -6,7 +6,7 @@ profctl-advise - write limits for Nextflow, Snakemake or sbatch
 
 # SYNOPSIS
 
-*profctl advise* [_FILE_]... [*--format* sbatch|nextflow|snakemake] [_OPTION_]...
+*profctl advise* [_FILE_]... [*--format* _FORMAT_] [_OPTION_]...
 
 # DESCRIPTION
 
@@ -27,12 +27,16 @@ or all ran at once.
 
 With a file, it also takes the options of *profctl-import*(1).
 
-*--format* sbatch|nextflow|snakemake
+*--format* sbatch|nextflow|snakemake|snakemake8
 	See FORMATS. The default is sbatch.
 
 *--task* _PATTERN_
 	Only the tasks that match this shell pattern, with or without their _USER_/. Repeat it to add
 	more. Use it if the daemon knows several workflows.
+
+*--prefix* _TEXT_
+	Only the tasks that begin with this text, after any _USER_/. A workflow gets their names without
+	it. Use it for the tasks _WORKFLOW_:_RULE_ of *profd-snakemake*(7).
 
 *--user* _NAME_
 	Take the tasks _NAME_/... and the shared ones. For a workflow the default is you, or the owner of
@@ -74,8 +78,16 @@ set-resources:
   - "align:runtime=25"
 ```
 
-These values replace a rule's own, and are the same for each attempt. A name that has anything but
-letters, digits, "\_", "." and "-" is left out, since Snakemake cannot quote it.
+These values replace a rule's own, and are the same for each attempt, since Snakemake 7 takes only
+constants there. So a job that needs more fails every retry. Use *snakemake8* if you can, or
+*profd-snakemake*(7), which loses no job to a limit. A name that has anything but letters, digits,
+"\_", "." and "-" is left out, since Snakemake cannot quote it.
+
+## snakemake8
+
+The same for Snakemake 8 and later, with values such as 1200\*attempt that grow with each of
+*--retries*. In a profile's directory, these releases prefer config.v8+.yaml to config.yaml. The
+format follows Snakemake's source, and has not been run with them.
 
 ## sbatch
 
@@ -100,7 +112,8 @@ nextflow run main.nf -c limits.config
 
 mkdir -p sized
 profctl advise --format snakemake > sized/config.yaml
-snakemake --profile sized
+profctl advise --format snakemake8 > sized/config.v8+.yaml
+snakemake --profile sized --retries 2
 ```
 
 # SEE ALSO

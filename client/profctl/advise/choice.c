@@ -54,10 +54,13 @@ json_t *choose_tasks(const json_t *tasks, struct task_choice choice, size_t *ret
         const char *task = json_word(item, "task");
         bool is_own = task_name_is_of(task, user) && task[strlen(user) + 1];
         const char *step = is_own ? task + strlen(user) + 1 : task;
-        const char *name = choice.is_for_workflow ? step : task;
+        size_t prefix_length = strlen(choice.prefix);
 
-        if (!matches(choice.patterns, task, step))
+        if (strncmp(step, choice.prefix, prefix_length) != 0 || !step[prefix_length] ||
+            !matches(choice.patterns, task, step))
             continue;
+
+        const char *name = choice.is_for_workflow ? step + prefix_length : task;
 
         /* As in a query, a user's own task comes before a shared one of that name. */
         if (!is_own && owner_length(task) > 0 && (choice.is_for_workflow || choice.user))

@@ -6,6 +6,7 @@
 struct task_choice {
     const char *user;       /* NULL for the caller */
     const json_t *patterns; /* an array of shell patterns, or NULL for all */
+    const char *prefix;     /* of the names to take, which lose it; may be empty */
     bool is_for_workflow;
 };
 

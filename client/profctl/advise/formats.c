@@ -89,26 +89,42 @@ static const char *refusal_of_snakemake(const char *name) {
 
     for (size_t length; fits && *name; name += length)
         fits = (length = text_decode(name, &character)) > 0 && is_letter_digit_or(character, "_.-");
-    return fits ? NULL : "set-resources cannot name such a rule";
+    return fits ? NULL : "set-resources cannot name such a rule; for WORKFLOW:RULE, give --prefix";
 }
 
 /* As a list, since Snakemake 7 reads no mapping there. */
-static void write_snakemake(const json_t *tasks, struct buffer *out) {
+static void write_set_resources(const json_t *tasks, const char *growth, struct buffer *out) {
     json_t *task;
     size_t i;
 
-    buffer_append_string(out, "# " HEADING "\nset-resources:\n");
+    buffer_append_string(out, "set-resources:\n");
     json_array_foreach (tasks, i, task) {
+        const char *name = json_word(task, "name");
+
         if (known(mebibytes(task)))
-            buffer_printf(out, "  - \"%s:mem_mb=%.0f\"\n", json_word(task, "name"),
-                          mebibytes(task));
+            buffer_printf(out, "  - \"%s:mem_mb=%.0f%s\"\n", name, mebibytes(task), growth);
         if (known(minutes(task)))
-            buffer_printf(out, "  - \"%s:runtime=%.0f\"\n", json_word(task, "name"), minutes(task));
+            buffer_printf(out, "  - \"%s:runtime=%.0f%s\"\n", name, minutes(task), growth);
     }
+}
+
+/* Snakemake 7 would hand an expression to the cluster as text. */
+static void write_snakemake(const json_t *tasks, struct buffer *out) {
+    buffer_append_string(out, "# " HEADING "\n"
+                              "# They are the same for each attempt. For Snakemake 8 and later, "
+                              "--format snakemake8 lets them grow.\n");
+    write_set_resources(tasks, "", out);
+}
+
+static void write_snakemake8(const json_t *tasks, struct buffer *out) {
+    buffer_append_string(out, "# " HEADING "\n"
+                              "# They grow with each attempt, if Snakemake has --retries.\n");
+    write_set_resources(tasks, "*attempt", out);
 }
 
 const struct advice_format advice_formats[N_ADVICE_FORMATS] = {
     {"sbatch", .write = write_sbatch},
     {"nextflow", true, .write = write_nextflow},
     {"snakemake", true, refusal_of_snakemake, write_snakemake},
+    {"snakemake8", true, refusal_of_snakemake, write_snakemake8},
 };

@@ -15,7 +15,7 @@ struct advice_format {
     void (*write)(const json_t *tasks, struct buffer *out);
 };
 
-#define N_ADVICE_FORMATS 3
+#define N_ADVICE_FORMATS 4
 
 /* The first is the default. */
 extern const struct advice_format advice_formats[N_ADVICE_FORMATS];

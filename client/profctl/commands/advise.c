@@ -18,6 +18,7 @@
 static const struct field own_options[] = {
     {"format", 0, UNIT_WORD},
     REPEATED_OPTION("task"),
+    {"prefix", 0, UNIT_NAME},
     {"user", 0, UNIT_NAME},
     {"confidence", 0, UNIT_SHARE, 0.5, 1},
     {0},
@@ -186,9 +187,9 @@ static int run(struct invocation *invocation) {
     if (r < 0 || (r = list_tasks(&advising, &tasks)) < 0)
         return r;
 
-    struct task_choice choice = {json_text(advising.options, "user"),
-                                 json_member(advising.options, "task"),
-                                 advising.format->is_for_workflow};
+    struct task_choice choice = {
+        json_text(advising.options, "user"), json_member(advising.options, "task"),
+        json_word(advising.options, "prefix"), advising.format->is_for_workflow};
     json_auto_t *chosen = choose_tasks(tasks, choice, &of_others);
     if (of_others > 0 && !choice.user)
         complain("left out %s of other users; --user chooses one",
@@ -213,9 +214,10 @@ const struct command command_advise = {
     "advise",
     "[FILE...]",
     "Write limits for Nextflow, Snakemake or sbatch",
-    "  --format sbatch|nextflow|snakemake\n"
+    "  --format sbatch|nextflow|snakemake|snakemake8\n"
     "                          lines for a script, a config for -c, or a profile (sbatch)\n"
     "  --task PATTERN          only these tasks, such as 'NFCORE_SAREK:*'; may be repeated\n"
+    "  --prefix TEXT           only the tasks that begin so; a workflow gets them without it\n"
     "  --user NAME             this user's tasks in place of yours\n"
     "  --confidence P          raise the limits to the bounds at P, if that is above 0.99\n"
     "\n"

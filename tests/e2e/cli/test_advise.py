@@ -178,6 +178,31 @@ def test_snakemake_runs_each_rule_with_its_limits_or_else_its_own(directory):
     assert resources_in_snakemake(directory, empty, ["new"]) == [[7, 7]]
 
 
+def test_the_profile_for_snakemake_8_grows_with_each_attempt():
+    history = lines(runs("align", 100), runs("sort", 400))
+    expected = limits(history, "--format=snakemake")
+
+    # As that Snakemake reads it: each value is a Python expression.
+    given = {}
+    for line in advise(history, "--format=snakemake8").stdout.split("set-resources:\n")[1].split():
+        if line != "-":
+            key, _, value = json.loads(line).partition("=")
+            given[key] = [eval(value, {"attempt": attempt}) for attempt in (1, 3)]
+    assert given == {
+        f"{rule}:{resource}": [task[limit] / unit, 3 * task[limit] / unit]
+        for rule, task in expected.items()
+        for resource, limit, unit in [("mem_mb", "limit_bytes", MIB), ("runtime", "limit_s", 60)]
+    }
+
+
+def test_a_prefix_chooses_one_workflows_rules():
+    history = lines(*map(runs, ["ann/rna:align", "ann/dna:align", "ann/align", "ann/rna:"]))
+    assert "--prefix" in advise(history, "--format=snakemake").stderr
+
+    chosen = limits(history, "--format=snakemake", "--prefix=rna:")
+    assert {name: task["task"] for name, task in chosen.items()} == {"align": "ann/rna:align"}
+
+
 def test_no_name_adds_a_command_or_a_directive_to_a_batch_script():
     script = advise(lines(*map(runs, AWKWARD))).stdout
     directives = [line for line in script.splitlines() if line and not line.startswith("# task: ")]
