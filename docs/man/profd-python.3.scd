@@ -17,7 +17,8 @@ with profd.Client() as client:
 # INSTALLATION
 
 The package needs Python 3.8 and nothing else. The Debian package and *meson install* put it where
-the system's Python finds it. For any other Python, use one of these:
+the system's Python finds it. If you only unpack the package, add its usr/lib/python3/dist-packages to
+$PYTHONPATH. For any other Python, use one of these:
 
 ```
 pip install CHECKOUT/client/python
@@ -31,7 +32,8 @@ Neither installs *profctl* or the daemon.
 *Client*(_socket_=None, _timeout_s_=10)
 	Connects when a call needs it. Without _socket_ or $PROFD_SOCKET it asks *profctl* on the PATH
 	where the daemon is, and so also works with a history of your own. Without *profctl* it uses
-	/run/profd/profd.sock. *close*() or the end of a *with* block closes the connection.
+	/run/profd/profd.sock. *close*() or the end of a *with* block closes the connection. On a host
+	that first has to read a long history of your own, calls raise *Unavailable* until it has.
 
 Each method of *profd-protocol*(7) is a method of the client, with an underscore for the dot:
 *query*(), *node_set*(), *task_list*() and so on. Required parameters may be given by position.

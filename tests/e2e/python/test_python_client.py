@@ -180,6 +180,27 @@ def test_without_a_socket_it_uses_the_history_that_profctl_would(directory, monk
         profctl("home", "stop")
 
 
+def test_a_slow_profctl_is_left_to_finish_and_is_not_started_again(daemon, directory, monkeypatch):
+    """As when it reads a long history on a new host."""
+    answer = json.dumps(dict(socket=str(daemon.socket), home=None))
+    (directory / "profctl").write_text(
+        f"#!/bin/sh\ncd {directory}; echo >> starts\n"
+        f"test -e cache || cat gate > /dev/null; touch cache; echo '{answer}'\n"
+    )
+    (directory / "profctl").chmod(0o755)
+    os.mkfifo(directory / "gate")
+    monkeypatch.delenv("PROFD_SOCKET", raising=False)
+    monkeypatch.setenv("PATH", str(directory), prepend=":")
+
+    for _ in range(3):
+        with pytest.raises(profd.Unavailable, match="did not end"):
+            profd.Client(timeout_s=0.01).status()
+    wait_until(lambda: (directory / "starts").exists())
+    (directory / "gate").write_text("")
+    assert profd.Client(timeout_s=60).status()
+    assert (directory / "starts").read_text() == "\n\n"
+
+
 def test_a_late_reply_does_not_reach_the_next_call(client, daemon):
     daemon.process.send_signal(signal.SIGSTOP)
     try:
