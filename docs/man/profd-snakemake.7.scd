@@ -23,9 +23,12 @@ goes and when it ends.
 
 *size_rules*() takes these options:
 
-*prefix*=""
-	A rule's task is named by this text and the rule's name. Rules of one name share a history, so
-	give a prefix such as "rnaseq:" if your workflows use a name for different work.
+*prefix*=None
+	A rule's task is named by this text and the rule's name. The default is the Snakefile's path
+	below your home directory, or else its whole path, with dots for slashes and without a last
+	Snakefile or workflow/Snakefile. So the rule align of ~/lab/rnaseq/Snakefile is the task
+	lab.rnaseq:align, and each workflow has its own history. Give a prefix such as "rnaseq:" to share
+	one among the copies of a workflow, or to keep it when the workflow moves.
 
 *skip*=()
 	The names of rules that are neither sized nor recorded.
@@ -39,7 +42,7 @@ A rule's _own_ values are those that it would have without profd: from the Snake
 the command line. profd is asked once a job's inputs exist, with their total size and the job's
 threads. *snakemake -n* shows the result for such jobs.
 
-- The own value holds while there is no limit. docs/design/limits.md says when there is one.
+- The own value holds until the rule has three runs and a limit: see docs/design/limits.md.
 - The limit replaces the own value if it is lower, or if the rule has none.
 - A higher limit is used only if the job is expected to need more than its own value.
 - A cluster's job also has to hold Snakemake. It gets twice the memory and time that Snakemake took
@@ -98,8 +101,11 @@ phases. A rule's own *benchmark:* then includes the few MiB of *profctl*. For a 
 memory is what Snakemake's process gained, plus the most that one of its commands or child processes
 held.
 
-Benchmark files of earlier runs can be imported: see *profctl-import*(1). Without a *prefix*, their
-runs have the same tasks.
+A site that syncs Slurm's accounting also has each submitted job under the task that its template
+gives. The two tasks are learned apart, but *profctl-report*(1) counts the job in both.
+
+Benchmark files of earlier runs can be imported: see *profctl-import*(1). Their task is the rule's
+name alone. A rule with a *benchmark:* takes its limits from that task until it has three runs.
 
 # FILES
 

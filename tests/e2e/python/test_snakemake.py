@@ -1,6 +1,7 @@
 """Snakemake on this machine, sized by the Python package. A start of Snakemake costs a second, so
 each workflow has rules for several cases."""
 
+import json
 import os
 import re
 import signal
@@ -11,11 +12,21 @@ from pathlib import Path
 import pytest
 from cluster import AS_USER
 from harness import CLIENT_BUILD, PATIENCE_S, ROOT, install
+from profd.snakemake._context import workflow_prefix
+from profd.snakemake._inputs import size_bytes
 from users import needs_root
 from workflows import MIB, TWO_LINES, attempts_in, guide_blocks, make_home, needs_snakemake
 
 pytestmark = needs_snakemake
 OWN = dict(mem_mb=4000, runtime=120)
+UNCOPYABLE = """
+import threading
+class Site:
+    def __init__(self):
+        self.lock = threading.Lock()
+    def memory(self, wildcards):
+        return 4000
+"""
 
 
 class Workflow:
@@ -30,6 +41,7 @@ class Workflow:
             # Snakemake then looks for finished jobs every second, and not every ten.
             "CI": "true",
             "PYTHONDONTWRITEBYTECODE": "1",
+            "HOME": str(daemon.socket.parent),
             "PROFD_SOCKET": str(daemon.socket),
             "PROFD_SPOOL": str(daemon.socket.parent / "spool"),
         }
@@ -47,9 +59,9 @@ class Workflow:
             text += f"rule {name}:\n{body}"
         (self.directory / "Snakefile").write_text(text + end)
 
-    def teach(self, *tasks, peak_mib=200):
+    def teach(self, *rules, prefix="work:", peak_mib=200):
         """Returns the limits for the file named input."""
-        for task in tasks:
+        for task in (prefix + rule for rule in rules):
             for size in 500, 1000, 2000, 4000:
                 peak = peak_mib * MIB * size / 1000
                 run = dict(size=size, cores=1, duration_s=60, peak_memory_bytes=peak)
@@ -74,7 +86,8 @@ class Workflow:
     def given(self, rule):
         return attempts_in(self.log, rule)[rule]
 
-    def runs(self, task):
+    def runs(self, rule, prefix="work:"):
+        task = prefix + rule
         runs = (event["body"] for event in self.daemon.call("events")["events"])
         return [run for run in runs if run.get("task") == task and "taught" not in run["id"]]
 
@@ -89,8 +102,8 @@ def test_a_new_user_who_follows_the_guide_reserves_under_half_and_loses_no_job(d
     _, snakefile, commands = guide_blocks()
     directory.chmod(0o755)
     home = directory / "home"
-    home.mkdir()
-    (home / "Snakefile").write_text(snakefile)
+    (home / "demo").mkdir(parents=True)
+    (home / "demo/Snakefile").write_text(snakefile)
     variables = make_home(home, install(directory / "stage"))
 
     def as_user(script):
@@ -111,8 +124,8 @@ def test_a_new_user_who_follows_the_guide_reserves_under_half_and_loses_no_job(d
     assert sum(given[0]["mem_mb"] for given in second) < 3 * OWN["mem_mb"] / 2
     assert all(given[0]["runtime"] < OWN["runtime"] for given in second)
     assert "Based on 8 runs" in log and "profd:" not in log
-    for path in (home / "data").iterdir():
-        assert (home / "sorted" / path.name).stat().st_size == path.stat().st_size
+    for path in (home / "demo/data").iterdir():
+        assert (home / "demo/sorted" / path.name).stat().st_size == path.stat().st_size
 
 
 def test_each_kind_of_rule_is_given_its_limits_and_is_recorded(workflow):
@@ -128,9 +141,12 @@ def test_each_kind_of_rule_is_given_its_limits_and_is_recorded(workflow):
         later="input: 'command', 'folder'\nshell: 'true'",
         in_words="resources: mem='4GB', runtime='2h'\nshell: 'echo {resources.mem} > words'",
         unset="resources: disk_mb=1\nshell: 'true'",
+        bound="resources: mem_mb=Site().memory\nshell: 'true'",
+        benchmarked="benchmark: 'times'\nshell: 'true'",
     )
-    workflow.write(rules, start="", end=TWO_LINES)
-    limits = workflow.teach(*rules)
+    workflow.write(rules, start=UNCOPYABLE, end=TWO_LINES)
+    workflow.teach("benchmarked", prefix="")
+    limits = workflow.teach(*rules.keys() - {"benchmarked"})
     assert limits["mem_mb"] < 1000 and limits["runtime"] < 10
 
     assert "profd:" not in workflow.run()
@@ -161,7 +177,9 @@ def test_a_rules_own_values_hold_where_a_limit_is_missing_or_unsafe(workflow):
     )
     start = "import profd\nprofd.snakemake.size_rules(workflow, prefix='w:', skip=['skipped'])\n"
     workflow.write(rules, start)
-    limits = workflow.teach("new", *(f"w:{name}" for name in rules if name != "new"))
+    for prefix in "", "work:", "other:":
+        workflow.teach("new", prefix=prefix)
+    limits = workflow.teach(*rules.keys() - {"new"}, prefix="w:")
 
     assert "rule derived keeps its own resources" in workflow.run()
     assert {name: workflow.given(name)[0] for name in rules} == dict(
@@ -173,10 +191,10 @@ def test_a_rules_own_values_hold_where_a_limit_is_missing_or_unsafe(workflow):
         per_core=dict(runtime=limits["runtime"]),
         repeated=limits | dict(runtime=120),
     )
-    assert [len(workflow.runs(f"w:{name}")) for name in rules] == [1, 0, 1, 1, 1, 1, 2]
+    assert [len(workflow.runs(name, "w:")) for name in rules] == [1, 0, 1, 1, 1, 1, 2]
 
     workflow.daemon.ctl("import", workflow.directory / "times")
-    assert len(workflow.runs("repeated")) == 2
+    assert len(workflow.runs("repeated", "")) == 2
 
 
 def test_no_job_is_lost_to_a_limit_and_a_retry_raises_only_what_ran_out(workflow):
@@ -189,9 +207,14 @@ def test_no_job_is_lost_to_a_limit_and_a_retry_raises_only_what_ran_out(workflow
             retries: 2
             shell: 'test {resources.runtime} -ge 400 || exit 124'
         """,
+        heap="""
+            params: heap=lambda wildcards, resources: resources.mem_mb
+            shell: 'test {params.heap} -ge 4000'
+        """,
         broken="shell: 'false'",
     )
-    workflow.write(rules)
+    # As in Snakemake 9, where a rule with such params is sized too.
+    workflow.write(rules, f"import snakemake.jobs as j\nj.Job.non_derived_params = ()\n{TWO_LINES}")
     limits = workflow.teach(*rules)
 
     log = workflow.run("--keep-going", status=1)
@@ -209,6 +232,7 @@ def test_no_job_is_lost_to_a_limit_and_a_retry_raises_only_what_ran_out(workflow
         time=["timeout", "ok"],
         unclear=["failed", "ok"],
         growing=["timeout", "timeout", "timeout", "ok"],
+        heap=["failed", "ok"],
         broken=["failed", "failed"],
     )
 
@@ -226,11 +250,10 @@ def test_a_daemon_that_hangs_costs_one_warning_and_no_run(workflow):
     assert log.count("profd:") == 1 and "did not answer in 0.1 s" in log
     assert [workflow.given(name) for name in rules] == [[OWN], [OWN]]
 
-    # The next run delivers what was spooled.
-    workflow.write(rules)
-    workflow.run("--dry-run", "--forceall")
-    assert [workflow.daemon.call("task.get", task=name)["runs"] for name in rules] == [5, 5]
-    assert not any(Path(workflow.environment["PROFD_SPOOL"]).iterdir())
+    # The daemon gets each run from its socket's backlog and from the spool.
+    workflow.daemon.ctl("deliver", "--spool", workflow.environment["PROFD_SPOOL"])
+    for name in rules:
+        assert workflow.daemon.call("task.get", task=f"work:{name}")["runs"] == 5
 
 
 def test_jobs_run_with_no_daemon_and_a_profctl_that_cannot_start(workflow, directory):
@@ -244,15 +267,19 @@ def test_jobs_run_with_no_daemon_and_a_profctl_that_cannot_start(workflow, direc
     assert workflow.given("one") == [OWN] and Path(workflow.directory, "one").read_text()
 
 
-def test_the_two_lines_make_no_finished_job_run_again(workflow):
+def test_a_dry_run_shows_limits_from_spooled_runs_and_no_finished_job(workflow):
     rules = dict(done="params: n=lambda wildcards, resources: resources.mem_mb\nshell: 'true'")
     workflow.write(rules, start="")
     workflow.run()
-    limits = workflow.teach("done", "new")
+    workflow.teach("done")
+    spooled = json.dumps(dict(task="work:new", duration_s=60, peak_memory_bytes=MIB)) + "\n"
+    workflow.daemon.stop()
+    subprocess.run(["profctl", "record"], input=3 * spooled.encode(), env=workflow.environment)
+    workflow.daemon.start()
 
     workflow.write(rules | dict(new="shell: 'true'"))
     log = workflow.run("--dry-run")
-    assert not attempts_in(log, "done") and workflow.given("new") == [limits]
+    assert not attempts_in(log, "done") and workflow.given("new")[0]["mem_mb"] < 1000
     assert not (workflow.directory / ".snakemake/profd").exists()
 
 
@@ -270,3 +297,32 @@ def test_a_cluster_whose_kills_snakemake_would_not_notice_gets_no_limits(workflo
     log = workflow.run("--jobs=1", "--cluster=sh -c 'sh $0 >&2; echo 1'")
     assert "without --cluster-status" in log and workflow.given("one")[0] == OWN
     assert len(workflow.runs("one")) == 1
+
+
+def test_a_workflow_is_named_by_the_place_of_its_snakefile(directory, monkeypatch):
+    monkeypatch.setenv("HOME", str(directory))
+    (directory / "link").symlink_to("lab/rna")
+    prefixes = {
+        "Snakefile": "home:",
+        "lab/rna/Snakefile": "lab.rna:",
+        "lab/rna/workflow/Snakefile": "lab.rna:",
+        "link/Snakefile": "lab.rna:",
+        "old/rna/Snakefile": "old.rna:",
+        "lab/rna/qc.smk": "lab.rna.qc.smk:",
+        "größe a:b\udcff/Snakefile": "größe_a_b_:",
+        "é" * 99 + "x/Snakefile": "é" * 49 + "x:",
+        "/nowhere/rna/Snakefile": "nowhere.rna:",
+    }
+    assert {path: workflow_prefix(directory / path) for path in prefixes} == prefixes
+
+
+def test_a_directory_counts_once_however_many_links_lead_to_it(directory):
+    for depth in range(40):
+        (directory / f"{depth}").mkdir()
+        (directory / f"{depth}/file").write_text("x")
+        for link in "left", "right":
+            (directory / f"{depth}/{link}").symlink_to(f"../{depth + 1}")
+    assert size_bytes([directory / "0"]) == 40
+
+    (directory / "0/more").write_text("xx")
+    assert size_bytes([directory / "0"]) == 42

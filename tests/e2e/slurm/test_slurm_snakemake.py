@@ -36,6 +36,7 @@ held = b"x" * (700 << 20)
 if int(sys.argv[1]) < 700:
     signal.pause()
 """
+TASKS = ["home:fits", "home:swells"]
 SETTINGS = ["JobAcctGatherParams=OverMemoryKill", "PartitionName=short Nodes=small MaxTime=2"]
 
 
@@ -44,7 +45,7 @@ def test_slurm_is_asked_for_the_limits_and_a_job_that_it_kills_runs_again():
         home = cluster.home / "work/home"
         home.mkdir()
         taught = dict(size=1000, cores=1, duration_s=60, peak_memory_bytes=20 * MIB)
-        lines = (json.dumps(taught | dict(task=task)) + "\n" for task in ["fits", "swells"] * 4)
+        lines = (json.dumps(taught | dict(task=task)) + "\n" for task in TASKS * 4)
         files = dict(Snakefile=TWO_LINES + RULES, input="x" * 1000, taught="".join(lines))
         for name, text in (files | {"swell.py": SWELL}).items():
             (home / name).write_text(text)
@@ -77,7 +78,7 @@ def test_slurm_is_asked_for_the_limits_and_a_job_that_it_kills_runs_again():
     )
 
     runs = [event["body"] for event in events if "script_hash" in event.get("body", {})]
-    runs = {(run["task"], run["outcome"]): run for run in runs}
+    runs = {(run["task"].removeprefix("home:"), run["outcome"]): run for run in runs}
     assert runs.keys() == {("fits", "ok"), ("swells", "oom"), ("swells", "ok")}
     assert runs["swells", "ok"]["peak_memory_bytes"] == pytest.approx(700 * MIB, rel=0.05)
     # Snakemake's own share of the job is not the rule's.

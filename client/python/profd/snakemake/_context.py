@@ -4,39 +4,34 @@ from __future__ import annotations
 
 import hashlib
 import os
-import stat
+import re
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Iterable, Mapping
 
 from ._attempts import MEMORY, TIME
 from ._history import History
+from ._inputs import size_bytes
 from ._measure import own_age_s, own_memory_bytes
 from ._notes import NoteFile
 
 # In a Slurm job, one Snakemake starts a second under srun.
 SNAKEMAKES_IN_A_JOB = 2
+# A task's name has 255, with its user and its rule.
+LONGEST_WORKFLOW_NAME_BYTES = 100
 
 
-def _bytes_at(path: str, above: frozenset[tuple[int, int]]) -> int:
-    status = os.stat(path)
-    if stat.S_ISREG(status.st_mode):
-        return status.st_size
+def workflow_prefix(snakefile: str) -> str:
+    """Unrelated workflows use the same names for their rules, so each is named by its place."""
+    path, home = Path(os.path.realpath(snakefile)), Path(os.path.realpath(os.path.expanduser("~")))
+    parts = list(path.relative_to(home if home in path.parents else path.anchor).parts)
 
-    identity = status.st_dev, status.st_ino
-    if identity in above:
-        return 0
-    with os.scandir(path) as items:
-        paths = [item.path for item in items if os.path.isfile(item) or os.path.isdir(item)]
-    return sum(_bytes_at(path, above | {identity}) for path in paths)
-
-
-def size_bytes(paths: Iterable[str]) -> int | None:
-    """Of files, and of all below directories. None if one is not there yet, or is a pipe."""
-    try:
-        return sum(_bytes_at(path, frozenset()) for path in paths)
-    except OSError:
-        return None
+    for usual in "Snakefile", "workflow":
+        if parts[-1:] == [usual]:
+            parts.pop()
+    # To profd, a slash would begin the name of another user's task.
+    name = re.sub(r"[^\w.+-]", "_", ".".join(parts)).encode() or b"home"
+    return name[-LONGEST_WORKFLOW_NAME_BYTES:].decode(errors="ignore") + ":"
 
 
 class Context:

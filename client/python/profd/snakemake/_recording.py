@@ -22,16 +22,18 @@ class RecordingFunction:
 
     def __init__(self, context: Context, rule: Any) -> None:
         self._context, self._rule, self.__wrapped__ = context, rule, rule.run_func
-        self._is_sent = _versions.is_a_cluster_job(context.workflow)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "__wrapped__"), name)
+
+    def _is_a_cluster_job(self) -> bool:
+        return _versions.is_a_cluster_job(self._context.workflow)
 
     def _requests(self, resources: Any) -> dict[str, int]:
         """What is left for the job's own work."""
         requests = {}
         for name, field in REQUESTED.items():
-            overhead = self._context.overhead[name] if self._is_sent else 0
+            overhead = self._context.overhead[name] if self._is_a_cluster_job() else 0
             if isinstance(amount := resources.get(name), int) and amount * UNITS[name] > overhead:
                 requests[field] = round(amount * UNITS[name] - overhead)
         return requests
@@ -51,7 +53,7 @@ class RecordingFunction:
         note = file.read()
         note.run = context.describe(self._rule, job["input"], job["resources"])
         note.run.update(self._requests(job["resources"]))
-        if self._is_sent and "SLURM_JOB_ID" in os.environ:
+        if self._is_a_cluster_job() and "SLURM_JOB_ID" in os.environ:
             note.slurm_job = os.environ["SLURM_JOB_ID"]
             with contextlib.suppress(OSError):
                 file.write(note)

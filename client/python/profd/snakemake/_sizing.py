@@ -7,10 +7,14 @@ import math
 from pathlib import Path
 from typing import Any, Iterable, Mapping
 
+from .._records import Prediction
 from . import _slurm, _versions
 from ._attempts import EXHAUSTED_BY, MEMORY, TIME, UNITS, Amounts, Attempts, first_amount, within
 from ._context import Context
 from ._notes import Note
+
+# With fewer, profd may borrow limits from like names, but step2 says nothing about step3.
+LEAST_RUNS = 3
 
 
 def _is_in_a_group(rule: Any) -> bool:
@@ -65,7 +69,8 @@ class Sizer:
             return self._rule
 
         rule = copy.copy(self._rule)
-        rule.resources = copy.deepcopy(rule.resources)
+        # Not a deep copy, which would take along all that the rule's functions are bound to.
+        rule.resources = type(rule.resources)({**rule.resources})
         for name, amount in changes.items():
             rule.resources[name] = amount
         if memory := changes.get(MEMORY):
@@ -115,9 +120,20 @@ class Sizer:
             if (amount := resources.get(name)) is None or (isinstance(amount, int) and amount > 0)
         }
 
-    def _advise(self, input: Iterable[str], resources: Any, own: Amounts) -> Amounts:
+    def _predict(self, input: Iterable[str], resources: Any) -> Prediction | None:
         job = self._context.describe(self._rule, input, resources)
-        prediction = own and job["size"] is not None and self._context.history.predict(job)
+        if job["size"] is None:
+            return None
+
+        # profctl import names the task of a benchmark by its rule alone.
+        for task in job["task"], *([self._rule.name] if self._rule.benchmark else []):
+            prediction = self._context.history.predict({**job, "task": task})
+            if not prediction or prediction["runs"] >= LEAST_RUNS:
+                return prediction
+        return None
+
+    def _advise(self, input: Iterable[str], resources: Any, own: Amounts) -> Amounts:
+        prediction = self._predict(input, resources) if own else None
         if not prediction:
             return own
 
@@ -149,6 +165,9 @@ class Sizer:
 
         outcome = run["outcome"]
         attempts.fail(job.attempt, outcome)
+        if attempts.own:
+            # Snakemake would keep params that follow from the old resources, such as a heap's size.
+            job._params = None
         if attempts.uncounted > before:
             cause = f"ran out of {EXHAUSTED_BY[outcome]}" if outcome in EXHAUSTED_BY else "failed"
             self._context.log(

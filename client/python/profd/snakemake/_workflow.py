@@ -17,19 +17,20 @@ from typing import Any, Collection
 
 from .._errors import InvalidParams
 from . import _versions
-from ._context import Context
+from ._context import Context, workflow_prefix
 from ._measure import MeasuringSubprocess
 from ._recording import RecordingFunction
 from ._sizing import Sizer
 
 
 def size_rules(
-    workflow: Any, *, prefix: str = "", skip: Collection[str] = (), timeout_s: float = 5
+    workflow: Any, *, prefix: str | None = None, skip: Collection[str] = (), timeout_s: float = 5
 ) -> None:
     """Sets mem_mb and runtime of each job from profd's limits, and records each job as it ends.
 
-    Call it once, anywhere in a Snakefile. A rule's task is named `prefix` plus the rule's name.
-    The rules named in `skip` are left alone. `timeout_s` is the longest wait for an answer.
+    Call it once, anywhere in a Snakefile. A rule's task is named `prefix` plus the rule's name,
+    and the default prefix tells where the Snakefile is. The rules named in `skip` are left alone.
+    `timeout_s` is the longest wait for an answer.
     """
     if not hasattr(workflow, "check"):
         raise InvalidParams("size_rules() needs the Snakefile's variable workflow")
@@ -40,7 +41,11 @@ def size_rules(
 
     def check_and_attach() -> None:
         check()
-        context = Context(workflow, prefix, timeout_s)
+        # A relative path dates from before any workdir: directive.
+        snakefile = os.path.join(workflow.workdir_init, workflow.main_snakefile)
+        context = Context(
+            workflow, workflow_prefix(snakefile) if prefix is None else prefix, timeout_s
+        )
         if missing := _versions.missing_parts(workflow):
             context.log(f"nothing is sized or recorded: this Snakemake has no {', '.join(missing)}")
         else:
