@@ -117,6 +117,7 @@ take the units of *profctl*(1), so 30:00 is 30 minutes, and a time without a zon
 
 Two more columns are understood. *started_at* gives *duration_s* from *ended_at*, or the reverse.
 *cpu_percent* gives *cpu_s*, where 100 is one busy core. *--map* and *--without* take them too.
+A column *cpus* gives *cores* where nothing else does, and is never *cpu_s*.
 
 *submitted_at* may also be headed submit, submitted, submit_time, time_submit or submission_time,
 but a time before 1985 under such a heading is left out. *work_dir* may also be headed cwd,
@@ -124,7 +125,8 @@ working_dir or working_directory. A column with the field's own name takes prece
 in these two or in *account* is left out with a warning, and the row is still imported.
 
 *outcome* also takes schedulers' words, such as COMPLETED, OUT_OF_MEMORY, NODE_FAIL and "CANCELLED
-by 1001". A row that is PENDING or RUNNING is skipped.
+by 1001". A row that is PENDING or RUNNING is skipped, and so is one that was cancelled and has
+neither a start nor a duration.
 
 ## Mapping columns
 

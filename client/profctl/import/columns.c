@@ -18,9 +18,9 @@ static const char *skip_punctuation(const char *text) {
     return text;
 }
 
-/* Only this punctuation tells gpu_s from gpus. */
-static bool sets_s_apart(const char *text) {
-    return strcasestr(text, "gpu") && !strcasestr(text, "gpus");
+/* Only punctuation or a capital tells cpu_s and cpuS from cpus, and likewise for GPUs. */
+static bool is_plural_of_processor(const char *text) {
+    return (strcasestr(text, "cpus") || strcasestr(text, "gpus")) && !strstr(text, "puS");
 }
 
 static bool has_same_letters(const char *heading, const char *name) {
@@ -33,7 +33,8 @@ static bool has_same_letters(const char *heading, const char *name) {
 }
 
 bool column_is_named(const char *heading, const char *name) {
-    return has_same_letters(heading, name) && sets_s_apart(heading) == sets_s_apart(name);
+    return has_same_letters(heading, name) &&
+           is_plural_of_processor(heading) == is_plural_of_processor(name);
 }
 
 const struct field *column_find(enum record_kind kind, const char *heading) {

@@ -54,3 +54,21 @@ int derived_apply(struct row *row, struct error *error) {
                          to_the_millisecond(fmax(submitted_at, started_at) + duration_s));
     return 0;
 }
+
+const struct field cpus_field = {"cpus", 0, UNIT_NUMBER};
+
+void derived_take_cpus(struct row *row, bool has_cpu_time) {
+    double cpus = record_take_figure(row->record, cpus_field.name);
+
+    if (!known(cpus))
+        return;
+    /* The ids in users' stores were made with this column as cpu_s. */
+    if (json_object_size(row->id_values) == 0)
+        json_object_update(row->id_values, row->record);
+    json_object_del(row->id_values, cpus_field.name);
+    if (!has_cpu_time)
+        json_put_figure(row->id_values, "cpu_s", cpus);
+
+    if (cpus > 0)
+        record_offer_figure(row->record, "cores", ceil(cpus));
+}

@@ -12,6 +12,12 @@ const struct field *derived_find(const char *name);
 /* Takes these out of a run's record, and fills in what they show and it lacks. */
 int derived_apply(struct row *row, struct error *error);
 
+/* A column headed cpus. It is the number of cores, unless the run has that from elsewhere. */
+extern const struct field cpus_field;
+
+/* Takes it out of a row that has `id_values`. `has_cpu_time` is whether a column gave cpu_s. */
+void derived_take_cpus(struct row *row, bool has_cpu_time);
+
 /* Removes a figure from a record and returns it, or UNKNOWN. */
 double record_take_figure(json_t *record, const char *name);
 

@@ -54,8 +54,11 @@ static bool may_add(const struct layout *layout, const struct mapping *mapping,
 
 static void add_derived_columns(struct layout *layout, const struct mapping *mapping) {
     for (size_t i = 0; i < layout->header->filled; i++) {
-        const struct field *field = derived_find(cells_at(layout->header, i));
+        const char *heading = cells_at(layout->header, i);
+        const struct field *field = derived_find(heading);
 
+        if (column_is_named(heading, cpus_field.name) && may_add(layout, mapping, &cpus_field, i))
+            layout_add(layout, &cpus_field, i, NULL);
         if (!may_add(layout, mapping, field, i))
             continue;
         if (field->unit == UNIT_TEXT)
@@ -165,13 +168,25 @@ static void finish_id_values(const struct mapping *mapping, json_t *values) {
         json_object_clear(values);
 }
 
+static bool was_cancelled_in_queue(const json_t *record) {
+    return strcasecmp(json_word(record, "outcome"), "cancelled") == 0 &&
+           !json_member(record, "started_at") && !json_member(record, "duration_s") &&
+           !json_member(record, "phases");
+}
+
 int field_table_finish(struct import_file *import, struct row *row, struct error *error) {
     if (column_means_unfinished(json_word(row->record, "outcome")))
         return import_pass_over(import, row->line, "the job had not ended");
     if (row->kind != RECORD_RUN)
         return 0;
+    if (was_cancelled_in_queue(row->record))
+        return import_pass_over(import, row->line, "the job never started");
+
+    bool has_cpu_time = json_member(row->record, "cpu_s");
     finish_id_values(&import->settings->mapping, row->id_values);
-    return derived_apply(row, error);
+    int r = derived_apply(row, error);
+    derived_take_cpus(row, has_cpu_time);
+    return r;
 }
 
 int field_table_lay_out(struct layout *layout, const struct mapping *mapping, struct error *error) {

@@ -1,4 +1,5 @@
 /* JSON Lines: a run or a node on each line, as the protocol has them or with figures as text. */
+#include "client/profctl/import/derived.h"
 #include "client/profctl/import/import-file.h"
 #include "client/support/submission.h"
 #include "common/base/alloc.h"
@@ -46,7 +47,8 @@ static int parse_line(struct import_file *import, const struct line *line, json_
 
     enum record_kind kind = kind_of(object);
     json_object_foreach (object, key, value) {
-        const struct field *field = column_find(kind, key);
+        bool is_cpus = kind == RECORD_RUN && column_is_named(key, cpus_field.name);
+        const struct field *field = is_cpus ? &cpus_field : column_find(kind, key);
 
         if (field && submission_has_field(field->name))
             fill_submission(import, line->number, key, value, record);
@@ -73,15 +75,21 @@ int read_json_lines(struct import_file *import, struct error *error) {
     for (const struct line *line; r == 0 && (line = source_peek(source, 0));
          source_skip(source, 1)) {
         json_auto_t *record = must(json_object());
+        json_auto_t *id_values = must(json_object());
 
         if (line_is_blank(line))
             continue;
 
         int kind = parse_line(import, line, record, error);
-        if (kind < 0)
+        if (kind < 0) {
             import_reject(import, line->number, error);
-        else
-            r = import_emit(import, &ROW((enum record_kind)kind, record, line->number), error);
+            continue;
+        }
+
+        struct row row = ROW((enum record_kind)kind, record, line->number);
+        row.id_values = id_values;
+        derived_take_cpus(&row, json_member(record, "cpu_s"));
+        r = import_emit(import, &row, error);
     }
     return r;
 }

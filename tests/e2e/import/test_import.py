@@ -229,3 +229,28 @@ def test_a_databases_null_is_no_id_and_a_commented_row_no_run(daemon, load):
 def test_the_number_of_gpus_is_not_their_time(count, time):
     (record,) = send_text(f"task,duration_s,{count},{time}\nt,60,2,90\n").records
     assert (record["gpus"], record["gpu_s"]) == (2, 90)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "task,duration_s,{}\nt,60,4\n",
+        "task,duration_s,started_at,{}\nt,60,1700000000,4\n",
+        "task,started_at,ended_at,{}\nt,1700000000,1700000060,4\n",
+        '{{"task": "t", "duration_s": 60, "{}": 4}}\n',
+    ],
+)
+def test_cpus_are_cores_but_make_the_id_that_cpu_time_would(template):
+    (count,), (time,) = (send_text(template.format(name)).records for name in ("CPUs", "cpuS"))
+    assert (count["cores"], time["cpu_s"]) == (4, 4) and "cpu_s" not in count
+    assert count["id"] == time["id"]
+
+
+def test_cpus_give_way_to_cores_and_go_with_cpu_time():
+    (record,) = send_text("task,duration_s,cpus,cores,cpu_s\nt,60,8,4,90\n").records
+    assert (record["cores"], record["cpu_s"]) == (4, 90) and "cpus" not in record
+
+
+def test_a_job_that_was_cancelled_in_the_queue_is_no_fault():
+    sent = send_text("task,started_at,ended_at,outcome\nt,,1700000000,CANCELLED\n")
+    assert sent.counts["skipped"] == 1 and "never started" in sent.stderr
