@@ -151,6 +151,6 @@ void page_write(struct buffer *out, const json_t *report, const struct replays *
     write_method(out, report);
     buffer_printf(out,
                   "<footer>Made by profd " PROFD_VERSION ". Dates are in UTC.</footer>\n</main>\n"
-                  "<script>\n%s</script>\n</body>\n</html>\n",
+                  "<script type=\"module\">\n%s</script>\n</body>\n</html>\n",
                   (const char *)page_js);
 }

@@ -1,5 +1,4 @@
 // Sorts a table by the column whose heading is pressed. The page is whole without this.
-"use strict";
 
 // A figure's cell has its value in data-value, which is empty if that is unknown.
 function keyOf(cell) {
