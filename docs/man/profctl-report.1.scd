@@ -50,19 +50,23 @@ UNUSED LIMIT CORE-H
 ASK FOR
 	The task's safe limits as *--time* and *--mem* (per node). They are for the cores, GPUs, nodes
 	and requests of its latest run, and for any size. The column is empty if the evidence is too
-	thin, or the task's name is generic. For jobs from PBS, Grid Engine and LSF it has their option
-	for time, and the rest in words.
+	thin, or the task's name is generic. Other schedulers' jobs get the options in SCHEDULERS below.
 
-	Fewer cores are advised if at least three jobs were measured, and half of the cores or fewer
-	would do. The number is a quarter above the highest mean of busy cores, or 1 for a program with
-	one thread, and at least one for each GPU. It is in the options only for a job on one node. The
-	time then allows for the parallel stretches becoming longer.
+	A limit is cut to the most that any job in the partition has requested, since more may be refused.
+	It is left out if the task asks for that already, and a letter then suggests checkpoints. This
+	needs the jobs of at least five users in the partition, from any period.
+
+	Fewer cores are advised if at least three jobs finished with their CPU time measured, and half of
+	the cores or fewer would do. The number is a quarter above the highest mean of busy cores of any
+	job, or 1 for a program with one thread, and at least one for each GPU. It is in the options only
+	for a job on one node. The time then allows for the parallel stretches becoming longer, and the
+	cores stay if that is more time than the partition has given.
 
 # OPTIONS
 
 *--by* task|user|account|partition
 	A row for each task (the default), or for each of the others with its task that wastes most. A
-	task named _USER_/... belongs to that user. A shared task counts for each user who ran it.
+	job counts for its *user*. Without one, a task named _USER_/... counts for that user.
 
 *--sort* waste|cores|gpus|memory|time
 	Order by idle and lost core-hours, by idle and lost GPU-hours, by unused GB-hours, or by unused
@@ -75,7 +79,7 @@ ASK FOR
 	of storing. In files, such jobs are left out, and the report says how many.
 
 *--user* _NAME_
-	Only that user's tasks, and their runs of shared tasks.
+	Only that user's jobs.
 
 *--message*
 	With *--user*, print a letter to that user in place of the tables. It names the worst tasks that
@@ -97,6 +101,23 @@ ASK FOR
 
 *--cores* _N_, *--scheduler* _NAME_, *--head-start* _T_, *--fair-share* _T_, *--default-time* _T_
 	With *--html*, as for *profctl-simulate*(1).
+
+# SCHEDULERS
+
+The id of a task's latest job tells its scheduler. A job from any other source gets Slurm's options.
+One core, two hours and 4 GiB on one node are:
+
+```
+Slurm        --ntasks=1 --cpus-per-task=1 --time=02:00:00 --mem=4G
+PBS Pro      -l walltime=02:00:00 -l select=1:ncpus=1:mem=4gb
+Torque       -l walltime=02:00:00 -l nodes=1:ppn=1 -l mem=4gb
+LSF          -W 02:00 -n 1 -R 'span[hosts=1]' -R 'rusage[mem=4GB/host]' -M 4GB
+Grid Engine  -l h_rt=02:00:00 and 1 slot in -pe and 4G of memory for each slot
+```
+
+Grid Engine's parallel environments and memory resources differ from site to site, so the user keeps
+the script's names for them. So does a user of PBS Pro whose cores stay, for the rest of *select*.
+Where Torque limits *vmem*, the value for *mem* goes there.
 
 # THE PAGE
 
@@ -146,7 +167,7 @@ job contributes to it. The total and each row have these:
 *idle_energy_j*, *lost_energy_j*
 	See ENERGY.
 
-*jobs_with_cores*, *jobs_with_cpu_time*, *jobs_with_memory*, *jobs_with_energy*
+*jobs_with_cores*, *jobs_with_cpu_time*, *jobs_with_memory*, *jobs_with_time_limit*, *jobs_with_energy*
 	How many jobs the figures rest on.
 
 *runs*, *requested_core_h*, *unused_core_h*, *requested_gb_h*, *unused_gb_h*
@@ -168,11 +189,17 @@ for the jobs that have none. Its *first_task* is the task that wastes most. A ta
 *worst_id*, *longest_s*, *peak_memory_bytes*, *busy_cores*
 	The job that wasted most, and the highest time, peak and mean of busy cores of any job.
 
+*finished_with_cpu_time*
+	The jobs that advice on cores rests on.
+
+*scheduler*, *ceiling_s*, *ceiling_bytes*
+	Its scheduler if that is known, and the most that any job in its latest partition has requested.
+
 *limit_s*, *limit_bytes*
 	Its limits.
 
 *advised_s*, *advised_bytes*, *sbatch_time*, *sbatch_mem*
-	The same in whole minutes and MiB, as figures and as *sbatch* takes them.
+	The same within those ceilings and in whole minutes and MiB, as figures and as *sbatch* takes them.
 
 *advised_cores*, *options*
 	The fewer cores that would do, and the text of ASK FOR.

@@ -30,7 +30,7 @@ Each attempt of a job, or of a task of an array, is a run. Jobs that never start
 	and {comment} is the name. The tasks of an array have one name.
 
 *id*
-	pbs:_JOB_@_START_, sge:_JOB_@_START_ or lsf:_JOB_@_START_, with the start in Unix time. So
+	_SCHEDULER_:_JOB_@_START_, with pbs, torque, sge or lsf, and the start in Unix time. So
 	files that overlap add each run once, and a job number that comes round again is a new run.
 
 *duration_s*, *requested_s*

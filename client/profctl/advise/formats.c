@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <wctype.h>
 
-#include "client/profctl/report/advice.h"
+#include "client/profctl/report/scheduler-options.h"
 #include "common/base/alloc.h"
 #include "common/base/text.h"
 

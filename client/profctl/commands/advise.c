@@ -72,7 +72,7 @@ static int list_tasks(struct advising *advising, json_t **ret) {
 
     int r = invocation->n_operands > 0
                 ? history_read(history, invocation, &advising->model.fleet)
-                : stored_history_read(history, invocation, NULL, &advising->model.fleet, &gaps);
+                : stored_history_read(history, invocation, &advising->model.fleet, &gaps);
     if (r < 0)
         return r;
 

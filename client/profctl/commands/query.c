@@ -3,7 +3,7 @@
 #include "client/profctl/cli/explanation.h"
 #include "client/profctl/cli/table.h"
 #include "client/profctl/commands/commands.h"
-#include "client/profctl/report/advice.h"
+#include "client/profctl/report/scheduler-options.h"
 #include "client/support/human/format.h"
 #include "client/support/output.h"
 #include "common/base/alloc.h"

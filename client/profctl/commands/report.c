@@ -124,14 +124,15 @@ static int count_jobs(struct report *report) {
     struct history *history = &report->history;
     struct fleet *fleet = &report->model.fleet;
 
-    int r = reads_files(report) ? history_read(history, report->invocation, fleet)
-                                : stored_history_read(history, report->invocation, settings->user,
-                                                      fleet, &report->gaps);
+    int r = reads_files(report)
+                ? history_read(history, report->invocation, fleet)
+                : stored_history_read(history, report->invocation, fleet, &report->gaps);
     if (r < 0)
         return r;
     if (reads_files(report))
         limits_learn(&report->model, &history->runs);
 
+    ceilings_learn(&report->tallies.ceilings, &history->runs);
     report->left_out_undated = jobs_keep(&history->runs, &filter);
     report->tallies.is_partial = report->gaps.retired_before > known_or(settings->since, 0);
     tallies_count(&report->tallies, &history->runs, fleet);

@@ -230,7 +230,7 @@ static int read_attempt(struct pbs_log *pbs, bool was_deleted, struct batch_job 
     double status = pbs_number(record, PBS_EXIT_STATUS);
 
     pbs->id.length = 0;
-    buffer_printf(&pbs->id, "pbs:%s", record->id);
+    buffer_printf(&pbs->id, "%s:%s", is_torques(record) ? "torque" : "pbs", record->id);
     job->id = buffer_string(&pbs->id);
     placement_done(&pbs->placement);
     pbs_place(record, &pbs->placement);

@@ -177,7 +177,7 @@ static void describe_bound(struct buffer *out, const struct replays *replays,
     buffer_printf(out, "<p>The %s bound on <b>%s</b> held for <b>%s</b> of %s.",
                   share_of(card, "promised").text, name, share_of(card, "coverage").text,
                   spell_count(json_figure(card, "runs"), "job").text);
-    if (known(saved))
+    if (known(saved) && (quantity != QUANTITY_TIME || has_requests(replays)))
         buffer_printf(
             out,
             " Reserving it in place of the requests would have taken %s %s, even if each job "
@@ -197,7 +197,7 @@ void predictions_write_section(struct buffer *out, const struct replays *replays
     buffer_append_string(out,
                          "<p>Each job was predicted only from those that had ended before it was "
                          "submitted.</p>\n<div class=\"charts\">\n");
-    if (replays->requests.jobs > 0)
+    if (has_requests(replays))
         draw_guesses(out, "Requested against true time", &replays->requests, "requests");
     draw_guesses(out, "Predicted against true time", &replays->predictions, "profd");
     buffer_append_string(out, "</div>\n<div class=\"charts\">\n");

@@ -54,12 +54,15 @@ static struct shown roughly(const json_t *row, const char *key) {
 static bool is_mostly_measured(const json_t *total, const struct resource_view *view) {
     double lost = known_or(json_figure(total, view->lost), 0);
 
+    /* The memory of a job with no peak is in no sum. */
+    if (view == &memory)
+        return json_figure(total, "jobs_with_memory") >= NEARLY_ALL * json_figure(total, "runs");
     return json_figure(total, view->measured) >=
            NEARLY_ALL * (json_figure(total, view->held) - lost);
 }
 
 /* Returns whether there was any to give. */
-static bool append_idle_shares(struct buffer *out, const json_t *total) {
+static bool append_idle_shares(struct buffer *out, const json_t *total, const char *their) {
     static const struct {
         const struct resource_view *view;
         const char *noun;
@@ -74,15 +77,19 @@ static bool append_idle_shares(struct buffer *out, const json_t *total) {
         if (!known(idle_share(total, view)))
             continue;
         n_written++;
-        buffer_printf(out, "%s<strong>%s of their %s%s %s</strong>",
+        buffer_printf(out, "%s<strong>%s of %s %s%s %s</strong>",
                       n_written == 1         ? ", and left "
                       : n_written == n_known ? " and "
                                              : ", ",
-                      spell_share(idle_share(total, view)).text,
+                      spell_share(idle_share(total, view)).text, their,
                       is_mostly_measured(total, view) ? "" : "measured ", parts[i].noun,
                       view->series[PART_IDLE].label);
     }
     return n_known > 0;
+}
+
+static bool mostly_has_limits(const json_t *total) {
+    return json_figure(total, "jobs_with_time_limit") >= NEARLY_ALL * json_figure(total, "runs");
 }
 
 void waste_write_summary(struct buffer *out, const json_t *report) {
@@ -92,8 +99,8 @@ void waste_write_summary(struct buffer *out, const json_t *report) {
     buffer_printf(out, "%s held %s core-hours",
                   jobs == 1 ? "One job" : spell_count(jobs, "job").text,
                   roughly(total, "held_core_h").text);
-    if (!append_idle_shares(out, total))
-        buffer_append_string(out, ", but the history does not record how much of that they used");
+    if (!append_idle_shares(out, total, jobs == 1 ? "its" : "their"))
+        buffer_append_string(out, ", but the history does not record how much of that was used");
     buffer_append_string(out, ".\n");
 
     if (json_figure(total, "lost_core_h") > 0)
@@ -102,8 +109,8 @@ void waste_write_summary(struct buffer *out, const json_t *report) {
                       "or memory.\n",
                       spell_share(row_share(total, "lost_core_h", "held_core_h")).text,
                       spell_count(row_kills(total), "job").text);
-    else if (known(row_share(total, "unused_core_h", "requested_core_h")))
-        buffer_printf(out, "They used %s of the time that they asked for.\n",
+    else if (json_member(total, "unused_core_h") && mostly_has_limits(total))
+        buffer_printf(out, "Of the time that was asked for, %s was used.\n",
                       spell_share(1 - row_share(total, "unused_core_h", "requested_core_h")).text);
 }
 
@@ -263,8 +270,12 @@ static void write_limits(struct buffer *out, const json_t *total) {
         out,
         "<p>Apart from all that, jobs left %s of their time limits unused, or %s core-hours. "
         "These hours were never held, but the scheduler had to plan with them, which keeps "
-        "short jobs out of gaps that they would fit.</p>\n",
+        "short jobs out of gaps that they would fit.",
         spell_share(share).text, roughly(total, "unused_core_h").text);
+    if (!mostly_has_limits(total))
+        buffer_printf(out, " This rests on only %s with a limit.",
+                      spell_count(json_figure(total, "jobs_with_time_limit"), "job").text);
+    buffer_append_string(out, "</p>\n");
 }
 
 void waste_write_section(struct buffer *out, const json_t *report, enum grouping by) {

@@ -1,8 +1,7 @@
 #include "client/profctl/report/advice.h"
 
-#include "client/support/human/format.h"
+#include "client/profctl/report/scheduler-options.h"
 #include "common/base/alloc.h"
-#include "common/base/buffer.h"
 #include "common/records/generic-name.h"
 
 /* Fewer jobs may all have been trials. */
@@ -26,26 +25,22 @@ json_t *advice_question(const json_t *task, double confidence) {
     return question;
 }
 
-static json_t *spell_time(double limit_s) {
-    double minutes = ceil(limit_s / 60);
-    double days = floor(minutes / 1440), hours = floor(fmod(minutes, 1440) / 60);
-
-    if (!known(minutes))
-        return json_null();
-    return days > 0 ? json_sprintf("%.0f-%02.0f:%02.0f:00", days, hours, fmod(minutes, 60))
-                    : json_sprintf("%02.0f:%02.0f:00", hours, fmod(minutes, 60));
+static void put_advice(json_t *task, const char *key, double figure) {
+    json_put(task, key, known(figure) ? json_real(figure) : json_null());
 }
 
-static json_t *spell_memory(double limit_bytes) {
-    double mib = ceil(limit_bytes / MIB);
-
-    if (!known(mib))
-        return json_null();
-    return fmod(mib, 1024) == 0 ? json_sprintf("%.0fG", mib / 1024) : json_sprintf("%.0fM", mib);
+static double of_latest(const json_t *task, const char *key) {
+    return json_figure(json_member(task, "latest"), key);
 }
 
-static void put_limit(json_t *task, const char *key, double limit) {
-    json_put(task, key, known(limit) ? json_real(limit) : json_null());
+/* By Brent's bound, work W that took T takes at most T + (W - T) / p on p cores. UNKNOWN for a
+ * program with one thread, which takes no longer. */
+static double time_on_fewer_cores(const json_t *task, double cores) {
+    double busy = json_figure(task, "busy_cores");
+
+    return busy > ONE_THREAD_CORES
+               ? CORES_MARGIN * json_figure(task, "longest_s") * (1 + (busy - 1) / cores)
+               : UNKNOWN;
 }
 
 static double advise_cores(const json_t *task) {
@@ -53,114 +48,58 @@ static double advise_cores(const json_t *task) {
     double cores = busy <= ONE_THREAD_CORES ? 1 : ceil(CORES_MARGIN * busy);
 
     /* Each GPU is usually driven by a process of its own. */
-    cores = fmax(cores, json_figure(json_member(task, "latest"), "gpus"));
-    if (json_figure(task, "jobs_with_cpu_time") < LEAST_MEASURED_JOBS ||
-        task_name_is_generic(json_word(task, "task")))
+    cores = fmax(cores, of_latest(task, "gpus"));
+    if (json_figure(task, "finished_with_cpu_time") < LEAST_MEASURED_JOBS ||
+        task_name_is_generic(json_word(task, "task")) ||
+        time_on_fewer_cores(task, cores) > json_figure(task, "ceiling_s"))
         return UNKNOWN;
-    return cores <= MOST_ADVISED_SHARE * json_figure(json_member(task, "latest"), "cores")
-               ? cores
-               : UNKNOWN;
+    return cores <= MOST_ADVISED_SHARE * of_latest(task, "cores") ? cores : UNKNOWN;
 }
 
-/* By Brent's bound, work W that took T takes at most T + (W - T) / p on p cores. */
-static double limit_on_fewer_cores(const json_t *task, double limit_s, double cores) {
-    double busy = json_figure(task, "busy_cores");
-    double needed_s = CORES_MARGIN * json_figure(task, "longest_s") * (1 + (busy - 1) / cores);
-    double given_s = known_or(limit_s, json_figure(json_member(task, "latest"), "requested_s"));
-
-    return busy > ONE_THREAD_CORES && needed_s > given_s ? needed_s : limit_s;
+/* A job that has all that its partition gives can ask for no more. */
+static double within_ceiling(double limit, double request, double ceiling) {
+    if (!(limit > ceiling))
+        return limit;
+    return request < ceiling ? ceiling : UNKNOWN;
 }
-
-/* Each may be UNKNOWN, for no change. */
-struct job_needs {
-    double cores, limit_s, limit_bytes;
-};
 
 /* Fewer cores are spelt out only for a job on one node. They come with its memory, which may have
  * been given by the core. */
-static struct job_needs choose_needs(const json_t *task, const double *limits, double cores) {
-    const json_t *latest = json_member(task, "latest");
+static struct job_change choose_change(const json_t *task, double limit_s, double limit_bytes,
+                                       double cores) {
+    struct job_change change = {
+        .cores = UNKNOWN,
+        .limit_s = limit_s,
+        .limit_bytes = limit_bytes,
+        .had_cores = of_latest(task, "cores"),
+        .had_gpus = of_latest(task, "gpus"),
+        .had_nodes = of_latest(task, "node_count"),
+    };
 
-    if (!known(cores) || json_figure(latest, "node_count") > 1)
-        return (struct job_needs){UNKNOWN, limits[QUANTITY_TIME], limits[QUANTITY_MEMORY]};
-    return (struct job_needs){
-        cores, limit_on_fewer_cores(task, limits[QUANTITY_TIME], cores),
-        known_or(limits[QUANTITY_MEMORY], json_figure(latest, "requested_bytes"))};
-}
-
-static void spell_for_slurm(struct buffer *out, struct job_needs needs) {
-    CLEANUP(freep) char *limits = sbatch_limits(needs.limit_s, needs.limit_bytes);
-
-    if (known(needs.cores))
-        buffer_printf(out, "--ntasks=1 --cpus-per-task=%.0f%s", needs.cores, *limits ? " " : "");
-    buffer_append_string(out, limits);
-}
-
-/* By how their jobs' ids begin. */
-static const struct other_scheduler {
-    const char *id_prefix, *time_option, *seconds;
-} other_schedulers[] = {
-    {"pbs:", "-l walltime=", ":00"},
-    {"sge:", "-l h_rt=", ":00"},
-    {"lsf:", "-W ", ""},
-};
-
-/* With these, each site has its own way to ask for cores and memory, so those are given in words.
- */
-static void spell_for_other(struct buffer *out, struct job_needs needs,
-                            const struct other_scheduler *scheduler) {
-    double minutes = ceil(needs.limit_s / 60);
-
-    if (known(minutes))
-        buffer_printf(out, "%s%02.0f:%02.0f%s", scheduler->time_option, floor(minutes / 60),
-                      fmod(minutes, 60), scheduler->seconds);
-    if (known(needs.cores))
-        buffer_printf(out, "%s%s", out->length > 0 ? " and " : "",
-                      format_count(needs.cores, "core").text);
-    if (known(needs.limit_bytes))
-        buffer_printf(out, "%s%.0f MiB per node", out->length > 0 ? " and " : "",
-                      ceil(needs.limit_bytes / MIB));
-}
-
-static json_t *spell_options(const json_t *task, struct job_needs needs) {
-    CLEANUP(buffer_done) struct buffer options = {0};
-    const struct other_scheduler *scheduler = NULL;
-
-    for (size_t i = 0; i < ELEMENTS(other_schedulers); i++) {
-        const char *prefix = other_schedulers[i].id_prefix;
-
-        if (strncmp(json_word(task, "worst_id"), prefix, strlen(prefix)) == 0)
-            scheduler = &other_schedulers[i];
-    }
-    if (scheduler)
-        spell_for_other(&options, needs, scheduler);
-    else
-        spell_for_slurm(&options, needs);
-    return options.length > 0 ? json_string(buffer_string(&options)) : json_null();
+    if (!known(cores) || change.had_nodes > 1)
+        return change;
+    change.cores = cores;
+    change.limit_bytes = known_or(limit_bytes, of_latest(task, "requested_bytes"));
+    if (time_on_fewer_cores(task, cores) > known_or(limit_s, of_latest(task, "requested_s")))
+        change.limit_s = time_on_fewer_cores(task, cores);
+    return change;
 }
 
 void advice_put(json_t *task, const double limits[static N_QUANTITIES]) {
     double cores = advise_cores(task);
+    double limit_s = within_ceiling(limits[QUANTITY_TIME], of_latest(task, "requested_s"),
+                                    json_figure(task, "ceiling_s"));
+    double limit_bytes = within_ceiling(limits[QUANTITY_MEMORY], of_latest(task, "requested_bytes"),
+                                        json_figure(task, "ceiling_bytes"));
+    struct job_change change = choose_change(task, limit_s, limit_bytes, cores);
+    CLEANUP(freep) char *options = scheduler_options(json_word(task, "scheduler"), &change);
 
-    put_limit(task, "limit_s", limits[QUANTITY_TIME]);
-    put_limit(task, "limit_bytes", limits[QUANTITY_MEMORY]);
-    put_limit(task, "advised_s", 60 * ceil(limits[QUANTITY_TIME] / 60));
-    put_limit(task, "advised_bytes", MIB * ceil(limits[QUANTITY_MEMORY] / MIB));
-    json_put(task, "sbatch_time", spell_time(limits[QUANTITY_TIME]));
-    json_put(task, "sbatch_mem", spell_memory(limits[QUANTITY_MEMORY]));
-    put_limit(task, "advised_cores", cores);
-    json_put(task, "options", spell_options(task, choose_needs(task, limits, cores)));
-}
-
-char *sbatch_limits(double limit_s, double limit_bytes) {
-    json_auto_t *time = spell_time(limit_s);
-    json_auto_t *memory = spell_memory(limit_bytes);
-    struct buffer options = {0};
-
-    if (json_is_string(time))
-        buffer_printf(&options, "--time=%s", json_string_value(time));
-    if (json_is_string(memory))
-        buffer_printf(&options, "%s--mem=%s", options.length > 0 ? " " : "",
-                      json_string_value(memory));
-    return buffer_string(&options);
+    put_advice(task, "limit_s", limits[QUANTITY_TIME]);
+    put_advice(task, "limit_bytes", limits[QUANTITY_MEMORY]);
+    put_advice(task, "advised_s", 60 * ceil(limit_s / 60));
+    put_advice(task, "advised_bytes", MIB * ceil(limit_bytes / MIB));
+    json_put(task, "sbatch_time", sbatch_time(limit_s));
+    json_put(task, "sbatch_mem", sbatch_memory(limit_bytes));
+    put_advice(task, "advised_cores", cores);
+    json_put(task, "options", *options ? json_string(options) : json_null());
 }

@@ -1,4 +1,4 @@
-/* What a task should request, as its scheduler takes it. */
+/* What a task should request. */
 #pragma once
 
 #include "common/records/run.h"
@@ -12,6 +12,3 @@ json_t *advice_question(const json_t *task, double confidence);
 
 /* Gives the task the limits and any cut in its cores, in figures and as options. */
 void advice_put(json_t *task, const double limits[static N_QUANTITIES]);
-
-/* "--time=... --mem=...", without one that is UNKNOWN. Free it. */
-char *sbatch_limits(double limit_s, double limit_bytes);

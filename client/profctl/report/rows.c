@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "client/profctl/report/scheduler-options.h"
 #include "common/base/alloc.h"
 #include "common/wire/records.h"
 
@@ -128,6 +129,19 @@ static void encode_users_of_task(struct writer *writer, const struct group *task
     writer_end_array(writer);
 }
 
+/* Where the task ran last, which decides what it can ask for and how. */
+static void encode_site(struct writer *writer, const struct tallies *tallies,
+                        const struct tally *task) {
+    json_auto_t *latest =
+        backlog_record(tallies->runs, task->latest_place > 0 ? task->latest_run : task->worst_run);
+    const char *partition = json_word(latest, "partition");
+
+    writer_string(writer, "scheduler", scheduler_of_id(json_word(latest, "id")));
+    writer_number(writer, "ceiling_s", ceiling_of(&tallies->ceilings, partition, QUANTITY_TIME));
+    writer_number(writer, "ceiling_bytes",
+                  ceiling_of(&tallies->ceilings, partition, QUANTITY_MEMORY));
+}
+
 static void encode_task(struct writer *writer, const char *key, const struct tallies *tallies,
                         const struct group *task) {
     const struct waste *waste = &task->tally.waste;
@@ -138,10 +152,12 @@ static void encode_task(struct writer *writer, const char *key, const struct tal
     encode_users_of_task(writer, task);
     encode_sums(writer, tallies, waste);
     encode_latest(writer, waste);
+    encode_site(writer, tallies, &task->tally);
     writer_string(writer, "worst_id", json_text(worst, "id"));
     writer_number(writer, "longest_s", waste->longest_s);
     writer_number(writer, "peak_memory_bytes",
                   waste->peak_memory_bytes > 0 ? waste->peak_memory_bytes : UNKNOWN);
+    writer_number(writer, "finished_with_cpu_time", waste->finished_with_cpu_time);
     writer_number(writer, "busy_cores",
                   waste->cores.measured_jobs > 0 ? waste->cores.most_busy : UNKNOWN);
     writer_end_object(writer);

@@ -93,9 +93,9 @@ static void settle_part(struct gathering *gathering, json_t *record) {
     backlog_amend(runs, position - 1, &ROW(RECORD_RUN, peak, 0));
 }
 
-static int fetch_runs(struct gathering *gathering, struct invocation *invocation, const char *user,
+static int fetch_runs(struct gathering *gathering, struct invocation *invocation,
                       struct history_gaps *gaps) {
-    json_auto_t *params = must(json_pack("{ss*}", "user", user));
+    json_auto_t *params = must(json_object());
     json_auto_t *edition = NULL;
     size_t fetched = 0;
 
@@ -172,11 +172,11 @@ static int fetch_nodes(struct invocation *invocation, struct fleet *fleet) {
     return r;
 }
 
-int stored_history_read(struct history *history, struct invocation *invocation, const char *user,
-                        struct fleet *fleet, struct history_gaps *gaps) {
+int stored_history_read(struct history *history, struct invocation *invocation, struct fleet *fleet,
+                        struct history_gaps *gaps) {
     CLEANUP(gathering_done) struct gathering gathering = {history};
 
-    int r = fetch_runs(&gathering, invocation, user, gaps);
+    int r = fetch_runs(&gathering, invocation, gaps);
     progress_clear();
     if (r < 0)
         return r;

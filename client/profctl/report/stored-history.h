@@ -9,7 +9,7 @@ struct history_gaps {
     bool hides_others;     /* the caller may see only its own */
 };
 
-/* Fetches the runs of that user, or with NULL all that the caller may see. A run that does not say
+/* Fetches the runs that the caller may see. A run that does not say
  * when it ended gets the time at which it was stored. */
-int stored_history_read(struct history *history, struct invocation *invocation, const char *user,
-                        struct fleet *fleet, struct history_gaps *gaps);
+int stored_history_read(struct history *history, struct invocation *invocation, struct fleet *fleet,
+                        struct history_gaps *gaps);

@@ -19,6 +19,7 @@ struct places {
 void tallies_done(struct tallies *tallies) {
     for (struct index_entry *entry; (entry = index_pop(&tallies->names));)
         index_entry_free(entry);
+    ceilings_done(&tallies->ceilings);
     free(tallies->cells);
     free(tallies->hours);
 }
@@ -28,13 +29,12 @@ static double date_of(const struct run *run) {
     return known_or(run->ended_at, run->submission.submitted_at + run->measures.duration_s);
 }
 
-/* The task's owner, or else whoever ran it. Free it. */
-static char *user_of(const struct run *run) {
+char *user_of_run(const struct run *run) {
     const char *slash = strchr(run->task, '/');
 
-    if (slash)
-        return must(strndup(run->task, (size_t)(slash - run->task)));
-    return run->user ? xstrdup(run->user) : NULL;
+    if (run->user)
+        return xstrdup(run->user);
+    return slash ? must(strndup(run->task, (size_t)(slash - run->task))) : NULL;
 }
 
 size_t jobs_keep(struct backlog *runs, const struct job_filter *filter) {
@@ -46,7 +46,7 @@ size_t jobs_keep(struct backlog *runs, const struct job_filter *filter) {
     for (size_t i = 0; i < runs->count; i++) {
         CLEANUP(run_done) struct run run = {0};
         UNUSED json_auto_t *record = backlog_run(runs, i, &run);
-        CLEANUP(freep) char *user = user_of(&run);
+        CLEANUP(freep) char *user = user_of_run(&run);
         double date = date_of(&run);
 
         if (filter->user && (!user || strcmp(user, filter->user) != 0))
@@ -68,8 +68,10 @@ void tally_merge(struct tally *sum, const struct tally *other) {
         sum->worst_amount = other->worst_amount;
     }
     waste_merge(&sum->waste, &other->waste, is_later);
-    if (is_later)
+    if (is_later) {
         sum->latest_place = other->latest_place;
+        sum->latest_run = other->latest_run;
+    }
 }
 
 static const char *intern(struct tallies *tallies, const char *name) {
@@ -78,7 +80,7 @@ static const char *intern(struct tallies *tallies, const char *name) {
 }
 
 static struct cell *cell_of(struct tallies *tallies, struct places *places, const struct run *run) {
-    CLEANUP(freep) char *user = user_of(run);
+    CLEANUP(freep) char *user = user_of_run(run);
     struct cell cell = {{
         [BY_TASK] = intern(tallies, run->task),
         [BY_USER] = intern(tallies, user),
@@ -121,7 +123,7 @@ void tallies_count(struct tallies *tallies, const struct backlog *runs, const st
         CLEANUP(run_done) struct run run = {0};
         UNUSED json_auto_t *record = backlog_run(runs, order[i], &run);
         struct tally job = {waste_of_run(&run, run.node ? fleet_find_class(fleet, run.node) : NULL),
-                            outcome_teaches(run.outcome) ? i + 1 : 0, order[i]};
+                            outcome_teaches(run.outcome) ? i + 1 : 0, order[i], order[i]};
         double date = date_of(&run);
 
         progress_show("jobs counted", i, (double)i / (double)runs->count);

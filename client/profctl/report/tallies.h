@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/profctl/import/backlog.h"
+#include "client/profctl/report/ceilings.h"
 #include "client/profctl/report/waste.h"
 #include "common/nodes/fleet.h"
 
@@ -16,6 +17,9 @@ enum grouping {
 /* Such as "task", and "tasks". */
 extern const char *const grouping_names[N_GROUPINGS], *const grouping_plurals[N_GROUPINGS];
 
+/* Whoever ran it, or else the task's owner. May be NULL. Free it. */
+char *user_of_run(const struct run *run);
+
 /* Which jobs count. Each member may be UNKNOWN or NULL. */
 struct job_filter {
     double since, until; /* a job counts if it ended at or after the one, and before the other */
@@ -27,15 +31,14 @@ size_t jobs_keep(struct backlog *runs, const struct job_filter *filter);
 
 struct tally {
     struct waste waste;
-    size_t latest_place; /* of `requests.latest` in the order of ending, from 1 */
-    size_t worst_run;    /* in the history */
+    size_t latest_place;          /* of `requests.latest` in the order of ending, from 1 */
+    size_t latest_run, worst_run; /* in the history */
     double worst_amount;
 };
 
 void tally_merge(struct tally *sum, const struct tally *other);
 
-/* The jobs that have all their names in common. A name may be NULL, and equal ones are one pointer.
- */
+/* The jobs that share all their names. A name may be NULL, and equal ones are one pointer. */
 struct cell {
     const char *names[N_GROUPINGS];
     struct tally tally;
@@ -49,6 +52,7 @@ struct hour {
 
 struct tallies {
     const struct backlog *runs;
+    struct ceilings ceilings; /* the caller learns them, from the jobs of all users and times */
     struct index names;
     struct cell *cells;
     size_t n_cells, cells_capacity;

@@ -21,13 +21,14 @@ static struct holding holding_of(const struct run *run, double count, double bus
 
     if (!(count > 0))
         return (struct holding){0};
+    if (known(busy_s) && duration_s > 0)
+        holding.most_busy = busy_s / duration_s;
     if (was_killed(run))
         holding.lost_s = holding.held_s;
     else if (known(busy_s) && duration_s > 0) {
         holding.measured_jobs = 1;
         holding.measured_s = holding.held_s;
         holding.idle_s = fmax(0, holding.held_s - busy_s);
-        holding.most_busy = busy_s / duration_s;
     }
     return holding;
 }
@@ -83,6 +84,7 @@ struct waste waste_of_run(const struct run *run, const struct node_class *class)
     };
 
     waste.cores.jobs = has_cores;
+    waste.finished_with_cpu_time = outcome_teaches(run->outcome) ? waste.cores.measured_jobs : 0;
     waste.idle_gpu_jobs = waste.gpus.idle_s > (1 - UNUSED_GPU_LOAD) * waste.gpus.measured_s;
     price(&waste, run, class);
     slack_tally_add(&waste.requests, request, measures, run->outcome);
@@ -109,6 +111,7 @@ void waste_merge(struct waste *sum, const struct waste *other, bool is_later) {
     sum->jobs_with_outcome += other->jobs_with_outcome;
     merge_holding(&sum->cores, &other->cores);
     merge_holding(&sum->gpus, &other->gpus);
+    sum->finished_with_cpu_time += other->finished_with_cpu_time;
     sum->idle_gpu_jobs += other->idle_gpu_jobs;
     merge_energy(&sum->idle_energy, &other->idle_energy);
     merge_energy(&sum->lost_energy, &other->lost_energy);
@@ -172,6 +175,7 @@ void waste_encode(struct writer *writer, const struct waste *waste) {
     writer_number(writer, "jobs_with_cores", cores->jobs);
     writer_number(writer, "jobs_with_cpu_time", cores->measured_jobs);
     writer_number(writer, "jobs_with_memory", waste->requests.of[QUANTITY_MEMORY].runs);
+    writer_number(writer, "jobs_with_time_limit", waste->requests.of[QUANTITY_TIME].runs);
     writer_number(writer, "jobs_with_energy", waste->idle_energy.jobs + waste->lost_energy.jobs);
     slack_tally_encode(writer, &waste->requests);
 }

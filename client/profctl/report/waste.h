@@ -11,13 +11,14 @@ struct holding {
     double jobs, held_s;
     double measured_jobs, measured_s, idle_s;
     double lost_s;
-    double most_busy; /* the highest mean of any job */
+    double most_busy; /* the highest mean of any job, killed or not */
 };
 
 struct waste {
     double jobs, jobs_with_outcome;
     struct holding cores, gpus;
-    double idle_gpu_jobs; /* that never used their GPUs */
+    double finished_with_cpu_time; /* a job that failed may not have reached its parallel part */
+    double idle_gpu_jobs;          /* that never used their GPUs */
     struct energy_sum {
         double jobs, joules;
     } idle_energy, lost_energy;

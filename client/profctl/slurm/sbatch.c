@@ -1,6 +1,6 @@
 #include "client/profctl/slurm/sbatch.h"
 
-#include "client/profctl/report/advice.h"
+#include "client/profctl/report/scheduler-options.h"
 #include "client/support/human/format.h"
 #include "client/support/output.h"
 #include "common/base/alloc.h"

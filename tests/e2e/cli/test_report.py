@@ -237,15 +237,82 @@ def test_fewer_cores_get_the_time_that_the_same_work_may_then_take(report):
     assert [found[name]["advised_cores"] for name in ("few", "mixed", "ann/wrap")] == [None] * 3
 
 
+def test_cores_are_not_cut_on_the_word_of_trials_or_crashes(report):
+    serial = dict(cores=64, cpu_s=HOUR)
+    history = runs("crashes", 9, outcome="failed", **serial) + runs("crashes", 1, **serial)
+    history += runs("late", 3, outcome="timeout", cores=64, cpu_s=60 * HOUR)
+    found = tasks(report, history + runs("late", 3, **serial))
+    assert [task["advised_cores"] for task in found.values()] == [None, None]
+
+
+def test_nobody_is_told_to_ask_for_more_than_the_partition_has_ever_given(report):
+    def stopped(task, hours, partition="p"):
+        limits = dict(duration_s=hours * HOUR, requested_s=hours * HOUR)
+        return runs(task, 9, outcome="timeout", partition=partition, **limits)
+
+    history = stopped("ann/below", 9) + stopped("ann/at", 10) + stopped("ann/alone", 10, "own")
+    history += runs("ann/fat", 9, outcome="oom", partition="p", **memory(8, 8))
+    history += runs("ann/wide", 9, partition="p", duration_s=9 * HOUR, cores=64, cpu_s=72 * HOUR)
+    history += [run for user in "bcde" for run in runs(f"{user}/t", 1, partition="p")]
+    found = tasks(report, history, "--user=ann")
+    assert found["ann/below"]["options"] == "--time=10:00:00"
+    assert found["ann/at"]["limit_s"] > 10 * HOUR and found["ann/at"]["options"] is None
+    assert found["ann/alone"]["advised_s"] > 10 * HOUR
+    assert found["ann/fat"]["limit_bytes"] > 8e9 and found["ann/fat"]["sbatch_mem"] is None
+    assert found["ann/wide"]["advised_cores"] is None
+    text = report(history, "--user=ann", "--message", "--limit=9")
+    assert text.count("may need more than 10h 00m") == 2 and "Too few" not in text
+
+
 @pytest.mark.parametrize(
-    "prefix, option",
-    [("pbs", "-l walltime=25:00:00"), ("sge", "-l h_rt=25:00:00"), ("lsf", "-W 25:00")],
+    "prefix, one_node, two_nodes",
+    [
+        (
+            "pbs",
+            "-l walltime=25:00:00 -l select=1:ncpus=2:ngpus=2:mem=4gb",
+            "-l walltime=25:00:00 and mem=4gb for each node in -l select",
+        ),
+        (
+            "torque",
+            "-l walltime=25:00:00 -l nodes=1:ppn=2:gpus=2 -l mem=4gb",
+            "-l walltime=25:00:00 -l mem=8gb",
+        ),
+        (
+            "sge",
+            "-l h_rt=25:00:00 and 2 slots in -pe and 2G of memory for each slot",
+            "-l h_rt=25:00:00 and 1G of memory for each slot",
+        ),
+        (
+            "lsf",
+            "-W 25:00 -n 2 -R 'span[hosts=1]' -R 'rusage[mem=4GB/host]' -M 4GB",
+            "-W 25:00 -R 'rusage[mem=4GB/host]'",
+        ),
+    ],
 )
-def test_other_schedulers_jobs_get_their_own_option(directory, prefix, option):
-    job = dict(task="t", cores=8, duration_s=24 * HOUR, cpu_s=HOUR, requested_s=25 * HOUR)
-    rows = [job | dict(id=f"{prefix}:{i}", requested_bytes=2**30) for i in range(9)]
-    (task,) = json.loads(profctl("report", write(directory, table(rows)), "--json").stdout)["tasks"]
-    assert task["options"] == f"{option} and 1 core and 1024 MiB per node"
+def test_other_schedulers_jobs_get_their_own_options(directory, prefix, one_node, two_nodes):
+    job = dict(cores=8, gpus=2, duration_s=24 * HOUR, cpu_s=HOUR, requested_s=25 * HOUR)
+    job |= dict(requested_bytes=2**32, peak_memory_bytes=0.9 * 2**32)
+    rows = [
+        job | dict(task=task, node_count=nodes, id=f"{prefix}:{task}{i}")
+        for task, nodes in [("one", 1), ("two", 2)]
+        for i in range(9)
+    ]
+    found = json.loads(profctl("report", write(directory, table(rows)), "--json").stdout)["tasks"]
+    assert {task["task"]: task["options"] for task in found} == dict(one=one_node, two=two_nodes)
+
+
+def test_a_slash_in_a_jobs_name_makes_no_user(directory):
+    path = write(directory, table(runs("sys/dashboard/lab", 3, user="ann")))
+    text = profctl("report", path, "--user=ann", "--message").stdout
+    assert "\nsys/dashboard/lab (3 jobs" in text and "a name of its own" in text
+
+
+def test_a_message_finds_no_fault_with_what_a_job_needs(report):
+    history = runs("ann:gpu", 9, user="ann", gpus=4, cpu_s=HOUR, **memory(1, 100))
+    history += runs("ann:gpu", 1, user="ann", gpus=4, cpu_s=HOUR, **memory(60, 100))
+    text = report(history, "--user=ann", "--message")
+    assert "\ngpu (10 jobs" in text and "Time:" in text
+    assert "Cores:" not in text and "Memory:" not in text
 
 
 @pytest.mark.parametrize("id", ["77", "slurm:c:77", "pbs:77@1767225600"])

@@ -166,6 +166,14 @@ def test_what_a_history_lacks_is_said_and_not_drawn(browser, directory):
     assert "Cores by user" in text and not re.search("Idle.core.hours|Unused.GB", text)
 
 
+def test_a_few_jobs_do_not_speak_for_the_site(browser, directory):
+    history = JOBS[:2] + without(JOBS[2:60], "requested_s", "requested_bytes")
+    browser.show(make_page(directory, [job | dict(outcome="ok") for job in history]))
+    (summary,), text = browser.texts("#summary"), text_of(browser)
+    assert "of their measured memory" in summary and "asked for" not in summary
+    assert "only 2 jobs with a limit" in text and "Requested against" not in text
+
+
 def test_a_period_without_measurements_is_not_drawn_as_zero(browser, directory):
     days = [JOBS[day] | dict(ended_at=1.7e9 + 86400 * day, outcome="ok") for day in (0, 1, 3)]
     days[1]["peak_memory_bytes"] = ""

@@ -12,7 +12,7 @@ def test_an_end_record_becomes_a_run():
     assert send(CASES / "pbs-accounting.log").records == [
         dict(
             task="ann/sim",
-            id="pbs:77.head@1772445600",
+            id="torque:77.head@1772445600",
             recorded_by="scheduler",
             user="ann",
             account="lab",
