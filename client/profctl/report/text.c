@@ -6,8 +6,10 @@
 
 static const char *const headings[N_GROUPINGS] = {"TASK", "USER", "ACCOUNT", "PARTITION"};
 
+/* Only nothing shows as 0. */
 static struct shown hours(double value) {
-    return value > 0 ? format_rounded(round(value * 100) / 100) : format_figure(UNIT_NUMBER, value);
+    return value > 0 ? format_rounded(fmax(1, round(value * 100)) / 100)
+                     : format_figure(UNIT_NUMBER, value);
 }
 
 static void add_name(struct table *table, const json_t *row, enum grouping by) {
@@ -84,9 +86,9 @@ static void show_total(const json_t *report) {
     CLEANUP(buffer_done) struct buffer dates = {0};
 
     report_append_dates(&dates, report);
-    say("%s%s%s held %s core-hours.", spell_count(json_figure(total, "jobs"), "job").text,
+    say("%s%s%s held %s.", spell_count(json_figure(total, "jobs"), "job").text,
         dates.length > 0 ? " that ended" : "", buffer_string(&dates),
-        spell_amount(json_figure(total, "held_core_h")).text);
+        spell_count(json_figure(total, "held_core_h"), "core-hour").text);
     say_part("Idle cores", total, "idle_core_h", "measured_core_h", "measured core-hours",
              "no job has both its cores and its CPU time");
     say_part("Unused memory", total, "unused_gb_h", "requested_gb_h", "GB-hours",

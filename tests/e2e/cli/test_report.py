@@ -127,6 +127,11 @@ def test_the_table_can_be_narrowed(report):
     assert "No run has" in report(HISTORY, "--user", "nobody")
 
 
+def test_a_few_seconds_do_not_show_as_nothing(report):
+    text = report(runs("t", 1, duration_s=2, cpu_s=2))
+    assert text.splitlines()[1].split() == ["t", "1", "0.01", "75.0%"]
+
+
 def result(report, history, *options):
     return json.loads(report(history, "--json", *options))
 
