@@ -120,7 +120,7 @@ static void write_method(struct buffer *out, const json_t *report) {
                          "<section>\n<h2>What the figures rest on</h2>\n<ul class=\"note\">\n");
     write_basis(out, total, "jobs_with_cpu_time",
                 "<b>Idle cores</b> are cores times run time, less CPU time.",
-                "their cores and CPU time recorded");
+                "both cores and CPU time recorded");
     write_basis(
         out, total, "jobs_with_memory",
         "<b>Unused memory</b> is the request less the peak, times run time. Failed and cancelled "
