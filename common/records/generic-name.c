@@ -10,11 +10,12 @@
 
 static const char *const names[] = {
     /* What a scheduler or a log calls a job that has no name. */
-    "wrap", "sbatch", "srun", "salloc", "allocation", "STDIN", "(null)", "-", "-1",
+    "wrap", "sbatch", "srun", "salloc", "allocation", "STDIN", "QLOGIN", "QRLOGIN", "QRSH",
+    "(null)", "-", "-1",
     /* Programs that run whatever they are given. */
     "bash", "sh", "dash", "zsh", "csh", "tcsh", "ksh", "fish", "env", "tmux", "screen", "ipython",
-    "R", "Rscript", "julia", "matlab", "perl", "java", "mpirun", "mpiexec", "singularity",
-    "apptainer",
+    "R", "Rscript", "julia", "matlab", "perl", "java", "mpirun", "mpiexec", "mpirun.lsf",
+    "blaunch", "jsrun", "aprun", "singularity", "apptainer",
     /* Open OnDemand's sys/dashboard/... */
     "dashboard"};
 
@@ -26,7 +27,7 @@ static const char *const sessions[] = {"interactive", "sinteractive", "ondemand"
 static const char *const script_stems[] = {"run",   "job",    "submit", "script",
                                            "batch", "sbatch", "slurm",  "jobscript"};
 static const char *const script_endings[] = {".sh",  ".bash", ".slurm", ".sbatch",
-                                             ".pbs", ".job",  ".sub"};
+                                             ".pbs", ".job",  ".sub", ".qsub", ".sge", ".lsf", ".bsub"};
 
 static bool is_among(const char *word, size_t length, const char *const *list, size_t count) {
     for (size_t i = 0; i < count; i++)

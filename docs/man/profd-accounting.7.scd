@@ -150,7 +150,7 @@ An attempt that *qmod* has rescheduled has no times, and is skipped.
 
 A JOB_FINISH record of lsb.acct ends an attempt. Requests are those of the effective requirement,
 which includes the queue's, or else those that the user gave. A job without a name is called by its
-command's program, and its *script_hash* is a hash of the command.
+command's program, or _allocation_ if it has several commands. Its *script_hash* is a hash of them.
 
 *duration_s*, *requested_s*
 	*runTime*, which leaves out suspension, or else the time since *startTime*; and *runLimit*.

@@ -74,9 +74,10 @@ static void lsf_log_done(struct lsf_log *lsf) {
 }
 
 /* LSF calls a job without a name by its command, of which the program is what recurs. A script
- * comes as one line, and names nothing. */
+ * comes as one line, and names nothing: it may well start with cd or module. */
 static void append_program(struct buffer *name, const char *command) {
-    size_t length = *command == '#' ? 0 : strcspn(command, " \t;");
+    bool is_script = strchr(command, ';') || strstr(command, "&&");
+    size_t length = is_script ? 0 : strcspn(command, " \t");
     const char *slash = memrchr(command, '/', length);
     const char *program = slash ? slash + 1 : command;
 

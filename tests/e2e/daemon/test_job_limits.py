@@ -196,6 +196,7 @@ def test_page_cache_that_fills_any_limit_does_not_raise_it(daemon):
 @pytest.mark.parametrize(
     "name",
     "wrap ann/wrap ann/bash ann/interactive ann/salloc ann/allocation ann/lab/wrap/gpu ann:wrap "
+    "ann/QLOGIN ann/QRLOGIN ann/job.lsf "
     "ann/sys/dashboard/sys/bc_desktop ann/OnDemand/jupyter ann/python3.11 ann/run.sh u7/-1".split(),
 )
 def test_a_generic_name_has_limits_only_for_the_same_script(daemon, name):

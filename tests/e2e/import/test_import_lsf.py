@@ -44,6 +44,8 @@ def test_a_record_becomes_a_run():
         (dict(name="fit[1-9%2]", index=3), "fit", "7[3]"),
         (dict(name="fit[a]"), "fit[a]", "7"),
         (dict(name="", command="/opt/bin/bwa mem x/y"), "bwa", "7"),
+        (dict(name="", command="cd /x && bwa"), "allocation", "7"),
+        (dict(name="", command="module load bwa; bwa"), "allocation", "7"),
         (dict(name="", command='#!/bin/sh;#BSUB -R "span[hosts=1]";\nbwa'), "allocation", "7"),
     ],
 )
