@@ -37,7 +37,9 @@ Each attempt of a job, or of a task of an array, is a run. Jobs that never start
 	0 s counts as 0.5 s, and a limit of a year or more as none.
 
 *peak_memory_bytes*, *requested_bytes*
-	For the fullest node.
+	For the fullest node. PBS and LSF add up what a job's hosts used, and the fullest gets its part.
+	But all of it counts if the job's CPU time would fit on its first host, and its memory within
+	one host's request. Such a job may have run only there, or been seen only there.
 
 *outcome*
 	The first rule that fits, in the scheduler's section below. A job is _at its time limit_ if it
@@ -84,9 +86,8 @@ up its tasks and is not read. A record is Torque's if it has none of *project*, 
 *energy_j*
 	*energy*, if the job's *place* is exclusive.
 
-PBS counts only the processes that it starts. If MPI starts its ranks through ssh, then CPU time and
-memory are too low for jobs on several nodes. For such a log, give *--without*
-cpu_s,peak_memory_bytes.
+PBS counts only the processes that it starts. If MPI starts its ranks through ssh, then the job's other
+hosts look idle. For such a log, give *--without* cpu_s.
 
 The outcome follows from *Exit_status*:
 

@@ -14,6 +14,8 @@
 #define CLOCK_STEP_S 1
 /* A cgroup kills at its limit, but the last sample before that may lie a little below. */
 #define NEARLY_FULL 0.95
+/* A host's processes can be measured at a little more than its cores. */
+#define CPU_TIME_MARGIN 1.05
 
 struct batch_job batch_job_unknown(void) {
     struct batch_job job = {0};
@@ -30,6 +32,17 @@ bool batch_job_reached_time_limit(const struct batch_job *job) {
 
 bool batch_job_reached_memory_limit(const struct batch_job *job) {
     return job->peak_bytes >= NEARLY_FULL * job->requested_bytes;
+}
+
+/* A scheduler sees only the first host of an MPI job that starts its ranks through ssh, and a
+ * program without MPI runs only there. A limit from a share would kill either. */
+double batch_job_peak_of_sum(const struct batch_job *job, const struct placement *placement,
+                             double used_bytes, double share) {
+    double first_cores = placement->count > 0 ? placement->hosts[0].cores : job->cores * share;
+    bool fits_first_host = job->cpu_s <= CPU_TIME_MARGIN * first_cores * job->duration_s &&
+                           !(used_bytes > job->requested_bytes);
+
+    return fits_first_host ? used_bytes : share * used_bytes;
 }
 
 static const char *or_empty(const char *text) {

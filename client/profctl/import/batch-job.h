@@ -3,6 +3,7 @@
 #pragma once
 
 #include "client/profctl/import/import-file.h"
+#include "client/profctl/import/placement.h"
 #include "client/profctl/import/plain-figure.h"
 #include "common/records/run.h"
 
@@ -24,6 +25,11 @@ struct batch_job batch_job_unknown(void);
 /* For a log that does not say why a job was killed. */
 bool batch_job_reached_time_limit(const struct batch_job *job);
 bool batch_job_reached_memory_limit(const struct batch_job *job);
+
+/* The fullest host's part of `used_bytes`, which is a sum over the hosts. That is `share` of it,
+ * unless the job's CPU time and request leave open that all of it was on the first host. */
+double batch_job_peak_of_sum(const struct batch_job *job, const struct placement *placement,
+                             double used_bytes, double share);
 
 struct batch_log {
     struct import_file *import;

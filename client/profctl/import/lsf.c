@@ -131,15 +131,16 @@ static void read_allocation(const struct lsf_record *record, struct batch_job *j
     job->cpu_s = record->cpu_s;
 }
 
-/* maxRMem is the sum over all hosts, and is missing for a job that ended before the first sample.
- */
-static double peak_on_fullest_host(const struct lsf_record *record) {
-    double share = fmax(placement_fullest_share(&record->slots),
-                        record->memory.count == record->slots.count
-                            ? record->memory.most.bytes / record->memory.total.bytes
-                            : UNKNOWN);
+/* maxRMem is the sum over all hosts. A job that ended before the first sample has none. */
+static double peak_on_fullest_host(const struct lsf_record *record, const struct batch_job *job) {
+    const struct placement *slots = &record->slots, *memory = &record->memory;
+    double used_bytes = 1024 * record->peak_kib, share = placement_fullest_share(slots);
 
-    return 1024 * known_or(if_positive(record->peak_kib * share), record->largest_process_kib);
+    if (used_bytes <= 0)
+        return 1024 * record->largest_process_kib;
+    if (memory->count == slots->count)
+        return used_bytes * fmax(share, memory->most.bytes / memory->total.bytes);
+    return batch_job_peak_of_sum(job, slots, used_bytes, share);
 }
 
 static void read_memory(struct lsf_log *lsf, struct batch_job *job) {
@@ -154,7 +155,7 @@ static void read_memory(struct lsf_log *lsf, struct batch_job *job) {
     memory.number *=
         known_or(if_positive(manner->unit_bytes), known_or(if_positive(lsf->site.unit_bytes), MIB));
     job->requested_bytes = lsf_amount_on_fullest_host(memory, &record->slots);
-    job->peak_bytes = peak_on_fullest_host(record);
+    job->peak_bytes = peak_on_fullest_host(record, job);
 
     if (is_guessed && job->peak_bytes > IMPLAUSIBLE_EXCESS * job->requested_bytes) {
         job->requested_bytes = UNKNOWN;

@@ -90,6 +90,7 @@ static void read_times(struct pbs_record *record, struct batch_job *job) {
     /* The walltime leaves out staging and suspension, but is 0 until the first sample. */
     job->duration_s = known_or(if_positive(pbs_seconds(record, PBS_USED_WALLTIME)),
                                job->ended_at - job->started_at);
+    job->cpu_s = pbs_seconds(record, PBS_USED_CPUT);
 }
 
 static void read_allocation(struct pbs_log *pbs, struct batch_job *job) {
@@ -126,14 +127,15 @@ static void read_memory(struct pbs_log *pbs, struct batch_job *job) {
         job->requested_bytes = placement->most.bytes;
         share = placement->most.bytes / placement->total.bytes;
     }
-    job->peak_bytes = share * pbs_bytes(record, PBS_USED_MEM);
+    double used_bytes = pbs_bytes(record, PBS_USED_MEM);
 
     /* A job that is held only to a limit on virtual memory needs that much. */
     double virtual_bytes = request_on_fullest(record, PBS_VMEM, PBS_PVMEM, share, job->cores);
     if (!known(job->requested_bytes) && known(virtual_bytes)) {
         job->requested_bytes = virtual_bytes;
-        job->peak_bytes = fmax(job->peak_bytes, share * pbs_bytes(record, PBS_USED_VMEM));
+        used_bytes = fmax(used_bytes, pbs_bytes(record, PBS_USED_VMEM));
     }
+    job->peak_bytes = batch_job_peak_of_sum(job, placement, used_bytes, share);
 }
 
 /* The hook for NVIDIA's DCGM writes each GPU's mean load, as in n1:(gpu0:80%+gpu1:0%). */
@@ -155,7 +157,6 @@ static void read_use(struct pbs_record *record, struct batch_job *job) {
     double span_s = job->ended_at - job->started_at;
 
     /* Such a job was never sampled, or started its processes where PBS could not see them. */
-    job->cpu_s = pbs_seconds(record, PBS_USED_CPUT);
     if (job->cpu_s == 0 && (job->nodes > 1 || !(job->peak_bytes > 0)))
         job->cpu_s = job->peak_bytes = UNKNOWN;
 

@@ -64,6 +64,9 @@ def test_the_peak_is_the_fullest_hosts_part():
 
     assert peak_gib(peak=8 * 2**20) == 6
     assert peak_gib(peak=8 * 2**20, use=(("a", 100), ("b", 700))) == 7
+    assert peak_gib(peak=8 * 2**20, cpu=4 * 600) == 6
+    assert peak_gib(peak=8 * 2**20, cpu=3 * 600) == 8
+    assert peak_gib(peak=8 * 2**20, cpu=3 * 600, use=(("a", 600), ("b", 200))) == 6
     assert peak_gib(largest=2**20) == 1
 
 

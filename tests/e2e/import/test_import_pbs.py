@@ -101,6 +101,15 @@ def test_memory_is_that_of_the_fullest_host():
     assert memory(pbs(exec_host="a/0-5+b/0-1", **job | dict(asks=dict(pmem="256mw")))) == (12, 6)
 
 
+@pytest.mark.parametrize(
+    "cput, used, peak",
+    [("00:40:00", "3gb", 3), ("00:10:00", "3gb", 3), ("02:40:00", "3gb", 0.75), ("9", "8gb", 2)],
+)
+def test_memory_is_not_spread_over_hosts_that_show_no_work(cput, used, peak):
+    job = dict(asks=dict(mem="16gb"), used=dict(cput=cput, mem=used))
+    assert memory(pbs(exec_host="a/0-3+b/0-3+c/0-3+d/0-3", **job)) == (4, peak)
+
+
 def test_a_job_that_is_held_to_virtual_memory_needs_that():
     used = dict(mem="1gb", vmem="3gb")
     assert memory(pbs(asks=dict(vmem="4gb"), used=used)) == (4, 3)
