@@ -18,6 +18,9 @@ profctl report $LSB_SHAREDIR/CLUSTER/logdir/lsb.acct*
 A job's records may lie in several files, so give all the files to one command, oldest first. A
 directory or a pattern does that, as *profctl-import*(1) describes.
 
+A copy of a live log may end inside a record. That record is rejected if it may have lost a figure,
+and a later import of the whole file adds it.
+
 Only a few figures of each job stay in memory. Importing 365 gzipped PBS logs with a million jobs
 peaked at 103 MiB, and a quarter of them at 32 MiB, as the most resident memory of *profctl*.
 

@@ -167,6 +167,11 @@ int batch_log_read(struct import_file *import, batch_record_reader *read_record,
         int found = line_check(line, error);
         if (found == 0 && !line_is_blank(line) && *line->text != '#')
             found = read_record(context, &log, &job, error);
+        /* A figure that lost its last digits would stay, since the whole record has the same id. */
+        if (found == BATCH_JOB_ENDED && !job.has_last_figure &&
+            source_breaks_off_after(&import->source, log.lines))
+            found = error_set(error, -EINVAL,
+                              "the file ends inside it; if it is whole, end it with a line break");
 
         if (found < 0)
             import_reject(import, log.line, error);

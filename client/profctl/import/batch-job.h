@@ -18,6 +18,7 @@ struct batch_job {
     double cores, nodes, gpus, requested_s;
     double requested_bytes, peak_bytes; /* on the fullest node */
     double cpu_s, gpu_s, energy_j;
+    bool has_last_figure; /* whole, so the record cannot have lost any by being cut short */
 };
 
 struct batch_job batch_job_unknown(void);

@@ -11,6 +11,8 @@
 #define CATEGORY_COLUMN 40
 /* Release 6.1 ends with maxvmem. */
 #define FEWEST_COLUMNS 43
+/* Sun's later releases have this many. */
+#define SUNS_COLUMNS 45
 /* Those that are read, and room for colons in the category. */
 #define MOST_COLUMNS 128
 
@@ -87,6 +89,7 @@ static int parse_columns(struct ge_record *record, const char *line, struct erro
         return error_set(error, -EINVAL, "it lacks some of the %d fields of Grid Engine's records",
                          FEWEST_COLUMNS);
 
+    record->has_last_figure = count == SUNS_COLUMNS || count > fields[GE_CWD].column;
     for (enum ge_field field = 0; field < N_GE_FIELDS; field++) {
         const char *text = fields[field].column <= count ? columns[fields[field].column - 1] : NULL;
 
@@ -116,6 +119,7 @@ static int parse_object(struct ge_record *record, const char *line, struct error
     if (r < 0)
         return r;
 
+    record->has_last_figure = true;
     for (enum ge_field field = 0; field < N_GE_FIELDS; field++) {
         const json_t *value = find_member(record->object, fields[field].name);
 

@@ -39,6 +39,7 @@ enum ge_field {
 struct ge_record {
     const char *texts[N_GE_TEXTS]; /* NULL for NONE, or if absent */
     double figures[N_GE_FIELDS];   /* of the other fields, with times in seconds; or UNKNOWN */
+    bool has_last_figure;          /* and more after it */
     struct buffer text;
     json_t *object;
 };

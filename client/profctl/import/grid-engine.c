@@ -89,6 +89,7 @@ static void read_job(const struct ge_record *record, struct batch_job *job) {
     job->nodes = job->cores == 1 ? 1 : UNKNOWN;
     job->gpus = round(first_request(record, gpu_requests));
     job->cpu_s = if_positive(figures[GE_CPU]);
+    job->has_last_figure = record->has_last_figure;
     read_memory(record, job);
 }
 

@@ -113,6 +113,7 @@ static void read_limits(struct cursor *cursor, struct lsf_record *record) {
     record->run_limit_s = is_in_place ? run_limit_s : UNKNOWN;
     record->effective_requirement = is_in_place && *requirement ? requirement : NULL;
     record->run_s = is_in_place ? run_s : UNKNOWN;
+    record->has_last_figure = next_text(cursor) != NULL;
 }
 
 int lsf_record_parse(struct lsf_record *record, const struct cells *cells, struct error *error) {

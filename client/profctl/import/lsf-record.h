@@ -12,6 +12,7 @@ struct lsf_record {
     double event_time, job_id, index, processors, submit_time, start_time;
     double status, exit_status, exit_info;
     double cpu_s, largest_process_kib, peak_kib, run_limit_s, run_s;
+    bool has_last_figure; /* and more after it */
 
     struct placement slots;
     struct placement memory; /* of each host at the last sample, in no certain unit */

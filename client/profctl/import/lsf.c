@@ -209,6 +209,7 @@ static int read_record(void *context, struct batch_log *log, struct batch_job *j
     read_allocation(&lsf->record, job);
     read_memory(lsf, job);
     job->outcome = outcome_of(&lsf->record, job);
+    job->has_last_figure = lsf->record.has_last_figure;
     return BATCH_JOB_ENDED;
 }
 

@@ -157,6 +157,24 @@ double pbs_bytes(struct pbs_record *record, enum pbs_key key) {
     return record->values[key] ? checked(record, key, parse_size(record->values[key])) : UNKNOWN;
 }
 
+static bool lacks_unit(const char *size) {
+    return size && !size[strspn(size, "0123456789")];
+}
+
+static bool is_whole_clock(const char *time) {
+    const char *minutes = time ? strchr(time, ':') : NULL;
+
+    return minutes && strlen(minutes) >= strlen(":MM:SS");
+}
+
+/* Torque writes them in any order, and CPU time as plain seconds. */
+bool pbs_use_is_whole(const struct pbs_record *record) {
+    const char *walltime = record->values[PBS_USED_WALLTIME], *cput = record->values[PBS_USED_CPUT];
+
+    return is_whole_clock(walltime) && (!cput || cput < walltime || is_whole_clock(cput)) &&
+           !lacks_unit(record->values[PBS_USED_MEM]) && !lacks_unit(record->values[PBS_USED_VMEM]);
+}
+
 /* PBS Professional writes 0*16 for sixteen cores, and Torque lists them, as in 0-3,8. */
 static double count_cores(char *slots) {
     const char *times = slots ? strchr(slots, '*') : NULL;

@@ -69,5 +69,8 @@ void pbs_place(struct pbs_record *record, struct placement *placement);
 /* Adds up "ppn" or "gpus" over Torque's request of nodes. UNKNOWN if that has none. */
 double pbs_sum_over_nodes(const struct pbs_record *record, const char *property);
 
+/* Whether the record gets as far as the walltime used, and no figure of use breaks off. */
+bool pbs_use_is_whole(const struct pbs_record *record);
+
 /* Fails if a value that was asked for could not be read. */
 int pbs_record_check(const struct pbs_record *record, struct error *error);

@@ -241,6 +241,7 @@ static int read_attempt(struct pbs_log *pbs, bool was_deleted, struct batch_job 
     read_memory(pbs, job);
     read_use(record, job);
     job->outcome = outcome_of(record, job, status, was_deleted);
+    job->has_last_figure = pbs_use_is_whole(record);
 
     int r = pbs_record_check(record, error);
     if (r < 0)

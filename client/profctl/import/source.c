@@ -128,6 +128,10 @@ void source_skip(struct source *source, size_t count) {
     }
 }
 
+bool source_breaks_off_after(struct source *source, size_t count) {
+    return source->splitter.ended && source->is_in_line && !source_peek(source, count);
+}
+
 struct span source_peek_bytes(struct source *source) {
     while (lines_peek(&source->splitter).length == 0 && !source->splitter.ended && !source->failure)
         read_more(source);

@@ -43,6 +43,9 @@ const struct line *source_peek(struct source *source, size_t ahead);
 /* Moves past lines that have been peeked at. */
 void source_skip(struct source *source, size_t count);
 
+/* Whether the file has only that many lines left, and the last has no line break. */
+bool source_breaks_off_after(struct source *source, size_t count);
+
 /* These two are for a format that is not read by lines, and only before any line is peeked at. The
  * first gives the file's start and leaves it there. The second gives its next bytes, and none at
  * the end. Each span is valid until the next call. */

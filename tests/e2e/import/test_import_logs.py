@@ -126,6 +126,15 @@ def test_damage_to_some_lines_leaves_the_others_whole(record, jobs, rng):
 
 
 @each_scheduler
+def test_a_file_that_breaks_off_gives_no_wrong_figure(record, jobs, directory):
+    line = record(jobs[0] | dict(name="align"))
+    (whole,) = send_text(line[:-1]).records
+    files = [write(directory, line + line[:end], f"cut{end}") for end in range(1, len(line))]
+    for run in send(*files, status=1).records:
+        assert run.items() <= whole.items()
+
+
+@each_scheduler
 def test_a_directory_of_files_gives_what_one_file_does(record, jobs, directory):
     logs = directory / "logs"
     (logs / "2026").mkdir(parents=True)
