@@ -26,6 +26,7 @@ static const char *const keys[N_PBS_KEYS] = {
     [PBS_EXEC_VNODE] = "exec_vnode",
     [PBS_EXIT_STATUS] = "Exit_status",
     [PBS_RUN_COUNT] = "run_count",
+    [PBS_START_COUNT] = "start_count",
     [PBS_NCPUS] = "Resource_List.ncpus",
     [PBS_NGPUS] = "Resource_List.ngpus",
     [PBS_GPUS] = "Resource_List.gpus",

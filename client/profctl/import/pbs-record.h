@@ -20,6 +20,7 @@ enum pbs_key {
     PBS_EXEC_VNODE,
     PBS_EXIT_STATUS,
     PBS_RUN_COUNT,
+    PBS_START_COUNT,
     PBS_NCPUS,
     PBS_NGPUS,
     PBS_GPUS,

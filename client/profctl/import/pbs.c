@@ -1,5 +1,6 @@
 /* The accounting logs of PBS Professional, OpenPBS and Torque: a file a day, and a line for each
  * event of a job. An E record ends a job, and an R record an attempt that will be made again. */
+#include <ctype.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -81,7 +82,7 @@ static void read_names(struct pbs_log *pbs, struct batch_job *job) {
 }
 
 static void read_times(struct pbs_record *record, struct batch_job *job) {
-    job->earlier_attempts = pbs_number(record, PBS_RUN_COUNT) - 1;
+    job->earlier_attempts = known_or(pbs_number(record, PBS_RUN_COUNT), pbs_number(record, PBS_START_COUNT)) - 1;
     job->submitted_at =
         if_positive(known_or(pbs_number(record, PBS_CTIME), pbs_number(record, PBS_QTIME)));
     job->started_at = if_positive(pbs_number(record, PBS_START));
@@ -280,17 +281,20 @@ static int read_record(void *context, struct batch_log *log, struct batch_job *j
     return strchr("ER", record->type) ? read_attempt(pbs, was_deleted, job, error) : 0;
 }
 
-/* A table with semicolons can start alike, so it takes a key, the hourly count of licences, or
- * Torque's bare R record. */
+/* A table with semicolons can start alike, so it takes a key, the hourly count of licences, or an
+ * event that has no keys: a job's abort, checkpoint, deletion, rerun or restart. */
 bool pbs_is_record(const char *line) {
-    int start = 0;
+    int id = 0, start = 0;
+    char type;
 
-    if (sscanf(line, " %*[0-9/.-] %*[0-9:];%*1[A-Za-z];%*[^; ];%n", &start) < 0 || start == 0)
+    if (sscanf(line, " %*[0-9/.-] %*[0-9:.];%c;%n%*[^; ];%n", &type, &id, &start) < 1 ||
+        start == 0 || !isalpha((unsigned char)type))
         return false;
 
     const char *text = line + start;
     return text[strcspn(text, "=; ")] == '=' || strstr(line, ";L;license;") ||
-           (!*text && strstr(line, ";R;"));
+           (strchr("ACDRT", type) && isdigit((unsigned char)line[id]) && !strchr(text, ';') &&
+            !isdigit((unsigned char)*text));
 }
 
 int read_pbs(struct import_file *import, struct error *error) {

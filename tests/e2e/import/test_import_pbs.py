@@ -182,7 +182,7 @@ def test_a_start_that_failed_takes_nothing_from_the_next():
     last = pbs_pro(start=NOON + 60, run_count=2)
     sent = send_text(pbs_pro(type="R", Exit_status=-3, seconds=3) + last)
     assert (sent.counts, sent.records[0]["outcome"]) == (counts(imported=1, skipped=1), "ok")
-    assert outcomes(last) == ["cancelled"]
+    assert outcomes(last) == outcomes(pbs(start_count=2)) == ["cancelled"]
     assert outcomes(pbs_event("R", text="") + pbs()) == ["cancelled"]
 
 
@@ -205,6 +205,12 @@ def test_a_bad_record_costs_only_itself(line, message):
     sent = send_text(pbs("1.head") + line + pbs("2.head"), status=1)
     assert sent.counts == counts(imported=2, rejected=1)
     assert sent.stderr == f"profctl: -: line 2: {message}\n"
+
+
+@pytest.mark.parametrize("text", ["", "Job deleted as result of dependency on job 6.head"])
+def test_a_day_may_start_with_many_aborted_jobs(text):
+    log = "".join(pbs_event("A", f"{number}.head", text) for number in range(10, 50))
+    assert outcomes(log + pbs()) == ["ok"]
 
 
 def test_a_table_that_starts_alike_stays_a_table():
