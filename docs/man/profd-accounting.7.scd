@@ -144,7 +144,7 @@ The outcome follows from *failed* and *exit_status*:
 . *ok*: the job exited with 0, and at most its epilog or the end of its environment failed.
 . *timeout*: the job is at one of those four limits.
 . *cancelled*: Univa's record names who deleted the job.
-. *oom*: SIGKILL or SIGXCPU at the memory limit.
+. *oom*: SIGKILL or SIGXCPU at the memory limit, unless only *mem_free* or *virtual_free* set it.
 . *cancelled*: the script itself got SIGKILL, as from *qdel*.
 . *failed*. That includes a program that gave up because *h_vmem* refused it memory.
 

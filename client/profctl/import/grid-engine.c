@@ -28,6 +28,9 @@ enum {
 static const char *const virtual_requests[] = {"h_vmem", "s_vmem", "virtual_free", NULL};
 static const char *const resident_requests[] = {"m_mem_free", "h_rss",  "s_rss",
                                                 "mem_free",   "h_data", NULL};
+/* Of both kinds, those that a job can be killed at. The others only steer the scheduler. */
+static const char *const memory_limits[] = {"h_vmem", "s_vmem", "m_mem_free", "h_rss",
+                                            "s_rss",  "h_data", NULL};
 /* Each site defines its own. These are the usual names. */
 static const char *const gpu_requests[] = {"gpu", "gpus", "ngpus", "gpu_card", "NVIDIA_GPUS", NULL};
 
@@ -107,8 +110,15 @@ static void raise_figure(json_t *object, const char *key, double figure) {
 }
 
 /* Adds a task to those of its host. Their peaks add up as long as they overlap. */
-static void add_task(json_t *hosts, const struct batch_job *task) {
+static void add_task(json_t *hosts, const char *name, const struct batch_job *task) {
     json_t *host = member_or_new(hosts, task->node ? task->node : "");
+    json_t *seen = member_or_new(host, "tasks");
+
+    /* Files may overlap. */
+    if (json_member(seen, name))
+        return;
+    json_object_set_new_nocheck(seen, name, json_true());
+
     bool overlaps = task->started_at < json_figure(host, "ended_at");
     double bytes = known_or(task->peak_bytes, 0) + (overlaps ? json_figure(host, "bytes") : 0);
 
@@ -176,7 +186,8 @@ static enum outcome outcome_of(const struct ge_record *record, const struct batc
     if (record->texts[GE_DELETED_BY])
         return OUTCOME_CANCELLED;
     /* SIGXCPU is also the warning of s_vmem. */
-    if ((signal == SIGKILL || signal == SIGXCPU) && batch_job_reached_memory_limit(job))
+    if ((signal == SIGKILL || signal == SIGXCPU) && batch_job_reached_memory_limit(job) &&
+        known(first_request(record, memory_limits)))
         return OUTCOME_OOM;
     /* With `failed` set it was the script that was killed, as by qdel, and not a command in it. */
     return signal == SIGKILL && !ran_to_its_end ? OUTCOME_CANCELLED : OUTCOME_FAILED;
@@ -200,7 +211,7 @@ static int read_record(void *context, struct batch_log *log, struct batch_job *j
     read_job(record, job);
 
     if (record->texts[GE_PARALLEL_TASK]) {
-        add_task(member_or_new(tasks, job->id), job);
+        add_task(member_or_new(tasks, job->id), record->texts[GE_PARALLEL_TASK], job);
         return 0;
     }
     if (json_member(tasks, job->id)) {

@@ -11,6 +11,7 @@ from importing import counts, send, send_text, write
 pytestmark = pytest.mark.usefixtures("slurm_site")
 
 RECORDED = DATA / "accounting" / "grid-engine-8.1.9"
+DELETED = dict(failed=100, exit_status=137)
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def test_real_parallel_jobs(recorded):
     assert (tight["cpu_s"], tight["peak_memory_bytes"]) == (0.312, 7655424 + 98975744 + 18964480)
 
 
-def test_the_tasks_of_a_parallel_job_count_by_host_even_from_another_file(directory):
+def test_the_tasks_of_a_parallel_job_count_once_and_by_host_from_any_file(directory):
     job = dict(slots=8, cpu=10, category="-l h_vmem=2G -pe mpi 8")
     tasks = [
         grid_engine(**job, hostname="n2", pe_taskid="1.n2", maxvmem=2 * GIB, seconds=100),
@@ -76,7 +77,7 @@ def test_the_tasks_of_a_parallel_job_count_by_host_even_from_another_file(direct
         grid_engine(**job, hostname="n2", pe_taskid="3.n2", maxvmem=GIB, start=NOON + 100),
     ]
     write(directory, "".join(tasks), "accounting.0")
-    write(directory, grid_engine(**job, maxvmem=GIB, seconds=700), "accounting")
+    write(directory, tasks[-1] + grid_engine(**job, maxvmem=GIB, seconds=700), "accounting")
     (run,) = send(directory / "accounting", directory / "accounting.0").records
     assert (run["node_count"], run["cpu_s"]) == (2, 40)
     assert (run["requested_bytes"], run["peak_memory_bytes"]) == (8 * GIB, 4 * GIB)
@@ -129,6 +130,7 @@ def test_the_json_of_release_9_gives_the_same_run(group):
         (grid_engine(failed=37, exit_status=137), "oom"),
         (grid_engine(exit_status=137, category="-l h_vmem=1G", maxvmem=GIB), "oom"),
         (grid_engine(exit_status=137), "failed"),
+        (grid_engine(**DELETED, category="-l mem_free=1G", maxvmem=9 * GIB), "cancelled"),
         (grid_engine(failed=15), "ok"),
         (grid_engine(failed=100), "failed"),
     ],
