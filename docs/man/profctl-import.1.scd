@@ -18,7 +18,7 @@ from the content.
 Files are UTF-8, and may be compressed with gzip. - is standard input. A directory stands for all
 the files below it that are not hidden, in the order of their names. Rotated copies that follow
 their log, as lsb.acct.1 and lsb.acct.2.gz follow lsb.acct, are read before it, highest number
-first.
+first. Dated ones, such as lsb.acct-20260131, are read before it too, oldest first.
 
 It counts the rows as:
 

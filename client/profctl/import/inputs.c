@@ -1,19 +1,22 @@
 #include "client/profctl/import/inputs.h"
 
+#include <ctype.h>
 #include <fts.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "client/support/output.h"
 #include "common/base/alloc.h"
 
-/* A longer number is a date, and dates rise with time. */
 #define MAX_GENERATION_DIGITS 3
+#define DATE_DIGITS 8
 
-/* A log and its rotated copies have one stem: lsb.acct, lsb.acct.1, lsb.acct.2.gz. */
+/* A log and its rotated copies have one stem: lsb.acct, lsb.acct.1, lsb.acct.2.gz, or with
+ * logrotate's dates, lsb.acct-20260131.gz. */
 struct rotated {
     size_t stem_length;
-    long generation; /* -1 for the current one */
+    long generation; /* higher for an older copy, and -1 for the current log */
 };
 
 void inputs_done(struct inputs *inputs) {
@@ -53,11 +56,17 @@ static struct rotated parse_rotated(const char *path) {
     if (length > strlen(".gz") && strcmp(path + length - strlen(".gz"), ".gz") == 0)
         length -= strlen(".gz");
 
-    const char *dot = memrchr(path, '.', length);
-    size_t digits = dot ? strspn(dot + 1, "0123456789") : 0;
-    if (digits == 0 || digits > MAX_GENERATION_DIGITS || dot + 1 + digits != path + length)
-        return (struct rotated){length, -1};
-    return (struct rotated){(size_t)(dot - path), strtol(dot + 1, NULL, 10)};
+    size_t start = length;
+    while (start > 0 && isdigit((unsigned char)path[start - 1]))
+        start--;
+
+    size_t digits = start > 0 ? length - start : 0;
+    long number = strtol(path + start, NULL, 10);
+    if (digits == DATE_DIGITS && strchr(".-", path[start - 1]))
+        return (struct rotated){start - 1, LONG_MAX - number};
+    if (digits > 0 && digits <= MAX_GENERATION_DIGITS && path[start - 1] == '.')
+        return (struct rotated){start - 1, number};
+    return (struct rotated){length, -1};
 }
 
 static bool is_copy_of(const char *path, const char *current) {

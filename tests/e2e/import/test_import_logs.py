@@ -162,11 +162,14 @@ def test_the_commands_that_need_no_daemon_read_them(record, command, jobs, direc
     assert done.stderr == "" and ("30 runs" in done.stdout or "30 jobs" in done.stdout)
 
 
-def test_rotated_copies_are_read_oldest_first(directory):
+@pytest.mark.parametrize(
+    "endings", [("", ".1", ".2.gz", ".10.gz"), ("", "-20260201", "-20260101.gz", "-20251201.gz")]
+)
+def test_rotated_copies_are_read_oldest_first(endings, directory):
     logs = directory / "logs"
     logs.mkdir()
-    for age, name in enumerate(["runs", "runs.1", "runs.2.gz", "runs.10.gz"]):
-        write(logs, gzip.compress(f"task,duration_s\nt,{age + 1}\n".encode()), name)
+    for age, ending in enumerate(endings):
+        write(logs, gzip.compress(f"task,duration_s\nt,{age + 1}\n".encode()), f"runs{ending}")
     for operands in [logs], sorted(logs.iterdir()):
         assert [run["duration_s"] for run in send(*operands).records] == [4, 3, 2, 1]
 
