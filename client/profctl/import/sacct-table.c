@@ -78,6 +78,9 @@ bool sacct_table_take_header(struct sacct_table *table, const char *line) {
     bool has_id = found.row.has[SACCT_ID] || found.row.has[SACCT_ID_RAW];
     if (has_id ? n_used < 2 : !found.row.has[SACCT_NAME] || n_used < TELLING_COLUMNS)
         return false;
+    /* sacct writes no underscore in a heading, so this is a table that needs --map. */
+    if (!found.row.has[SACCT_NAME] && strchr(line, '_') && !strchr(found.delimiter, '_'))
+        return false;
     sacct_table_done(table);
     *table = found;
     return true;

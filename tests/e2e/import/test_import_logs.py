@@ -174,6 +174,12 @@ def test_rotated_copies_are_read_oldest_first(endings, directory):
         assert [run["duration_s"] for run in send(*operands).records] == [4, 3, 2, 1]
 
 
+def test_a_sites_own_table_is_not_taken_for_sacct():
+    table = "job_id,user,name,start,end,state\n7,ann,fit,1767268800,1767268860,COMPLETED\n"
+    refusal = profctl("backtest", "-", input=table.encode(), status=1).stderr
+    assert "--map" in refusal and "sacct" not in refusal
+
+
 def test_a_directory_without_files_is_said_to_be_so(directory):
     (directory / "logs").mkdir()
     assert "the directory has no files" in send(directory / "logs").stderr
