@@ -14,8 +14,8 @@ static const char *const names[] = {
     "(null)", "-", "-1",
     /* Programs that run whatever they are given. */
     "bash", "sh", "dash", "zsh", "csh", "tcsh", "ksh", "fish", "env", "tmux", "screen", "ipython",
-    "R", "Rscript", "julia", "matlab", "perl", "java", "mpirun", "mpiexec", "mpirun.lsf",
-    "blaunch", "jsrun", "aprun", "singularity", "apptainer",
+    "R", "Rscript", "julia", "matlab", "perl", "java", "mpirun", "mpiexec", "mpirun.lsf", "blaunch",
+    "jsrun", "aprun", "singularity", "apptainer",
     /* Open OnDemand's sys/dashboard/... */
     "dashboard"};
 
@@ -26,8 +26,8 @@ static const char *const sessions[] = {"interactive", "sinteractive", "ondemand"
 
 static const char *const script_stems[] = {"run",   "job",    "submit", "script",
                                            "batch", "sbatch", "slurm",  "jobscript"};
-static const char *const script_endings[] = {".sh",  ".bash", ".slurm", ".sbatch",
-                                             ".pbs", ".job",  ".sub", ".qsub", ".sge", ".lsf", ".bsub"};
+static const char *const script_endings[] = {".sh",  ".bash", ".slurm", ".sbatch", ".pbs", ".job",
+                                             ".sub", ".qsub", ".sge",   ".lsf",    ".bsub"};
 
 static bool is_among(const char *word, size_t length, const char *const *list, size_t count) {
     for (size_t i = 0; i < count; i++)

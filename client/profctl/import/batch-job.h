@@ -7,6 +7,9 @@
 #include "client/profctl/import/plain-figure.h"
 #include "common/records/run.h"
 
+/* A shell exits with this plus the signal that ended its last command. */
+#define SHELL_SIGNAL_BASE 128
+
 /* Texts are borrowed, and may be NULL. What the log does not show is UNKNOWN. */
 struct batch_job {
     const char *id; /* with the scheduler's name, such as "pbs:77[3].head" */
@@ -22,6 +25,11 @@ struct batch_job {
 };
 
 struct batch_job batch_job_unknown(void);
+
+/* OUTCOME_UNSTATED for a code that the table lacks. */
+static inline enum outcome outcome_by_code(const enum outcome *table, size_t count, double code) {
+    return code >= 0 && code < (double)count ? table[(size_t)code] : OUTCOME_UNSTATED;
+}
 
 /* For a log that does not say why a job was killed. */
 bool batch_job_reached_time_limit(const struct batch_job *job);

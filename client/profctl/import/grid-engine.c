@@ -8,7 +8,6 @@
 #include "common/base/alloc.h"
 
 #define DEFAULT_ACCOUNT "sge"
-#define SIGNAL_BASE 128
 /* The kernel counts CPU time a little ahead of what it reports. */
 #define NEARLY_SPENT 0.99
 
@@ -165,8 +164,8 @@ static enum outcome which_limit(const struct ge_record *record, const struct bat
 }
 
 static enum outcome outcome_of(const struct ge_record *record, const struct batch_job *job) {
-    double failed = record->figures[GE_FAILED],
-           signal = record->figures[GE_EXIT_STATUS] - SIGNAL_BASE;
+    double failed = record->figures[GE_FAILED];
+    double signal = record->figures[GE_EXIT_STATUS] - SHELL_SIGNAL_BASE;
     bool ran_to_its_end =
         failed == 0 || (failed >= FAILED_BEFORE_PE_STOP && failed <= FAILED_RELEASING_PROCESSORS);
 

@@ -9,7 +9,6 @@
 #include "client/support/output.h"
 
 #define STATUS_DONE 0x40
-#define SHELL_SIGNAL_BASE 128
 /* A job that used this many times what it seems to have reserved shows that the site means another
  * unit or scope. */
 #define IMPLAUSIBLE_EXCESS 2
@@ -170,11 +169,10 @@ static bool ended_by(const struct lsf_record *record, int signal) {
 }
 
 static enum outcome outcome_of(const struct lsf_record *record, const struct batch_job *job) {
-    size_t count = ELEMENTS(outcomes);
+    enum outcome stated = outcome_by_code(outcomes, ELEMENTS(outcomes), record->exit_info);
 
-    if (record->exit_info > 0 && record->exit_info < (double)count &&
-        outcomes[(size_t)record->exit_info] != OUTCOME_UNSTATED)
-        return outcomes[(size_t)record->exit_info];
+    if (stated != OUTCOME_UNSTATED)
+        return stated;
     if (fmod(record->status, 2 * STATUS_DONE) >= STATUS_DONE && known(job->started_at))
         return OUTCOME_OK;
     if (batch_job_reached_time_limit(job))

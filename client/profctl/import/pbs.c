@@ -9,10 +9,8 @@
 
 #define DEFAULT_PROJECT "_pbs_project_default"
 #define JOULES_PER_KWH 3.6e6
-/* Added to the signal that ended the job's script, and by a shell to the one that ended its last
- * command. */
+/* Added to the signal that ended the job's script. */
 #define SIGNAL_BASE 256
-#define SHELL_SIGNAL_BASE 128
 
 /* Negative exit statuses, from each one's job.h. The two agree only down to -7. */
 enum {
@@ -82,7 +80,8 @@ static void read_names(struct pbs_log *pbs, struct batch_job *job) {
 }
 
 static void read_times(struct pbs_record *record, struct batch_job *job) {
-    job->earlier_attempts = known_or(pbs_number(record, PBS_RUN_COUNT), pbs_number(record, PBS_START_COUNT)) - 1;
+    job->earlier_attempts =
+        known_or(pbs_number(record, PBS_RUN_COUNT), pbs_number(record, PBS_START_COUNT)) - 1;
     job->submitted_at =
         if_positive(known_or(pbs_number(record, PBS_CTIME), pbs_number(record, PBS_QTIME)));
     job->started_at = if_positive(pbs_number(record, PBS_START));
@@ -172,35 +171,31 @@ static void read_use(struct pbs_record *record, struct batch_job *job) {
 }
 
 static enum outcome stated_outcome(const struct pbs_record *record, double status) {
-    static const struct meaning {
-        int status;
-        enum outcome outcome;
-    } of_torque[] = {{TORQUE_OVER_MEM, OUTCOME_OOM},
-                     {TORQUE_OVER_WALLTIME, OUTCOME_TIMEOUT},
-                     {TORQUE_OVER_CPUT, OUTCOME_TIMEOUT},
-                     {0}},
-      of_any[] = {{EXEC_ABORTED_AT_INIT, OUTCOME_CANCELLED},
-                  {EXEC_CHECKPOINTED_AT_INIT, OUTCOME_CANCELLED},
-                  {EXEC_MIGRATED_AT_INIT, OUTCOME_CANCELLED},
-                  {PRO_RERUN, OUTCOME_CANCELLED},
-                  {PRO_CHECKPOINTED, OUTCOME_CANCELLED},
-                  {PRO_SISTER_FAILED, OUTCOME_CANCELLED},
-                  {PRO_HOOK_RERUN, OUTCOME_CANCELLED},
-                  {PRO_HOOK_DELETE, OUTCOME_CANCELLED},
-                  {PRO_SUPERIOR_FAILED, OUTCOME_CANCELLED},
-                  {PRO_OVER_VMEM, OUTCOME_OOM},
-                  {PRO_OVER_MEM, OUTCOME_OOM},
-                  {PRO_OVER_CPUT, OUTCOME_TIMEOUT},
-                  {PRO_OVER_WALLTIME, OUTCOME_TIMEOUT},
-                  {0}};
+    static const enum outcome of_torque[] = {
+        [-TORQUE_OVER_MEM] = OUTCOME_OOM,
+        [-TORQUE_OVER_WALLTIME] = OUTCOME_TIMEOUT,
+        [-TORQUE_OVER_CPUT] = OUTCOME_TIMEOUT,
+    };
+    static const enum outcome of_any[] = {
+        [-EXEC_ABORTED_AT_INIT] = OUTCOME_CANCELLED,
+        [-EXEC_CHECKPOINTED_AT_INIT] = OUTCOME_CANCELLED,
+        [-EXEC_MIGRATED_AT_INIT] = OUTCOME_CANCELLED,
+        [-PRO_RERUN] = OUTCOME_CANCELLED,
+        [-PRO_CHECKPOINTED] = OUTCOME_CANCELLED,
+        [-PRO_SISTER_FAILED] = OUTCOME_CANCELLED,
+        [-PRO_HOOK_RERUN] = OUTCOME_CANCELLED,
+        [-PRO_HOOK_DELETE] = OUTCOME_CANCELLED,
+        [-PRO_SUPERIOR_FAILED] = OUTCOME_CANCELLED,
+        [-PRO_OVER_VMEM] = OUTCOME_OOM,
+        [-PRO_OVER_MEM] = OUTCOME_OOM,
+        [-PRO_OVER_CPUT] = OUTCOME_TIMEOUT,
+        [-PRO_OVER_WALLTIME] = OUTCOME_TIMEOUT,
+    };
+    enum outcome torques = outcome_by_code(of_torque, ELEMENTS(of_torque), -status);
 
-    for (const struct meaning *at = of_torque; is_torques(record) && at->status; at++)
-        if (at->status == status)
-            return at->outcome;
-    for (const struct meaning *at = of_any; at->status; at++)
-        if (at->status == status)
-            return at->outcome;
-    return OUTCOME_UNSTATED;
+    return is_torques(record) && torques != OUTCOME_UNSTATED
+               ? torques
+               : outcome_by_code(of_any, ELEMENTS(of_any), -status);
 }
 
 static bool is_signal(double status, int signal) {
