@@ -20,13 +20,19 @@ static struct index_entry **towards(struct index_entry *entry, const char *name)
     return strcmp(name, entry->name) < 0 ? &entry->before : &entry->after;
 }
 
-/* Names that collide only lose their shortcuts, so any hash will do. */
-static struct index_entry **shortcut_for(const struct index *index, const char *name) {
+/* A pair of places, since with one, a fifth of the names would keep taking each other's. Names that
+ * collide only lose their shortcuts, so any hash will do. */
+static struct index_entry **shortcuts_for(const struct index *index, const char *name) {
     uint64_t hash = 0;
 
     while (*name)
         hash = 127 * hash + (unsigned char)*name++;
-    return &index->shortcuts[hash_mix(hash) & (index->n_shortcuts - 1)];
+    return &index->shortcuts[hash_mix(hash) & (index->n_shortcuts - 2)];
+}
+
+static void keep_shortcut(struct index_entry **pair, struct index_entry *entry) {
+    pair[1] = pair[0];
+    pair[0] = entry;
 }
 
 /* They start empty again, so growing takes no pause. */
@@ -46,13 +52,14 @@ struct index_entry *index_find(const struct index *index, const char *name) {
     if (!index->shortcuts)
         return descend(index->root, name);
 
-    struct index_entry **shortcut = shortcut_for(index, name);
-    if (*shortcut && strcmp(name, (*shortcut)->name) == 0)
-        return *shortcut;
+    struct index_entry **pair = shortcuts_for(index, name);
+    for (size_t i = 0; i < 2; i++)
+        if (pair[i] && strcmp(name, pair[i]->name) == 0)
+            return pair[i];
 
     struct index_entry *entry = descend(index->root, name);
     if (entry)
-        *shortcut = entry;
+        keep_shortcut(pair, entry);
     return entry;
 }
 
@@ -110,7 +117,7 @@ void index_insert(struct index *index, struct index_entry *entry) {
         resize_shortcuts(index, index->shortcuts ? 2 * index->n_shortcuts
                                                  : SHORTCUTS_PER_ENTRY * SHORTCUTS_FROM);
     if (index->shortcuts)
-        *shortcut_for(index, entry->name) = entry;
+        keep_shortcut(shortcuts_for(index, entry->name), entry);
 }
 
 void index_remove(struct index *index, struct index_entry *entry) {
@@ -137,7 +144,7 @@ void index_remove(struct index *index, struct index_entry *entry) {
     index->count--;
 
     if (index->shortcuts)
-        *shortcut_for(index, entry->name) = NULL;
+        memset(shortcuts_for(index, entry->name), 0, 2 * sizeof *index->shortcuts);
     if (index->count == 0)
         resize_shortcuts(index, 0);
 }

@@ -1,5 +1,7 @@
 #include "common/predictor/features.h"
 
+#include <string.h>
+
 /* Values within this of each other, as logarithms, are a crowd. */
 #define CROWD_REACH 0.1F
 #define SCATTER_RUNS 6
@@ -66,8 +68,9 @@ static void compare_submissions(struct features *features, size_t i, const struc
         flag(asked->account != 0 && keys->account != 0 && keys->account != asked->account);
 }
 
-/* Features that are logarithms get the run's own figure here, which may be unknown. */
-static void describe_pair(struct features *features, size_t i,
+/* All that follows from how the run was submitted and how it ended. Features that are logarithms
+ * get the run's own figure here, which may be unknown. */
+static void describe_kind(struct features *features, size_t i,
                           const struct neighbours *neighbours) {
     const struct neighbour *neighbour = &neighbours->items[i];
     const struct sample *sample = neighbour->sample;
@@ -94,11 +97,51 @@ static void describe_pair(struct features *features, size_t i,
     PAIR(HAS_FAILED) =
         flag(sample->outcome >= OUTCOME_OOM && !sample_is_cut_short(sample, quantity));
     PAIR(WAS_CANCELLED) = flag(sample->outcome == OUTCOME_CANCELLED);
-    PAIR(IS_OUTLIER) = neighbour->is_outlier;
 
     PAIR(REQUEST_RATIO) = (float)request;
     PAIR(CORES_RATIO) = (float)cores;
-    PAIR(SHARE_OF_OWN_REQUEST) = (float)sample_evidence(sample, quantity);
+    features->is_own.at[i] = flag(neighbour->is_own && PAIR(HAS_FAILED) == 0);
+    features->noise_spread.at[i] =
+        (float)(features->is_own.at[i] > 0 ? neighbours->noise_spread : OTHER_RUN_SPREAD);
+}
+
+static bool are_of_one_kind(const struct neighbour *first, const struct neighbour *second) {
+    const struct sample *a = first->sample, *b = second->sample;
+
+    return a->name == b->name && first->is_own == second->is_own && a->outcome == b->outcome &&
+           a->cores == b->cores && a->node_count == b->node_count &&
+           same_figure(a->requested_s, b->requested_s) &&
+           same_figure(a->requested_bytes, b->requested_bytes) &&
+           memcmp(&a->keys, &b->keys, sizeof a->keys) == 0 &&
+           sample_script_key(a) == sample_script_key(b);
+}
+
+/* Most neighbours are of the first one's kind, so all start as copies of it. */
+static void copy_first_kind(struct features *features) {
+    static const enum pair_feature of_kind[] = {
+        SAME_TASK,     SAME_STEM,     SHARED_TRIGRAMS, SHARED_PREFIX, NEAR_NUMBER,
+        OTHER_FOLDER,  LIKE_FOLDER,   OTHER_ACCOUNT,   SAME_REQUEST,  OTHER_SECOND_REQUEST,
+        SAME_WIDTH,    SAME_KIND,     IS_TWIN,         WAS_CUT_SHORT, HAS_FAILED,
+        WAS_CANCELLED, REQUEST_RATIO, CORES_RATIO};
+
+    for (size_t i = padded(features->count) / LANES; i-- > 0;) {
+        vint in_use = vector_in_use(i, features->count);
+
+#pragma GCC unroll 18
+        for (size_t nth = 0; nth < ELEMENTS(of_kind); nth++)
+            PAIRS(of_kind[nth]) = vfloat_if(in_use, vfloat_of(features->pair[of_kind[nth]].at[0]));
+        features->is_own.v[i] = vfloat_if(in_use, vfloat_of(features->is_own.at[0]));
+        features->noise_spread.v[i] = vfloat_of(features->noise_spread.at[0]);
+    }
+}
+
+static void describe_run(struct features *features, size_t i, const struct neighbours *neighbours) {
+    const struct neighbour *neighbour = &neighbours->items[i];
+    const struct sample *sample = neighbour->sample;
+    const struct job *job = neighbours->job;
+
+    PAIR(IS_OUTLIER) = neighbour->is_outlier;
+    PAIR(SHARE_OF_OWN_REQUEST) = (float)sample_evidence(sample, neighbours->quantity);
     PAIR(SINCE_END) = (float)(job->submitted_at - sample->at);
     PAIR(SINCE_SUBMISSION) =
         (float)(job->submitted_at - known_or(sample->submitted_at, sample->at));
@@ -107,9 +150,6 @@ static void describe_pair(struct features *features, size_t i,
     features->request_factor.at[i] = (float)neighbour->request_factor;
     features->step_down.at[i] = (float)neighbour->step_down;
     features->nearness.at[i] = (float)neighbour->nearness;
-    features->is_own.at[i] = flag(neighbour->is_own && PAIR(HAS_FAILED) == 0);
-    features->noise_spread.at[i] =
-        (float)(features->is_own.at[i] > 0 ? neighbours->noise_spread : OTHER_RUN_SPREAD);
 }
 
 static void count_newer_runs(struct features *features) {
@@ -293,8 +333,13 @@ VECTOR_FUNCTION(void, features_of,
                 (features, neighbours)) {
     describe_job(features, neighbours);
     clear_padding(features);
-    for (size_t i = 0; i < features->count; i++)
-        describe_pair(features, i, neighbours);
+    describe_kind(features, 0, neighbours);
+    copy_first_kind(features);
+    for (size_t i = 0; i < features->count; i++) {
+        if (!are_of_one_kind(&neighbours->items[i], &neighbours->items[0]))
+            describe_kind(features, i, neighbours);
+        describe_run(features, i, neighbours);
+    }
     count_newer_runs(features);
     take_logarithms(features, &neighbours->job->context);
     measure_crowds(features);

@@ -38,8 +38,10 @@ static bool runs_as_original(const struct task *task, const struct question *que
            (class_slowdown(like, class) == 1 && class_link_slowdown(like, class) == 1);
 }
 
-static bool has_run_without_gpus(const struct task *task) {
-    for (size_t i = task ? task->ring.count : 0; i-- > 0;)
+static bool has_run_with_and_without_gpus(const struct task *task) {
+    if (!task || !learned_of(task)->series[QUANTITY_TIME].has_gpu_runs)
+        return false;
+    for (size_t i = task->ring.count; i-- > 0;)
         if (sample_gpus(task->ring.samples[i]) == 0)
             return true;
     return false;
@@ -50,7 +52,7 @@ static struct run_context context_of_question(const struct task *task,
     struct run_context context = run_context_of(&question->job_request, question->class);
 
     if (!known(context.gpus) && context.class && spec_gpus(&context.class->spec) == 0 &&
-        has_run_without_gpus(task))
+        has_run_with_and_without_gpus(task))
         context.gpus = 0;
     if (runs_as_original(task, question))
         context.class = question->like;
@@ -564,8 +566,8 @@ void neighbours_find(struct neighbours *neighbours, const struct evidence *evide
     neighbours->series = task ? &learned_of(task)->series[quantity] : &no_series;
     candidates.count = 0;
 
-    if (task && quantity == QUANTITY_TIME && !job->name->traits.is_generic &&
-        gpu_conversion_find(&gpus, evidence, &job->context)) {
+    if (neighbours->series->has_gpu_runs && quantity == QUANTITY_TIME &&
+        !job->name->traits.is_generic && gpu_conversion_find(&gpus, evidence, &job->context)) {
         survey.gpus = &gpus;
         neighbours->has_new_gpus = true;
         neighbours->converts_gpus = known(gpus.log_s);

@@ -24,15 +24,19 @@ void question_init(struct question *question) {
 
 static struct coverage survey(const struct task *task, const struct run_context *asked) {
     struct coverage seen = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+    const struct sample *previous = NULL;
 
     for (size_t i = 0; i < task->ring.count; i++) {
         const struct sample *sample = task->ring.samples[i];
         if (!known(sample->value[QUANTITY_TIME]) && !known(sample->value[QUANTITY_MEMORY]))
             continue;
 
-        struct run_context run = sample_context(sample);
-        seen.least_size = lesser(seen.least_size, run.size);
-        seen.most_size = greater(seen.most_size, run.size);
+        seen.least_size = lesser(seen.least_size, positive_or_unknown(sample->size));
+        seen.most_size = greater(seen.most_size, positive_or_unknown(sample->size));
+        if (previous && samples_share_setup(sample, previous))
+            continue;
+
+        struct run_context run = sample_context(previous = sample);
         seen.least_cores = lesser(seen.least_cores, known_or(run.cores, run.usable_cores));
         seen.most_cores = greater(seen.most_cores, known_or(run.cores, run.usable_cores));
         seen.least_nodes = lesser(seen.least_nodes, run.node_count);

@@ -218,22 +218,15 @@ series_move(const struct series *series, enum quantity quantity, const struct sa
     return series_move_along(series, quantity, sample, &route, from, to);
 }
 
-/* ln(the run's value / what the fits give for it). `from` is the sample's own. */
-static inline double series_residual(const struct series *series, enum quantity quantity,
-                                     const struct sample *sample, const struct place *from) {
-    struct place reference = series_place(series, series->reference);
-    struct move move = series_move(series, quantity, sample, from, &reference);
-
-    return log(sample->value[quantity] * move_factor(&move)) - series->log_level;
-}
+/* ln(the run's value / what the fits give for it). */
+double series_residual(const struct series *series, enum quantity quantity,
+                       const struct sample *sample);
 
 /* A run that was cut short shows only a lower bound. This raises it to what the other runs say that
  * it needed. */
-static inline double series_shortfall(const struct series *series, enum quantity quantity,
-                                      const struct sample *sample) {
+static inline ALWAYS_INLINE double
+series_shortfall(const struct series *series, enum quantity quantity, const struct sample *sample) {
     if (sample->outcome != quantities[quantity].stopped_by || !series_has_scaling(series))
         return 1;
-
-    struct place from = series_place(series, sample_context(sample));
-    return greater(1, exp(-series_residual(series, quantity, sample, &from)));
+    return greater(1, exp(-series_residual(series, quantity, sample)));
 }

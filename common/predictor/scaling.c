@@ -356,3 +356,12 @@ void scaling_fit(struct series *series, struct fit_input *input, bool may_bend) 
         fit_request(series, input);
     find_residuals(series, input);
 }
+
+double series_residual(const struct series *series, enum quantity quantity,
+                       const struct sample *sample) {
+    struct place from = series_place(series, sample_context(sample));
+    struct place reference = series_place(series, series->reference);
+    struct move move = series_move(series, quantity, sample, &from, &reference);
+
+    return log(sample->value[quantity] * move_factor(&move)) - series->log_level;
+}

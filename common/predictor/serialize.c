@@ -16,6 +16,7 @@ static void serialize_series(struct serializer *serializer, struct series *serie
     SERIALIZE_NUMBER(serializer, series->runs);
     SERIALIZE_NUMBER(serializer, series->runs_since_fit);
     SERIALIZE_NUMBER(serializer, series->per_core);
+    SERIALIZE_NUMBER(serializer, series->has_gpu_runs);
     SERIALIZE_NUMBER(serializer, series->knows_sensitivity);
     SERIALIZE_NUMBER(serializer, series->top_mhz_class);
     SERIALIZE_NUMBER(serializer, series->pause.age);

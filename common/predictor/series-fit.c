@@ -31,6 +31,7 @@ static void gather(struct series *series, struct fit_input *input, enum quantity
         if (input->count == 0)
             series->reference = context;
         extend_reference(&series->reference, &context);
+        series->has_gpu_runs |= sample->gpus > 0;
         input->runs[input->count++] =
             (struct fit_run){sample, context, sample->value[quantity], weight};
         weight *= FIT_DECAY;
@@ -281,7 +282,8 @@ void series_fit(struct series *series, enum quantity quantity, const struct ring
     /* Sizes and values many orders of magnitude apart can overflow the fits. */
     bool sound = isfinite(series->squares) && isnormal(series_shift(series, input.count));
     if (!sound)
-        *series = (struct series){.runs = series->runs, .log_level = UNKNOWN};
+        *series = (struct series){
+            .runs = series->runs, .has_gpu_runs = series->has_gpu_runs, .log_level = UNKNOWN};
     if (series->widths) {
         size_t size = width_curve_size(input.widths.n_knots);
 
@@ -300,6 +302,8 @@ static bool is_first_of_its_kind(const struct series *series, enum quantity quan
     if (quantity == QUANTITY_TIME && !series->knows_sensitivity &&
         !same_figure(run->mhz, series->reference.mhz))
         return true;
+    if (run->gpus > 0 && !series->has_gpu_runs)
+        return true;
     if (!curve)
         return false;
     return !width_curve_has_knot(curve, run->class, width_on_axis(curve->axis, run)) ||
@@ -309,7 +313,7 @@ static bool is_first_of_its_kind(const struct series *series, enum quantity quan
 
 static bool is_expected(const struct series *series, enum quantity quantity,
                         const struct sample *sample, const struct place *place) {
-    double residual = series_residual(series, quantity, sample, place);
+    double residual = series_residual(series, quantity, sample);
     double noise = sqrt(series->squares / (1 + series->freedom));
 
     /* A curve that has bent to a change makes the change look like noise. */

@@ -24,6 +24,7 @@ struct series {
 
     /* Time only. */
     bool per_core; /* the trend is in size per usable core, and there is no curve of widths */
+    bool has_gpu_runs;
     bool knows_sensitivity;
     double sensitivity; /* the share of its time at the node's own clock that follows the clock */
     /* What stands for the clock of a node that declares none, or 0; and the class that showed it.
