@@ -317,7 +317,7 @@ static const struct headroom {
     double noisy_slack;      /* times the uncertainty and the slack */
     double unit, large_unit; /* of rounding; the second from ten of it on */
 } headrooms[N_QUANTITIES] = {
-    [QUANTITY_TIME] = {60, 1.5, 1.9, 6, 3, 60, 60},
+    [QUANTITY_TIME] = {60, 1.5, 1.9, 6, 3, 60, 3600},
     [QUANTITY_MEMORY] = {50 * MIB, 1.5, 0.5, 5, 2, MIB, 1024 * MIB},
 };
 

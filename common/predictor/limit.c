@@ -6,9 +6,10 @@
 
 /* What the like runs show of one quantity. Figures start as UNKNOWN. */
 struct needs {
-    double most;     /* of all like runs, however they ended */
-    double filled;   /* the largest limit that one of them filled */
-    bool has_no_end; /* one was stopped at a limit that is not known */
+    double most;      /* of all like runs, however they ended */
+    double filled;    /* the largest limit that one of them filled */
+    bool has_no_end;  /* one was stopped at a limit that is not known */
+    bool was_stopped; /* one was, at any limit */
     bool has_other_names;
 
     /* Of those that teach. */
@@ -106,6 +107,7 @@ static void add_run(struct needs *needs, const struct series *series, enum quant
         needs->has_no_end |= !(sample->requested_bytes > 0);
     if (!known(need))
         return;
+    needs->was_stopped |= sample->outcome == quantities[quantity].stopped_by;
     need *= series_shortfall(series, quantity, sample);
 
     /* Only a smaller input lowers a need. A faster node or clock does not: the gain is an estimate.
@@ -200,7 +202,9 @@ static double with_headroom(const struct needs *needs, enum quantity quantity) {
 
     /* Headroom says how far below the requests a limit may go. Above them, a limit that no queue or
      * node can give is no advice. */
-    double ceiling = known(needs->request) ? greater(needs->request, MOST_RAISE * most) : UNKNOWN;
+    double ceiling = known(needs->request) || needs->was_stopped
+                         ? greater(needs->request, MOST_RAISE * most)
+                         : UNKNOWN;
     return lesser(most * LEAST_HEADROOM * factor, ceiling);
 }
 

@@ -15,6 +15,7 @@ profctl-report - show what jobs held and did not use, and what to request instea
 # DESCRIPTION
 
 Without a file, *report* counts every run that the daemon has stored and that the caller may see.
+A run that was recorded inside a scheduler's job under another task counts only as that job.
 With files it needs no daemon, and takes the options of *profctl-import*(1).
 
 The first table has what was held and not used. A column is left out if no row has its figure.

@@ -102,7 +102,7 @@ memory is what Snakemake's process gained, plus the most that one of its command
 held.
 
 A site that syncs Slurm's accounting also has each submitted job under the task that its template
-gives. The two tasks are learned apart, but *profctl-report*(1) counts the job in both.
+gives. The two tasks are learned apart, and *profctl-report*(1) counts only the scheduler's.
 
 Benchmark files of earlier runs can be imported: see *profctl-import*(1). Their task is the rule's
 name alone. A rule with a *benchmark:* takes its limits from that task until it has three runs.

@@ -9,12 +9,14 @@ struct gathering {
     struct history *history;
     struct intmap positions;  /* in the history, from 1 */
     struct intmap whole_jobs; /* the same, of those that a scheduler or a correction has recorded */
-    struct backlog parts;     /* wrappers' records of a part of a job */
+    struct intmap job_ends;   /* in Unix time, of the scheduler's jobs by id_key() alone */
+    struct backlog parts;     /* records that may have been made inside such a job */
 };
 
 static void gathering_done(struct gathering *gathering) {
     intmap_done(&gathering->positions);
     intmap_done(&gathering->whole_jobs);
+    intmap_done(&gathering->job_ends);
     backlog_done(&gathering->parts);
 }
 
@@ -43,6 +45,22 @@ static void add_run(struct gathering *gathering, json_t *record, const struct ru
     }
     if (run_overrules(run))
         intmap_put(&gathering->whole_jobs, key, position);
+    if (run->recorder == RECORDER_SCHEDULER)
+        intmap_put(&gathering->job_ends, id_key_of_run(run), 1 + (uint64_t)row.ended_at);
+}
+
+static bool may_be_inside_job(const struct run *run) {
+    return run->id && !run_overrules(run) &&
+           (run->recorder == RECORDER_WRAPPER || strchr(run->id, '/'));
+}
+
+/* A wrapper or a workflow may name a task of its own, but the job held its nodes only once. */
+static bool is_inside_job_of_other_task(const struct gathering *gathering, const struct run *run) {
+    CLEANUP(freep) char *job = must(strndup(run->id, strcspn(run->id, "/")));
+    uint64_t end = intmap_get(&gathering->job_ends, id_key(job));
+
+    return end > 0 && fabs((double)end - run->ended_at) <= SAME_JOB_S &&
+           intmap_get(&gathering->whole_jobs, id_key_in_task(run->task, id_key(job))) == 0;
 }
 
 static void rename_member(json_t *object, const char *from, const char *to) {
@@ -64,7 +82,7 @@ static int take_record(struct gathering *gathering, const json_t *item, struct e
     if (!known(run.ended_at))
         json_object_set(record, "ended_at", json_member(item, "at"));
 
-    if (id_key_of_job(&run) != 0)
+    if (may_be_inside_job(&run))
         backlog_add(&gathering->parts, &ROW(RECORD_RUN, record, 0), 0);
     else
         add_run(gathering, record, &run);
@@ -76,7 +94,7 @@ static void settle_part(struct gathering *gathering, json_t *record) {
     CLEANUP(run_done) struct run part = {0};
     struct error ignored;
 
-    if (run_decode(record, &part, &ignored) < 0)
+    if (run_decode(record, &part, &ignored) < 0 || is_inside_job_of_other_task(gathering, &part))
         return;
 
     uint64_t position =

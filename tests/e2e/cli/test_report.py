@@ -374,3 +374,13 @@ def test_anonymous_output_has_no_name_and_the_same_figures(directory, by):
 )
 def test_bad_options(options):
     assert "profctl report --help" in profctl("report", *options.split(), status=2).stderr
+
+
+def test_a_run_inside_a_job_of_another_task_is_not_counted_again(daemon):
+    usual = dict(duration_s=HOUR, cores=4, cpu_s=HOUR, ended_at=1.7e9)
+    daemon.call("observe", task="ann/rule", id="slurm:c:1/ab", **usual)
+    daemon.call("observe", task="ann/step", id="slurm:c:1", recorded_by="wrapper", **usual)
+    daemon.call("observe", task="ann/job", id="slurm:c:1", recorded_by="scheduler", **usual)
+    daemon.call("observe", task="ann/rule", id="slurm:c:2/cd", **usual)
+
+    assert json.loads(daemon.ctl("report", "--json").stdout)["total"]["idle_core_h"] == 6

@@ -81,5 +81,6 @@ def test_slurm_is_asked_for_the_limits_and_a_job_that_it_kills_runs_again():
     runs = {(run["task"].removeprefix("home:"), run["outcome"]): run for run in runs}
     assert runs.keys() == {("fits", "ok"), ("swells", "oom"), ("swells", "ok")}
     assert runs["swells", "ok"]["peak_memory_bytes"] == pytest.approx(700 * MIB, rel=0.05)
+    assert all(run["id"].startswith("slurm:") and "/" in run["id"] for run in runs.values())
     # Snakemake's own share of the job is not the rule's.
     assert runs["swells", "oom"]["requested_bytes"] < (first["mem_mb"] - 50) * MIB

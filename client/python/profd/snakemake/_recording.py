@@ -17,6 +17,13 @@ REQUESTED = {MEMORY: "requested_bytes", TIME: "requested_s"}
 ARGUMENTS = "input", "output", "params", "wildcards", "threads", "resources"
 
 
+def _id_inside(slurm_job: str) -> str:
+    """As profctl run names a part of a job, so that a report counts the job only once."""
+    cluster, restarts = os.environ.get("SLURM_CLUSTER_NAME"), os.environ.get("SLURM_RESTART_COUNT")
+    job = ":".join(filter(None, ["slurm", cluster, slurm_job, restarts]))
+    return f"{job}/{os.urandom(6).hex()}"
+
+
 class RecordingFunction:
     """Has the attributes of the rule's function, or Snakemake would take the code for changed."""
 
@@ -55,6 +62,7 @@ class RecordingFunction:
         note.run.update(self._requests(job["resources"]))
         if self._is_a_cluster_job() and "SLURM_JOB_ID" in os.environ:
             note.slurm_job = os.environ["SLURM_JOB_ID"]
+            note.run["id"] = _id_inside(note.slurm_job)
             with contextlib.suppress(OSError):
                 file.write(note)
 
