@@ -26,6 +26,8 @@ struct pending command_pending(struct invocation *invocation) {
 }
 
 int command_connect_at_once(struct invocation *invocation) {
+    if (invocation->channel.fd >= 0)
+        return 0;
     if (invocation->home.root && !home_exists(&invocation->home))
         return error_set(&invocation->error, -ENOTCONN,
                          "cannot reach profd: the site has none, and you have no history in %s yet",
