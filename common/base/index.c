@@ -143,8 +143,11 @@ void index_remove(struct index *index, struct index_entry *entry) {
     *link = before ? before : after;
     index->count--;
 
-    if (index->shortcuts)
-        memset(shortcuts_for(index, entry->name), 0, 2 * sizeof *index->shortcuts);
+    if (index->shortcuts) {
+        struct index_entry **pair = shortcuts_for(index, entry->name);
+
+        pair[0] = pair[1] = NULL;
+    }
     if (index->count == 0)
         resize_shortcuts(index, 0);
 }

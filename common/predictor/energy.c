@@ -9,12 +9,12 @@ static bool has_measured_energy(const struct task *task, const struct node_class
     return false;
 }
 
-/* The job's power over the run's. With no curve of the whole node, that is known only if both use a
- * node alike. UNKNOWN if it cannot be told. */
-static double power_ratio(const struct sample *sample, const struct run_context *asked,
-                          const struct phase_cost *job, double usual_cores) {
+/* The job's power over that of a run on the class. With no curve of the whole node, that is known
+ * only if both use a node alike. UNKNOWN if it cannot be told. */
+static double power_ratio(const struct sample *sample, const struct node_class *class,
+                          const struct run_context *asked, const struct phase_cost *job,
+                          double usual_cores) {
     struct run_context run = sample_context(sample);
-    const struct node_class *class = run.class;
     struct usage usage = sample_usage(sample, &run);
     double load = usage_load(&usage, &run);
     double busy_gpus = busy_gpus_of(&sample->detail->measures, run.gpus) / run.node_count;
@@ -48,7 +48,7 @@ static double own_power_w(const struct task *task, const struct node_class *orig
         if (class_resolve(sample->class) != original || !known(sample_power_w(sample)))
             continue;
 
-        double log_ratio = log(power_ratio(sample, asked, job, usual_cores));
+        double log_ratio = log(power_ratio(sample, original, asked, job, usual_cores));
         if (isfinite(log_ratio))
             weighted_fit_add(&logs, 0, log(sample_power_w(sample)) + log_ratio,
                              1 / (POWER_NEAR + fabs(log_ratio)));
@@ -71,7 +71,7 @@ void energy_predict(const struct task *task, const struct node_class *original,
                     const struct run_context *asked, struct prediction *prediction) {
     const struct node_class *class = asked->class;
     struct phase_cost total = phase_cost_total(prediction->phases, prediction->n_phases);
-    double own_w = class && task && has_measured_energy(task, original)
+    double own_w = class && original && task && has_measured_energy(task, original)
                        ? own_power_w(task, original, asked, &total)
                        : UNKNOWN;
 

@@ -52,7 +52,7 @@ static double take_example(void *context, struct model *model, const struct ques
 
     struct evidence evidence = model_evidence(model, question);
     CLEANUP(task_name_unrefp) struct task_name *name = question_name(evidence.task, question);
-    struct job job = job_of_question(name, question);
+    struct job job = job_of_question(evidence.task, name, question);
 
     if (draw(&random) < SHARE_WITHOUT)
         job.submitted_at = UNKNOWN;
