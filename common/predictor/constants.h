@@ -192,6 +192,8 @@ static const double level_shifts[N_QUANTITIES] = {[QUANTITY_TIME] = 0.75};
 #define WIDTH_DRIFT 0.1
 /* A phase with less of a run's time counts as absent. */
 #define LEAST_PHASE_SHARE 1e-4
+/* Each phase's curve is fitted at each question, so more than these all scale as their whole. */
+#define MOST_PHASE_CURVES 32
 /* Runs whose sizes differ by up to this ratio divide their time alike. */
 #define PHASE_SIZE_RATIO 1.5
 

@@ -5,6 +5,7 @@
 
 #include "common/predictor/gpu-speeds.h"
 #include "common/predictor/nth-largest.h"
+#include "common/predictor/weighted-values.h"
 
 /* More than are taken. `promise` decides which are. */
 struct candidates {
@@ -536,6 +537,24 @@ static double steady_level(const struct series *series, const struct survey *sur
                                                        : UNKNOWN;
 }
 
+/* Between widths that have run, the curve is the best guide, and not whichever run is newest. It
+ * passes through medians, so that a few slow runs do not lift it. */
+static double level_on_curve(const struct neighbours *neighbours) {
+    const struct width_curve *curve = neighbours->series->widths;
+    const struct run_context *job = &neighbours->job->context;
+    struct weighted_values values;
+
+    if (!curve || !width_curve_interpolates(curve, job->class, width_on_axis(curve->axis, job)))
+        return UNKNOWN;
+
+    values.count = 0;
+    for (const struct neighbour *run = neighbours->items;
+         run < neighbours->items + neighbours->count; run++)
+        if (run->is_own && known(run->sample->value[neighbours->quantity]))
+            weighted_values_add(&values, run->value, run->nearness);
+    return values.count > 0 ? weighted_values_quantile(&values, 0.5) : UNKNOWN;
+}
+
 static double best_nearness(const struct candidates *candidates) {
     double best = 0;
 
@@ -589,5 +608,6 @@ void neighbours_find(struct neighbours *neighbours, const struct evidence *evide
     for (size_t i = 0; i < neighbours->count; i++)
         neighbours->items[i].nearness = lesser(neighbours->items[i].nearness / best, 1);
     measure_spreads(neighbours, &survey);
-    neighbours->steady_level = steady_level(neighbours->series, &survey);
+    neighbours->steady_level =
+        known_or(level_on_curve(neighbours), steady_level(neighbours->series, &survey));
 }

@@ -39,7 +39,7 @@ struct neighbours {
     /* Of all the task's own runs. */
     size_t own_runs;
     double cut_short_value; /* the newest run's, if it was cut short; else 0 */
-    double steady_level;    /* their mean, if only noise sets them apart; else UNKNOWN */
+    double steady_level;    /* what they agree on, if only noise sets them apart; else UNKNOWN */
     /* Standard deviations of the logarithm, for noise and few runs, and for the rescaling. */
     double noise_spread, rescaling_spread;
 

@@ -59,7 +59,6 @@ static void gather_sweep(struct sweep *sweep, const struct task *task,
     const struct series *series = &learned_of(task)->series[QUANTITY_TIME];
     double least_gap = INFINITY, weight = 1;
 
-    sweep->count = 0;
     if (!series_compares_cores(series))
         return;
 
@@ -207,7 +206,9 @@ static bool divide_time(const struct task *task, const struct profile *profile,
     size_t count = 0;
 
     profile_prefetch(profile);
-    gather_sweep(&sweep, task, class, asked);
+    sweep.count = 0;
+    if (profile->n_phases <= MOST_PHASE_CURVES)
+        gather_sweep(&sweep, task, class, asked);
     for (size_t i = 0; i < profile->n_phases; i++) {
         const struct phase_stats *stats = &profile->phases[i];
 

@@ -52,6 +52,7 @@ bool phase_curves_sum_laws(const struct sample *const *samples, const struct wid
     /* The phases' shares change with the size too. */
     for (size_t i = 0; i < count; i++) {
         if (sample_count_phases(samples[i]) == 0 ||
+            sample_count_phases(samples[i]) > MOST_PHASE_CURVES ||
             !sizes_share_phases(samples[i]->size, samples[0]->size))
             return false;
         if (sample_count_phases(samples[i]) > sample_count_phases(fullest))

@@ -57,7 +57,8 @@ struct gpu_verdict {
 static void judge_history(const struct task *task, const struct run_context *asked,
                           struct gpu_verdict gpus, struct prediction *prediction) {
     struct coverage seen = survey(task, asked);
-    bool converted = gpus.are_new || (asked->class && !seen.on_class), *notes = prediction->notes;
+    bool converted = gpus.are_new || (asked->class && known(seen.least_nodes) && !seen.on_class),
+         *notes = prediction->notes;
 
     prediction->basis = converted ? BASIS_CONVERTED : BASIS_MEASURED;
     notes[NOTE_FEW_RUNS] =

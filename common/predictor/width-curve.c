@@ -272,6 +272,13 @@ bool width_curve_has_knot(const struct width_curve *curve, const struct node_cla
     return near.below && (width_curve_is_flat(curve) || !islessgreater(near.below->width, width));
 }
 
+bool width_curve_interpolates(const struct width_curve *curve, const struct node_class *class,
+                              double width) {
+    struct bracket near = find_bracket(curve, class, width);
+
+    return known(width) && near.below != near.above;
+}
+
 double width_curve_doubt(const struct width_curve *curve, const struct node_class *class,
                          double width) {
     struct bracket near = find_bracket(curve, class, width);

@@ -79,6 +79,10 @@ double width_curve_at(const struct width_curve *curve, const struct node_class *
 bool width_curve_has_knot(const struct width_curve *curve, const struct node_class *class,
                           double width);
 
+/* Whether the width lies between two knots of the class. */
+bool width_curve_interpolates(const struct width_curve *curve, const struct node_class *class,
+                              double width);
+
 /* The variance of the logarithm of width_curve_at(), beyond the noise that the runs show. */
 double width_curve_doubt(const struct width_curve *curve, const struct node_class *class,
                          double width);
