@@ -52,6 +52,10 @@ void site_training_offer(struct predictor *predictor, const struct forecast *for
     if (!predictor->training[quantity])
         site_training_start_from(predictor, quantity, &trained_networks[quantity]);
 
+    /* Steady tasks all teach the same, and training is a tenth of a write, so they count as one. */
+    if (known(forecast->neighbours.steady_level) && !forecast->neighbours.has_user)
+        puller.key = 0;
+
     struct site_training *training = predictor->training[quantity];
     if (count_taken(training, puller) < USER_RUNS_PER_BATCH) {
         struct outputs slopes;
