@@ -84,7 +84,7 @@ static const float quantile_loss_weight[N_QUANTITIES] = {
 #define SITE_RATE 0.001F
 #define SITE_DECAY 0.001F
 
-/* Spreads (neighbours.c). */
+/* Spreads (survey.c). */
 
 /* Each of these adds to a standard deviation of the logarithm. */
 #define OTHER_RUN_SPREAD 0.2
@@ -204,7 +204,7 @@ static const double level_shifts[N_QUANTITIES] = {[QUANTITY_TIME] = 0.75};
 /* A job without GPUs may take this many times as long as with one. */
 #define NO_GPU_SLOWDOWN 10
 
-/* Clocks (scaling.c, neighbours.c). */
+/* Clocks (scaling.c, survey.c). */
 
 /* A task's own sensitivity starts this far from its CPU share, and runs are this noisy at least. */
 #define SENSITIVITY_SPREAD 0.3

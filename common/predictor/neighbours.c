@@ -5,7 +5,7 @@
 
 #include "common/predictor/gpu-speeds.h"
 #include "common/predictor/nth-largest.h"
-#include "common/predictor/weighted-values.h"
+#include "common/predictor/survey.h"
 
 /* More than are taken. `promise` decides which are. */
 struct candidates {
@@ -15,75 +15,6 @@ struct candidates {
 };
 
 static_assert(USER_RING_RUNS <= TASK_RING_RUNS, "a user's runs fit among the candidates");
-
-/* Sums over the task's own runs. */
-struct survey {
-    size_t runs, unconverted_runs;
-    double least_cores, most_cores, least_nodes, most_nodes, most_cores_per_node, least_gpus;
-    double clock_gap, least_cycle, clock_risk;
-    const struct gpu_conversion *gpus; /* NULL unless the job is on GPUs that are new to it */
-    const struct node_class *first_class;
-    bool several_classes;
-    const struct sample *only_run_on_class;
-    double weight, squared_weight, size_gap, other_class; /* with ageing */
-    double likeness, value, inverse;                      /* without */
-};
-
-/* An imagined node is the one that it is like, unless it differs in what sets the task's pace. */
-static bool runs_as_original(const struct task *task, const struct question *question) {
-    const struct node_class *class = question->class, *like = question->like;
-
-    if (!task || !like || task->ring.count == 0)
-        return false;
-    return sample_used_gpus(task->ring.samples[task->ring.count - 1]) ||
-           (class_slowdown(like, class) == 1 && class_link_slowdown(like, class) == 1);
-}
-
-static bool has_run_with_and_without_gpus(const struct task *task) {
-    if (!task || !learned_of(task)->series[QUANTITY_TIME].has_gpu_runs)
-        return false;
-    for (size_t i = task->ring.count; i-- > 0;)
-        if (sample_gpus(task->ring.samples[i]) == 0)
-            return true;
-    return false;
-}
-
-static struct run_context context_of_question(const struct task *task,
-                                              const struct question *question) {
-    struct run_context context = run_context_of(&question->job_request, question->class);
-
-    if (!known(context.gpus) && context.class && spec_gpus(&context.class->spec) == 0 &&
-        has_run_with_and_without_gpus(task))
-        context.gpus = 0;
-    if (runs_as_original(task, question))
-        context.class = question->like;
-    return context;
-}
-
-struct job job_of_question(const struct task *task, const struct task_name *name,
-                           const struct question *question) {
-    return (struct job){
-        .name = name,
-        .context = context_of_question(task, question),
-        .kind = job_kind(name, &question->job_request),
-        .script_key = question->script_key,
-        .keys = submission_keys_of(&question->submission),
-        .submitted_at = question->submission.submitted_at,
-        .known_until = UNKNOWN,
-    };
-}
-
-struct job job_of_sample(const struct sample *sample) {
-    return (struct job){
-        .name = sample->name,
-        .context = sample_context(sample),
-        .kind = sample->kind,
-        .script_key = sample_script_key(sample),
-        .keys = sample->keys,
-        .submitted_at = sample->submitted_at,
-        .known_until = sample->submitted_at,
-    };
-}
 
 /* For near figures this is the squared logarithm of their ratio, without the cost of one. */
 static double gap(double a, double b) {
@@ -432,129 +363,6 @@ static void take_best(struct neighbours *neighbours, struct candidates *candidat
     candidates->count = 0;
 }
 
-/* Of the logarithm, for a figure outside a range. */
-static double distance_beyond(double figure, double least, double most) {
-    double ratio = greater(figure / most, least / figure);
-
-    return ratio > 1 ? log(ratio) : 0;
-}
-
-static double curve_variance(const struct neighbours *neighbours, const struct survey *survey) {
-    const struct run_context *job = &neighbours->job->context;
-    const struct series *series = neighbours->series;
-    const struct width_curve *curve = series->widths;
-
-    if (!curve)
-        return 0;
-
-    const struct node_class *class =
-        known(width_curve_at(curve, job->class, 1)) ? job->class : survey->first_class;
-    double width = width_on_axis(curve->axis, job);
-    double off_diagonal =
-        series->most_load > 0
-            ? distance_beyond(job->size / width, series->least_load, series->most_load)
-            : 0;
-
-    return width_curve_doubt(curve, class, width) + square(SPREAD_CORES * off_diagonal);
-}
-
-/* The variance for resources that have not run, and that no curve covers. */
-static double resources_variance(const struct neighbours *neighbours, const struct survey *survey) {
-    const struct run_context *job = &neighbours->job->context;
-    const struct series *series = neighbours->series;
-
-    /* On fewer nodes, each may have to hold all the more, and each rank may have its own memory. */
-    if (neighbours->quantity != QUANTITY_TIME) {
-        double fewer_nodes = distance_beyond(job->node_count, survey->least_nodes, INFINITY);
-        double more_cores =
-            distance_beyond(job->cores / job->node_count, 0, survey->most_cores_per_node);
-
-        return (series_has_axis(series, AXIS_NODES) ? 0 : square(SPREAD_TO_COVER * fewer_nodes)) +
-               (series_has_axis(series, AXIS_CORES_PER_NODE) ? 0
-                                                             : square(SPREAD_CORES * more_cores));
-    }
-
-    double gpus = job->gpus == 0 ? 1.0 / NO_GPU_SLOWDOWN : job->gpus;
-    double fewer_gpus = distance_beyond(gpus, survey->least_gpus, INFINITY);
-    double other_cores =
-        known(job->cores) || !job->class ? distance_beyond(job->cores, survey->least_cores,
-                                                           survey->most_cores)
-                                         : distance_beyond(job->node_count, survey->least_nodes,
-                                                           survey->most_nodes);
-
-    return (series_has_axis(series, AXIS_GPUS) && job->gpus > 0
-                ? 0
-                : square(SPREAD_TO_COVER * fewer_gpus)) +
-           (series_compares_cores(series) && !series->per_core
-                ? 0
-                : square(SPREAD_CORES * other_cores));
-}
-
-/* The same for a clock. Each further run makes a fitted sensitivity more certain. */
-static double clock_variance(const struct neighbours *neighbours, const struct survey *survey) {
-    double runs = neighbours->series->knows_sensitivity ? greater(1, (double)survey->runs - 1) : 1;
-
-    if (!(survey->clock_gap > 0))
-        return 0;
-    return square(SPREAD_CLOCK) * log1p(survey->clock_gap) +
-           square(SPREAD_TO_COVER * log(greater(1, survey->clock_risk)) / runs);
-}
-
-static void measure_spreads(struct neighbours *neighbours, const struct survey *survey) {
-    const struct margin *margin = &margins[neighbours->quantity];
-    const struct series *series = neighbours->series;
-    /* A class's own level rests on its own runs alone. */
-    bool has_level = series->widths && width_curve_is_by_class(series->widths);
-    size_t runs =
-        has_level && survey->unconverted_runs > 0 ? survey->unconverted_runs : survey->runs;
-    double noise = square(margin->one_run / fmax(1, (double)runs)), rescaling = 0;
-
-    if (isnormal(survey->squared_weight)) {
-        double unsure = 1 / (1 + series->freedom);
-        double effective_runs = square(survey->weight) / survey->squared_weight;
-
-        noise += fmin(square(MAX_NOISE), series->squares * unsure) *
-                 (1 / effective_runs + margin->unsure_noise * unsure);
-        rescaling = (series->freedom > 0 ? margin->size : margin->size_untested) *
-                        log1p(survey->size_gap / survey->weight) +
-                    curve_variance(neighbours, survey) + resources_variance(neighbours, survey) +
-                    clock_variance(neighbours, survey) +
-                    (survey->gpus ? survey->gpus->variance : 0) +
-                    (survey->several_classes ? VARIANCE_SEVERAL_CLASSES : VARIANCE_ONE_CLASS) *
-                        survey->other_class / survey->weight;
-    }
-    neighbours->noise_spread = sqrt(square(SPREAD_FLOOR) + noise);
-    neighbours->rescaling_spread = sqrt(rescaling);
-    neighbours->has_fewer_nodes = neighbours->job->context.node_count < survey->least_nodes;
-}
-
-/* This is the runs' geometric mean if they are log-normal, without a logarithm for each. */
-static double steady_level(const struct series *series, const struct survey *survey) {
-    /* Conversions from several classes differ by more than noise, so they must be a minority. */
-    bool alike = !survey->several_classes || 2 * survey->unconverted_runs > survey->runs;
-
-    return series->steady && survey->runs > 1 && alike ? sqrt(survey->value / survey->inverse)
-                                                       : UNKNOWN;
-}
-
-/* Between widths that have run, the curve is the best guide, and not whichever run is newest. It
- * passes through medians, so that a few slow runs do not lift it. */
-static double level_on_curve(const struct neighbours *neighbours) {
-    const struct width_curve *curve = neighbours->series->widths;
-    const struct run_context *job = &neighbours->job->context;
-    struct weighted_values values;
-
-    if (!curve || !width_curve_interpolates(curve, job->class, width_on_axis(curve->axis, job)))
-        return UNKNOWN;
-
-    values.count = 0;
-    for (const struct neighbour *run = neighbours->items;
-         run < neighbours->items + neighbours->count; run++)
-        if (run->is_own && known(run->sample->value[neighbours->quantity]))
-            weighted_values_add(&values, run->value, run->nearness);
-    return values.count > 0 ? weighted_values_quantile(&values, 0.5) : UNKNOWN;
-}
-
 static double best_nearness(const struct candidates *candidates) {
     double best = 0;
 
@@ -568,14 +376,7 @@ void neighbours_find(struct neighbours *neighbours, const struct evidence *evide
                      enum quantity quantity, const struct job *job) {
     static const struct series no_series;
     const struct task *task = evidence->task;
-    struct survey survey = {.least_cores = UNKNOWN,
-                            .most_cores = UNKNOWN,
-                            .least_nodes = UNKNOWN,
-                            .most_nodes = UNKNOWN,
-                            .most_cores_per_node = UNKNOWN,
-                            .least_gpus = UNKNOWN,
-                            .clock_gap = UNKNOWN,
-                            .least_cycle = UNKNOWN};
+    struct survey survey = SURVEY_INIT;
     struct gpu_conversion gpus;
     struct candidates candidates;
 
@@ -607,7 +408,5 @@ void neighbours_find(struct neighbours *neighbours, const struct evidence *evide
 
     for (size_t i = 0; i < neighbours->count; i++)
         neighbours->items[i].nearness = lesser(neighbours->items[i].nearness / best, 1);
-    measure_spreads(neighbours, &survey);
-    neighbours->steady_level =
-        known_or(level_on_curve(neighbours), steady_level(neighbours->series, &survey));
+    survey_conclude(&survey, neighbours);
 }

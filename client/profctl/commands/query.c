@@ -77,14 +77,22 @@ static void show_totals(const json_t *params, const json_t *result) {
     if (!json_member(result, "power_w"))
         table_add(&table, "%s", why_no_power(params, result));
     else {
-        table_add(&table, "%sat %s load, %s",
-                  json_figure(result, "node_count") > 1 ? "a node, " : "",
-                  figure(result, "load", UNIT_SHARE).text,
-                  costs_explain_power(json_word(result, "power_basis")));
+        const char *each = json_figure(result, "node_count") > 1 ? "a node, " : "";
+        const char *basis = costs_explain_power(json_word(result, "power_basis"));
+
+        /* A task's own energy gives its power without a load or a curve. */
+        if (json_member(result, "load"))
+            table_add(&table, "%sat %s load, %s", each, figure(result, "load", UNIT_SHARE).text,
+                      basis);
+        else
+            table_add(&table, "%s%s", each, basis);
         table_add(&table, "energy");
         table_add_figure(&table, UNIT_JOULES, json_figure(result, "energy_j"));
-        table_add(&table, "%s of it above idle",
-                  figure(result, "added_energy_j", UNIT_JOULES).text);
+        if (json_member(result, "added_energy_j"))
+            table_add(&table, "%s of it above idle",
+                      figure(result, "added_energy_j", UNIT_JOULES).text);
+        else
+            table_add(&table, "%s", "as its own runs drew");
     }
     table_print(&table);
 }

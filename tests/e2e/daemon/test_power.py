@@ -168,3 +168,9 @@ def test_profctl_draws_the_curve_and_says_what_it_rests_on(declared):
 
     declared.call("node.set", name="bare")
     assert "No power figure" in declared.ctl("power", "bare", status=3).stdout
+
+
+def test_a_tasks_own_energy_needs_no_curve_and_no_load(daemon):
+    daemon.call("observe", task="t", node="plain", duration_s=100, energy_j=30000)
+    shown = daemon.ctl("query", "t", "plain").stdout
+    assert re.search(r"power +300 W +from measured watts\nenergy +30.0 kJ +as its own", shown)
