@@ -7,7 +7,7 @@
 #define LEAST_PIVOT 1e-10
 
 static const struct model {
-    size_t n_terms;
+    unsigned n_terms;
     enum width_term terms[MOST_TERMS]; /* in the order of the enum */
     double cost;                       /* as a log-likelihood */
     bool is_fine;
