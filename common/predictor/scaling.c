@@ -222,7 +222,7 @@ static bool try_size_per_core(struct series *series, const struct fit_input *inp
 /* In a weak-scaling study, size grows with width, and a trend alone would find that size costs
  * nothing. So it starts from what runs of equal width show, or else from proportion. Returns
  * whether that was needed. */
-static bool seed_trend(struct series *series, const struct fit_input *input, enum width_axis axis) {
+static bool seed_trend(struct series *series, struct fit_input *input, enum width_axis axis) {
     double products = 0, squares = 0, least_load = UNKNOWN, most_load = UNKNOWN;
     struct weighted_fit logs = {0};
 
@@ -252,8 +252,8 @@ static bool seed_trend(struct series *series, const struct fit_input *input, enu
 
     double exponent = (products + WEAK_SCALING_RIDGE) / (squares + WEAK_SCALING_RIDGE);
     series->trend = (struct trend){TREND_POWER, {fit->mean_y, 0, clamp(exponent, 0, MAX_EXPONENT)}};
-    series->least_load = least_load;
-    series->most_load = most_load;
+    input->widths.least_load = least_load;
+    input->widths.most_load = most_load;
     return true;
 }
 
@@ -268,7 +268,7 @@ static void find_top_mhz(struct series *series, const struct fit_input *input) {
             series->top_mhz = run->context.mhz;
             class = run->context.class;
         }
-    series->top_mhz_class = class ? class->number : 0;
+    series->top_mhz_class = class ? (uint32_t) class->number : 0;
     if (series->top_mhz == 0 || (class && known(class->spec.mhz)))
         return;
 
@@ -347,7 +347,8 @@ void scaling_fit(struct series *series, struct fit_input *input, bool may_bend) 
     series->trend = (struct trend){0};
     series->widths = NULL;
     series->per_core = series->knows_sensitivity = false;
-    series->top_mhz = series->request_exponent = series->least_load = series->most_load = 0;
+    series->top_mhz = series->request_exponent = 0;
+    input->widths.least_load = input->widths.most_load = 0;
 
     if (is_time)
         find_top_mhz(series, input);

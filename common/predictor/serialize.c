@@ -25,10 +25,9 @@ static void serialize_series(struct serializer *serializer, struct series *serie
     SERIALIZE_NUMBER(serializer, series->outlier_is_high);
     SERIALIZE_NUMBER(serializer, series->outlier_age);
     SERIALIZE_NUMBER(serializer, series->steady);
-    SERIALIZE_FIGURES(serializer, &series->sensitivity, &series->top_mhz, &series->least_load,
-                      &series->most_load, &series->request_exponent, &series->log_level,
-                      &series->pause.factor, &series->step.factor, &series->squares,
-                      &series->freedom);
+    SERIALIZE_FIGURES(serializer, &series->sensitivity, &series->top_mhz, &series->request_exponent,
+                      &series->log_level, &series->pause.factor, &series->step.factor,
+                      &series->squares, &series->freedom);
     SERIALIZE_FIGURES(serializer, &reference->size, &reference->requested_s,
                       &reference->requested_bytes, &reference->cores, &reference->gpus,
                       &reference->node_count, &reference->usable_cores, &reference->mhz);
@@ -49,8 +48,8 @@ static void serialize_widths(struct serializer *serializer, struct series *serie
     struct width_curve *curve = series->widths;
     curve->n_knots = n_knots;
     serialize_figures(serializer, curve->law.terms, N_WIDTH_TERMS);
-    SERIALIZE_FIGURES(serializer, &curve->level_shift, &curve->misfit, &curve->unseen_noise,
-                      &curve->freedom);
+    SERIALIZE_FIGURES(serializer, &curve->least_load, &curve->most_load, &curve->level_shift,
+                      &curve->misfit, &curve->unseen_noise, &curve->freedom);
     SERIALIZE_UP_TO(serializer, curve->axis, AXIS_CORES_PER_NODE);
     for (struct width_knot *knot = curve->knots; knot < curve->knots + n_knots; knot++) {
         knot->class = link(context, knot->class);

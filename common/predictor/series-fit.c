@@ -131,7 +131,7 @@ static size_t exclude_outliers(struct series *series, struct fit_input *input) {
     series->has_outlier =
         count == 1 && !sample_is_cut_short(input->runs[age].sample, input->quantity);
     series->outlier_is_high = input->runs[age].residual > 0;
-    series->outlier_age = (uint32_t)age;
+    series->outlier_age = (uint16_t)age;
     return count;
 }
 
@@ -266,7 +266,7 @@ void series_fit(struct series *series, enum quantity quantity, const struct ring
 
     series_done(series);
     gather(series, &input, quantity, ring);
-    series->runs = (uint32_t)input.count;
+    series->runs = (uint8_t)input.count;
     if (input.count == 0)
         return;
 
@@ -325,7 +325,8 @@ static bool is_expected(const struct series *series, enum quantity quantity,
 }
 
 static void grow_older(struct series *series) {
-    series->runs += series->runs < TREND_MAX_POINTS;
+    if (series->runs < TREND_MAX_POINTS)
+        series->runs++;
     series->runs_since_fit++;
     series->outlier_age++;
     series->pause.age += series->pause.age > 0;

@@ -15,23 +15,21 @@ struct shift {
     double factor;
 };
 
+/* Every task has two, so the small members lie together. */
 struct series {
-    uint32_t runs, runs_since_fit;
     struct trend trend;
     struct width_curve *widths; /* NULL if the runs show none; owned, except during a fit */
-    /* The range of size per width, if the two grew together. Otherwise 0. */
-    double least_load, most_load;
 
     /* Time only. */
-    bool per_core; /* the trend is in size per usable core, and there is no curve of widths */
-    bool has_gpu_runs;
-    bool knows_sensitivity;
     double sensitivity; /* the share of its time at the node's own clock that follows the clock */
+    double request_exponent;
     /* What stands for the clock of a node that declares none, or 0; and the class that showed it.
      */
     double top_mhz;
-    size_t top_mhz_class;
-    double request_exponent;
+    uint32_t top_mhz_class;
+    bool per_core; /* the trend is in size per usable core, and there is no curve of widths */
+    bool knows_sensitivity;
+    bool has_gpu_runs;
 
     /* Runs are compared in a context with every figure that any of them has. The scaling gives
      * exp(log_level) there. */
@@ -39,14 +37,15 @@ struct series {
     double log_level;
 
     struct shift pause, step;
+    uint8_t runs, runs_since_fit;
     bool has_outlier; /* one run that is far from all the others */
     bool outlier_is_high;
-    uint32_t outlier_age;
+    uint16_t outlier_age;
 
     /* Of the residuals: the logarithms of the runs over what the scaling gives. */
+    bool steady; /* they are small, and one says nothing about the next */
     struct padded_average residual;
     double squares, freedom; /* their weighted sum of squares, and its degrees of freedom */
-    bool steady;             /* they are small, and one says nothing about the next */
 };
 
 static inline bool series_is_outlier(const struct series *series, size_t age) {

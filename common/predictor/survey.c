@@ -22,8 +22,8 @@ static double curve_variance(const struct neighbours *neighbours, const struct s
         known(width_curve_at(curve, job->class, 1)) ? job->class : survey->first_class;
     double width = width_on_axis(curve->axis, job);
     double off_diagonal =
-        series->most_load > 0
-            ? distance_beyond(job->size / width, series->least_load, series->most_load)
+        curve->most_load > 0
+            ? distance_beyond(job->size / width, curve->least_load, curve->most_load)
             : 0;
 
     return width_curve_doubt(curve, class, width) + square(SPREAD_CORES * off_diagonal);

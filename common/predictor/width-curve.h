@@ -41,7 +41,11 @@ static inline double width_on_axis(enum width_axis axis, const struct run_contex
 }
 
 struct width_curve {
-    enum width_axis axis; /* the caller's to set */
+    /* The caller sets these. The loads are the range of size per width if the two grew together,
+     * and else 0. */
+    enum width_axis axis;
+    double least_load, most_load;
+
     struct width_law law;
     /* How much of a level is a shift along the widths. A machine that is twice as fast is much like
      * twice the cores: it shortens the parallel work, and not so much the rest. */
