@@ -142,8 +142,25 @@ TEST(phases_past_the_limit_are_refused) {
     assert_true(account_begin_phase(&account, "7"));
 }
 
+TEST(ranks_that_ended_before_their_messages_were_read_are_one_program) {
+    CLEANUP(ranks_done) struct ranks ranks = {0};
+
+    /* No process has these numbers. */
+    for (int program = 0; program < 2; program++) {
+        ranks_hear(&ranks, INT32_MAX, 2, 1);
+        ranks_hear(&ranks, INT32_MAX - 1, 2, 1);
+        ranks_finalize(&ranks, INT32_MAX);
+        ranks_finalize(&ranks, INT32_MAX - 1);
+    }
+    ranks_conclude(&ranks);
+    assert_int_equal(ranks.unfinalized, 0);
+    assert_within(ranks.busy_here, 2, 0);
+    assert_false(ranks.have_overlapped);
+}
+
 int main(void) {
-    return RUN_TESTS(T(a_stop_is_a_timeout_only_near_the_limit),
+    return RUN_TESTS(T(ranks_that_ended_before_their_messages_were_read_are_one_program),
+                     T(a_stop_is_a_timeout_only_near_the_limit),
                      T(a_memory_kill_in_a_shared_cgroup_may_be_anothers),
                      T(memory_kills_are_read_from_either_version_of_cgroups),
                      T(a_phase_that_comes_again_is_added_to),

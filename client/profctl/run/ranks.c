@@ -27,6 +27,19 @@ bool ranks_are_running(const struct ranks *ranks) {
     return false;
 }
 
+/* A rank may be gone before its messages are read, and its last may come after a peer's first. */
+static bool awaits_peers(const struct ranks *ranks, int world_size) {
+    bool has_unfinalized = false;
+    size_t heard = 0;
+
+    for (const struct rank *rank = ranks->group; rank < ranks->group + ranks->count; rank++)
+        if (rank->world_size == world_size) {
+            has_unfinalized |= !rank->is_finalized;
+            heard++;
+        }
+    return has_unfinalized && heard % (size_t)world_size != 0;
+}
+
 void ranks_hear(struct ranks *ranks, pid_t process, int world_size, int threads) {
     struct rank *rank = find_running(ranks, process);
 
@@ -35,7 +48,7 @@ void ranks_hear(struct ranks *ranks, pid_t process, int world_size, int threads)
         return;
     }
 
-    if (!ranks_are_running(ranks))
+    if (!ranks_are_running(ranks) && !awaits_peers(ranks, world_size))
         ranks_conclude(ranks);
     ranks->group = xgrow(ranks->group, &ranks->capacity, ranks->count + 1, sizeof *ranks->group);
     ranks->group[ranks->count++] = (struct rank){process, world_size, threads};

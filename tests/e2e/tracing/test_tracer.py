@@ -252,8 +252,10 @@ def test_a_forked_child_is_not_traced(daemon):
 
 def test_signals_stay_the_programs(daemon):
     with started(command("control pauses"), environment(daemon.socket)) as job:
+        tasks = Path(f"/proc/{job.pid}/task")
         wait_until(lambda: jobs(daemon))
-        threads = [status_of(path) for path in Path(f"/proc/{job.pid}/task").iterdir()]
+        wait_until(lambda: "profd-tracer" in [status_of(path)["Name"] for path in tasks.iterdir()])
+        threads = [status_of(path) for path in tasks.iterdir()]
         finish(job, 2)
     (writer,) = [thread for thread in threads if thread["Name"] == "profd-tracer"]
     for number in signal.SIGINT, signal.SIGTERM, signal.SIGALRM, signal.SIGCHLD, signal.SIGPIPE:

@@ -1,5 +1,6 @@
 """What `profctl run --mpi` learns from the ranks: their number, or why there is no trace."""
 
+import os
 import shlex
 import shutil
 import subprocess
@@ -15,7 +16,11 @@ NAMES = command("control names")
 
 def complaint(wrapper, *words, **options):
     """The one line of a job that is recorded without its trace."""
-    (line,) = wrapper.run("--mpi", *words, **options).stderr.splitlines()
+    # MPICH's mpiexec dies of SIGPIPE if it passes on the end of its input to ranks that are gone.
+    reading, writing = os.pipe()
+    with open(reading) as endless, open(writing, "w"):
+        done = wrapper.run("--mpi", *words, stdin=endless, input=None, **options)
+    (line,) = done.stderr.splitlines()
     assert "not traced" in line and list(wrapper.learned()) == ["run"]
     return line
 
