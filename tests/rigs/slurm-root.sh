@@ -35,6 +35,8 @@ install_packages() {
     in_root apt-get clean
     # With the MariaDB library of trixie or sid, slurmdbd ends at its first query, with error 5027.
     cp -L /usr/lib/*/libmariadb.so.3 "$root/usr/local/lib"
+    # profctl links this, and later suites have it under another name.
+    cp -L /usr/lib/*/libopen-trace-format2.so.10 "$root/usr/local/lib"
     in_root ldconfig
     echo "${packages[*]}" >"$root/packages"
 }
