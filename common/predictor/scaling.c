@@ -66,13 +66,13 @@ static struct curve_plan choose_axis(const struct fit_input *input, enum width_a
     return (struct curve_plan){second, varies_on_axis(input, second)};
 }
 
-/* Classes, and widths on each. */
-struct spread {
+/* A place is one width on one class. */
+struct place_counts {
     size_t classes, places;
 };
 
-static struct spread count_places(const struct fit_input *input, enum width_axis axis) {
-    struct spread spread = {0};
+static struct place_counts count_places(const struct fit_input *input, enum width_axis axis) {
+    struct place_counts counts = {0};
 
     FOREACH_INCLUDED (run, input) {
         double width = width_on_axis(axis, &run->context);
@@ -83,10 +83,10 @@ static struct spread count_places(const struct fit_input *input, enum width_axis
                 is_new_class = false;
                 is_new_place = islessgreater(width, width_on_axis(axis, &newer->context));
             }
-        spread.classes += is_new_class;
-        spread.places += is_new_place;
+        counts.classes += is_new_class;
+        counts.places += is_new_place;
     }
-    return spread;
+    return counts;
 }
 
 static struct curve_plan plan_curve(const struct fit_input *input) {
@@ -100,17 +100,20 @@ static struct curve_plan plan_curve(const struct fit_input *input) {
     if (gpu_runs > 0 && gpu_runs < runs)
         return (struct curve_plan){0};
 
-    struct curve_plan plan = input->quantity != QUANTITY_TIME
-                                 ? choose_axis(input, AXIS_NODES, AXIS_CORES_PER_NODE)
-                             : gpu_runs > 0 ? choose_axis(input, AXIS_GPUS, AXIS_CORES)
-                                            : choose_axis(input, AXIS_CORES, AXIS_NODES);
+    struct curve_plan plan;
+    if (input->quantity != QUANTITY_TIME)
+        plan = choose_axis(input, AXIS_NODES, AXIS_CORES_PER_NODE);
+    else if (gpu_runs > 0)
+        plan = choose_axis(input, AXIS_GPUS, AXIS_CORES);
+    else
+        plan = choose_axis(input, AXIS_CORES, AXIS_NODES);
     if (!plan.by_width && gpu_runs == 0)
         return plan;
 
-    struct spread spread = count_places(input, plan.axis);
-    if (spread.classes == 1 || spread.classes > MOST_LEVELS)
+    struct place_counts counts = count_places(input, plan.axis);
+    if (counts.classes == 1 || counts.classes > MOST_LEVELS)
         return plan;
-    if (spread.places >= spread.classes + (gpu_runs > 0 ? 1 : SPARE_WIDTHS))
+    if (counts.places >= counts.classes + (gpu_runs > 0 ? 1 : SPARE_WIDTHS))
         return (struct curve_plan){plan.axis, true, true};
 
     /* No speed of a class's cores says what its GPUs gain a task. */

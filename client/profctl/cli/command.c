@@ -96,6 +96,23 @@ int command_call(struct invocation *invocation, const char *method, json_t *para
     return r;
 }
 
+int command_call_page(struct invocation *invocation, const char *method, json_t *params,
+                      json_t **edition, const char *if_rewritten, json_t **ret) {
+    json_auto_t *page = NULL;
+
+    int r = command_call(invocation, method, params, &page);
+    if (r < 0)
+        return r;
+    if (!*edition)
+        *edition = json_incref(json_member(page, "edition"));
+    if (!json_equal(*edition, json_member(page, "edition")))
+        return error_set(&invocation->error, -EIO, "%s", if_rewritten);
+
+    json_object_set(params, "after", json_object_get(page, "next"));
+    *ret = TAKE(page);
+    return 0;
+}
+
 int command_ask(struct invocation *invocation, const char *method, json_t *params,
                 void (*show)(const json_t *result)) {
     json_auto_t *result = NULL;

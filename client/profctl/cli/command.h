@@ -54,6 +54,11 @@ struct command {
 int command_connect(struct invocation *invocation);
 int command_call(struct invocation *invocation, const char *method, json_t *params, json_t **ret);
 
+/* Fetches the next page of the log, and leaves `after` in `params` null once it was the last. The
+ * first page sets `*edition`. A page of another edition fails with the message `if_rewritten`. */
+int command_call_page(struct invocation *invocation, const char *method, json_t *params,
+                      json_t **edition, const char *if_rewritten, json_t **ret);
+
 /* Connects to a home history's daemon only if it is running, and does not bring it up to date. */
 int command_connect_at_once(struct invocation *invocation);
 

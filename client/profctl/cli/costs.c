@@ -45,6 +45,17 @@ int costs_imagine_node(struct invocation *invocation, const char *option) {
     return 0;
 }
 
+int costs_ask_about_task(struct invocation *invocation, const char *method, json_t **ret) {
+    int r = command_name_operand(invocation, 0, "task");
+    if (r == 0)
+        r = command_name_operand(invocation, 1, "node");
+    if (r == 0)
+        r = costs_imagine_node(invocation, "node");
+    if (r == 0)
+        r = command_call(invocation, method, invocation->options, ret);
+    return r;
+}
+
 void costs_describe_node(struct buffer *out, const json_t *node) {
     if (json_is_string(node))
         buffer_append_string(out, json_string_value(node));

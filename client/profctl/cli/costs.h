@@ -13,6 +13,9 @@ extern const struct field with_option[];
 /* Turns the node in that option, if any, into one that does not exist, as --with describes it. */
 int costs_imagine_node(struct invocation *invocation, const char *option);
 
+/* Calls the method with the options, the operands TASK and NODE, and what --with imagines. */
+int costs_ask_about_task(struct invocation *invocation, const char *method, json_t **ret);
+
 /* Such as "nodeB" or "a node like nodeB". `node` is a parameter as sent, and may be NULL. */
 void costs_describe_node(struct buffer *out, const json_t *node);
 

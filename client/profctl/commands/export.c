@@ -18,21 +18,17 @@ static int write_lines(struct invocation *invocation, struct output_file *file,
         json_t *event;
         size_t i;
 
-        int r = command_call(invocation, "events", params, &page);
+        int r =
+            command_call_page(invocation, "events", params, &edition,
+                              "old events were retired or erased meanwhile; export again", &page);
         if (r < 0)
             return r;
-        if (!edition)
-            edition = json_incref(json_member(page, "edition"));
-        if (!json_equal(edition, json_member(page, "edition")))
-            return error_set(&invocation->error, -EIO,
-                             "old events were retired or erased meanwhile; export again");
 
         json_array_foreach (json_member(page, "events"), i, event)
             export_write_event(export, event, &text);
         if ((r = output_file_write(file, &text, &invocation->error)) < 0)
             return r;
         text.length = 0;
-        json_object_set(params, "after", json_object_get(page, "next"));
     } while (json_member(params, "after"));
 
     export_write_ending(export, &text);

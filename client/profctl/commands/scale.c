@@ -211,13 +211,7 @@ static void show(const json_t *params, const json_t *result) {
 static int run(struct invocation *invocation) {
     json_auto_t *result = NULL;
 
-    int r = command_name_operand(invocation, 0, "task");
-    if (r == 0)
-        r = command_name_operand(invocation, 1, "node");
-    if (r == 0)
-        r = costs_imagine_node(invocation, "node");
-    if (r == 0)
-        r = command_call(invocation, "scale", invocation->options, &result);
+    int r = costs_ask_about_task(invocation, "scale", &result);
     if (r < 0)
         return r;
 

@@ -122,14 +122,10 @@ static int fetch_runs(struct gathering *gathering, struct invocation *invocation
         json_t *item;
         size_t i;
 
-        int r = command_call(invocation, "run.list", params, &page);
+        int r = command_call_page(invocation, "run.list", params, &edition,
+                                  "old runs were retired or erased meanwhile; ask again", &page);
         if (r < 0)
             return r;
-        if (!edition)
-            edition = json_incref(json_member(page, "edition"));
-        if (!json_equal(edition, json_member(page, "edition")))
-            return error_set(&invocation->error, -EIO,
-                             "old runs were retired or erased meanwhile; ask again");
 
         gaps->retired_before = fmax(gaps->retired_before, json_figure(page, "retired_before"));
         gaps->hides_others = !json_is_true(json_member(page, "sees_all"));
@@ -138,7 +134,6 @@ static int fetch_runs(struct gathering *gathering, struct invocation *invocation
             if ((r = take_record(gathering, item, &invocation->error)) < 0)
                 return r;
         }
-        json_object_set(params, "after", json_object_get(page, "next"));
     } while (json_member(params, "after"));
     return 0;
 }
